@@ -1,0 +1,13 @@
+import type { Backend } from '../backend/contract.js'
+import { inTurn } from '../backend/turns.js'
+import { decodeRun } from './chunk.js'
+import { CODECS } from './codec.js'
+
+export const referenceBackend: Backend = {
+  name: 'ts',
+  codecs: CODECS,
+  threads: 1,
+  decode: job => inTurn(() => decodeRun(job)),
+  allocate: byteLength => new Uint8Array(byteLength),
+  release() {},
+}

@@ -1,0 +1,56 @@
+import { Fault, KernelFault } from '../backend/contract.js'
+import { Cursor } from './cursor.js'
+import { copyLiteral, copyMatch } from './sequence.js'
+
+/** A length of 15 goes on in the following bytes, up to the first that is not 255. */
+function readLength(cursor: Cursor, length: number): number {
+  for (let more = length === 15; more; ) {
+    const byte = cursor.byte()
+    length += byte
+    more = byte === 255
+  }
+  return length
+}
+
+/** Returns how much of `out` the block filled. */
+function decodeBlock(input: Uint8Array, out: Uint8Array): number {
+  const cursor = new Cursor(input, Fault.BAD_COMPRESSION)
+  let at = 0
+  while (true) {
+    const token = cursor.byte()
+    at = copyLiteral(cursor, readLength(cursor, token >>> 4), out, at)
+    if (cursor.remaining === 0) return at
+    const distance = cursor.uint(2)
+    at = copyMatch(cursor, distance, readLength(cursor, token & 15) + 4, out, at)
+  }
+}
+
+export function decompressLz4Raw(input: Uint8Array, byteLength: number): Uint8Array {
+  const out = new Uint8Array(byteLength)
+  if (decodeBlock(input, out) !== byteLength) throw new KernelFault(Fault.BAD_COMPRESSION)
+  return out
+}
+
+/** Each frame is its big-endian uncompressed size, then blocks that each follow their own size. */
+function decompressHadoopFrames(input: Uint8Array, byteLength: number): Uint8Array {
+  const cursor = new Cursor(input, Fault.BAD_COMPRESSION)
+  const readSize = (): number => cursor.take(4).reduce((size, byte) => size * 256 + byte, 0)
+  const out = new Uint8Array(byteLength)
+  let at = 0
+  while (cursor.remaining > 0) {
+    const frameEnd = at + readSize()
+    if (frameEnd > byteLength) cursor.fail()
+    while (at < frameEnd) at += decodeBlock(cursor.take(readSize()), out.subarray(at, frameEnd))
+  }
+  if (at !== byteLength) cursor.fail()
+  return out
+}
+
+/** Under the old LZ4 codec parquet-mr wrote Hadoop's frames and parquet-cpp bare blocks; nothing tells them apart. */
+export function decompressLz4(input: Uint8Array, byteLength: number): Uint8Array {
+  try {
+    return decompressHadoopFrames(input, byteLength)
+  } catch {
+    return decompressLz4Raw(input, byteLength)
+  }
+}

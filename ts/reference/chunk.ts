@@ -9,7 +9,7 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
-import { isDictionaryEncoding, PageType, PhysicalType } from '../format/enums.js'
+import { isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import type { Cursor } from './cursor.js'
 import { decodeIndices, narrowIndices } from './dictionary.js'
 import { assembleLevels, checkRepetitions, countEqual, flagSlots, type Levels, slotLevels } from './levels.js'
@@ -28,7 +28,6 @@ const joinBytes = (parts: Uint8Array[]): Uint8Array =>
   ).bytes
 
 function unpackBooleans({ count, bytes }: Values): Values {
-  if (bytes.length * 8 < count) throw new KernelFault(Fault.BAD_JOB)
   const flags = new Uint8Array(count)
   unpack(bytes, 0, 1, flags, 0, count)
   return fixedValues(count, flags)
@@ -122,12 +121,26 @@ class RunDecoder {
   }
 }
 
+function holdsItsValues({ count, bytes, offsets }: Values, { physicalType, typeLength }: DecodeJob): boolean {
+  if (physicalType === PhysicalType.BOOLEAN) return count <= bytes.length * 8
+  const width = widthOf(physicalType, typeLength)
+  if (width !== VARIABLE) return count * width <= bytes.length
+  return offsets !== null && offsets[count] <= bytes.length
+}
+
+function isConsistent(job: DecodeJob): boolean {
+  return (
+    job.pages.length % PAGE_WORDS === 0 &&
+    job.nesting.length <= 255 &&
+    job.nesting.every(repetition => repetition === Repetition.OPTIONAL || repetition === Repetition.REPEATED) &&
+    (job.selection === null || job.rowCount <= job.selection.length * 8) &&
+    (job.dictionary === null || holdsItsValues(job.dictionary, job))
+  )
+}
+
 /** Throws a KernelFault. */
 export function decodeRun(job: DecodeJob): DecodedRun {
-  const isSelectionShort = job.selection !== null && job.selection.length * 8 < job.rowCount
-  if (job.pages.length % PAGE_WORDS !== 0 || job.nesting.length > 255 || isSelectionShort) {
-    throw new KernelFault(Fault.BAD_JOB)
-  }
+  if (!isConsistent(job)) throw new KernelFault(Fault.BAD_JOB)
   const pages = Array.from({ length: job.pages.length / PAGE_WORDS }, (_, index) => pageAt(job, index))
   const decoder = new RunDecoder(job, pages)
   let index = 0

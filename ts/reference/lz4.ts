@@ -40,7 +40,10 @@ function decompressHadoopFrames(input: Uint8Array, byteLength: number): Uint8Arr
   while (cursor.remaining > 0) {
     const frameEnd = at + readSize()
     if (frameEnd > byteLength) cursor.fail()
-    while (at < frameEnd) at += decodeBlock(cursor.take(readSize()), out.subarray(at, frameEnd))
+    // Hadoop writes no block for an empty page, and parquet-cpp an empty one.
+    if (cursor.remaining === 0) break
+    do at += decodeBlock(cursor.take(readSize()), out.subarray(at, frameEnd))
+    while (at < frameEnd)
   }
   if (at !== byteLength) cursor.fail()
   return out

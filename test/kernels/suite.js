@@ -1,0 +1,18 @@
+import { describe } from 'vitest'
+import { loadKernels } from '../support/backends.js'
+import { codecs } from './suites/codecs.js'
+import { damage } from './suites/damage.js'
+import { dictionary } from './suites/dictionary.js'
+import { levels } from './suites/levels.js'
+import { mutation } from './suites/mutation.js'
+import { rows } from './suites/rows.js'
+import { utf8 } from './suites/utf8.js'
+import { values } from './suites/values.js'
+
+const SUITES = { values, dictionary, levels, rows, codecs, utf8, damage, mutation }
+
+/** Holds one set of kernels to the job contract. */
+export async function describeKernels(name) {
+  const backend = await loadKernels[name]()
+  for (const [topic, suite] of Object.entries(SUITES)) describe(topic, () => suite(backend))
+}

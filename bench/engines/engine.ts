@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs'
+import type { Job, JobKind } from '../jobs.js'
+
+/** A finished result. Only the checksum calls `row`, after the timing. */
+export interface Decoded {
+  rowCount: number
+  /** The row's values by column name. */
+  row(index: number): unknown
+}
+
+/** From a path to a result, with the file opened anew. */
+export type Operation = (path: string, job: Job) => Promise<Decoded>
+
+export interface Engine {
+  version: string
+  threads: number
+  operations: Partial<Record<JobKind, Operation>>
+}
+
+export const fromRows = (rows: unknown[]): Decoded => ({ rowCount: rows.length, row: index => rows[index] })
+
+export const named = (names: string[], values: unknown[]): object =>
+  Object.fromEntries(names.map((name, column) => [name, values[column]]))
+
+const versionIn = (folder: string): string =>
+  JSON.parse(readFileSync(new URL(`${folder}/package.json`, import.meta.url), 'utf8')).version
+
+export const ourVersion = (): string => versionIn('../..')
+
+export const versionOf = (packageName: string): string => versionIn(`../node_modules/${packageName}`)

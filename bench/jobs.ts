@@ -1,0 +1,53 @@
+// What is measured, and which comparisons are drawn from it.
+import type { EngineName } from './engines/index.js'
+
+/** An engine takes part in a job if it has an operation for the job's kind. */
+export type JobKind = 'columns' | 'objects'
+
+export interface Job {
+  name: string
+  kind: JobKind
+  /** In the folder that make.py fills. */
+  file: string
+  columns?: string[]
+  /** Engines that are left out, each with the reason. */
+  without?: Partial<Record<EngineName, string>>
+}
+
+export const JOBS: Job[] = [
+  { name: 'orders-snappy', kind: 'columns', file: 'orders.snappy.parquet' },
+  { name: 'orders-zstd', kind: 'columns', file: 'orders.zstd.parquet' },
+  { name: 'orders-plain', kind: 'columns', file: 'orders.plain.parquet' },
+  { name: 'orders-price', kind: 'columns', file: 'orders.snappy.parquet', columns: ['price'] },
+  { name: 'events-one', kind: 'columns', file: 'events.snappy.parquet', columns: ['duration_ms'] },
+  {
+    name: 'events-all',
+    kind: 'columns',
+    file: 'events.snappy.parquet',
+    without: { hyparquet: 'it would make 100 million JavaScript values' },
+  },
+  { name: 'nested', kind: 'columns', file: 'nested.snappy.parquet' },
+  { name: 'wide-one', kind: 'columns', file: 'wide.snappy.parquet', columns: ['f1000'] },
+  { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
+]
+
+export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
+
+/** One of our engines against the fastest of `peers` on each job. */
+export interface Summary {
+  ours: EngineName
+  peers: EngineName[]
+  jobs: string[]
+}
+
+export const SUMMARIES: Record<string, Summary> = {
+  'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
+  'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
+  'Pure TypeScript reads': { ours: 'ts', peers: ['hyparquet'], jobs: [...CORE_JOBS, 'wide-one'] },
+}
+
+export function jobNamed(name: string): Job {
+  const job = JOBS.find(job => job.name === name)
+  if (!job) throw new Error(`No job is named ${name}.`)
+  return job
+}

@@ -1,0 +1,82 @@
+// Runs each measurement in a process of its own, one after another. Prints Markdown and saves JSON.
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { availableParallelism, cpus } from 'node:os'
+import { dirname, join } from 'node:path'
+import { loadKernels } from '../test/support/backends.js'
+import type { Cell, CellRequest } from './cell.js'
+import { isOurs } from './engines/index.js'
+import { CORE_JOBS, JOBS, type Job, jobNamed } from './jobs.js'
+import type { KernelCell } from './kernel-cell.js'
+import { parseOptions } from './options.js'
+import { preparePolars, preparePython, prepareTables } from './prepare.js'
+import { inBench, runScript } from './processes.js'
+import { report } from './report.js'
+import { checksumFailures, type Results, summarise } from './results.js'
+
+const RESULTS_FILE = inBench('../.cache/bench-results.json')
+
+const { jobs, engines, dataFolder, seconds, checkedRows } = parseOptions()
+const backends = engines.filter(isOurs)
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`
+const results: Results = { machine, jobs: {}, batches: [], stalls: [], kernels: {}, failures: [] }
+
+/** A failure is reported at the end, and the run goes on. */
+function attempt<Result>(label: string, script: string, request: object, keep: (result: Result) => void): void {
+  console.error(label)
+  try {
+    keep(runScript<Result>(script, request))
+  } catch {
+    results.failures.push(`${label} failed; its error is on stderr.`)
+  }
+}
+
+const requestFor = (job: Job): CellRequest => ({ job, path: join(dataFolder, job.file), seconds, checkedRows })
+
+function runJob(job: Job): void {
+  results.jobs[job.name] = {}
+  for (const engine of engines.filter(engine => !job.without?.[engine])) {
+    const script = engine === 'pyarrow' ? 'pyarrow_cell.py' : 'cell.ts'
+    attempt<Cell | null>(`${job.name} on ${engine}`, script, { ...requestFor(job), engine }, cell => {
+      if (cell) results.jobs[job.name][engine] = cell
+    })
+  }
+}
+
+function runBatches(backend: string): void {
+  const request = { ...requestFor(jobNamed('events-all')), probe: 'batches', backend }
+  attempt<{ peakMB: number }>(`batches on ${backend}`, 'probe.mjs', request, ({ peakMB }) => {
+    results.batches.push({ backend, peakMB })
+  })
+}
+
+function runStall(job: string): void {
+  const request = { ...requestFor(jobNamed(job)), probe: 'stall', backend: 'native' }
+  attempt<Omit<Results['stalls'][number], 'job'>>(`stalls in ${job}`, 'probe.mjs', request, stall => {
+    results.stalls.push({ job, ...stall })
+  })
+}
+
+function runKernels(backend: string): void {
+  for (const kernels of Object.keys(loadKernels).filter(name => name.startsWith(backend))) {
+    const request = { kernels, dataFolder, seconds: seconds / 3 }
+    attempt<KernelCell[]>(`kernels of ${kernels}`, 'kernel-cell.ts', request, cells => {
+      results.kernels[kernels] = cells
+    })
+  }
+}
+
+preparePython()
+prepareTables(dataFolder)
+if (engines.includes('polars')) preparePolars()
+
+JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
+if (jobs.includes('batches')) backends.forEach(runBatches)
+if (jobs.includes('stalls') && engines.includes('native')) CORE_JOBS.forEach(runStall)
+if (jobs.includes('kernels')) backends.forEach(runKernels)
+results.failures.push(...checksumFailures(results))
+
+console.log(report(results))
+mkdirSync(dirname(RESULTS_FILE), { recursive: true })
+writeFileSync(RESULTS_FILE, JSON.stringify({ ...results, summaries: summarise(results) }, null, 2))
+console.error(`Saved ${RESULTS_FILE}`)
+if (results.failures.length > 0) process.exitCode = 1

@@ -1,0 +1,59 @@
+import { resolve } from 'node:path'
+import { parseArgs } from 'node:util'
+import { ENGINES, type EngineName } from './engines/index.js'
+import { CORE_JOBS, JOBS } from './jobs.js'
+import { inBench } from './processes.js'
+
+const JOB_NAMES = [...JOBS.map(job => job.name), 'batches', 'stalls', 'kernels']
+
+const USAGE = `npm run bench -- [options]
+
+  --jobs A,B        ${JOB_NAMES.join(', ')},
+                    or core for ${CORE_JOBS.join(', ')}
+  --engines A,B     ${ENGINES.join(', ')}
+  --data DIR        where the tables are, or are to be made (.cache/bench-data)
+  --seconds N       how long to time each cell (0.6)
+  --checked-rows N  how many evenly spaced rows of each result go into its checksum (10000)`
+
+export interface Options {
+  jobs: string[]
+  engines: EngineName[]
+  dataFolder: string
+  seconds: number
+  checkedRows: number
+}
+
+function refuse(problem: string): never {
+  console.error(`${problem}\n\n${USAGE}`)
+  process.exit(2)
+}
+
+function choose<Name extends string>(asked: string[] | undefined, names: Name[]): Name[] {
+  const unknown = asked?.find(name => !names.includes(name as Name))
+  if (unknown !== undefined) refuse(`There is no job or engine "${unknown}".`)
+  return names.filter(name => asked?.includes(name) ?? true)
+}
+
+const positive = (text: string): number =>
+  Number(text) > 0 ? Number(text) : refuse(`"${text}" is no positive number.`)
+
+function parseFlags() {
+  const text = { type: 'string' } as const
+  try {
+    return parseArgs({ options: { jobs: text, engines: text, data: text, seconds: text, 'checked-rows': text } }).values
+  } catch (error) {
+    return refuse((error as Error).message)
+  }
+}
+
+export function parseOptions(): Options {
+  const flags = parseFlags()
+  const jobs = flags.jobs?.split(',').flatMap(name => (name === 'core' ? CORE_JOBS : name))
+  return {
+    jobs: choose(jobs, JOB_NAMES),
+    engines: choose(flags.engines?.split(','), ENGINES),
+    dataFolder: flags.data ? resolve(process.env.INIT_CWD ?? '.', flags.data) : inBench('../.cache/bench-data'),
+    seconds: positive(flags.seconds ?? '0.6'),
+    checkedRows: Math.ceil(positive(flags['checked-rows'] ?? '10000')),
+  }
+}

@@ -1,0 +1,22 @@
+import { execFileSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+
+export const inBench = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
+
+export const PYTHON = inBench('../.venv/bin/python')
+
+function commandFor(script: string): string[] {
+  if (script.endsWith('.py')) return [PYTHON]
+  return script.endsWith('.ts') ? [process.execPath, '--expose-gc', '--import', 'tsx'] : [process.execPath]
+}
+
+/** Runs a script that takes JSON as its argument and prints JSON as its last line. */
+export function runScript<Result>(script: string, request: object): Result {
+  const [program, ...flags] = commandFor(script)
+  const output = execFileSync(program, [...flags, script, JSON.stringify(request)], {
+    cwd: inBench('.'),
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  return JSON.parse(output.slice(output.trimEnd().lastIndexOf('\n') + 1))
+}

@@ -1,0 +1,68 @@
+"""Runs one job on pyarrow, as cell.ts does on the other engines."""
+import json
+import re
+import resource
+import statistics
+import struct
+import sys
+import time
+import zlib
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+OPERATIONS = {"columns": lambda path, job: pq.ParquetFile(path, memory_map=True).read(job.get("columns"))}
+
+
+def add(crc, value):
+    if value is None:
+        return zlib.crc32(b"null", crc)
+    if isinstance(value, str):
+        return zlib.crc32(value.encode(), add(crc, len(value.encode())))
+    if isinstance(value, datetime):
+        return add(crc, (value - EPOCH) // timedelta(milliseconds=1))
+    if isinstance(value, (list, dict)):
+        for item in [len(value), *value] if isinstance(value, list) else [value[name] for name in sorted(value)]:
+            crc = add(crc, item)
+        return crc
+    return zlib.crc32(struct.pack("d", value), crc)
+
+
+def checksum(table, checked_rows):
+    crc = add(0, table.num_rows)
+    rows = pa.array(range(0, table.num_rows, table.num_rows // checked_rows + 1), pa.int64())
+    for batch in table.take(rows).to_batches(10_000):
+        for row in batch.to_pylist():
+            crc = add(crc, row)
+    return crc
+
+
+def peak_resident_mb():
+    if sys.platform == "linux":
+        return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def measure(request):
+    job, path = request["job"], request["path"]
+    operation = OPERATIONS.get(job["kind"])
+    if not operation:
+        return None
+    table = operation(path, job)
+    cell = {"version": pa.__version__, "threads": pa.cpu_count(), "peakMB": peak_resident_mb()}
+    cell["checksum"] = checksum(table, request["checkedRows"])
+    times = []
+    end = time.perf_counter() + request["seconds"]
+    while len(times) < 7 or time.perf_counter() < end:
+        del table
+        time.sleep(0.005)  # benny pauses as long between samples.
+        start = time.perf_counter()
+        table = operation(path, job)
+        times.append((time.perf_counter() - start) * 1000)
+    return {**cell, "medianMs": statistics.median(times), "minMs": min(times), "samples": len(times)}
+
+
+print(json.dumps(measure(json.loads(sys.argv[1]))))

@@ -1,0 +1,100 @@
+// A run's results as Markdown.
+import type { Cell } from './cell.js'
+import { ENGINES, isOurs } from './engines/index.js'
+import { jobNamed } from './jobs.js'
+import { type JobCells, type Results, speedRatio, summarise } from './results.js'
+
+const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 })
+
+const bullets = (lines: string[]): string => lines.map(line => `- ${line}`).join('\n')
+
+function table(header: string[], rows: string[][]): string {
+  if (rows.length === 0) return ''
+  const rule = header.map((_, column) => (column === 0 ? '---' : '--:'))
+  return [header, rule, ...rows].map(cells => `| ${cells.join(' | ')} |`).join('\n')
+}
+
+const section = (title: string, body: string, note = ''): string[] => (body ? [`## ${title}`, body, note] : [])
+
+function timeOf(cell: Cell | undefined, cells: JobCells): string {
+  if (!cell) return ''
+  const isFastest = Object.values(cells).every(other => cell.medianMs <= other.medianMs)
+  return isFastest ? `**${figure(cell.medianMs)}**` : figure(cell.medianMs)
+}
+
+function ratioOf(ratio: number | undefined): string {
+  if (ratio === undefined) return ''
+  return ratio < 1 ? `${ratio.toFixed(2)} lost` : ratio.toFixed(2)
+}
+
+function jobSections(results: Results): string[] {
+  const jobs = Object.entries(results.jobs)
+  const engines = ENGINES.filter(engine => jobs.some(([, cells]) => cells[engine]))
+  const ours = engines.filter(isOurs)
+  const times = jobs.map(([job, cells]) => [
+    job,
+    ...engines.map(engine => timeOf(cells[engine], cells)),
+    ...ours.map(engine => ratioOf(speedRatio(cells, engine))),
+  ])
+  const peaks = jobs.map(([job, cells]) => [job, ...engines.map(engine => cells[engine]?.peakMB.toFixed(0) ?? '')])
+  const versions = engines.map(engine => {
+    const [{ version, threads }] = jobs.flatMap(([, cells]) => cells[engine] ?? [])
+    return [engine, version, String(threads)]
+  })
+  const omissions = jobs.flatMap(([job]) =>
+    Object.entries(jobNamed(job).without ?? {}).map(([engine, reason]) => `${engine} sits out ${job}: ${reason}.`),
+  )
+  return [
+    ...section(
+      'Median milliseconds',
+      table(['Job', ...engines, ...ours.map(engine => `${engine} ratio`)], times),
+      ["A ratio is the fastest peer's time over ours.", ...omissions].join(' '),
+    ),
+    ...section(
+      'Peak resident MB',
+      table(['Job', ...engines], peaks),
+      'Of a new process, runtime included, in one read.',
+    ),
+    ...section('Engines', table(['Engine', 'Version', 'Threads'], versions)),
+  ]
+}
+
+function summaryTable(results: Results): string {
+  const rows = summarise(results).map(({ name, peers, jobs, geometricMean, worst, worstJob }) => [
+    name,
+    peers.join(', '),
+    String(jobs.length),
+    geometricMean.toFixed(2),
+    `${worst.toFixed(2)} (${worstJob})`,
+  ])
+  return table(['Summary', 'Against the fastest of', 'Jobs', 'Geometric mean', 'Worst job'], rows)
+}
+
+function kernelTable({ kernels }: Results): string {
+  const columns = Object.values(kernels)
+  const rows = (columns[0] ?? []).map(({ kernel, unit }, row) => [
+    kernel,
+    unit,
+    ...columns.map(cells => figure(cells[row].perSecond / 1e6)),
+  ])
+  return table(['Kernel', 'Unit', ...Object.keys(kernels)], rows)
+}
+
+export function report(results: Results): string {
+  const batches = results.batches.map(({ backend, peakMB }) => [backend, figure(peakMB)])
+  const stalls = results.stalls.map(stall => [stall.job, figure(stall.firstReadMs), figure(stall.laterReadsMs)])
+  return [
+    results.machine,
+    ...jobSections(results),
+    ...section('Summaries', summaryTable(results)),
+    ...section('`batches()` through events-all', table(['Back end', 'Peak resident MB'], batches)),
+    ...section(
+      'Longest event-loop stall in native `readTable`, ms',
+      table(['Job', 'First read of a process', 'Later reads'], stalls),
+    ),
+    ...section('Kernels, millions a second', kernelTable(results), 'One job at a time, output allocation included.'),
+    ...section('Failures', bullets(results.failures)),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}

@@ -1,0 +1,51 @@
+// What a run has measured, and the figures that follow from it.
+import type { Cell } from './cell.js'
+import { ENGINES, type EngineName, isOurs } from './engines/index.js'
+import { SUMMARIES } from './jobs.js'
+import type { KernelCell } from './kernel-cell.js'
+
+export type JobCells = Partial<Record<EngineName, Cell>>
+
+export interface Results {
+  machine: string
+  jobs: Record<string, JobCells>
+  batches: { backend: string; peakMB: number }[]
+  stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]
+  kernels: Record<string, KernelCell[]>
+  /** Processes that failed, and checksums that differ. */
+  failures: string[]
+}
+
+const PEERS = ENGINES.filter(engine => !isOurs(engine))
+
+/** The fastest peer's time over ours, so that above 1 we win. */
+export function speedRatio(cells: JobCells, ours: EngineName, peers: EngineName[] = PEERS): number | undefined {
+  const peerTimes = peers.flatMap(peer => cells[peer]?.medianMs ?? [])
+  const ourTime = cells[ours]?.medianMs
+  return ourTime && peerTimes.length > 0 ? Math.min(...peerTimes) / ourTime : undefined
+}
+
+/** Only those summaries for which every job ran on every engine. */
+export function summarise(results: Results) {
+  return Object.entries(SUMMARIES).flatMap(([name, { ours, peers, jobs }]) => {
+    if (!jobs.every(job => [ours, ...peers].every(engine => results.jobs[job]?.[engine]))) return []
+    const ratios = jobs.map(job => speedRatio(results.jobs[job], ours, peers) as number)
+    const worst = Math.min(...ratios)
+    const geometricMean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length)
+    return [{ name, ours, peers, jobs, geometricMean, worst, worstJob: jobs[ratios.indexOf(worst)] }]
+  })
+}
+
+export function checksumFailures({ jobs, kernels }: Results): string[] {
+  const sums = new Map<string, [string, number][]>()
+  const note = (work: string, engine: string, sum: number) => sums.set(work, [...(sums.get(work) ?? []), [engine, sum]])
+  for (const [job, cells] of Object.entries(jobs)) {
+    for (const [engine, cell] of Object.entries(cells)) note(job, engine, cell.checksum)
+  }
+  for (const [engine, cells] of Object.entries(kernels)) {
+    for (const cell of cells) note(cell.kernel, engine, cell.checksum)
+  }
+  return [...sums]
+    .filter(([, found]) => found.some(([, sum]) => sum !== found[0][1]))
+    .map(([work, found]) => `Checksums of ${work} differ: ${found.map(pair => pair.join(' ')).join(', ')}`)
+}

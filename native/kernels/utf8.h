@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/job.h"
+
+namespace marquetry {
+
+// Whether each byte array from number `first` on is UTF-8. The offsets are trusted.
+bool are_utf8(const ValuesView& values, size_t first);
+
+}  // namespace marquetry

@@ -1,0 +1,25 @@
+// The allocator behind Buffer. Touching fresh memory costs more than decoding into it, so large blocks are carved
+// from huge pages and reused. One heap serves the process, from any thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace marquetry::memory {
+
+// At least `size` bytes, at a multiple of 16. Throws std::bad_alloc.
+std::span<uint8_t> allocate(size_t size);
+
+// Frees what it can of `block` past the first `size` bytes, and returns the block's new size.
+size_t shrink(std::span<uint8_t> block, size_t size);
+
+void release(std::span<uint8_t> block) noexcept;
+
+// Gives all free memory back to the operating system.
+void trim();
+
+// The free memory that is kept for reuse, in whole huge pages.
+size_t cached_bytes();
+
+}  // namespace marquetry::memory

@@ -1,0 +1,80 @@
+#include <cstdlib>
+#include <string_view>
+
+#include "simd/shared.h"
+
+namespace marquetry::simd {
+namespace {
+
+void mark_at_least(const uint8_t* bytes, size_t word_count, uint8_t threshold, uint64_t* out) {
+  for (size_t i = 0; i < word_count; ++i, bytes += 64) {
+    uint64_t word = 0;
+    for (unsigned bit = 0; bit < 64; ++bit) word |= uint64_t{bytes[bit] >= threshold} << bit;
+    out[i] = word;
+  }
+}
+
+size_t extract_bits(const uint64_t* bits, const uint64_t* mask, size_t word_count, uint64_t* out) {
+  BitWriter writer(out);
+  for (size_t i = 0; i < word_count; ++i) {
+    const size_t count = std::popcount(mask[i]);
+    uint64_t word = count == 64 ? ~uint64_t{0} : low_bits(count);
+    // Nulls are usually the few, so start from all ones and clear a bit for each.
+    for (uint64_t zeros = mask[i] & ~bits[i]; zeros != 0; zeros &= zeros - 1) {
+      word ^= uint64_t{1} << std::popcount(mask[i] & ~zeros & (zeros - 1));
+    }
+    writer.write(word, count);
+  }
+  return writer.size();
+}
+
+// Table `n` advances the register over one byte and `n` zero bytes.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint32_t, 256>, 8> tables{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t state = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) state = state >> 1 ^ (state & 1 ? 0xedb88320 : 0);
+      table[byte] = state;
+    }
+  }
+  return tables;
+}();
+
+uint32_t update_crc32(uint32_t state, const uint8_t* bytes, size_t size) {
+  for (; size >= 8; size -= 8, bytes += 8) {
+    const uint64_t word = load<uint64_t>(bytes) ^ state;
+    state = 0;
+    for (unsigned i = 0; i < 8; ++i) state ^= kCrcTables[7 - i][word >> 8 * i & 0xff];
+  }
+  for (; size > 0; --size) state = state >> 8 ^ kCrcTables[0][(state ^ *bytes++) & 0xff];
+  return state;
+}
+
+}  // namespace
+
+const Routines kPortable = {
+    .name = "portable",
+    .unpack8 = unpack_scalar<uint8_t>,
+    .unpack16 = unpack_scalar<uint16_t>,
+    .unpack32 = unpack_scalar<uint32_t>,
+    .mark_at_least = mark_at_least,
+    .count_bits = count_bits_scalar,
+    .extract_bits = extract_bits,
+    .rank_bits = rank_bits_scalar,
+    .update_crc32 = update_crc32,
+};
+
+#if !defined(MARQUETRY_X86_64) && !defined(MARQUETRY_ARM64)
+Routines detect() { return kPortable; }
+#endif
+
+const Routines& active() {
+  static const Routines routines = [] {
+    const char* choice = std::getenv("MARQUETRY_SIMD");
+    return choice != nullptr && std::string_view(choice) == "portable" ? kPortable : detect();
+  }();
+  return routines;
+}
+
+}  // namespace marquetry::simd

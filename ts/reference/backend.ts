@@ -1,5 +1,5 @@
 import type { Backend } from '../backend/contract.js'
-import { inTurn } from '../backend/turns.js'
+import { inTurn } from '../turns.js'
 import { decodeRun } from './chunk.js'
 import { CODECS } from './codec.js'
 

@@ -1,9 +1,10 @@
 // Work on the caller's thread, shared with timers, input and abort signals.
+import { limitConcurrency } from './promises.js'
 
 const TURN_MILLISECONDS = 8
 
+const oneAtATime = limitConcurrency(1)
 let turnEnd = 0
-let queue: Promise<unknown> = Promise.resolve()
 
 /** A message, because browsers slow timers down when they are nested or in a hidden tab. */
 function nextTurn(): Promise<void> {
@@ -19,14 +20,11 @@ function nextTurn(): Promise<void> {
 
 /** Runs `work` after the work queued before it, and lets the event loop go round every few milliseconds. */
 export function inTurn<T>(work: () => T): Promise<T> {
-  const result = queue.then(async () => {
+  return oneAtATime(async () => {
     if (performance.now() > turnEnd) {
       await nextTurn()
       turnEnd = performance.now() + TURN_MILLISECONDS
     }
     return work()
   })
-  const forget = (): void => {}
-  queue = result.then(forget, forget)
-  return result
 }

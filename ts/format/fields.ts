@@ -1,0 +1,56 @@
+// A schema as users see it: plain data, with the many ways to write a list or a map reduced to one each.
+import type { PhysicalType } from './enums.js'
+
+export type TimeUnit = 'ms' | 'us' | 'ns'
+
+export type IntegerType = 'int8' | 'int16' | 'int32' | 'int64' | 'uint8' | 'uint16' | 'uint32' | 'uint64'
+
+export type PrimitiveType =
+  | { type: IntegerType | 'boolean' | 'float16' | 'float' | 'double' | 'date' | 'int96' | 'interval' | 'null' }
+  | { type: 'string' | 'enum' | 'json' | 'uuid' | 'binary' | 'bson' }
+  | { type: 'decimal'; precision: number; scale: number }
+  | { type: 'time' | 'timestamp'; unit: TimeUnit; utc: boolean }
+  | { type: 'geometry' | 'geography'; crs?: string; algorithm?: string }
+
+export interface FieldBase {
+  name: string
+  nullable: boolean
+  fieldId?: number
+}
+
+export type PrimitiveField = FieldBase &
+  PrimitiveType & {
+    physicalType: keyof typeof PhysicalType
+    /** The width of a FIXED_LEN_BYTE_ARRAY. */
+    typeLength?: number
+  }
+
+export type StructField = FieldBase & { type: 'struct'; fields: Field[] }
+export type ListField = FieldBase & { type: 'list'; element: Field }
+export type MapField = FieldBase & { type: 'map'; key: Field; value: Field }
+export type Field = PrimitiveField | StructField | ListField | MapField
+
+export interface Schema {
+  fields: Field[]
+}
+
+export const isPrimitive = (field: Field): field is PrimitiveField => 'physicalType' in field
+
+export function childrenOf(field: Field): Field[] {
+  if (field.type === 'struct') return field.fields
+  if (field.type === 'list') return [field.element]
+  return field.type === 'map' ? [field.key, field.value] : []
+}
+
+/** In the order of the file's columns. */
+export function primitivesOf(field: Field): PrimitiveField[] {
+  return isPrimitive(field) ? [field] : childrenOf(field).flatMap(primitivesOf)
+}
+
+/** Bytes for each value; undefined for BOOLEAN and BYTE_ARRAY. */
+export function byteWidthOf({ physicalType, typeLength }: PrimitiveField): number | undefined {
+  const widths: Partial<Record<typeof physicalType, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 }
+  return widths[physicalType] ?? typeLength
+}
+
+export const isText = ({ type }: Field): boolean => type === 'string' || type === 'enum' || type === 'json'

@@ -1,0 +1,126 @@
+import { type ErrorPlace, ParquetError, quote } from '../errors.js'
+import { PhysicalType } from './enums.js'
+import type { Field, Schema } from './fields.js'
+import { type Leaf, leafName, parseSchema } from './schema.js'
+import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup } from './structs.js'
+import { ThriftError, ThriftReader } from './thrift-reader.js'
+import type { Shape } from './thrift-shape.js'
+
+export const MAGIC_BYTES = 4
+
+const damaged = (what: string, place?: ErrorPlace): ParquetError =>
+  new ParquetError('CORRUPT_METADATA', `The footer is damaged: ${what}.`, place)
+
+const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
+
+/** A column chunk that can be read: its metadata is there, and its pages start inside the file. */
+export interface Chunk extends ColumnChunk {
+  meta: ColumnMetaData
+  leaf: Leaf
+  rowGroup: number
+  rowCount: number
+  /** Of its first page. */
+  byteOffset: number
+  /** As stated, but never past the start of the footer. */
+  byteLength: number
+}
+
+export const placeOf = (chunk: Chunk, byteOffset?: number): ErrorPlace => ({
+  column: leafName(chunk.leaf),
+  rowGroup: chunk.rowGroup,
+  byteOffset,
+})
+
+/** A file's metadata. Column chunks are parsed only when asked for, as a wide file has tens of thousands. */
+export class Footer {
+  readonly raw: FileMetaData
+  readonly schema: Schema
+  readonly leaves: Leaf[]
+  readonly rowGroups: RowGroup[]
+  /** The sum over the row groups; some writers leave the file's own count at 0. */
+  readonly rowCount: number = 0
+  /** Where the footer starts, and so where pages and indexes end. */
+  readonly byteOffset: number
+  readonly #bytes: Uint8Array
+  readonly #leafOf: Map<Field, Leaf>
+
+  constructor(bytes: Uint8Array, byteOffset: number, depthLimit: number) {
+    this.#bytes = bytes
+    this.byteOffset = byteOffset
+    this.raw = this.#read(FileMetaData, 0)
+    const { schema, leaves, leafOf } = parseSchema(this.raw.schema, depthLimit)
+    this.schema = schema
+    this.leaves = leaves
+    this.#leafOf = leafOf
+    this.rowGroups = this.raw.rowGroups
+    for (const [rowGroup, { rowCount, chunkPositions }] of this.rowGroups.entries()) {
+      this.rowCount += rowCount
+      if (!isCount(rowCount) || !isCount(this.rowCount)) throw damaged(`it counts ${rowCount} rows`, { rowGroup })
+      if (chunkPositions.length !== leaves.length && rowCount > 0) {
+        throw damaged(`it lists ${chunkPositions.length} column chunks for ${leaves.length} columns`, { rowGroup })
+      }
+    }
+  }
+
+  leafOf(field: Field): Leaf {
+    return this.#leafOf.get(field) as Leaf
+  }
+
+  /** As the file states it, unchecked. */
+  rawChunk(rowGroup: number, leaf: Leaf): ColumnChunk {
+    const position = this.rowGroups[rowGroup].chunkPositions.at(leaf.index)
+    return position === undefined ? {} : this.#read(ColumnChunk, position)
+  }
+
+  chunk(rowGroup: number, leaf: Leaf): Chunk {
+    const raw = this.rawChunk(rowGroup, leaf)
+    const { meta, filePath } = raw
+    const place = (): ErrorPlace => ({ column: leafName(leaf), rowGroup })
+    if (raw.cryptoMetadata) {
+      throw new ParquetError('ENCRYPTED', 'This column is encrypted. Leave it out with the columns option.', place())
+    }
+    if (filePath) {
+      throw new ParquetError(
+        'UNSUPPORTED',
+        `This is a summary of other files. Read ${quote(filePath)} itself.`,
+        place(),
+      )
+    }
+    if (!meta) throw damaged('a column chunk has no metadata', place())
+    if (meta.type !== PhysicalType[leaf.field.physicalType])
+      throw damaged('a column chunk has another type than the schema', place())
+
+    const byteOffset = firstPageOffset(meta)
+    if (!isCount(meta.compressedSize) || !isCount(meta.uncompressedSize) || !isCount(meta.levelCount)) {
+      throw damaged('a column chunk has an impossible size', place())
+    }
+    if (byteOffset < MAGIC_BYTES || byteOffset >= this.byteOffset) {
+      throw damaged('a column chunk lies outside the data, of which a part may be missing', { ...place(), byteOffset })
+    }
+    const byteLength = Math.min(meta.compressedSize, this.byteOffset - byteOffset)
+    return Object.assign(raw, {
+      meta,
+      leaf,
+      rowGroup,
+      rowCount: this.rowGroups[rowGroup].rowCount,
+      byteOffset,
+      byteLength,
+    })
+  }
+
+  #read<T>(shape: Shape<T>, position: number): T {
+    try {
+      return new ThriftReader(this.#bytes, position).read(shape)
+    } catch (error) {
+      if (error instanceof ThriftError) throw damaged(error.message, { byteOffset: this.byteOffset + error.position })
+      throw error
+    }
+  }
+}
+
+/** With no dictionary offset, or one of 0, any dictionary page is at the data page offset. */
+export function firstPageOffset({ dictionaryPageOffset = 0, dataPageOffset }: ColumnMetaData): number {
+  const isUsable =
+    dictionaryPageOffset >= MAGIC_BYTES && (dictionaryPageOffset < dataPageOffset || dataPageOffset === 0)
+  return isUsable ? dictionaryPageOffset : dataPageOffset
+}

@@ -1,0 +1,148 @@
+// From the footer's flat list of schema elements to fields, by the rules of LogicalTypes.md for old and new shapes.
+import { ParquetError } from '../errors.js'
+import { ConvertedType, primitiveTypeOf } from './annotations.js'
+import { nameOf, PhysicalType, Repetition } from './enums.js'
+import { childrenOf, type Field, type FieldBase, isPrimitive, type PrimitiveField, type Schema } from './fields.js'
+import type { SchemaElement } from './structs.js'
+
+/** Kernels keep a level in a byte. */
+const MAX_DEPTH = 255
+
+/** One stored column. */
+export interface Leaf {
+  /** Its place among each row group's column chunks. */
+  index: number
+  field: PrimitiveField
+  /** As users name it: lists add no step, and maps add `key` or `value`. */
+  path: string[]
+  /** As the file names it. */
+  storedPath: string[]
+  /** OPTIONAL or REPEATED, for each definition level. */
+  nesting: number[]
+}
+
+export interface FileSchema {
+  schema: Schema
+  leaves: Leaf[]
+  leafOf: Map<Field, Leaf>
+}
+
+interface Node {
+  element: SchemaElement
+  children: Node[]
+  storedPath: string[]
+}
+
+const damaged = (what: string, column?: string): ParquetError =>
+  new ParquetError('CORRUPT_METADATA', `The schema is damaged: ${what}.`, { column })
+
+const isRepeated = (node: Node): boolean => node.element.repetition === Repetition.REPEATED
+const isGroup = (node: Node): boolean => node.children.length > 0
+
+function buildTree(elements: SchemaElement[], depthLimit: number): Node[] {
+  let next = 1
+  const readChildren = (parent: SchemaElement, parentPath: string[]): Node[] => {
+    const children: Node[] = []
+    for (let left = parent.childCount ?? 0; left > 0; left--) {
+      if (parentPath.length >= Math.min(depthLimit, MAX_DEPTH)) {
+        const advice = depthLimit < MAX_DEPTH ? ' Raise limits.schemaDepth if you trust the file.' : ''
+        throw new ParquetError('LIMIT_EXCEEDED', `The schema nests deeper than ${parentPath.length} levels.${advice}`)
+      }
+      const element = elements.at(next++)
+      if (!element) throw damaged('a group lacks some of its fields', parent.name)
+      const storedPath = [...parentPath, element.name]
+      const node = { element, storedPath, children: readChildren(element, storedPath) }
+      // A group with no column below it stores nothing, not even whether it is null.
+      if (isGroup(node) || (element.type !== undefined && !element.childCount)) children.push(node)
+    }
+    return children
+  }
+  if (elements.length === 0) throw damaged('it is empty')
+  const roots = readChildren(elements[0], [])
+  if (next < elements.length) throw damaged('some fields belong to no group')
+  return roots
+}
+
+class FieldBuilder {
+  /** In the order of the file's columns. */
+  readonly storedPaths: string[][] = []
+
+  field(node: Node): Field {
+    const { name, repetition = Repetition.REQUIRED, fieldId } = node.element
+    if (repetition < 0 || repetition > Repetition.REPEATED)
+      throw damaged(`a field has the repetition ${repetition}`, name)
+    const base: FieldBase = { name, nullable: repetition === Repetition.OPTIONAL }
+    if (fieldId !== undefined) base.fieldId = fieldId
+    return isRepeated(node) ? { ...base, type: 'list', element: this.#element(node) } : this.#typed(node, base)
+  }
+
+  /** A repeated node as the element of the list that it makes. */
+  #element(node: Node): Field {
+    return this.#typed(node, { name: 'element', nullable: false })
+  }
+
+  #typed(node: Node, base: FieldBase): Field {
+    if (!isGroup(node)) return this.#primitive(node, base)
+    const { logicalType, convertedType, name } = node.element
+    const [inner] = node.children
+    if (node.children.length === 1 && isRepeated(inner)) {
+      const isMap =
+        logicalType?.MAP || convertedType === ConvertedType.MAP || convertedType === ConvertedType.MAP_KEY_VALUE
+      if (isMap && inner.children.length === 2) {
+        return { ...base, type: 'map', key: this.field(inner.children[0]), value: this.field(inner.children[1]) }
+      }
+      if (isMap && inner.children.length === 1) return { ...base, type: 'list', element: this.field(inner.children[0]) }
+      if (logicalType?.LIST || convertedType === ConvertedType.LIST) {
+        const isElement =
+          inner.children.length !== 1 ||
+          isRepeated(inner.children[0]) ||
+          inner.element.name === 'array' ||
+          inner.element.name === `${name}_tuple`
+        return { ...base, type: 'list', element: isElement ? this.#element(inner) : this.field(inner.children[0]) }
+      }
+    }
+    return { ...base, type: 'struct', fields: node.children.map(child => this.field(child)) }
+  }
+
+  #primitive({ element, storedPath }: Node, base: FieldBase): PrimitiveField {
+    const { type = -1, typeLength = 0, name } = element
+    if (type < 0 || type > PhysicalType.FIXED_LEN_BYTE_ARRAY)
+      throw damaged(`a field has the physical type ${type}`, name)
+    const physicalType = nameOf(PhysicalType, type) as PrimitiveField['physicalType']
+    const field: PrimitiveField = Object.assign(base, primitiveTypeOf(element, type), { physicalType })
+    if (type === PhysicalType.FIXED_LEN_BYTE_ARRAY) {
+      if (typeLength <= 0) throw damaged(`a fixed-length field has the length ${typeLength}`, name)
+      field.typeLength = typeLength
+    }
+    this.storedPaths.push(storedPath)
+    return field
+  }
+}
+
+export function parseSchema(elements: SchemaElement[], depthLimit: number): FileSchema {
+  const builder = new FieldBuilder()
+  const fields = buildTree(elements, depthLimit).map(node => builder.field(node))
+
+  const leaves: Leaf[] = []
+  const leafOf = new Map<Field, Leaf>()
+  const visit = (field: Field, path: string[], outer: number[]): void => {
+    const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
+    if (isPrimitive(field)) {
+      const leaf = { index: leaves.length, field, path, storedPath: builder.storedPaths[leaves.length], nesting }
+      leaves.push(leaf)
+      leafOf.set(field, leaf)
+    } else if (field.type === 'struct') {
+      for (const child of field.fields) visit(child, [...path, child.name], nesting)
+    } else {
+      childrenOf(field).forEach((child, position) => {
+        const step = field.type === 'map' ? [position === 0 ? 'key' : 'value'] : []
+        visit(child, [...path, ...step], [...nesting, Repetition.REPEATED])
+      })
+    }
+  }
+  for (const field of fields) visit(field, [field.name], [])
+  return { schema: { fields }, leaves, leafOf }
+}
+
+export const isInList = (leaf: Leaf): boolean => leaf.nesting.includes(Repetition.REPEATED)
+export const leafName = (leaf: Leaf): string => leaf.path.join('.')

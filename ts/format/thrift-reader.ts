@@ -1,0 +1,171 @@
+import { type Shape, Wire } from './thrift-shape.js'
+
+const MAX_DEPTH = 64
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+
+export class ThriftError extends Error {
+  readonly position: number
+  /** Whether more bytes might have mended it. */
+  readonly isCutShort: boolean
+
+  constructor(message: string, position: number, isCutShort: boolean) {
+    super(message)
+    this.position = position
+    this.isCutShort = isCutShort
+  }
+}
+
+/** Writers differ on the width of an integer and on the type of a list of booleans, and the bytes are the same. */
+function matches(wire: number, expected: number): boolean {
+  if (expected === Wire.TRUE) return wire === Wire.TRUE || wire === Wire.FALSE
+  if (expected >= Wire.I16 && expected <= Wire.I64) return wire >= Wire.I16 && wire <= Wire.I64
+  return wire === expected
+}
+
+/** Thrift's compact protocol. Fields of an unknown number or an unexpected type are passed over, as Thrift asks. */
+export class ThriftReader {
+  readonly #bytes: Uint8Array
+  position: number
+
+  constructor(bytes: Uint8Array, position = 0) {
+    this.#bytes = bytes
+    this.position = position
+  }
+
+  read<T>(shape: Shape<T>): T {
+    return this.#value(shape) as T
+  }
+
+  #value(shape: Shape<unknown>): unknown {
+    switch (shape.kind) {
+      case 'integer':
+        return this.#zigzag()
+      case 'struct':
+        return this.#struct(shape)
+      case 'list':
+        return this.#list(shape.element)
+      case 'binary':
+        return this.#take(this.#varint())
+      case 'string':
+        return decoder.decode(this.#take(this.#varint()))
+      case 'bool':
+        return this.#byte() === Wire.TRUE
+      case 'i8':
+        return (this.#byte() << 24) >> 24
+      case 'double':
+        return new DataView(this.#take(8).slice().buffer).getFloat64(0, true)
+      case 'position': {
+        const start = this.position
+        this.#skipStruct(0)
+        return start
+      }
+    }
+  }
+
+  #struct(shape: Shape<unknown> & { kind: 'struct' }): object {
+    const value: Record<string, unknown> = {}
+    let id = 0
+    for (let header = this.#byte(); header !== Wire.STOP; header = this.#byte()) {
+      const wire = header & 15
+      id = header >> 4 === 0 ? this.#zigzag() : id + (header >> 4)
+      const member = shape.members[id]
+      if (!member || !matches(wire, member.shape.wire)) this.#skipField(wire, 0)
+      else value[member.name] = wire <= Wire.FALSE ? wire === Wire.TRUE : this.#value(member.shape)
+    }
+    for (const name of shape.required) if (value[name] === undefined) this.#fail(`a ${shape.name} has no ${name}`)
+    return value
+  }
+
+  #list(element: Shape<unknown>): unknown[] | undefined {
+    const header = this.#byte()
+    const length = this.#listLength(header)
+    if (length > 0 && !matches(header & 15, element.wire)) {
+      for (let i = 0; i < length; i++) this.#skipElement(header & 15, 0)
+      return undefined
+    }
+    const values: unknown[] = []
+    for (let i = 0; i < length; i++) values.push(this.#value(element))
+    return values
+  }
+
+  #listLength(header: number): number {
+    const length = header >> 4 === 15 ? this.#varint() : header >> 4
+    this.#need(length)
+    return length
+  }
+
+  #skipStruct(depth: number): void {
+    for (let header = this.#byte(); header !== Wire.STOP; header = this.#byte()) {
+      if (header < 16) this.#skipVarint()
+      const wire = header & 15
+      if (wire === Wire.I64 || wire === Wire.I32) this.#skipVarint()
+      else this.#skipField(wire, depth)
+    }
+  }
+
+  /** A boolean field has its value in its header. */
+  #skipField(wire: number, depth: number): void {
+    if (wire !== Wire.TRUE && wire !== Wire.FALSE) this.#skipElement(wire, depth)
+  }
+
+  #skipElement(wire: number, depth: number): void {
+    if (depth > MAX_DEPTH) this.#fail('its structures nest too deeply')
+    if (wire >= Wire.I16 && wire <= Wire.I64) this.#skipVarint()
+    else if (wire === Wire.BINARY) this.#advance(this.#varint())
+    else if (wire === Wire.STRUCT) this.#skipStruct(depth + 1)
+    else if (wire === Wire.LIST || wire === Wire.SET) {
+      const header = this.#byte()
+      for (let left = this.#listLength(header); left > 0; left--) this.#skipElement(header & 15, depth + 1)
+    } else if (wire === Wire.MAP) {
+      const size = this.#varint()
+      const wires = size > 0 ? this.#byte() : 0
+      for (let i = 0; i < 2 * size; i++) this.#skipElement(i % 2 === 0 ? wires >> 4 : wires & 15, depth + 1)
+    } else if (wire >= Wire.TRUE && wire <= Wire.I8) this.#advance(1)
+    else if (wire === Wire.DOUBLE) this.#advance(8)
+    else if (wire === Wire.UUID) this.#advance(16)
+    else this.#fail(`a field has the unknown type ${wire}`)
+  }
+
+  #skipVarint(): void {
+    while (this.#byte() >= 128);
+  }
+
+  #varint(): number {
+    let value = 0
+    for (let scale = 1; scale < 2 ** 70; scale *= 128) {
+      const byte = this.#byte()
+      value += (byte & 127) * scale
+      if (byte < 128) return value
+    }
+    this.#fail('a number is too long')
+  }
+
+  #zigzag(): number {
+    const value = this.#varint()
+    if (value < 2 ** 31) return (value >> 1) ^ -(value & 1)
+    return value % 2 === 0 ? value / 2 : -(value + 1) / 2
+  }
+
+  #byte(): number {
+    if (this.position >= this.#bytes.length) this.#need(1)
+    return this.#bytes[this.position++]
+  }
+
+  #take(byteLength: number): Uint8Array {
+    this.#advance(byteLength)
+    return this.#bytes.subarray(this.position - byteLength, this.position)
+  }
+
+  #advance(byteLength: number): void {
+    this.#need(byteLength)
+    this.position += byteLength
+  }
+
+  #need(byteLength: number): void {
+    if (byteLength > this.#bytes.length - this.position) throw new ThriftError('it ends too early', this.position, true)
+  }
+
+  #fail(message: string): never {
+    throw new ThriftError(message, this.position, false)
+  }
+}

@@ -1,0 +1,25 @@
+export type { BackendName } from './backend/contract.js'
+export { type BackendStatus, backends } from './backend/select.js'
+export { type ErrorCode, ParquetError } from './errors.js'
+export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
+export type { CustomSource, Source } from './io/source.js'
+export type { ColumnSelector } from './plan/projection.js'
+export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/file.js'
+export type { Limits } from './read/limits.js'
+export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/metadata.js'
+export type { BatchOptions, Progress, ReadOptions } from './read/options.js'
+export type {
+  BinaryChunk,
+  BooleanChunk,
+  ColumnChunk,
+  DictionaryChunk,
+  FixedChunk,
+  ListChunk,
+  NumericArray,
+  StructChunk,
+} from './table/chunk.js'
+export { Column } from './table/column.js'
+export { Decimal } from './table/decimal.js'
+export type { ValueOptions } from './table/scalars.js'
+export { type ReadStats, type Row, Table } from './table/table.js'
+export { Timestamp } from './table/timestamp.js'

@@ -1,0 +1,61 @@
+// Sources that hand over pieces: bytes in memory, Blobs, and the user's own.
+import { invalidArgument, messageOf, ParquetError } from '../errors.js'
+import { inTurn } from '../turns.js'
+import { type ByteSource, type Costs, type CustomSource, countRequest, LOCAL_COSTS, REMOTE_COSTS } from './source.js'
+
+/** By tag, because buffers of another realm (a frame, a `vm` context) fail `instanceof`. */
+export const isBuffer = (value: unknown): value is ArrayBuffer =>
+  /^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(value))
+
+function asBytes(data: ArrayBuffer | ArrayBufferView): Uint8Array {
+  if (data.byteLength === 0) return new Uint8Array(0)
+  return ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data)
+}
+
+/** Pieces are copied, since kernels on other threads must not see a buffer that its owner can change or detach. */
+function slicingSource(source: CustomSource, costs: Costs, name?: string): ByteSource {
+  const { byteLength } = source
+  return {
+    name,
+    byteLength,
+    costs,
+    async read(byteOffset, target, requester) {
+      let piece: unknown
+      try {
+        piece = await source.slice(byteOffset, byteOffset + target.length)
+      } catch (cause) {
+        if (cause instanceof ParquetError) throw cause
+        throw new ParquetError('IO', `The source could not be read: ${messageOf(cause)}`, { byteOffset, cause })
+      }
+      if (!ArrayBuffer.isView(piece) && !isBuffer(piece)) {
+        throw invalidArgument('the result of slice()', 'a Uint8Array or an ArrayBuffer', piece)
+      }
+      const bytes = asBytes(piece)
+      if (bytes.length !== target.length) {
+        const reason = `The source gave ${bytes.length} bytes where ${target.length} were asked for. It may have been cut short, transferred or replaced.`
+        throw new ParquetError('SOURCE_CHANGED', reason, { byteOffset })
+      }
+      target.set(bytes)
+      countRequest(requester, bytes.length)
+    },
+    async close() {},
+  }
+}
+
+export function bytesSource(data: ArrayBuffer | ArrayBufferView): ByteSource {
+  const slice = (start: number, end: number): Promise<Uint8Array> => inTurn(() => asBytes(data).subarray(start, end))
+  return slicingSource({ byteLength: data.byteLength, slice }, LOCAL_COSTS)
+}
+
+export function blobSource(blob: Blob & { name?: string }): ByteSource {
+  const slice = (start: number, end: number): Promise<ArrayBuffer> => blob.slice(start, end).arrayBuffer()
+  return slicingSource({ byteLength: blob.size, slice }, { ...LOCAL_COSTS, probeBytes: 2 ** 16 }, blob.name)
+}
+
+/** It may be a network for all we know. */
+export function customSource(source: CustomSource): ByteSource {
+  if (!Number.isSafeInteger(source.byteLength) || source.byteLength < 0) {
+    throw invalidArgument("the source's byteLength", 'a whole number', source.byteLength)
+  }
+  return slicingSource(source, REMOTE_COSTS)
+}

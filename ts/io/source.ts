@@ -1,0 +1,50 @@
+/** Bytes that you fetch yourself. `end` is exclusive. */
+export interface CustomSource {
+  byteLength: number
+  slice(start: number, end: number): ArrayBuffer | ArrayBufferView | Promise<ArrayBuffer | ArrayBufferView>
+}
+
+/** A path, a URL, bytes, a Blob or File, or a source of your own. */
+export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | CustomSource
+
+export interface Traffic {
+  bytesRead: number
+  requests: number
+}
+
+/** On whose behalf bytes are read. */
+export interface Requester {
+  signal: AbortSignal | undefined
+  traffic: Traffic
+}
+
+/** What one more request costs, in bytes that could be read instead. */
+export interface Costs {
+  /** Ranges this close are read as one. */
+  mergeGap: number
+  /** Ranges are not merged past this size, so that work on the first can start while the rest arrives. */
+  mergeLimit: number
+  /** How much to read when the next position depends on these bytes. */
+  probeBytes: number
+}
+
+export const LOCAL_COSTS: Costs = { mergeGap: 4096, mergeLimit: 2 ** 20, probeBytes: 4096 }
+export const REMOTE_COSTS: Costs = { mergeGap: 8192, mergeLimit: 2 ** 23, probeBytes: 2 ** 18 }
+
+export interface ByteSource {
+  /** For messages; holds no secret. */
+  readonly name: string | undefined
+  readonly byteLength: number
+  readonly costs: Costs
+  /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
+  read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
+  close(): Promise<void>
+}
+
+export function countRequest({ traffic }: Requester, byteLength: number): void {
+  traffic.requests++
+  traffic.bytesRead += byteLength
+}
+
+/** A reader's first request: the end of the file, which holds most footers whole. */
+export const TAIL_BYTES = 2 ** 16

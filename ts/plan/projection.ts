@@ -1,0 +1,107 @@
+// From the `columns` option to the fields of a result.
+import { ParquetError, quote } from '../errors.js'
+import { type Field, isPrimitive, primitivesOf } from '../format/fields.js'
+import type { Footer } from '../format/footer.js'
+import { type Leaf, leafName } from '../format/schema.js'
+import { suggest } from '../suggest.js'
+
+/** A name, a dotted path, a path as an array, or the position of a top-level column. */
+export type ColumnSelector = string | readonly string[] | number
+
+export function groupByName(fields: Field[]): Map<string, Field[]> {
+  const groups = new Map<string, Field[]>()
+  for (const field of fields) {
+    const group = groups.get(field.name)
+    if (group) group.push(field)
+    else groups.set(field.name, [field])
+  }
+  return groups
+}
+
+function leadsTo(selector: string | readonly string[], path: string[]): boolean {
+  if (typeof selector !== 'string') return selector.every((step, index) => step === path[index])
+  return path.some((_, index) => path.slice(0, index + 1).join('.') === selector)
+}
+
+/** Finds columns by the names that users give them. */
+export class ColumnFinder {
+  readonly #footer: Footer
+  readonly #byName: Map<string, Field[]>
+
+  constructor(footer: Footer) {
+    this.#footer = footer
+    this.#byName = groupByName(footer.schema.fields)
+  }
+
+  /** The top-level field that `selector` reaches into, and the leaves that it covers there. */
+  find(selector: ColumnSelector): { root: Field; leaves: Leaf[] } {
+    const { fields } = this.#footer.schema
+    if (typeof selector === 'number') {
+      if (selector < fields.length) return { root: fields[selector], leaves: this.#leavesOf(fields[selector]) }
+      throw new ParquetError(
+        'UNKNOWN_COLUMN',
+        `There is no column ${selector}: the file has ${fields.length}, counted from 0.`,
+      )
+    }
+    const steps = typeof selector === 'string' ? selector.split('.') : selector
+    // The longest name first, so that a top-level name with a dot wins over a path.
+    for (let length = typeof selector === 'string' ? steps.length : 1; length > 0; length--) {
+      const root = this.#named(steps.slice(0, length).join('.'))
+      if (!root) continue
+      const all = this.#leavesOf(root)
+      let leaves = all.filter(leaf => leadsTo(selector, leaf.path))
+      if (leaves.length === 0) leaves = all.filter(leaf => leadsTo(selector, leaf.storedPath))
+      if (leaves.length > 0) return { root, leaves }
+    }
+    const column = steps.join('.')
+    const choices = new Set([...this.#byName.keys(), ...this.#footer.leaves.map(leafName)])
+    throw new ParquetError('UNKNOWN_COLUMN', `There is no such column. ${suggest(column, [...choices])}`, { column })
+  }
+
+  #named(name: string): Field | undefined {
+    const found = this.#byName.get(name)
+    if (found && found.length > 1) {
+      throw new ParquetError(
+        'AMBIGUOUS_COLUMN',
+        `${found.length} columns are named ${quote(name)}. Ask for one by its position.`,
+      )
+    }
+    return found?.[0]
+  }
+
+  #leavesOf(field: Field): Leaf[] {
+    return primitivesOf(field).map(primitive => this.#footer.leafOf(primitive))
+  }
+}
+
+/** A map keeps its keys whenever a part of its values is wanted; its keys alone are a list. */
+function prune(field: Field, wanted: Set<Field>): Field | undefined {
+  if (isPrimitive(field)) return wanted.has(field) ? field : undefined
+  if (field.type === 'struct') {
+    const fields = field.fields.flatMap(child => prune(child, wanted) ?? [])
+    return fields.length > 0 ? { ...field, fields } : undefined
+  }
+  if (field.type === 'list') {
+    const element = prune(field.element, wanted)
+    return element && { ...field, element }
+  }
+  const { key, value, ...base } = field
+  const prunedValue = prune(value, wanted)
+  if (prunedValue) return { ...field, value: prunedValue }
+  const element = prune(key, wanted)
+  return element && { ...base, type: 'list', element }
+}
+
+/** Top-level fields come in the order asked for, and nested ones in the file's. */
+export function project(footer: Footer, selectors: readonly ColumnSelector[] | undefined): Field[] {
+  if (!selectors) return footer.schema.fields
+  const finder = new ColumnFinder(footer)
+  const roots = new Set<Field>()
+  const wanted = new Set<Field>()
+  for (const selector of selectors) {
+    const { root, leaves } = finder.find(selector)
+    roots.add(root)
+    for (const leaf of leaves) wanted.add(leaf.field)
+  }
+  return [...roots].flatMap(root => prune(root, wanted) ?? [])
+}

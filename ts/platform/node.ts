@@ -1,0 +1,28 @@
+import { loadNative } from '../backend/native.js'
+import { Codec } from '../format/enums.js'
+import type { Inflater, Loaders } from './platform.js'
+
+export { openPath } from '../io/file.js'
+
+export const loaders: Loaders = {
+  native: async () => loadNative(),
+  wasm: () => Promise.reject(new Error('This build has no WebAssembly module.')),
+  ts: async () => (await import('../reference/backend.js')).referenceBackend,
+}
+
+function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
+  return async (input, byteLength) => {
+    const zlib = await import('node:zlib')
+    // One output buffer means one trip to the thread pool. The spare byte lets zlib see the stream end.
+    const options = { maxOutputLength: byteLength + 1, chunkSize: Math.min(Math.max(byteLength + 1, 64), 2 ** 24) }
+    return new Promise(resolve => {
+      const inflate: typeof zlib.brotliDecompress = zlib[method]
+      inflate(input, options, (error, output) => resolve(error ? null : output))
+    })
+  }
+}
+
+export const inflaters = new Map<number, Inflater>([
+  [Codec.GZIP, zlibInflater('gunzip')],
+  [Codec.BROTLI, zlibInflater('brotliDecompress')],
+])

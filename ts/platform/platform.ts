@@ -1,0 +1,8 @@
+// What `#platform` provides. The build points that name at node.ts or at browser.ts.
+import type { Backend, BackendName } from '../backend/contract.js'
+
+/** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
+export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>
+
+/** Each rejects with the reason why its back end cannot run here. */
+export type Loaders = Record<BackendName, () => Promise<Backend>>

@@ -1,0 +1,29 @@
+/** As `Promise.all`, but a failure waits for the rest, and is always the first in order. */
+export async function settleAll<T>(promises: Promise<T>[]): Promise<T[]> {
+  const results = await Promise.allSettled(promises)
+  return results.map(result => {
+    if (result.status === 'rejected') throw result.reason
+    return result.value
+  })
+}
+
+export function ignore(): void {}
+
+export type Limiter = <T>(work: () => Promise<T>) => Promise<T>
+
+/** Runs at most `limit` pieces of work at a time, in the order in which they come. */
+export function limitConcurrency(limit: number): Limiter {
+  const waiting = new Map<number, () => void>()
+  let [arrived, finished] = [0, 0]
+  return async work => {
+    const ticket = arrived++
+    if (ticket >= finished + limit) await new Promise<void>(resolve => waiting.set(ticket, resolve))
+    try {
+      return await work()
+    } finally {
+      const next = finished++ + limit
+      waiting.get(next)?.()
+      waiting.delete(next)
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import { throwIfAborted, unlessAborted } from '../abort.js'
+import type { BackendName } from '../backend/contract.js'
+import { selectBackend } from '../backend/select.js'
+import { ParquetError, placed } from '../errors.js'
+import type { Schema } from '../format/fields.js'
+import { openSource } from '../io/open.js'
+import type { Source, Traffic } from '../io/source.js'
+import type { Row, Table } from '../table/table.js'
+import { emptyStats, type OpenFile } from './context.js'
+import { loadFooter } from './load-footer.js'
+import { describeFile, type FileMetadata } from './metadata.js'
+import {
+  BATCH_RULES,
+  type BatchOptions,
+  READ_RULES,
+  type ReadOptions,
+  type ResolvedOptions,
+  resolveOptions,
+} from './options.js'
+import { collectRows, collectTable, streamBatches, streamRows } from './results.js'
+
+async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
+  const { signal, limits } = options
+  throwIfAborted(signal)
+  const source = await openSource(input)
+  try {
+    const footer = await unlessAborted(loadFooter(source, { signal, traffic }, limits), signal)
+    const closing = new AbortController()
+    const close = (): Promise<void> => {
+      closing.abort(FILE_CLOSED)
+      return source.close()
+    }
+    return { source, footer, closed: closing.signal, close }
+  } catch (error) {
+    await source.close()
+    throw placed(error, { source: source.name })
+  }
+}
+
+const FILE_CLOSED = new ParquetError('CLOSED', 'The file has been closed.')
+
+/** An open file. The options that it was opened with are the defaults of each of its reads. */
+export class ParquetFile<T = Row> implements AsyncDisposable {
+  readonly numRows: number
+  readonly schema: Schema
+  readonly backend: BackendName
+  readonly #file: OpenFile
+  readonly #options: ResolvedOptions
+  #metadata: FileMetadata | undefined
+
+  /** @internal */
+  constructor(file: OpenFile, options: ResolvedOptions, backend: BackendName) {
+    this.numRows = file.footer.rowCount
+    this.schema = file.footer.schema
+    this.backend = backend
+    this.#file = file
+    this.#options = options
+  }
+
+  get metadata(): FileMetadata {
+    this.#metadata ??= describeFile(this.#file.footer, this.#file.source.byteLength)
+    return this.#metadata
+  }
+
+  async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
+    return collectTable(this.#file, resolveOptions(options, READ_RULES, this.#options), emptyStats())
+  }
+
+  /** Tables in file order, with bounded memory. Leaving the loop stops the work. */
+  async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
+    yield* streamBatches<R>(this.#file, resolveOptions(options, BATCH_RULES, this.#options))
+  }
+
+  /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
+  rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    return streamRows(this.#file, () => resolveOptions(options, READ_RULES, this.#options))
+  }
+
+  /** Ends the reads that are still running. */
+  close(): Promise<void> {
+    return this.#file.close()
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+}
+
+export async function openParquet<T = Row>(source: Source, options?: ReadOptions): Promise<ParquetFile<T>> {
+  const resolved = resolveOptions(options, READ_RULES)
+  const { name } = await selectBackend(resolved.backend ?? 'auto')
+  return new ParquetFile(await open(source, resolved, emptyStats()), resolved, name)
+}
+
+async function withFile<R>(
+  source: Source,
+  options: ResolvedOptions,
+  traffic: Traffic,
+  use: (file: OpenFile) => R | Promise<R>,
+): Promise<R> {
+  const file = await open(source, options, traffic)
+  try {
+    return await use(file)
+  } finally {
+    await file.close()
+  }
+}
+
+/** Resolves when every value is decoded. */
+export async function readTable<T = Row>(source: Source, options?: ReadOptions): Promise<Table<T>> {
+  const resolved = resolveOptions(options, READ_RULES)
+  const stats = emptyStats()
+  return withFile(source, resolved, stats, file => collectTable<T>(file, resolved, stats))
+}
+
+/** One plain object for each row. */
+export async function readRows<T = Row>(source: Source, options?: ReadOptions): Promise<T[]> {
+  const resolved = resolveOptions(options, READ_RULES)
+  return withFile(source, resolved, emptyStats(), file => collectRows<T>(file, resolved))
+}
+
+/** The schema and the layout of a file, from its footer alone. */
+export async function readMetadata(source: Source, options?: ReadOptions): Promise<FileMetadata> {
+  return withFile(source, resolveOptions(options, READ_RULES), emptyStats(), file =>
+    describeFile(file.footer, file.source.byteLength),
+  )
+}

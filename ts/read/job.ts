@@ -1,0 +1,141 @@
+// From pages in memory to a job, and from the job's fault to an error.
+import { inflaters } from '#platform'
+import {
+  type DecodedRun,
+  type DecodeJob,
+  Fault,
+  KernelFault,
+  PAGE_WORDS,
+  PageField,
+  PageFlag,
+} from '../backend/contract.js'
+import { ParquetError } from '../errors.js'
+import { Codec, nameOf, PhysicalType } from '../format/enums.js'
+import { type Chunk, placeOf } from '../format/footer.js'
+import type { Page } from '../format/page-header.js'
+import { settleAll } from '../promises.js'
+import { isReadAsString } from '../table/scalars.js'
+import { inTurn } from '../turns.js'
+import type { ReadContext } from './context.js'
+import { faultError } from './faults.js'
+import { checkLimit } from './limits.js'
+
+export interface LoadedPage {
+  page: Page
+  /** Holds the page's body from `position` on, and maybe other pages too. */
+  bytes: Uint8Array
+  position: number
+  isAfterGap?: boolean
+}
+
+export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
+  Partial<Pick<DecodeJob, 'dictionary' | 'selection' | 'nesting'>>
+
+/** The most that one stored byte can stand for, in the codecs that have a useful bound. */
+const MAX_RATIOS: Record<number, number> = {
+  [Codec.SNAPPY]: 22,
+  [Codec.LZ4]: 255,
+  [Codec.LZ4_RAW]: 255,
+  [Codec.GZIP]: 1032,
+  [Codec.ZSTD]: 2 ** 15,
+}
+
+function checkClaims(context: ReadContext, chunk: Chunk, page: Page): void {
+  if (!page.isCompressed || chunk.meta.codec === Codec.UNCOMPRESSED) return
+  if (page.uncompressedSize > page.storedSize * MAX_RATIOS[chunk.meta.codec])
+    throw faultError(Fault.BAD_COMPRESSION, chunk, page)
+  checkLimit(context.options.limits, 'pageBytes', page.uncompressedSize, 'A page claims')
+}
+
+/** For the codecs that stay outside the kernels. */
+async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
+  const { page, position } = loaded
+  const inflater = inflaters.get(chunk.meta.codec)
+  if (!inflater) {
+    const reason = `The codec ${nameOf(Codec, chunk.meta.codec)} cannot be read. Leave the column out with the columns option.`
+    throw new ParquetError('UNSUPPORTED', reason, placeOf(chunk))
+  }
+  if (!page.isCompressed) return loaded
+  const stored = loaded.bytes.subarray(position, position + page.storedSize)
+  if (page.crc !== undefined) {
+    const { crc32 } = await import('../reference/crc32.js')
+    if ((await inTurn(() => crc32(stored))) !== page.crc) throw faultError(Fault.CRC_MISMATCH, chunk, page)
+  }
+  const levelBytes = page.repetitionSize + page.definitionSize
+  const valueBytes = page.uncompressedSize - levelBytes
+  const values = await context.onThread(() => inflater(stored.subarray(levelBytes), valueBytes))
+  if (values?.length !== valueBytes) throw faultError(Fault.BAD_COMPRESSION, chunk, page)
+  let bytes = values
+  if (levelBytes > 0) {
+    bytes = new Uint8Array(page.uncompressedSize)
+    bytes.set(stored.subarray(0, levelBytes))
+    bytes.set(values, levelBytes)
+  }
+  return {
+    ...loaded,
+    page: { ...page, storedSize: bytes.length, isCompressed: false, crc: undefined },
+    bytes,
+    position: 0,
+  }
+}
+
+function pageTable(loaded: LoadedPage[], codec: number): Pick<DecodeJob, 'inputs' | 'pages'> {
+  const inputs: Uint8Array[] = []
+  const pages = new Uint32Array(loaded.length * PAGE_WORDS)
+  loaded.forEach(({ page, bytes, position, isAfterGap }, index) => {
+    if (inputs.at(-1) !== bytes) inputs.push(bytes)
+    const row = index * PAGE_WORDS
+    pages[row + PageField.TYPE] = page.type
+    pages[row + PageField.ENCODING] = page.encoding
+    pages[row + PageField.INPUT] = inputs.length - 1
+    pages[row + PageField.BYTE_OFFSET] = position
+    pages[row + PageField.STORED_SIZE] = page.storedSize
+    pages[row + PageField.UNCOMPRESSED_SIZE] = page.uncompressedSize
+    pages[row + PageField.LEVEL_COUNT] = page.levelCount
+    pages[row + PageField.REPETITION_SIZE] = page.repetitionSize
+    pages[row + PageField.DEFINITION_SIZE] = page.definitionSize
+    pages[row + PageField.CRC] = page.crc ?? 0
+    pages[row + PageField.FLAGS] =
+      (page.isCompressed && codec !== Codec.UNCOMPRESSED ? PageFlag.COMPRESSED : 0) |
+      (page.crc === undefined ? 0 : PageFlag.HAS_CRC) |
+      (page.hasBitPackedRepetition ? PageFlag.BIT_PACKED_REPETITION : 0) |
+      (page.hasBitPackedDefinition ? PageFlag.BIT_PACKED_DEFINITION : 0) |
+      (isAfterGap ? PageFlag.AFTER_GAP : 0)
+  })
+  return { inputs, pages }
+}
+
+export async function runJob(
+  context: ReadContext,
+  chunk: Chunk,
+  loaded: LoadedPage[],
+  request: JobRequest,
+): Promise<DecodedRun> {
+  const { backend, options } = context
+  const { field, nesting } = chunk.leaf
+  for (const { page } of loaded) checkClaims(context, chunk, page)
+  const isInKernels = backend.codecs.includes(chunk.meta.codec)
+  const codec = isInKernels ? chunk.meta.codec : Codec.UNCOMPRESSED
+  const { inputs, pages } = pageTable(
+    isInKernels ? loaded : await settleAll(loaded.map(page => inflate(context, chunk, page))),
+    codec,
+  )
+  const job: DecodeJob = {
+    inputs,
+    pages,
+    codec,
+    physicalType: PhysicalType[field.physicalType],
+    typeLength: field.typeLength ?? 0,
+    nesting: request.nesting ?? new Uint8Array(nesting),
+    utf8: field.physicalType === 'BYTE_ARRAY' && isReadAsString(field, options),
+    dictionary: request.dictionary ?? null,
+    skipRows: request.skipRows,
+    rowCount: request.rowCount,
+    selection: request.selection ?? null,
+  }
+  try {
+    return await context.onThread(() => backend.decode(job))
+  } catch (error) {
+    throw error instanceof KernelFault ? faultError(error.fault, chunk, loaded[error.page]?.page) : error
+  }
+}

@@ -1,0 +1,66 @@
+import { ParquetError } from '../errors.js'
+import { Footer, MAGIC_BYTES } from '../format/footer.js'
+import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
+import { checkLimit, type Limits } from './limits.js'
+
+/** The footer's length, then the magic. */
+const TRAILER_BYTES = 4 + MAGIC_BYTES
+const SNIFFED_BYTES = 64
+
+/** How files begin that people mistake for Parquet. */
+const LOOKALIKES: [start: string, kind: string][] = [
+  ['\x1f\x8b', 'gzip file; decompress it first'],
+  ['\x28\xb5\x2f\xfd', 'ZSTD file; decompress it first'],
+  ['PK\x03\x04', 'ZIP archive or a spreadsheet'],
+  ['ARROW1', 'file of Arrow IPC'],
+  ['Obj\x01', 'file of Avro'],
+  ['ORC', 'file of ORC'],
+  ['version https://git-lfs', 'Git LFS pointer; fetch the file that it stands for'],
+]
+
+const latin1 = (bytes: Uint8Array): string => String.fromCharCode(...bytes)
+
+function diagnose(head: string): ParquetError {
+  if (head.startsWith('PAR1') || head.startsWith('PARE')) {
+    const reason = 'The file begins as Parquet but has no footer. It was cut short, or is still being written.'
+    return new ParquetError('TRUNCATED', reason)
+  }
+  if (head === '') return new ParquetError('NOT_PARQUET', 'The file is empty.')
+  const text = /^\s*</.test(head) ? 'page of HTML or XML' : /^[\s -~]*$/.test(head) && 'text file, such as CSV or JSON'
+  const kind = LOOKALIKES.find(([start]) => head.startsWith(start))?.[1] ?? text
+  return new ParquetError(
+    'NOT_PARQUET',
+    `This is not a Parquet file: it ${kind ? `looks like a ${kind}` : 'does not end in "PAR1"'}.`,
+  )
+}
+
+export async function loadFooter(source: ByteSource, requester: Requester, limits: Limits): Promise<Footer> {
+  const read = async (byteOffset: number, target: Uint8Array): Promise<Uint8Array> => {
+    if (target.length > 0) await source.read(byteOffset, target, requester)
+    return target
+  }
+  const tailOffset = Math.max(source.byteLength - TAIL_BYTES, 0)
+  const tail = await read(tailOffset, new Uint8Array(source.byteLength - tailOffset))
+
+  const magic = source.byteLength < MAGIC_BYTES + TRAILER_BYTES ? '' : latin1(tail.subarray(-MAGIC_BYTES))
+  if (magic === 'PARE') throw new ParquetError('ENCRYPTED', 'The file is encrypted, which this version cannot read.')
+  if (magic !== 'PAR1')
+    throw diagnose(latin1(await read(0, new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)))))
+
+  const byteLength = new DataView(tail.buffer).getUint32(tail.length - TRAILER_BYTES, true)
+  const byteOffset = source.byteLength - TRAILER_BYTES - byteLength
+  if (byteOffset < MAGIC_BYTES) {
+    const reason = `The footer is damaged: it claims ${byteLength} bytes of a file of ${source.byteLength}.`
+    throw new ParquetError('CORRUPT_METADATA', reason, { byteOffset: source.byteLength - TRAILER_BYTES })
+  }
+  checkLimit(limits, 'footerBytes', byteLength, 'The footer has')
+
+  let bytes = tail.subarray(Math.max(byteOffset - tailOffset, 0), -TRAILER_BYTES)
+  if (byteOffset < tailOffset) {
+    const whole = new Uint8Array(byteLength)
+    whole.set(bytes, tailOffset - byteOffset)
+    await read(byteOffset, whole.subarray(0, tailOffset - byteOffset))
+    bytes = whole
+  }
+  return new Footer(bytes, byteOffset, limits.schemaDepth)
+}

@@ -1,0 +1,93 @@
+import type { BackendName } from '../backend/contract.js'
+import { BACKEND_NAMES } from '../backend/select.js'
+import { invalidArgument } from '../errors.js'
+import type { ColumnSelector } from '../plan/projection.js'
+import type { ValueOptions } from '../table/scalars.js'
+import {
+  abortSignal,
+  callback,
+  checkOptions,
+  isWhole,
+  oneOf,
+  positiveNumber,
+  type Rules,
+  upperBound,
+  wholeNumber,
+} from '../validate.js'
+import { DEFAULT_LIMITS, type Limits } from './limits.js'
+
+export interface Progress {
+  /** Rows that have been gone through, of the `totalRows` that the read covers. */
+  rowsRead: number
+  totalRows: number
+  bytesRead: number
+}
+
+export interface ReadOptions extends ValueOptions {
+  /** Names, paths into nested data, or positions. Only these are fetched. */
+  columns?: readonly ColumnSelector[]
+  offset?: number
+  limit?: number
+  /** One that is asked for by name never falls back. */
+  backend?: BackendName | 'auto'
+  /** The most jobs that run at once. */
+  threads?: number
+  signal?: AbortSignal
+  onProgress?: (progress: Progress) => void
+  limits?: Partial<Limits>
+}
+
+export interface BatchOptions extends ReadOptions {
+  /** The most rows in one batch. */
+  batchRows?: number
+}
+
+const LIMIT_RULES: Rules<Limits> = {
+  footerBytes: upperBound,
+  schemaDepth: upperBound,
+  pageBytes: upperBound,
+  decodedBytes: upperBound,
+}
+
+const isPath = (value: unknown): boolean =>
+  Array.isArray(value) && value.length > 0 && value.every(step => typeof step === 'string')
+
+export const READ_RULES: Rules<ReadOptions> = {
+  columns(value, name) {
+    if (!Array.isArray(value)) throw invalidArgument(name, 'an array of names', value)
+    for (const [index, selector] of value.entries()) {
+      if (typeof selector === 'string' || isWhole(selector) || isPath(selector)) continue
+      throw invalidArgument(`${name}[${index}]`, 'a name, an array of names or a position', selector)
+    }
+  },
+  offset: wholeNumber,
+  limit: upperBound,
+  backend: oneOf('auto', ...BACKEND_NAMES),
+  threads: positiveNumber,
+  signal: abortSignal,
+  onProgress: callback,
+  limits: (value, name) => checkOptions(value, LIMIT_RULES, name),
+  int64: oneOf('bigint', 'number'),
+  decimal: oneOf('decimal', 'number'),
+  timestamp: oneOf('timestamp', 'date'),
+  binary: oneOf('bytes', 'string'),
+  string: oneOf('string', 'bytes'),
+}
+
+export const BATCH_RULES: Rules<BatchOptions> = { ...READ_RULES, batchRows: positiveNumber }
+
+/** Checked options over those that the file was opened with, and the default limits beneath both. */
+export function resolveOptions<Options extends ReadOptions>(
+  given: unknown,
+  rules: Rules<Options>,
+  base: ReadOptions = {},
+): Options & { limits: Limits } {
+  const options = checkOptions(given, rules)
+  return {
+    ...base,
+    ...options,
+    limits: { ...DEFAULT_LIMITS, ...base.limits, ...checkOptions(options.limits, LIMIT_RULES) },
+  }
+}
+
+export type ResolvedOptions = ReadOptions & { limits: Limits }

@@ -1,0 +1,92 @@
+// The shapes in which a scan reaches users: one table, rows, or a stream of either.
+import { throwIfAborted } from '../abort.js'
+import { placed } from '../errors.js'
+import type { Field } from '../format/fields.js'
+import { project } from '../plan/projection.js'
+import type { ColumnChunk } from '../table/chunk.js'
+import { objectBuilder } from '../table/objects.js'
+import { sliceChunks } from '../table/slice.js'
+import { type ReadStats, Table } from '../table/table.js'
+import { inTurn } from '../turns.js'
+import { emptyStats, type OpenFile } from './context.js'
+import type { BatchOptions, ResolvedOptions } from './options.js'
+import { scan } from './scan.js'
+
+function inFile<T>(file: OpenFile, work: () => T): T {
+  try {
+    return work()
+  } catch (error) {
+    throw placed(error, { source: file.source.name })
+  }
+}
+
+const fieldsOf = (file: OpenFile, options: ResolvedOptions): Field[] =>
+  inFile(file, () => project(file.footer, options.columns))
+
+export async function collectTable<T>(file: OpenFile, options: ResolvedOptions, stats: ReadStats): Promise<Table<T>> {
+  const fields = fieldsOf(file, options)
+  const columns = fields.map((): ColumnChunk[] => [])
+  let rowCount = 0
+  for await (const batch of scan(file, { fields, options, stats, isStreaming: false })) {
+    rowCount += batch.rowCount
+    for (const [index, chunks] of batch.columns.entries()) columns[index].push(...chunks)
+  }
+  return new Table(fields, columns, rowCount, options, stats)
+}
+
+/** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */
+export async function collectRows<T>(file: OpenFile, options: ResolvedOptions): Promise<T[]> {
+  const fields = fieldsOf(file, options)
+  inFile(file, () => objectBuilder(fields))
+  const stats = emptyStats()
+  const rows: T[] = []
+  for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: false })) {
+    const table = new Table<T>(fields, columns, rowCount, options, stats)
+    for (let row = 0; row < rowCount; ) {
+      row = await inTurn(() =>
+        inFile(file, () => {
+          throwIfAborted(options.signal)
+          return table.writeRows(row, rows, rows.length)
+        }),
+      )
+    }
+  }
+  return rows
+}
+
+export async function* streamBatches<T>(
+  file: OpenFile,
+  options: ResolvedOptions & BatchOptions,
+): AsyncGenerator<Table<T>> {
+  const fields = fieldsOf(file, options)
+  const stats = emptyStats()
+  for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: true })) {
+    const { batchRows = rowCount } = options
+    for (let start = 0; start < rowCount; start += batchRows) {
+      inFile(file, () => throwIfAborted(options.signal))
+      const end = Math.min(start + batchRows, rowCount)
+      yield new Table(
+        fields,
+        columns.map(chunks => sliceChunks(chunks, start, end)),
+        end - start,
+        options,
+        { ...stats },
+      )
+    }
+  }
+}
+
+/** Takes its options late, so that bad ones reject without a second generator between every row and the user. */
+export async function* streamRows<T>(file: OpenFile, resolveOptions: () => ResolvedOptions): AsyncGenerator<T> {
+  const options = resolveOptions()
+  for await (const table of streamBatches<T>(file, options)) {
+    for (let row = 0; row < table.numRows; ) {
+      const block: T[] = []
+      row = await inTurn(() => inFile(file, () => table.writeRows(row, block, 0)))
+      for (const object of block) {
+        if (options.signal?.aborted) inFile(file, () => throwIfAborted(options.signal))
+        yield object
+      }
+    }
+  }
+}

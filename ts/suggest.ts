@@ -1,0 +1,35 @@
+import { quote } from './errors.js'
+
+const MAX_LISTED = 12
+const MAX_COMPARED_LENGTH = 64
+
+const simplify = (name: string): string =>
+  name
+    .slice(0, MAX_COMPARED_LENGTH)
+    .toLowerCase()
+    .replace(/[\s_$-]/g, '')
+
+function editDistance(a: string, b: string): number {
+  let above = Array.from({ length: b.length + 1 }, (_, index) => index)
+  for (let i = 0; i < a.length; i++) {
+    const row = [i + 1]
+    for (let j = 0; j < b.length; j++) row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + +(a[i] !== b[j])))
+    above = row
+  }
+  return above[b.length]
+}
+
+/** The sentence that follows "There is no …": the likely spelling, or else the choices. */
+export function suggest(name: string, choices: readonly string[]): string {
+  const wanted = simplify(name)
+  let best: string | undefined
+  let bestDistance = wanted.length > 4 ? 3 : 2
+  for (const choice of choices) {
+    const distance = editDistance(wanted, simplify(choice))
+    if (distance < bestDistance) [best, bestDistance] = [choice, distance]
+  }
+  if (best !== undefined) return `Did you mean ${quote(best)}?`
+  if (choices.length === 0) return 'There are none to choose from.'
+  const more = choices.length > MAX_LISTED ? ` and ${choices.length - MAX_LISTED} more` : ''
+  return `Choose from ${choices.slice(0, MAX_LISTED).map(quote).join(', ')}${more}.`
+}

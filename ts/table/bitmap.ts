@@ -1,0 +1,25 @@
+// Bitmaps as Arrow has them: lowest bit first, spare bits zero.
+
+export const bitAt = (bitmap: Uint8Array, index: number): number => (bitmap[index >>> 3] >> (index & 7)) & 1
+
+export const emptyBitmap = (length: number): Uint8Array => new Uint8Array(Math.ceil(length / 8))
+
+const ONES = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length)
+
+export function countBits(bitmap: Uint8Array): number {
+  let count = 0
+  for (let i = 0; i < bitmap.length; i++) count += ONES[bitmap[i]]
+  return count
+}
+
+export function sliceBits(bitmap: Uint8Array, start: number, end: number): Uint8Array {
+  const out = emptyBitmap(end - start)
+  const first = start >>> 3
+  const shift = start & 7
+  for (let i = 0; i < out.length; i++) {
+    const next = first + i + 1 < bitmap.length ? bitmap[first + i + 1] : 0
+    out[i] = ((next << 8) | bitmap[first + i]) >> shift
+  }
+  if ((end - start) & 7) out[out.length - 1] &= (1 << ((end - start) & 7)) - 1
+  return out
+}

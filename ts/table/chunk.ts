@@ -1,0 +1,86 @@
+// A column is a list of chunks, each in Arrow's memory layout.
+import type { PrimitiveField } from '../format/fields.js'
+
+export type NumericArray =
+  | Int8Array
+  | Uint8Array
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | BigUint64Array
+  | Float32Array
+  | Float64Array
+
+export interface ChunkBase {
+  length: number
+  nullCount: number
+  /** A set bit for each slot that is not null, lowest bit first. Null when no slot is null. */
+  validity: Uint8Array | null
+}
+
+/** One item for each slot, or `stride` bytes for INT96 and fixed-length byte arrays. */
+export interface FixedChunk extends ChunkBase {
+  layout: 'fixed'
+  values: NumericArray
+  stride: number
+}
+
+export interface BooleanChunk extends ChunkBase {
+  layout: 'boolean'
+  /** A bitmap. */
+  values: Uint8Array
+}
+
+/** Slot `i` is `values[offsets[i]..offsets[i + 1])`. */
+export interface BinaryChunk extends ChunkBase {
+  layout: 'binary'
+  offsets: Int32Array
+  values: Uint8Array
+}
+
+export interface DictionaryChunk extends ChunkBase {
+  layout: 'dictionary'
+  indices: Uint8Array | Uint16Array | Uint32Array
+  dictionary: BinaryChunk
+}
+
+/** Slot `i` is `child[offsets[i]..offsets[i + 1])`. A map is a list of structs of key and value. */
+export interface ListChunk extends ChunkBase {
+  layout: 'list'
+  offsets: Int32Array
+  child: ColumnChunk
+}
+
+export interface StructChunk extends ChunkBase {
+  layout: 'struct'
+  children: ColumnChunk[]
+}
+
+export type ColumnChunk = FixedChunk | BooleanChunk | BinaryChunk | DictionaryChunk | ListChunk | StructChunk
+
+export interface NumericArrayConstructor {
+  readonly BYTES_PER_ELEMENT: number
+  new (lengthOrValues: number | ArrayLike<number>): NumericArray
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): NumericArray
+}
+
+const ARRAY_BY_TYPE: Record<string, unknown> = {
+  int8: Int8Array,
+  int16: Int16Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  float16: Uint16Array,
+  INT32: Int32Array,
+  INT64: BigInt64Array,
+  FLOAT: Float32Array,
+  DOUBLE: Float64Array,
+}
+
+/** The class of a fixed chunk's `values`. */
+export function arrayClassOf(field: PrimitiveField): NumericArrayConstructor {
+  return (ARRAY_BY_TYPE[field.type] ?? ARRAY_BY_TYPE[field.physicalType] ?? Uint8Array) as NumericArrayConstructor
+}

@@ -1,0 +1,142 @@
+// The JavaScript value of one slot of a primitive column.
+import { ParquetError } from '../errors.js'
+import { isText, type PrimitiveField, type TimeUnit } from '../format/fields.js'
+import { Decimal, nearestNumber } from './decimal.js'
+import { formatTime, MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
+
+/** Ways to trade the exact defaults for plainer values. */
+export interface ValueOptions {
+  /** `'number'` throws on a value that would round. */
+  int64?: 'bigint' | 'number'
+  decimal?: 'decimal' | 'number'
+  /** `'date'` drops digits below a millisecond. */
+  timestamp?: 'timestamp' | 'date'
+  /** `'string'` for old files that left text unmarked. */
+  binary?: 'bytes' | 'string'
+  /** `'bytes'` for text that is not UTF-8. */
+  string?: 'string' | 'bytes'
+}
+
+/** The Julian day of 1970-01-01. */
+const JULIAN_EPOCH = 2_440_588n
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
+
+export function isReadAsString(field: PrimitiveField, options: ValueOptions): boolean {
+  return isText(field) ? options.string !== 'bytes' : field.type === 'binary' && options.binary === 'string'
+}
+
+export const invalidUtf8 = (field: PrimitiveField): ParquetError => {
+  const advice = isText(field) ? "Pass string: 'bytes'" : "Leave out binary: 'string'"
+  return new ParquetError('INVALID_UTF8', `A value is not valid UTF-8. ${advice} to read the bytes as they are.`)
+}
+
+export function halfToNumber(bits: number): number {
+  const exponent = (bits >> 10) & 31
+  const fraction = bits & 1023
+  const sign = bits & 0x8000 ? -1 : 1
+  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY
+  return sign * (exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25))
+}
+
+function exactNumber(value: bigint): number {
+  const number = Number(value)
+  if (Number.isSafeInteger(number) || BigInt(number) === value) return number
+  throw new ParquetError('OUT_OF_RANGE', `${value} would round as a number. Leave out int64: 'number' to get a bigint.`)
+}
+
+function dayToDate(epochDay: number): Date | Timestamp {
+  const milliseconds = epochDay * MILLISECONDS_PER_DAY
+  if (Math.abs(milliseconds) <= MAX_DATE_MILLISECONDS) return new Date(milliseconds)
+  return new Timestamp(BigInt(epochDay) * NANOSECONDS_PER.day, 'ms')
+}
+
+function timestampMaker(unit: TimeUnit, utc: boolean, options: ValueOptions): (ticks: bigint) => Timestamp | Date {
+  const scale = NANOSECONDS_PER[unit]
+  if (options.timestamp !== 'date') return ticks => new Timestamp(ticks * scale, unit, utc)
+  return ticks => {
+    const timestamp = new Timestamp(ticks * scale, unit, utc)
+    const milliseconds = timestamp.valueOf()
+    return Math.abs(milliseconds) <= MAX_DATE_MILLISECONDS ? new Date(milliseconds) : timestamp
+  }
+}
+
+function decimalMaker(scale: number, options: ValueOptions): (unscaled: bigint) => Decimal | number {
+  return options.decimal === 'number'
+    ? unscaled => nearestNumber(unscaled, scale)
+    : unscaled => new Decimal(unscaled, scale)
+}
+
+/** For a column stored as numbers. Null where the stored number is the value. */
+export function numberConverter(field: PrimitiveField, options: ValueOptions): ((stored: never) => unknown) | null {
+  switch (field.type) {
+    case 'int64':
+    case 'uint64':
+      return options.int64 === 'number' ? exactNumber : null
+    case 'float16':
+      return halfToNumber
+    case 'date':
+      return dayToDate
+    case 'time':
+      return (ticks: number | bigint) => formatTime(BigInt(ticks), field.unit)
+    case 'timestamp':
+      return timestampMaker(field.unit, field.utc, options)
+    case 'decimal': {
+      const make = decimalMaker(field.scale, options)
+      return (unscaled: number | bigint) => make(BigInt(unscaled))
+    }
+    default:
+      return null
+  }
+}
+
+type BytesConverter = (bytes: Uint8Array, start: number, end: number) => unknown
+
+function hex(bytes: Uint8Array, start: number, end: number): string {
+  let text = ''
+  for (let i = start; i < end; i++) text += HEX[bytes[i]]
+  return text
+}
+
+const int32At = (bytes: Uint8Array, at: number): number =>
+  bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)
+
+/** Big-endian two's complement of any length. */
+export function signedBigEndian(bytes: Uint8Array, start: number, end: number): bigint {
+  if (start === end) return 0n
+  let small = (bytes[start] << 24) >> 24
+  let at = start + 1
+  for (; at < end && Math.abs(small) < 2 ** 44; at++) small = small * 256 + bytes[at]
+  return at === end ? BigInt(small) : BigInt.asIntN(8 * (end - start), BigInt(`0x${hex(bytes, start, end)}`))
+}
+
+/** Nanoseconds of the day, which some writers let go negative, then the Julian day. */
+export function int96ToNanoseconds(bytes: Uint8Array, at: number): bigint {
+  const ofDay = (BigInt(int32At(bytes, at + 4)) << 32n) + BigInt(int32At(bytes, at) >>> 0)
+  return (BigInt(int32At(bytes, at + 8)) - JULIAN_EPOCH) * NANOSECONDS_PER.day + ofDay
+}
+
+/** For a column stored as bytes that is not read as text. */
+export function bytesConverter(field: PrimitiveField, options: ValueOptions): BytesConverter {
+  switch (field.type) {
+    case 'decimal': {
+      const make = decimalMaker(field.scale, options)
+      return (bytes, start, end) => make(signedBigEndian(bytes, start, end))
+    }
+    case 'int96': {
+      const make = timestampMaker('ns', false, options)
+      return (bytes, start) => make(int96ToNanoseconds(bytes, start))
+    }
+    case 'uuid':
+      return (bytes, at) =>
+        `${hex(bytes, at, at + 4)}-${hex(bytes, at + 4, at + 6)}-${hex(bytes, at + 6, at + 8)}-${hex(bytes, at + 8, at + 10)}-${hex(bytes, at + 10, at + 16)}`
+    case 'interval':
+      return (bytes, at) => ({
+        months: int32At(bytes, at) >>> 0,
+        days: int32At(bytes, at + 4) >>> 0,
+        milliseconds: int32At(bytes, at + 8) >>> 0,
+      })
+    default:
+      // A copy: a view would tie the value to the whole chunk, and let a change to one row show in others.
+      return (bytes, start, end) => bytes.slice(start, end)
+  }
+}

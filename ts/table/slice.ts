@@ -1,0 +1,37 @@
+import { countBits, sliceBits } from './bitmap.js'
+import type { ChunkBase, ColumnChunk } from './chunk.js'
+
+export function withValidity(length: number, validity: Uint8Array | null): ChunkBase {
+  const nullCount = validity ? length - countBits(validity) : 0
+  return { length, nullCount, validity: nullCount > 0 ? validity : null }
+}
+
+/** Slots `start` to `end`. Only bitmaps are copied. */
+export function sliceChunk(chunk: ColumnChunk, start: number, end: number): ColumnChunk {
+  if (start === 0 && end === chunk.length) return chunk
+  const base = withValidity(end - start, chunk.validity && sliceBits(chunk.validity, start, end))
+  switch (chunk.layout) {
+    case 'fixed':
+      return { ...chunk, ...base, values: chunk.values.subarray(start * chunk.stride, end * chunk.stride) }
+    case 'boolean':
+      return { ...chunk, ...base, values: sliceBits(chunk.values, start, end) }
+    case 'dictionary':
+      return { ...chunk, ...base, indices: chunk.indices.subarray(start, end) }
+    case 'struct':
+      return { ...chunk, ...base, children: chunk.children.map(child => sliceChunk(child, start, end)) }
+    default:
+      return { ...chunk, ...base, offsets: chunk.offsets.subarray(start, end + 1) }
+  }
+}
+
+/** Rows `start` to `end` of a column. */
+export function sliceChunks(chunks: ColumnChunk[], start: number, end: number): ColumnChunk[] {
+  const sliced: ColumnChunk[] = []
+  let first = 0
+  for (const chunk of chunks) {
+    const [from, to] = [Math.max(start - first, 0), Math.min(end - first, chunk.length)]
+    if (from < to) sliced.push(sliceChunk(chunk, from, to))
+    first += chunk.length
+  }
+  return sliced
+}

@@ -1,0 +1,97 @@
+import { invalidArgument, ParquetError, quote } from '../errors.js'
+import type { Field, Schema } from '../format/fields.js'
+import { suggest } from '../suggest.js'
+import type { ColumnChunk } from './chunk.js'
+import { BLOCK_ROWS, Column } from './column.js'
+import { objectBuilder } from './objects.js'
+import type { ValueOptions } from './scalars.js'
+
+/** What a read really did. */
+export interface ReadStats {
+  bytesRead: number
+  requests: number
+  rowGroupsRead: number
+  rowGroupsSkipped: number
+  /** Data pages that were decoded. */
+  pagesRead: number
+  /** Data pages that were passed over, in the row groups that were read. */
+  pagesSkipped: number
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a file's row type is not known until it is open
+export type Row = Record<string, any>
+
+const AMBIGUOUS = -1
+
+export class Table<T = Row> {
+  readonly numRows: number
+  readonly schema: Schema
+  readonly columnNames: string[]
+  readonly stats: ReadStats
+  readonly #columns: Column[]
+  #positions: Map<string, number> | undefined
+
+  /** @internal */
+  constructor(fields: Field[], chunks: ColumnChunk[][], numRows: number, options: ValueOptions, stats: ReadStats) {
+    this.numRows = numRows
+    this.schema = { fields }
+    this.columnNames = fields.map(field => field.name)
+    this.stats = stats
+    this.#columns = fields.map((field, index) => new Column(field, chunks[index], options))
+  }
+
+  /** By name, or by position from 0. */
+  column<Name extends keyof T & string>(name: Name): Column<T[Name]>
+  column(nameOrPosition: string | number): Column
+  column(key: string | number): Column {
+    if (typeof key === 'string') return this.#columns[this.#positionOf(key)]
+    if (Number.isInteger(key) && this.#columns[key]) return this.#columns[key]
+    throw invalidArgument('the column', `a name, or a position below ${this.#columns.length}`, key)
+  }
+
+  toRows(): T[] {
+    const out = new Array<T>(this.numRows)
+    for (let row = 0; row < this.numRows; ) row = this.writeRows(row, out, row)
+    return out
+  }
+
+  /** The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. */
+  async toArrowIPC(): Promise<Uint8Array> {
+    const { toArrowIPC } = await import('./arrow.js')
+    return toArrowIPC(this.#columns, this.numRows)
+  }
+
+  /** @internal Writes a block of rows from `start` to `out`, and returns the row after it. */
+  writeRows(start: number, out: T[], at: number): number {
+    const build = objectBuilder(this.schema.fields)
+    let end = Math.min(start + BLOCK_ROWS, this.numRows)
+    for (const column of this.#columns) end = Math.min(end, column.blockEnd(start))
+    build(
+      this.#columns.map(column => column.readBlock(start, end)),
+      end - start,
+      out,
+      at,
+    )
+    return end
+  }
+
+  #positionOf(name: string): number {
+    this.#positions ??= this.columnNames.reduce(
+      (positions, known, index) => positions.set(known, positions.has(known) ? AMBIGUOUS : index),
+      new Map<string, number>(),
+    )
+    const position = this.#positions.get(name)
+    if (position === undefined) {
+      throw new ParquetError('UNKNOWN_COLUMN', `The table has no such column. ${suggest(name, this.columnNames)}`, {
+        column: name,
+      })
+    }
+    if (position === AMBIGUOUS) {
+      throw new ParquetError(
+        'AMBIGUOUS_COLUMN',
+        `Several columns are named ${quote(name)}. Ask for one by its position.`,
+      )
+    }
+    return position
+  }
+}

@@ -1,0 +1,56 @@
+// Checks of what callers pass, since not every caller has TypeScript.
+import { invalidArgument, ParquetError, quote } from './errors.js'
+import { suggest } from './suggest.js'
+
+export type Rule = (value: unknown, name: string) => void
+export type Rules<Options> = Record<keyof Options, Rule>
+
+export const rule =
+  (expected: string, accepts: (value: unknown) => boolean): Rule =>
+  (value, name) => {
+    if (!accepts(value)) throw invalidArgument(name, expected, value)
+  }
+
+export const isWhole = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0
+
+export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  Object.prototype.toString.call(value) === '[object Object]'
+
+export const oneOf = (...choices: readonly string[]): Rule =>
+  rule(`one of ${choices.map(choice => `'${choice}'`).join(', ')}`, value => choices.includes(value as string))
+
+export const wholeNumber = rule('a whole number', isWhole)
+export const positiveNumber = rule('a whole number above 0', value => isWhole(value) && value > 0)
+export const upperBound = rule(
+  'a whole number or Infinity',
+  value => isWhole(value) || value === Number.POSITIVE_INFINITY,
+)
+export const callback = rule('a function', value => typeof value === 'function')
+export const abortSignal = rule(
+  'an AbortSignal',
+  value => typeof (value as AbortSignal)?.addEventListener === 'function',
+)
+
+/** Returns a copy without the options that are undefined. An unknown option is an error. */
+export function checkOptions<Options extends object>(
+  options: unknown,
+  rules: Rules<Options>,
+  parent?: string,
+): Options {
+  if (options === undefined) return {} as Options
+  if (!isPlainObject(options)) throw invalidArgument(parent ?? 'the options', 'an object', options)
+  const checked: Record<string, unknown> = {}
+  for (const [key, value] of Object.entries(options)) {
+    const name = parent ? `${parent}.${key}` : key
+    if (!Object.hasOwn(rules, key)) {
+      throw new ParquetError(
+        'INVALID_ARGUMENT',
+        `There is no option ${quote(name)} here. ${suggest(key, Object.keys(rules))}`,
+      )
+    }
+    if (value === undefined) continue
+    rules[key as keyof Options](value, name)
+    checked[key] = value
+  }
+  return checked as Options
+}

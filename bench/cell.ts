@@ -1,6 +1,6 @@
 // Runs one job on one engine, in a process of its own. pyarrow_cell.py does the same in Python.
 import { checksum } from './checksum.js'
-import type { Decoded } from './engines/engine.js'
+import type { Decoded, Operation } from './engines/engine.js'
 import { loadEngine, type NodeEngine } from './engines/index.js'
 import type { Job } from './jobs.js'
 import { peakResidentMB } from './memory.mjs'
@@ -21,30 +21,27 @@ export interface Cell extends Timing {
   checksum: number
 }
 
-/** Null where the engine has no way to do the job. */
-async function measure(request: CellRequest & { engine: NodeEngine }): Promise<Cell | null> {
-  const { job, path, seconds, checkedRows } = request
-  const { operations, version, threads } = await loadEngine(request.engine)
-  const operation = operations[job.kind]
-  if (!operation) return null
-
-  let result: Decoded | undefined
-  const read = async () => {
-    result = await operation(path, job)
-    return result
-  }
-  // Native results weigh nothing to the collector, so left alone they would pile up.
-  const drop = () => {
-    result = undefined
-    globalThis.gc?.()
-  }
+async function measure(operation: Operation, { job, path, seconds, checkedRows }: CellRequest) {
   const start = performance.now()
-  await read()
-  const isSlow = performance.now() - start > 500
+  let result: Decoded | undefined = await operation(path, job)
+  const isSlow = performance.now() - start > 300
   const peakMB = peakResidentMB()
-  const sum = checksum(result as Decoded, checkedRows)
-  drop()
-  return { ...(await time(read, seconds, isSlow ? 3 : 7, drop)), version, threads, peakMB, checksum: sum }
+  const sum = checksum(result, checkedRows)
+  // Native results weigh nothing to the collector, so left alone they would pile up.
+  const collect = () => globalThis.gc?.()
+  result = undefined
+  collect()
+  return { ...(await time(() => operation(path, job), seconds, isSlow ? 3 : 7, collect)), peakMB, checksum: sum }
 }
 
-console.log(JSON.stringify(await measure(JSON.parse(process.argv[2]))))
+/** Null where the engine has no way to do the job. */
+async function runCell(request: CellRequest & { engine: NodeEngine }): Promise<Cell | null> {
+  const { operations, version, threads } = await loadEngine(request.engine)
+  const ways = []
+  for (const operation of [operations[request.job.kind] ?? []].flat()) ways.push(await measure(operation, request))
+  if (ways.length === 0) return null
+  const [fastest] = ways.toSorted((a, b) => a.medianMs - b.medianMs)
+  return { ...fastest, peakMB: ways[0].peakMB, version, threads }
+}
+
+console.log(JSON.stringify(await runCell(JSON.parse(process.argv[2]))))

@@ -30,14 +30,13 @@ function repeated(
   page: { levelCount: number; body: Uint8Array; [field: string]: unknown },
   fields: object,
   unit: KernelJob['unit'],
-  pageCount = PAGE_COUNT,
 ): KernelJob {
   const job = jobOf(
     random,
-    times(pageCount, () => page),
+    times(PAGE_COUNT, () => page),
     fields,
   ) as DecodeJob
-  return { job, amount: page.levelCount * pageCount, unit }
+  return { job, amount: page.levelCount * PAGE_COUNT, unit }
 }
 
 function packedRuns(values: number[], width: number): Uint8Array {
@@ -100,11 +99,12 @@ function levels(shape: object): KernelJob {
   return repeated(page, { nesting: column.nesting, rowCount: PAGE_ROWS * PAGE_COUNT }, 'levels')
 }
 
-/** The start of the uncompressed orders table, about a row group, read as values of one byte. */
+/** The start of the uncompressed orders table, about a row group, read as values of 1 KiB. */
 function realBytes(dataFolder: string, store: (bytes: Uint8Array) => { body: Uint8Array }, codec = 0): KernelJob {
   const bytes = readFileSync(join(dataFolder, 'orders.plain.parquet')).subarray(0, 2 << 20)
-  const page = { levelCount: bytes.length, uncompressedSize: bytes.length, ...store(bytes) }
-  return repeated(page, { codec, physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY, typeLength: 1 }, 'bytes', 2)
+  const page = { levelCount: bytes.length / 1024, uncompressedSize: bytes.length, ...store(bytes) }
+  const fields = { codec, physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY, typeLength: 1024 }
+  return { job: jobOf(random, [page, page], fields) as DecodeJob, amount: 2 * bytes.length, unit: 'bytes' }
 }
 
 function compressed(dataFolder: string, codec: 'SNAPPY' | 'LZ4_RAW' | 'ZSTD'): KernelJob {

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
-OPERATIONS = {"columns": lambda path, job: pq.ParquetFile(path, memory_map=True).read(job.get("columns"))}
+OPERATIONS = {"columns": lambda path, job: pq.read_table(path, columns=job.get("columns"), memory_map=True)}
 
 
 def add(crc, value):
@@ -51,12 +51,14 @@ def measure(request):
     operation = OPERATIONS.get(job["kind"])
     if not operation:
         return None
+    start = time.perf_counter()
     table = operation(path, job)
+    min_samples = 3 if time.perf_counter() - start > 0.3 else 7
     cell = {"version": pa.__version__, "threads": pa.cpu_count(), "peakMB": peak_resident_mb()}
     cell["checksum"] = checksum(table, request["checkedRows"])
     times = []
     end = time.perf_counter() + request["seconds"]
-    while len(times) < 7 or time.perf_counter() < end:
+    while len(times) < min_samples or time.perf_counter() < end:
         del table
         time.sleep(0.005)  # benny pauses as long between samples.
         start = time.perf_counter()

@@ -14,7 +14,8 @@ export type Operation = (path: string, job: Job) => Promise<Decoded>
 export interface Engine {
   version: string
   threads: number
-  operations: Partial<Record<JobKind, Operation>>
+  /** Where a peer has several ordinary ways, each is timed and the fastest counts. */
+  operations: Partial<Record<JobKind, Operation | Operation[]>>
 }
 
 export const fromRows = (rows: unknown[]): Decoded => ({ rowCount: rows.length, row: index => rows[index] })

@@ -1,21 +1,27 @@
 import { availableParallelism } from 'node:os'
 import pl from 'nodejs-polars'
 import type { Job } from '../jobs.js'
-import { type Engine, fromRows, named, versionOf } from './engine.js'
+import { type Engine, fromRows, named, type Operation, versionOf } from './engine.js'
 
-function read(path: string, { columns }: Job) {
-  const scan = pl.scanParquet(path, { rechunk: false })
-  return (columns ? scan.select(...columns) : scan).collectSync()
+const read = (path: string, { columns }: Job) => pl.readParquet(path, { columns })
+
+function scan(path: string, { columns }: Job) {
+  const frame = pl.scanParquet(path, { rechunk: false })
+  return (columns ? frame.select(...columns) : frame).collectSync()
 }
+
+const toColumns =
+  (way: typeof read): Operation =>
+  async (path, job) => {
+    const frame = way(path, job)
+    return { rowCount: frame.height, row: index => named(frame.columns, frame.row(index)) }
+  }
 
 export const load = (): Engine => ({
   version: versionOf('nodejs-polars'),
   threads: Number(process.env.POLARS_MAX_THREADS ?? availableParallelism()),
   operations: {
-    async columns(path, job) {
-      const frame = read(path, job)
-      return { rowCount: frame.height, row: index => named(frame.columns, frame.row(index)) }
-    },
+    columns: [scan, read].map(toColumns),
     objects: async (path, job) => fromRows(read(path, job).toRecords()),
   },
 })

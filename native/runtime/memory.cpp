@@ -22,7 +22,6 @@ constexpr size_t kMinRunSize = SIZE_MAX;
 constexpr size_t kMinRunSize = size_t{64} << 10;
 #endif
 constexpr size_t kSegmentSize = size_t{64} << 20;
-constexpr size_t kMaxCachedBytes = size_t{256} << 20;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 

@@ -8,6 +8,9 @@
 
 namespace marquetry::memory {
 
+// Free memory beyond this goes back to the operating system at once.
+constexpr size_t kMaxCachedBytes = size_t{256} << 20;
+
 // At least `size` bytes, at a multiple of 16. Throws std::bad_alloc.
 std::span<uint8_t> allocate(size_t size);
 

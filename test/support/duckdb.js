@@ -1,0 +1,10 @@
+import { DuckDBInstance } from '@duckdb/node-api'
+
+const connection = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect()
+
+export const query = async sql => (await connection.runAndReadAll(sql)).getRowObjectsJS()
+
+export async function copyTo(path, select, options = '') {
+  await connection.run(`COPY (${select}) TO '${path}' (FORMAT parquet${options && `, ${options}`})`)
+  return path
+}

@@ -81,6 +81,11 @@ export class Column<T = unknown> implements Iterable<T> {
     return out
   }
 
+  /** @internal */
+  get valueOptions(): ValueOptions {
+    return this.#options
+  }
+
   /** @internal The furthest that a block from `row` may reach. */
   blockEnd(row: number): number {
     return Math.min(row + BLOCK_ROWS, this.#starts[this.#chunkAt(row) + 1] ?? this.length)

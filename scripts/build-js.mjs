@@ -10,7 +10,7 @@ export async function buildJs() {
   rmSync(`${root}dist`, { recursive: true, force: true })
   await build({
     absWorkingDir: root,
-    entryPoints: { index: 'ts/index.ts' },
+    entryPoints: { index: 'ts/index.ts', cli: 'ts/cli/main.ts' },
     outdir: 'dist/node',
     platform: 'node',
     target: 'node20',

@@ -1,0 +1,56 @@
+// From the words of a command line to checked values.
+import { type ParseArgsConfig, parseArgs } from 'node:util'
+import type { ColumnSelector } from '../index.js'
+
+/** The command line itself is wrong, whatever the file holds. */
+export class UsageError extends Error {}
+
+type Flags = NonNullable<ParseArgsConfig['options']>
+type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
+
+export function parseFlags<const Options extends Flags>(args: string[], options: Options): Parsed<Options> {
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue
+    const known = [...Object.keys(options), 'help'].map(name => `--${name}`)
+    throw new UsageError(`There is no option ${token.rawName}. This command takes ${known.join(', ')}.`)
+  }
+  try {
+    return parseArgs({ args, options, allowPositionals: true })
+  } catch (error) {
+    throw new UsageError((error as Error).message.replaceAll('\n', ' '))
+  }
+}
+
+export function onlyFile(positionals: string[]): string {
+  if (positionals.length === 1) return positionals[0]
+  throw new UsageError(`Expected one file, or - for standard input, but received ${positionals.length}.`)
+}
+
+const badValue = (flag: string, expected: string, text: string): UsageError =>
+  new UsageError(`Expected ${expected} for ${flag}, but received ${JSON.stringify(text)}.`)
+
+export function wholeNumber(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
+  throw badValue(flag, 'a whole number', text)
+}
+
+export function choice<const Choice extends string>(
+  flag: string,
+  text: string | undefined,
+  choices: readonly Choice[],
+): Choice | undefined {
+  if (text === undefined || choices.includes(text as Choice)) return text as Choice | undefined
+  throw badValue(flag, `one of ${choices.join(', ')}`, text)
+}
+
+export const COLUMNS_USAGE = `  --columns a,b.c  Only these columns. Write \\, for a comma in a name, and #0 for a position`
+
+/** Commas divide names, `#2` is a position, and a backslash makes a comma, a # or a backslash plain. */
+export function columnList(lists: string[] | undefined): ColumnSelector[] | undefined {
+  return lists?.flatMap(list =>
+    [...`${list},`.matchAll(/((?:\\[\\,](?!$)|[^,])*),/g)].map(([, name]) =>
+      /^#\d+$/.test(name) ? Number(name.slice(1)) : name.replace(/\\([\\,#])/g, '$1'),
+    ),
+  )
+}

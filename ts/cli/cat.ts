@@ -1,0 +1,55 @@
+import { COLUMNS_USAGE, choice, columnList, onlyFile, parseFlags, UsageError, wholeNumber } from './arguments.js'
+import { csvFormat, jsonLinesFormat, linesOf, tableFormat } from './formats.js'
+import { withInput } from './input.js'
+import { print } from './output.js'
+
+export const usage = `Usage: marquetry cat FILE [options]
+
+Prints the rows of FILE, or of standard input if FILE is -.
+
+${COLUMNS_USAGE}
+  --offset N       Pass over the first N rows
+  --limit N        Print at most N rows
+  --format NAME    table (the default), jsonl or csv
+  --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
+  --binary string  Read unmarked bytes as text
+  --string bytes   Read text as bytes, for text that is not UTF-8
+  --backend NAME   auto (the default), native, wasm or ts`
+
+const FLAGS = {
+  columns: { type: 'string', multiple: true },
+  offset: { type: 'string' },
+  limit: { type: 'string' },
+  format: { type: 'string' },
+  raw: { type: 'boolean' },
+  binary: { type: 'string' },
+  string: { type: 'string' },
+  backend: { type: 'string' },
+} as const
+
+const FORMATS = { table: tableFormat, jsonl: jsonLinesFormat, csv: csvFormat }
+
+export async function run(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseFlags(args, FLAGS)
+  const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
+  if (flags.raw && formatName !== 'csv') throw new UsageError('--raw applies only to --format csv.')
+  const options = {
+    columns: columnList(flags.columns),
+    offset: wholeNumber('--offset', flags.offset),
+    limit: wholeNumber('--limit', flags.limit),
+    binary: choice('--binary', flags.binary, ['bytes', 'string']),
+    string: choice('--string', flags.string, ['string', 'bytes']),
+    backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
+  }
+  await withInput(onlyFile(positionals), options, async file => {
+    const empty = await file.read({ limit: 0 })
+    const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
+    let hasRows = false
+    for await (const table of file.batches()) {
+      if (!hasRows) await print(format.header(table))
+      hasRows = true
+      await print(linesOf(table, format))
+    }
+    if (!hasRows) await print(format.header(empty))
+  })
+}

@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs'
+import { UsageError } from './arguments.js'
+import { describeFailure } from './failure.js'
+import { isClosedPipe, print } from './output.js'
+import { alignRows } from './terminal.js'
+
+interface Command {
+  summary: string
+  load(): Promise<{ usage: string; run(args: string[]): Promise<void> }>
+}
+
+const COMMANDS = new Map<string, Command>([
+  ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
+  ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
+  ['demo', { summary: 'Read a bundled sample on each back end', load: () => import('./demo.js') }],
+])
+
+const USAGE = [
+  'Usage: marquetry COMMAND [options]',
+  '',
+  ...alignRows([...COMMANDS].map(([name, { summary }]) => [`  ${name}`, summary])),
+  '',
+  'marquetry COMMAND --help lists the options of a command; marquetry --version prints the version.',
+]
+
+const isHelp = (arg: string): boolean => arg === '--help' || arg === '-h'
+
+async function main([name = '--help', ...args]: string[]): Promise<void> {
+  if (isHelp(name)) return print(USAGE)
+  if (name === '--version') {
+    return print([JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version])
+  }
+  const command = await COMMANDS.get(name)?.load()
+  if (!command) {
+    throw new UsageError(
+      `There is no command ${JSON.stringify(name)}. Use ${[...COMMANDS.keys()].join(', ')} or --help.`,
+    )
+  }
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
+  return flags.some(isHelp) ? print([command.usage]) : command.run(args)
+}
+
+main(process.argv.slice(2)).catch(error => {
+  if (isClosedPipe(error)) return
+  console.error('marquetry: %s', describeFailure(error))
+  process.exitCode = error instanceof UsageError ? 2 : 1
+})

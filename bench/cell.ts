@@ -27,11 +27,8 @@ async function measure(operation: Operation, { job, path, seconds, checkedRows }
   const isSlow = performance.now() - start > 300
   const peakMB = peakResidentMB()
   const sum = checksum(result, checkedRows)
-  // Native results weigh nothing to the collector, so left alone they would pile up.
-  const collect = () => globalThis.gc?.()
   result = undefined
-  collect()
-  return { ...(await time(() => operation(path, job), seconds, isSlow ? 3 : 7, collect)), peakMB, checksum: sum }
+  return { ...(await time(() => operation(path, job), seconds, isSlow ? 3 : 7)), peakMB, checksum: sum }
 }
 
 /** Null where the engine has no way to do the job. */

@@ -6,17 +6,15 @@ export interface Timing {
   samples: number
 }
 
-/** Times single calls of `work` for about `seconds`. `between` runs after each, off the clock. */
-export async function time(
-  work: () => Promise<unknown>,
-  seconds: number,
-  minSamples: number,
-  between = () => {},
-): Promise<Timing> {
+/** Times single calls of `work` for about `seconds`. */
+export async function time(work: () => Promise<unknown>, seconds: number, minSamples: number): Promise<Timing> {
+  // Native results weigh little to the collector and would pile up, so it runs between samples, off the clock.
+  const collect = () => globalThis.gc?.()
+  collect()
   // benny calls a case once without waiting for it, to see whether it is asynchronous.
   let started = false
   const timed = async () => started && work()
-  const options = { minTime: 1e-9, maxTime: seconds, minSamples, onCycle: between }
+  const options = { minTime: 1e-9, maxTime: seconds, minSamples, onCycle: collect }
   const running = suite(
     'cell',
     add('work', () => timed, options),

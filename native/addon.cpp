@@ -18,8 +18,6 @@ namespace {
 constexpr size_t kMinExternalSize = size_t{16} << 10;
 // Below this, decoding is cheaper than a round trip to another thread.
 constexpr size_t kMinPooledCost = size_t{64} << 10;
-// How long free memory is kept after the last sign of work.
-constexpr std::chrono::seconds kTrimDelay{2};
 
 using SharedBuffer = std::shared_ptr<const Buffer>;
 
@@ -175,8 +173,7 @@ class ResultWriter {
                    field("values", run.values ? write(*run.values) : env_.Null()), field("indices", indices)});
   }
 
-  template <class T>
-  Napi::Value array(Buffer&& contents) const {
+  Napi::ArrayBuffer array_buffer(Buffer&& contents) const {
     const size_t size = contents.size();
     // Node 20 has no longer buffer.
     require(size <= UINT32_MAX, Fault::kTooLarge);
@@ -186,10 +183,16 @@ class ResultWriter {
       store = Napi::ArrayBuffer::New(env_, size);
       if (size > 0) std::memcpy(store.Data(), buffer->data(), size);
     }
-    return Napi::TypedArrayOf<T>::New(env_, size / sizeof(T), store, 0);
+    return store;
   }
 
  private:
+  template <class T>
+  Napi::Value array(Buffer&& contents) const {
+    const size_t length = contents.size() / sizeof(T);
+    return Napi::TypedArrayOf<T>::New(env_, length, array_buffer(std::move(contents)), 0);
+  }
+
   Napi::Value write(DecodedLevel& level) const {
     return object({field("slotCount", number(level.slot_count)), field("nullCount", number(level.null_count)),
                    field("validity", array<uint8_t>(level.validity)), field("offsets", array<int32_t>(level.offsets))});
@@ -243,7 +246,7 @@ class Addon : public Napi::Addon<Addon> {
     const size_t thread_count = info[0].As<Napi::Number>().Uint32Value();
     signal_ = Signal::New(info.Env(), "marquetry", 0, 1, this);
     signal_.Unref(info.Env());
-    pool_.emplace(thread_count, kTrimDelay, memory::trim);
+    pool_.emplace(thread_count, memory::kMaxCachedAge, memory::trim);
     loans_->on_free = [this] { pool_->schedule_idle_task(); };
     // Hooks run last to first, so the threads are gone before Node closes the signal.
     info.Env().AddCleanupHook([this] {
@@ -320,7 +323,7 @@ class Addon : public Napi::Addon<Addon> {
     try {
       Buffer buffer;
       buffer.extend(static_cast<size_t>(size));
-      return ResultWriter(info.Env(), *loans_).array<uint8_t>(std::move(buffer));
+      return ResultWriter(info.Env(), *loans_).array_buffer(std::move(buffer));
     } catch (const std::bad_alloc&) {
       return info.Env().Null();
     }

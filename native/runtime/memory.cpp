@@ -14,6 +14,7 @@ namespace marquetry::memory {
 namespace {
 
 using virtual_memory::kHugePageSize;
+using Clock = std::chrono::steady_clock;
 
 // MARQUETRY_SYSTEM_MALLOC lets sanitizers see the bounds of every block.
 #ifdef MARQUETRY_SYSTEM_MALLOC
@@ -56,7 +57,7 @@ class Segment {
     return start_ + offset;
   }
 
-  void give_back(std::span<uint8_t> block) {
+  void give_back(std::span<uint8_t> block, Clock::time_point now) {
     const auto offset = static_cast<size_t>(block.data() - start_);
     const auto run = free_runs_.emplace(offset, block.size()).first;
     join_with_next(run);
@@ -64,14 +65,15 @@ class Segment {
     used_bytes_ -= block.size();
     for_each_huge_page(offset, block.size(), [&](HugePage& page, size_t overlap) {
       page.used_bytes -= overlap;
+      page.last_used = now;
       if (page.is_cached()) cached_bytes_ += kHugePageSize;
     });
   }
 
-  // Discards cached huge pages from the top until at most `limit` bytes of them are left.
-  void limit_cache(size_t limit) {
-    for (size_t i = huge_pages_.size(); i-- > 0 && cached_bytes_ > limit;) {
-      if (!huge_pages_[i].is_cached()) continue;
+  // Discards cached huge pages from the top, keeping at most `limit` bytes and none last used before `oldest`.
+  void limit_cache(size_t limit, Clock::time_point oldest) {
+    for (size_t i = huge_pages_.size(); i-- > 0 && cached_bytes_ > 0;) {
+      if (!huge_pages_[i].is_cached() || (cached_bytes_ <= limit && huge_pages_[i].last_used >= oldest)) continue;
       virtual_memory::discard(start_ + i * kHugePageSize, kHugePageSize);
       huge_pages_[i].resident = false;
       cached_bytes_ -= kHugePageSize;
@@ -80,7 +82,7 @@ class Segment {
 
   // This splits the huge pages that are partly in use, so that a small survivor does not pin its neighbours.
   void discard_free_runs() {
-    limit_cache(0);
+    limit_cache(0, {});
     for (const auto& [offset, size] : free_runs_) virtual_memory::discard(start_ + offset, size);
   }
 
@@ -88,6 +90,7 @@ class Segment {
   struct HugePage {
     size_t used_bytes = 0;
     bool resident = false;
+    Clock::time_point last_used;
     bool is_cached() const { return resident && used_bytes == 0; }
   };
   using Runs = std::map<size_t, size_t>;
@@ -130,10 +133,11 @@ class Heap {
 
   void give_back(std::span<uint8_t> block) {
     const std::lock_guard lock(mutex_);
+    const Clock::time_point now = Clock::now();
     size_t allowance = kMaxCachedBytes;
     for (Segment& segment : segments_) {
-      if (segment.holds(block.data())) segment.give_back(block);
-      segment.limit_cache(allowance);
+      if (segment.holds(block.data())) segment.give_back(block, now);
+      segment.limit_cache(allowance, now - kMaxCachedAge);
       allowance -= segment.cached_bytes();
     }
   }

@@ -2,6 +2,7 @@
 // from huge pages and reused. One heap serves the process, from any thread.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,7 +10,9 @@
 namespace marquetry::memory {
 
 // Free memory beyond this goes back to the operating system at once.
-constexpr size_t kMaxCachedBytes = size_t{256} << 20;
+constexpr size_t kMaxCachedBytes = size_t{1} << 30;
+// Free memory that has not been reused for this long goes back as other blocks are freed.
+constexpr std::chrono::seconds kMaxCachedAge{2};
 
 // At least `size` bytes, at a multiple of 16. Throws std::bad_alloc.
 std::span<uint8_t> allocate(size_t size);

@@ -69,12 +69,9 @@ const Routines kPortable = {
 Routines detect() { return kPortable; }
 #endif
 
-const Routines& active() {
-  static const Routines routines = [] {
-    const char* choice = std::getenv("MARQUETRY_SIMD");
-    return choice != nullptr && std::string_view(choice) == "portable" ? kPortable : detect();
-  }();
-  return routines;
+Routines choose() {
+  const char* choice = std::getenv("MARQUETRY_SIMD");
+  return choice != nullptr && std::string_view(choice) == "portable" ? kPortable : detect();
 }
 
 }  // namespace marquetry::simd

@@ -52,8 +52,16 @@ MARQUETRY_INLINE void rank_bits_scalar(const uint64_t* marks, const uint64_t* co
                                        uint32_t* out) {
   for (size_t i = 0; i < word_count; ++i) {
     const uint64_t word = counted[i];
-    for (uint64_t rest = marks[i]; rest != 0; rest &= rest - 1)
-      *out++ = base + std::popcount(word & ~rest & (rest - 1));
+    uint32_t* const end = out + std::popcount(marks[i]);
+    // Going on to a multiple of 8 makes the number of rounds far easier to predict.
+    for (uint64_t rest = marks[i]; out < end; out += 8) {
+      for (int j = 0; j < 8; ++j) {
+        const uint64_t below = rest - 1;
+        out[j] = base + std::popcount(word & below & ~rest);
+        rest &= below;
+      }
+    }
+    out = end;
     base += std::popcount(word);
   }
 }

@@ -59,6 +59,7 @@ struct Routines {
   // Moves the bits under `mask` together and returns how many they are. May write `word_count + 1` words.
   size_t (*extract_bits)(const uint64_t* bits, const uint64_t* mask, size_t word_count, uint64_t* out);
   // For each set bit of `marks`, writes `base` plus the number of set bits of `counted` before it.
+  // May write 7 numbers more.
   void (*rank_bits)(const uint64_t* marks, const uint64_t* counted, size_t word_count, uint32_t base, uint32_t* out);
   // Advances the CRC-32 register, with no inversion at either end.
   uint32_t (*update_crc32)(uint32_t state, const uint8_t* bytes, size_t size);
@@ -70,7 +71,12 @@ extern const Routines kPortable;
 Routines detect();
 
 // Those, unless the environment has MARQUETRY_SIMD=portable.
-const Routines& active();
+Routines choose();
+
+inline const Routines& active() {
+  static const Routines routines = choose();
+  return routines;
+}
 
 }  // namespace simd
 }  // namespace marquetry

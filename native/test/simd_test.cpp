@@ -95,8 +95,9 @@ const Test bitmaps("counting, extracting and ranking bits", [] {
       Words words(word_count + 1);
       expect(set.extract_bits(bits.data(), mask.data(), word_count, words.data()) == ranks.size(), "extracted count");
       expect(words == extracted, "extracted bits");
-      std::vector<uint32_t> actual(ranks.size());
+      std::vector<uint32_t> actual(ranks.size() + 7);
       set.rank_bits(mask.data(), bits.data(), word_count, 1000, actual.data());
+      actual.resize(ranks.size());
       expect(actual == ranks, "ranks");
     }
   }

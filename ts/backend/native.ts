@@ -9,7 +9,8 @@ interface Addon {
   readonly codecs: readonly number[]
   start(threads: number): void
   decode(job: DecodeJob): Promise<DecodedRun | { fault: FaultCode; page: number }>
-  allocate(byteLength: number): Uint8Array | null
+  allocate(byteLength: number): ArrayBuffer | null
+  /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
 }
 
@@ -23,11 +24,72 @@ function requireAddon(): Addon {
   }
 }
 
+const MIN_INPUT_BYTES = 2 ** 14
+const MAX_SPARE_BYTES = 2 ** 26
+const MAX_SPARE_COUNT = 256
+const SPARE_MILLISECONDS = 1000
+
+/**
+ * Memory for jobs' inputs. V8 starts a full collection for every 64 MB of new buffers, even those freed at once,
+ * so released ones are kept a short while for reuse.
+ */
+class Inputs {
+  readonly #addon: Addon
+  readonly #inUse = new WeakSet<ArrayBufferLike>()
+  /** Oldest first. */
+  readonly #spares: ArrayBufferLike[] = []
+  #spareBytes = 0
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(addon: Addon) {
+    this.#addon = addon
+  }
+
+  allocate(byteLength: number): Uint8Array {
+    const wanted = Math.max(byteLength, MIN_INPUT_BYTES)
+    const buffer = this.#takeSpare(wanted) ?? this.#create(wanted)
+    this.#inUse.add(buffer)
+    return new Uint8Array(buffer, 0, byteLength)
+  }
+
+  release({ buffer }: Uint8Array): void {
+    if (!this.#inUse.delete(buffer)) return
+    this.#spares.push(buffer)
+    this.#spareBytes += buffer.byteLength
+    this.#freeDownTo(MAX_SPARE_BYTES)
+    this.#timer ??= setTimeout(() => this.#freeDownTo(0), SPARE_MILLISECONDS).unref()
+    this.#timer.refresh()
+  }
+
+  #takeSpare(wanted: number): ArrayBufferLike | undefined {
+    const index = this.#spares.findLastIndex(({ byteLength }) => byteLength >= wanted && byteLength <= 1.5 * wanted)
+    if (index < 0) return undefined
+    this.#spareBytes -= this.#spares[index].byteLength
+    return this.#spares.splice(index, 1)[0]
+  }
+
+  /** A little larger than asked, to fit the same column of the next row group too. */
+  #create(wanted: number): ArrayBufferLike {
+    const buffer = this.#addon.allocate(wanted + Math.min(wanted, MAX_SPARE_BYTES) / 32)
+    if (buffer === null) throw new KernelFault(Fault.OUT_OF_MEMORY)
+    return buffer
+  }
+
+  #freeDownTo(byteLimit: number): void {
+    while (this.#spareBytes > byteLimit || this.#spares.length > MAX_SPARE_COUNT) {
+      const [oldest] = this.#spares.splice(0, 1)
+      this.#spareBytes -= oldest.byteLength
+      this.#addon.release(oldest)
+    }
+  }
+}
+
 /** Throws an Error that says why, if the addon cannot be loaded. */
 export function loadNative(): Backend {
   const addon = requireAddon()
   const threads = availableParallelism()
   addon.start(threads)
+  const inputs = new Inputs(addon)
   return {
     name: 'native',
     codecs: addon.codecs,
@@ -37,11 +99,7 @@ export function loadNative(): Backend {
       if ('fault' in outcome) throw new KernelFault(outcome.fault, outcome.page)
       return outcome
     },
-    allocate(byteLength) {
-      const bytes = addon.allocate(byteLength)
-      if (bytes === null) throw new KernelFault(Fault.OUT_OF_MEMORY)
-      return bytes
-    },
-    release: bytes => addon.release(bytes.buffer),
+    allocate: byteLength => inputs.allocate(byteLength),
+    release: bytes => inputs.release(bytes),
   }
 }

@@ -21,21 +21,26 @@ export interface Cell extends Timing {
   checksum: number
 }
 
-async function measure(operation: Operation, { job, path, seconds, checkedRows }: CellRequest) {
+async function measure(operation: Operation, { job, path, seconds, checkedRows }: CellRequest, tidy?: () => void) {
   const start = performance.now()
   let result: Decoded | undefined = await operation(path, job)
   const isSlow = performance.now() - start > 300
   const peakMB = peakResidentMB()
   const sum = checksum(result, checkedRows)
   result = undefined
-  return { ...(await time(() => operation(path, job), seconds, isSlow ? 3 : 7)), peakMB, checksum: sum }
+  return {
+    ...(await time(() => operation(path, job), { seconds, minSamples: isSlow ? 3 : 7, tidy })),
+    peakMB,
+    checksum: sum,
+  }
 }
 
 /** Null where the engine has no way to do the job. */
 async function runCell(request: CellRequest & { engine: NodeEngine }): Promise<Cell | null> {
-  const { operations, version, threads } = await loadEngine(request.engine)
+  const { operations, version, threads, tidy } = await loadEngine(request.engine)
   const ways = []
-  for (const operation of [operations[request.job.kind] ?? []].flat()) ways.push(await measure(operation, request))
+  for (const operation of [operations[request.job.kind] ?? []].flat())
+    ways.push(await measure(operation, request, tidy))
   if (ways.length === 0) return null
   const [fastest] = ways.toSorted((a, b) => a.medianMs - b.medianMs)
   return { ...fastest, peakMB: ways[0].peakMB, version, threads }

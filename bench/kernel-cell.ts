@@ -24,7 +24,7 @@ for (const [kernel, makeJob] of Object.entries(KERNEL_JOBS)) {
   const { job, amount, unit } = makeJob(request.dataFolder)
   const decode = () => backend.decode(job)
   const sum = checksum(await decode())
-  const { medianMs } = await time(decode, request.seconds, 5)
+  const { medianMs } = await time(decode, { seconds: request.seconds, minSamples: 5 })
   cells.push({ kernel, unit, perSecond: (amount / medianMs) * 1000, checksum: sum })
 }
 console.log(JSON.stringify(cells))

@@ -6,15 +6,22 @@ export interface Timing {
   samples: number
 }
 
-/** Times single calls of `work` for about `seconds`. */
-export async function time(work: () => Promise<unknown>, seconds: number, minSamples: number): Promise<Timing> {
-  // Native results weigh little to the collector and would pile up, so it runs between samples, off the clock.
-  const collect = () => globalThis.gc?.()
-  collect()
+interface Schedule {
+  seconds: number
+  minSamples: number
+  /** Runs before each sample, off the clock. */
+  tidy?: () => void
+}
+
+/** Times single calls of `work`. */
+export async function time(
+  work: () => Promise<unknown>,
+  { seconds, minSamples, tidy = () => {} }: Schedule,
+): Promise<Timing> {
   // benny calls a case once without waiting for it, to see whether it is asynchronous.
   let started = false
   const timed = async () => started && work()
-  const options = { minTime: 1e-9, maxTime: seconds, minSamples, onCycle: collect }
+  const options = { minTime: 1e-9, maxTime: seconds, minSamples, onStart: () => tidy(), onCycle: () => tidy() }
   const running = suite(
     'cell',
     add('work', () => timed, options),

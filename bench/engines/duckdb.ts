@@ -35,6 +35,7 @@ export async function load(): Promise<Engine> {
   return {
     version: versionOf('@duckdb/node-api'),
     threads: Number(threads),
+    tidy: globalThis.gc,
     operations: {
       // `run` leaves the whole result in DuckDB's own vectors, and spares it the crossing into JavaScript.
       columns: async (path, job) => fromResult(await connection.run(select(path, job))),

@@ -14,6 +14,11 @@ export type Operation = (path: string, job: Job) => Promise<Decoded>
 export interface Engine {
   version: string
   threads: number
+  /**
+   * Frees results that the garbage collector cannot weigh, which would pile up. It runs off the clock. Engines with
+   * hot JavaScript have none and pay for their own collections, since a forced one discards optimised code.
+   */
+  tidy?: () => void
   /** Where a peer has several ordinary ways, each is timed and the fastest counts. */
   operations: Partial<Record<JobKind, Operation | Operation[]>>
 }

@@ -20,6 +20,7 @@ const toColumns =
 export const load = (): Engine => ({
   version: versionOf('nodejs-polars'),
   threads: Number(process.env.POLARS_MAX_THREADS ?? availableParallelism()),
+  tidy: globalThis.gc,
   operations: {
     columns: [scan, read].map(toColumns),
     objects: async (path, job) => fromRows(read(path, job).toRecords()),

@@ -10,13 +10,26 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal)
 }
 
+/** Node warns of a leak past ten listeners on a signal, and many reads may share one. */
+const listenersOf = new WeakMap<AbortSignal, Set<() => void>>()
+
+function watch(signal: AbortSignal): Set<() => void> {
+  const listeners = new Set<() => void>()
+  listenersOf.set(signal, listeners)
+  signal.addEventListener('abort', () => {
+    for (const listener of listeners) listener()
+  })
+  return listeners
+}
+
 /** Calls `listener` on abort, at once if that is past. Returns a function that stops listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: (error: ParquetError) => void): () => void {
   if (!signal) return () => {}
   const notify = (): void => listener(abortError(signal))
+  const listeners = listenersOf.get(signal) ?? watch(signal)
   if (signal.aborted) notify()
-  else signal.addEventListener('abort', notify, { once: true })
-  return () => signal.removeEventListener('abort', notify)
+  else listeners.add(notify)
+  return () => listeners.delete(notify)
 }
 
 /** Stops waiting on abort, even if `work` cannot be stopped. */

@@ -207,3 +207,26 @@ test('Timestamp prints every digit, and cannot be changed', () => {
   expect(String(new Timestamp(-62198755200000000000n, 'ms', false))).toBe('-000001-01-01T00:00:00.000')
   expect(() => Object.assign(timestamp, { epochNanoseconds: 0n })).toThrow(TypeError)
 })
+
+test('sorting the names or the schema of a table does not mix its columns up', async () => {
+  const table = await readTable(path, { columns: ['price', 'id'], offset: 2, limit: 1 })
+  table.columnNames.reverse()
+  table.schema.fields.reverse()
+  expect([table.column('id').get(0), table.toRows()]).toEqual([2, [{ price: null, id: 2 }]])
+})
+
+test('many reads share a file and a signal without a warning', async () => {
+  const warnings = []
+  process.on('warning', warning => warnings.push(warning))
+  const file = await openParquet(bytes, { signal: new AbortController().signal })
+  await Promise.all(Array.from({ length: 30 }, () => file.read({ limit: 1 })))
+  expect(warnings).toEqual([])
+})
+
+test('close ends a running stream', async () => {
+  const file = await openParquet(path)
+  const batches = file.batches({ batchRows: 1 })
+  await batches.next()
+  await file.close()
+  await expect(batches.next()).rejects.toMatchObject({ code: 'CLOSED' })
+})

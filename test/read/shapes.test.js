@@ -162,3 +162,47 @@ describe.each(BACKENDS)('on %s', backend => {
     await fc.assert(fc.asyncProperty(lists, fc.nat(), fc.nat(20), fc.nat(40), check), { seed: 1, numRuns: 300 })
   })
 })
+
+describe.each(BACKENDS)('streams on %s', backend => {
+  const random = new Random(1)
+  const sizesOf = async (bytes, measure) => {
+    const sizes = []
+    for await (const batch of (await openParquet(bytes, { backend })).batches()) sizes.push(measure(batch))
+    return sizes
+  }
+
+  test('cut strings that expand far beyond their stored size into several batches', async () => {
+    const dictionary = dictionaryPage(random, { physicalType: 6 }, [new Uint8Array(100_000)], Codec.UNCOMPRESSED)
+    const repeats = {
+      type: PageType.DATA_PAGE,
+      encoding: Encoding.RLE_DICTIONARY,
+      levelCount: 999,
+      body: Uint8Array.of(0),
+    }
+    const chunks = [{ pages: [dictionary, repeats, requiredPage(['x'], 'BYTE_ARRAY'), repeats] }]
+    const bytes = buildFile([primitive('REQUIRED', 'BYTE_ARRAY', 's')], [{ rowCount: 1999, chunks }])
+    const sizes = await sizesOf(bytes, batch => [batch.numRows, batch.column(0).chunks[0].values?.length ?? 0])
+    expect(sizes.reduce((sum, [rows]) => sum + rows, 0)).toBe(1999)
+    expect(Math.max(...sizes.map(([, size]) => size))).toBeLessThanOrEqual(2 ** 26)
+    await expect(readTable(bytes, { backend, limits: { decodedBytes: 1e6 } })).rejects.toMatchObject({
+      code: 'LIMIT_EXCEEDED',
+    })
+  })
+
+  test('fetch a page that spans many batches at most twice', async () => {
+    const values = Int32Array.from({ length: 300_000 }, (_, row) => row)
+    const page = {
+      type: PageType.DATA_PAGE,
+      encoding: Encoding.PLAIN,
+      levelCount: values.length,
+      body: new Uint8Array(values.buffer),
+    }
+    const bytes = buildFile(
+      [required('a')],
+      [{ rowCount: values.length, chunks: [{ pages: [page], meta: { 6: 2n ** 28n } }] }],
+    )
+    const seen = await sizesOf(bytes, batch => [batch.column('a').get(0), batch.stats.bytesRead])
+    expect(seen.map(([first]) => first)).toEqual(Array.from({ length: 8 }, (_, k) => k * 37_500))
+    expect(seen[7][1]).toBeLessThan(2.2 * bytes.length)
+  })
+})

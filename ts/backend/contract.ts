@@ -27,6 +27,8 @@ export const PageField = {
 
 export const PAGE_WORDS = 11
 
+export const MAX_OFFSET = 2 ** 31 - 1
+
 export const PageFlag = {
   COMPRESSED: 1,
   /** CRC holds the CRC-32 of the stored bytes, to be checked before anything else. */
@@ -54,7 +56,7 @@ export const Fault = {
   /** Unknown, or not defined for the physical type. */
   UNSUPPORTED_ENCODING: 7,
   INVALID_UTF8: 8,
-  /** Offsets would pass 2^31 - 1. The facade asks again for fewer rows. */
+  /** The result would pass `byteLimit`, or offsets 2^31 - 1. The facade asks again for fewer rows. */
   TOO_LARGE: 9,
   OUT_OF_MEMORY: 10,
 } as const
@@ -108,6 +110,8 @@ export interface DecodeJob {
   rowCount: number
   /** One bit for each of the `rowCount` rows, or null for all of them. */
   selection: Uint8Array | null
+  /** The most bytes that expanded BYTE_ARRAY values may take in the result, at most 2^31 - 1. Not for a dictionary. */
+  byteLimit: number
 }
 
 /**

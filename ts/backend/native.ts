@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
-import { type Backend, type DecodedRun, type DecodeJob, Fault, type FaultCode, KernelFault } from './contract.js'
+import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 
 /** What native/addon.cpp exports. */
 interface Addon {
@@ -71,7 +71,7 @@ class Inputs {
   /** A little larger than asked, to fit the same column of the next row group too. */
   #create(wanted: number): ArrayBufferLike {
     const buffer = this.#addon.allocate(wanted + Math.min(wanted, MAX_SPARE_BYTES) / 32)
-    if (buffer === null) throw new KernelFault(Fault.OUT_OF_MEMORY)
+    if (buffer === null) throw new RangeError(`Could not allocate ${wanted} bytes.`)
     return buffer
   }
 

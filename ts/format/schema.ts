@@ -126,12 +126,15 @@ export function parseSchema(elements: SchemaElement[], depthLimit: number): File
   const leaves: Leaf[] = []
   const leafOf = new Map<Field, Leaf>()
   const visit = (field: Field, path: string[], outer: number[]): void => {
+    // Users see these very objects, and a change would misread the file.
+    Object.freeze(field)
     const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
     if (isPrimitive(field)) {
       const leaf = { index: leaves.length, field, path, storedPath: builder.storedPaths[leaves.length], nesting }
       leaves.push(leaf)
       leafOf.set(field, leaf)
     } else if (field.type === 'struct') {
+      Object.freeze(field.fields)
       for (const child of field.fields) visit(child, [...path, child.name], nesting)
     } else {
       childrenOf(field).forEach((child, position) => {

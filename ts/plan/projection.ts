@@ -8,29 +8,38 @@ import { suggest } from '../suggest.js'
 /** A name, a dotted path, a path as an array, or the position of a top-level column. */
 export type ColumnSelector = string | readonly string[] | number
 
-export function groupByName(fields: Field[]): Map<string, Field[]> {
-  const groups = new Map<string, Field[]>()
-  for (const field of fields) {
-    const group = groups.get(field.name)
-    if (group) group.push(field)
-    else groups.set(field.name, [field])
-  }
-  return groups
+function addTo<Item>(groups: Map<string, Item[]>, key: string, item: Item): void {
+  const group = groups.get(key)
+  if (group) group.push(item)
+  else groups.set(key, [item])
 }
 
-function leadsTo(selector: string | readonly string[], path: string[]): boolean {
-  if (typeof selector !== 'string') return selector.every((step, index) => step === path[index])
-  return path.some((_, index) => path.slice(0, index + 1).join('.') === selector)
+/** An array is matched step by step, and a string by its dots, which may also be within a name. */
+const keyOf = (selector: string | readonly string[]): string =>
+  typeof selector === 'string' ? `.${selector}` : JSON.stringify(selector)
+
+function indexByPrefix(leaves: Leaf[], pathOf: (leaf: Leaf) => string[]): Map<string, Leaf[]> {
+  const index = new Map<string, Leaf[]>()
+  for (const leaf of leaves) {
+    const prefix: string[] = []
+    for (const step of pathOf(leaf)) {
+      prefix.push(step)
+      addTo(index, keyOf(prefix), leaf)
+      addTo(index, keyOf(prefix.join('.')), leaf)
+    }
+  }
+  return index
 }
 
 /** Finds columns by the names that users give them. */
 export class ColumnFinder {
   readonly #footer: Footer
-  readonly #byName: Map<string, Field[]>
+  readonly #byName = new Map<string, Field[]>()
+  readonly #indexes = new Map<Field, Map<string, Leaf[]>[]>()
 
   constructor(footer: Footer) {
     this.#footer = footer
-    this.#byName = groupByName(footer.schema.fields)
+    for (const field of footer.schema.fields) addTo(this.#byName, field.name, field)
   }
 
   /** The top-level field that `selector` reaches into, and the leaves that it covers there. */
@@ -47,11 +56,8 @@ export class ColumnFinder {
     // The longest name first, so that a top-level name with a dot wins over a path.
     for (let length = typeof selector === 'string' ? steps.length : 1; length > 0; length--) {
       const root = this.#named(steps.slice(0, length).join('.'))
-      if (!root) continue
-      const all = this.#leavesOf(root)
-      let leaves = all.filter(leaf => leadsTo(selector, leaf.path))
-      if (leaves.length === 0) leaves = all.filter(leaf => leadsTo(selector, leaf.storedPath))
-      if (leaves.length > 0) return { root, leaves }
+      const leaves = root && (length === steps.length ? this.#leavesOf(root) : this.#leavesUnder(root, selector))
+      if (root && leaves) return { root, leaves }
     }
     const column = steps.join('.')
     const choices = new Set([...this.#byName.keys(), ...this.#footer.leaves.map(leafName)])
@@ -69,6 +75,16 @@ export class ColumnFinder {
     return found?.[0]
   }
 
+  #leavesUnder(root: Field, selector: string | readonly string[]): Leaf[] | undefined {
+    let indexes = this.#indexes.get(root)
+    if (!indexes) {
+      const leaves = this.#leavesOf(root)
+      indexes = [indexByPrefix(leaves, leaf => leaf.path), indexByPrefix(leaves, leaf => leaf.storedPath)]
+      this.#indexes.set(root, indexes)
+    }
+    return indexes[0].get(keyOf(selector)) ?? indexes[1].get(keyOf(selector))
+  }
+
   #leavesOf(field: Field): Leaf[] {
     return primitivesOf(field).map(primitive => this.#footer.leafOf(primitive))
   }
@@ -79,7 +95,7 @@ function prune(field: Field, wanted: Set<Field>): Field | undefined {
   if (isPrimitive(field)) return wanted.has(field) ? field : undefined
   if (field.type === 'struct') {
     const fields = field.fields.flatMap(child => prune(child, wanted) ?? [])
-    return fields.length > 0 ? { ...field, fields } : undefined
+    return fields.length > 0 ? { ...field, fields: Object.freeze(fields) as Field[] } : undefined
   }
   if (field.type === 'list') {
     const element = prune(field.element, wanted)

@@ -1,4 +1,4 @@
-import type { DecodedRun, Values } from '../backend/contract.js'
+import { type DecodedRun, type DecodeJob, MAX_OFFSET, type Values } from '../backend/contract.js'
 import { ParquetError, placed } from '../errors.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
@@ -10,7 +10,7 @@ import { limitConcurrency, settleAll } from '../promises.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import { type LoadedPage, runJob } from './job.js'
+import { decompressPage, type LoadedPage, runJob } from './job.js'
 import { type AtHand, PageWalker } from './page-walker.js'
 
 async function loadPage(page: Page, atHand: AtHand, lease: Lease): Promise<LoadedPage> {
@@ -24,6 +24,7 @@ export class ChunkReader {
   readonly #readPages = new Set<number>()
   readonly #oneWalkAtATime = limitConcurrency(1)
   #walker: PageWalker | undefined
+  #longPage: { page: Page; loading: Promise<LoadedPage> } | undefined
   #dictionary: Promise<Values | null> | undefined
 
   constructor(context: ReadContext, chunk: Chunk) {
@@ -47,7 +48,7 @@ export class ChunkReader {
     this.#countAsRead(walker.pages)
     const pages = walker.dictionary ? [walker.dictionary, ...walker.pages] : walker.pages
     const loaded = await this.#load(pages, atHand, lease)
-    const run = await runJob(this.#context, this.#chunk, loaded, { skipRows: 0, rowCount: range.end })
+    const run = await runJob(this.#context, this.#chunk, loaded, { skipRows: 0, ...this.#extent(range) })
     if (run.startedRows === range.end) return run
     throw new ParquetError(
       'CORRUPT_PAGE',
@@ -66,6 +67,7 @@ export class ChunkReader {
     const last = lastAtOrBelow(walker.firstRows, isInList(this.#chunk.leaf) ? range.end : range.end - 1)
     const pages = walker.pages.slice(first, last + 1)
     if (pages.length === 0) throw new ParquetError('CORRUPT_PAGE', 'The pages hold fewer rows than the footer states.')
+    this.#keepLongPage(first, range, atHand, lease)
     this.#countAsRead(pages)
     const needsDictionary = pages.some(page => isDictionaryEncoding(page.encoding))
     const sharing = needsDictionary ? this.#sharedDictionary(atHand, lease) : Promise.resolve(null)
@@ -74,16 +76,30 @@ export class ChunkReader {
 
     const [dictionary, loaded] = [await sharing, await loading]
     loaded[0] = { ...loaded[0], isAfterGap: first > 0 }
-    const request = { dictionary, skipRows: range.start - walker.firstRows[first], rowCount: range.end - range.start }
+    const request = { dictionary, skipRows: range.start - walker.firstRows[first], ...this.#extent(range) }
     const run = await runJob(this.#context, this.#chunk, loaded, request)
     return { ...run, values: run.values ?? dictionary }
   }
 
+  #extent({ start, end }: RowRange): Pick<DecodeJob, 'rowCount' | 'byteLimit'> {
+    return { rowCount: end - start, byteLimit: end - start > 1 ? this.#context.byteLimit : MAX_OFFSET }
+  }
+
+  /** A page that outlasts its second range is kept, or each further one would fetch and decompress it again. */
+  #keepLongPage(index: number, range: RowRange, atHand: AtHand, lease: Lease): void {
+    const { pages, firstRows } = this.#walker as PageWalker
+    const page = pages[index]
+    if (this.#longPage?.page === page || !this.#readPages.has(page.byteOffset) || firstRows[index + 1] <= range.end)
+      return
+    const loading = loadPage(page, atHand, lease).then(loaded => decompressPage(this.#context, this.#chunk, loaded))
+    this.#longPage = { page, loading }
+  }
+
   async #load(pages: Page[], atHand: AtHand, lease: Lease): Promise<LoadedPage[]> {
+    const long = this.#longPage
     const known = pages.map(page => atHand.get(page))
-    return known.includes(undefined)
-      ? settleAll(pages.map(page => loadPage(page, atHand, lease)))
-      : (known as LoadedPage[])
+    if (!long && !known.includes(undefined)) return known as LoadedPage[]
+    return settleAll(pages.map(page => (page === long?.page ? long.loading : loadPage(page, atHand, lease))))
   }
 
   /** The counts in V2 headers are no use here: parquet-cpp long wrote the number of values there. */

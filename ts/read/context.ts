@@ -23,6 +23,8 @@ export interface ReadContext {
   fetcher: Fetcher
   /** Holds the read to its number of threads, and stops its work once it has ended. */
   onThread: Limiter
+  /** The most that one leaf's strings may expand to in a batch of several rows. */
+  byteLimit: number
   stats: ReadStats
 }
 

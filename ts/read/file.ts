@@ -51,7 +51,7 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   /** @internal */
   constructor(file: OpenFile, options: ResolvedOptions, backend: BackendName) {
     this.numRows = file.footer.rowCount
-    this.schema = file.footer.schema
+    this.schema = { fields: [...file.footer.schema.fields] }
     this.backend = backend
     this.#file = file
     this.#options = options

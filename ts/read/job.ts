@@ -5,12 +5,14 @@ import {
   type DecodeJob,
   Fault,
   KernelFault,
+  MAX_OFFSET,
   PAGE_WORDS,
   PageField,
   PageFlag,
+  type Values,
 } from '../backend/contract.js'
 import { ParquetError } from '../errors.js'
-import { Codec, nameOf, PhysicalType } from '../format/enums.js'
+import { Codec, Encoding, nameOf, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import { settleAll } from '../promises.js'
@@ -29,7 +31,7 @@ export interface LoadedPage {
 }
 
 export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
-  Partial<Pick<DecodeJob, 'dictionary' | 'selection' | 'nesting'>>
+  Partial<Omit<DecodeJob, 'inputs' | 'pages' | 'codec'>>
 
 /** The most that one stored byte can stand for, in the codecs that have a useful bound. */
 const MAX_RATIOS: Record<number, number> = {
@@ -61,22 +63,40 @@ async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): 
     const { crc32 } = await import('../reference/crc32.js')
     if ((await inTurn(() => crc32(stored))) !== page.crc) throw faultError(Fault.CRC_MISMATCH, chunk, page)
   }
-  const levelBytes = page.repetitionSize + page.definitionSize
-  const valueBytes = page.uncompressedSize - levelBytes
-  const values = await context.onThread(() => inflater(stored.subarray(levelBytes), valueBytes))
-  if (values?.length !== valueBytes) throw faultError(Fault.BAD_COMPRESSION, chunk, page)
+  const values = await context.onThread(() => inflater(stored.subarray(levelBytesOf(page)), valueBytesOf(page)))
+  if (values?.length !== valueBytesOf(page)) throw faultError(Fault.BAD_COMPRESSION, chunk, page)
+  return withPlainValues(loaded, values)
+}
+
+const levelBytesOf = (page: Page): number => page.repetitionSize + page.definitionSize
+const valueBytesOf = (page: Page): number => page.uncompressedSize - levelBytesOf(page)
+
+function withPlainValues(loaded: LoadedPage, values: Uint8Array): LoadedPage {
+  const levelBytes = levelBytesOf(loaded.page)
   let bytes = values
   if (levelBytes > 0) {
-    bytes = new Uint8Array(page.uncompressedSize)
-    bytes.set(stored.subarray(0, levelBytes))
+    bytes = new Uint8Array(levelBytes + values.length)
+    bytes.set(loaded.bytes.subarray(loaded.position, loaded.position + levelBytes))
     bytes.set(values, levelBytes)
   }
-  return {
-    ...loaded,
-    page: { ...page, storedSize: bytes.length, isCompressed: false, crc: undefined },
-    bytes,
-    position: 0,
+  const page = { ...loaded.page, storedSize: bytes.length, isCompressed: false, crc: undefined }
+  return { ...loaded, page, bytes, position: 0 }
+}
+
+/** The page, checked and decompressed, in memory of its own. Kernels do that by taking it for a column of bytes. */
+export async function decompressPage(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
+  const { page } = loaded
+  const isStored = !page.isCompressed || chunk.meta.codec === Codec.UNCOMPRESSED
+  const rowCount = isStored ? page.storedSize - levelBytesOf(page) : valueBytesOf(page)
+  const asBytes = { ...loaded, page: { ...page, encoding: Encoding.PLAIN, levelCount: rowCount } }
+  const column = {
+    physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY,
+    typeLength: 1,
+    nesting: new Uint8Array(0),
+    utf8: false,
   }
+  const { values } = await runJob(context, chunk, [asBytes], { ...column, skipRows: 0, rowCount })
+  return withPlainValues(loaded, (values as Values).bytes)
 }
 
 function pageTable(loaded: LoadedPage[], codec: number): Pick<DecodeJob, 'inputs' | 'pages'> {
@@ -126,12 +146,12 @@ export async function runJob(
     codec,
     physicalType: PhysicalType[field.physicalType],
     typeLength: field.typeLength ?? 0,
-    nesting: request.nesting ?? new Uint8Array(nesting),
+    nesting: new Uint8Array(nesting),
     utf8: field.physicalType === 'BYTE_ARRAY' && isReadAsString(field, options),
-    dictionary: request.dictionary ?? null,
-    skipRows: request.skipRows,
-    rowCount: request.rowCount,
-    selection: request.selection ?? null,
+    dictionary: null,
+    selection: null,
+    byteLimit: MAX_OFFSET,
+    ...request,
   }
   try {
     return await context.onThread(() => backend.decode(job))

@@ -102,7 +102,7 @@ export function describeFile(footer: Footer, byteLength: number): FileMetadata {
   const { version, createdBy, keyValues = [] } = footer.raw
   return {
     numRows: footer.rowCount,
-    schema: footer.schema,
+    schema: { fields: [...footer.schema.fields] },
     byteLength,
     footerBytes: byteLength - footer.byteOffset,
     version,

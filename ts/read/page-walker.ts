@@ -5,6 +5,8 @@ import { bodyOffset, damagedPage, isDataPage, type Page, pageEnd, readPageHeader
 import { isInList } from '../format/schema.js'
 import type { Lease } from '../io/fetcher.js'
 import type { RowRange } from '../plan/slices.js'
+import { ignore } from '../promises.js'
+import { inTurn } from '../turns.js'
 import type { ReadContext } from './context.js'
 import type { LoadedPage } from './job.js'
 
@@ -12,6 +14,7 @@ import type { LoadedPage } from './job.js'
 const MAX_HEADER_BYTES = 2 ** 26
 /** A rest of no more than this many probes is read in one go. */
 const WHOLE_REST_PROBES = 16
+const PAGES_PER_TURN = 1024
 
 /** The pages whose bodies came along with the headers of one walk. */
 export type AtHand = Map<Page, LoadedPage>
@@ -53,6 +56,7 @@ export class PageWalker {
     const atHand: AtHand = new Map()
     let bytes: Uint8Array = new Uint8Array(0)
     let bytesOffset = this.#position
+    let pageCount = 0
     while (!this.#covers(range.end)) {
       const available = Math.max(bytesOffset + bytes.length - this.#position, 0)
       this.#checkPosition()
@@ -76,6 +80,7 @@ export class PageWalker {
         this.dictionary = page
       }
       this.#position = pageEnd(page)
+      if (++pageCount % PAGES_PER_TURN === 0) await inTurn(ignore)
     }
     return atHand
   }

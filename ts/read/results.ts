@@ -5,7 +5,7 @@ import type { Field } from '../format/fields.js'
 import { project } from '../plan/projection.js'
 import type { ColumnChunk } from '../table/chunk.js'
 import { objectBuilder } from '../table/objects.js'
-import { sliceChunks } from '../table/slice.js'
+import { sliceChunk } from '../table/slice.js'
 import { type ReadStats, Table } from '../table/table.js'
 import { inTurn } from '../turns.js'
 import { emptyStats, type OpenFile } from './context.js'
@@ -20,6 +20,11 @@ function inFile<T>(file: OpenFile, work: () => T): T {
   }
 }
 
+function throwIfStopped(file: OpenFile, { signal }: ResolvedOptions): void {
+  if (signal?.aborted) inFile(file, () => throwIfAborted(signal))
+  if (file.closed.aborted) inFile(file, () => throwIfAborted(file.closed))
+}
+
 const fieldsOf = (file: OpenFile, options: ResolvedOptions): Field[] =>
   inFile(file, () => project(file.footer, options.columns))
 
@@ -29,7 +34,7 @@ export async function collectTable<T>(file: OpenFile, options: ResolvedOptions, 
   let rowCount = 0
   for await (const batch of scan(file, { fields, options, stats, isStreaming: false })) {
     rowCount += batch.rowCount
-    for (const [index, chunks] of batch.columns.entries()) columns[index].push(...chunks)
+    for (const [index, chunk] of batch.columns.entries()) columns[index].push(chunk)
   }
   return new Table(fields, columns, rowCount, options, stats)
 }
@@ -41,14 +46,16 @@ export async function collectRows<T>(file: OpenFile, options: ResolvedOptions): 
   const stats = emptyStats()
   const rows: T[] = []
   for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: false })) {
-    const table = new Table<T>(fields, columns, rowCount, options, stats)
+    const table = new Table<T>(
+      fields,
+      columns.map(chunk => [chunk]),
+      rowCount,
+      options,
+      stats,
+    )
     for (let row = 0; row < rowCount; ) {
-      row = await inTurn(() =>
-        inFile(file, () => {
-          throwIfAborted(options.signal)
-          return table.writeRows(row, rows, rows.length)
-        }),
-      )
+      throwIfStopped(file, options)
+      row = await inTurn(() => inFile(file, () => table.writeRows(row, rows, rows.length)))
     }
   }
   return rows
@@ -63,11 +70,11 @@ export async function* streamBatches<T>(
   for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: true })) {
     const { batchRows = rowCount } = options
     for (let start = 0; start < rowCount; start += batchRows) {
-      inFile(file, () => throwIfAborted(options.signal))
+      throwIfStopped(file, options)
       const end = Math.min(start + batchRows, rowCount)
       yield new Table(
         fields,
-        columns.map(chunks => sliceChunks(chunks, start, end)),
+        columns.map(chunk => [sliceChunk(chunk, start, end)]),
         end - start,
         options,
         { ...stats },
@@ -84,7 +91,7 @@ export async function* streamRows<T>(file: OpenFile, resolveOptions: () => Resol
       const block: T[] = []
       row = await inTurn(() => inFile(file, () => table.writeRows(row, block, 0)))
       for (const object of block) {
-        if (options.signal?.aborted) inFile(file, () => throwIfAborted(options.signal))
+        throwIfStopped(file, options)
         yield object
       }
     }

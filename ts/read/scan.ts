@@ -1,16 +1,17 @@
 // One read, from its plan to batches in file order.
-import { onAbort, throwIfAborted } from '../abort.js'
-import type { Backend } from '../backend/contract.js'
+import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
+import { type Backend, MAX_OFFSET } from '../backend/contract.js'
 import { selectBackend } from '../backend/select.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { Fetcher } from '../io/fetcher.js'
 import { chunksOf, planRows, type RowGroupPlan } from '../plan/plan.js'
-import { cutRange, decodedBytes } from '../plan/slices.js'
+import { cutRange, decodedBytes, type RowRange } from '../plan/slices.js'
 import { type Limiter, limitConcurrency } from '../promises.js'
-import type { ColumnChunk } from '../table/chunk.js'
+import { byteArrayBytes, type ColumnChunk } from '../table/chunk.js'
 import type { ReadStats } from '../table/table.js'
 import type { OpenFile, ReadContext } from './context.js'
+import { TooLargeError } from './faults.js'
 import { checkLimit } from './limits.js'
 import type { ResolvedOptions } from './options.js'
 import { runAhead, type Task } from './pipeline.js'
@@ -18,8 +19,11 @@ import { RowGroupReader } from './row-group-reader.js'
 
 export interface Batch {
   rowCount: number
-  columns: ColumnChunk[][]
+  columns: ColumnChunk[]
 }
+
+/** A batch, or else the ways to get its rows in parts. */
+type Outcome = Batch | (() => Promise<Outcome>)[]
 
 export interface ScanRequest {
   fields: Field[]
@@ -30,14 +34,14 @@ export interface ScanRequest {
 }
 
 const MIB = 2 ** 20
-const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB }
-const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB }
+const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
+const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB, byteLimit: MAX_OFFSET }
 /** Charged for each job, so that a burst of tiny ones does not hold up the event loop. */
 const JOB_BYTES = MIB / 2
 
 function createContext(
   file: OpenFile,
-  { options, stats }: ScanRequest,
+  { options, stats, isStreaming }: ScanRequest,
   backend: Backend,
   signal: AbortSignal,
 ): ReadContext {
@@ -49,7 +53,9 @@ function createContext(
       throwIfAborted(signal)
       return work()
     })
+  const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, options.limits.decodedBytes)
   return {
+    byteLimit,
     file,
     options,
     backend,
@@ -59,7 +65,32 @@ function createContext(
   }
 }
 
-function* planTasks(context: ReadContext, plans: RowGroupPlan[], request: ScanRequest): Generator<Task<Batch>> {
+/** No footer tells how far strings expand from a dictionary or from prefixes, so a slice may prove too large. */
+async function readSlice(reader: RowGroupReader, fields: Field[], { start, end }: RowRange): Promise<Outcome> {
+  try {
+    return { rowCount: end - start, columns: await reader.read(fields, { start, end }) }
+  } catch (error) {
+    if (!(error instanceof TooLargeError) || end - start === 1) throw error
+    const middle = Math.floor((start + end) / 2)
+    return [
+      { start, end: middle },
+      { start: middle, end },
+    ].map(half => () => readSlice(reader, fields, half))
+  }
+}
+
+async function* batchesOf(outcome: Outcome, signal: AbortSignal): AsyncGenerator<Batch> {
+  if (!Array.isArray(outcome)) yield outcome
+  else for (const readPart of outcome) yield* batchesOf(await unlessAborted(readPart(), signal), signal)
+}
+
+function checkTableSize({ options, isStreaming }: ScanRequest, byteLength: number): void {
+  if (isStreaming) return
+  const advice = 'Read fewer columns or rows, or use batches(). '
+  checkLimit(options.limits, 'decodedBytes', byteLength, 'The table would take at least', advice)
+}
+
+function* planTasks(context: ReadContext, plans: RowGroupPlan[], request: ScanRequest): Generator<Task<Outcome>> {
   const { file, options, backend, stats } = context
   const { fields, isStreaming } = request
   const { sliceBytes } = isStreaming ? STREAMING : COLLECTING
@@ -68,19 +99,12 @@ function* planTasks(context: ReadContext, plans: RowGroupPlan[], request: ScanRe
   for (const plan of plans) {
     const chunks = chunksOf(file.footer, plan.rowGroup, fields)
     totalBytes += decodedBytes(chunks, plan)
-    if (!isStreaming)
-      checkLimit(
-        options.limits,
-        'decodedBytes',
-        totalBytes,
-        'The table would take at least',
-        'Read fewer columns or rows, or use batches(). ',
-      )
+    checkTableSize(request, totalBytes)
     const reader = new RowGroupReader(context, plan.rowGroup, chunks)
     for (const range of cutRange(plan, chunks, { sliceBytes, threads })) {
-      const start = async (): Promise<Batch> => {
+      const start = (): Promise<Outcome> => {
         if (range.start === plan.start) stats.rowGroupsRead++
-        return { rowCount: range.end - range.start, columns: await reader.read(fields, range) }
+        return readSlice(reader, fields, range)
       }
       yield { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
     }
@@ -98,12 +122,16 @@ export async function* scan(file: OpenFile, request: ScanRequest): AsyncGenerato
     stats.rowGroupsSkipped = file.footer.rowGroups.length - plans.length
     const totalRows = plans.reduce((sum, { start, end }) => sum + end - start, 0)
     const { budgetBytes } = request.isStreaming ? STREAMING : COLLECTING
-    let rowsRead = 0
-    for await (const batch of runAhead(planTasks(context, plans, request), budgetBytes, ending.signal)) {
-      rowsRead += batch.rowCount
-      options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
-      yield batch
-      throwIfAborted(ending.signal)
+    let [rowsRead, expandedBytes] = [0, 0]
+    for await (const outcome of runAhead(planTasks(context, plans, request), budgetBytes, ending.signal)) {
+      for await (const batch of batchesOf(outcome, ending.signal)) {
+        rowsRead += batch.rowCount
+        for (const chunk of batch.columns) expandedBytes += byteArrayBytes(chunk)
+        checkTableSize(request, expandedBytes)
+        options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
+        yield batch
+        throwIfAborted(ending.signal)
+      }
     }
   } catch (error) {
     throw placed(error, { source: file.source.name })

@@ -43,9 +43,11 @@ class RunDecoder {
   readonly #valueParts: Values[] = []
   #dictionary: Values | null
   #lastDefinition = 0
+  #bytesLeft: number
 
   constructor(job: DecodeJob, pages: Uint32Array[]) {
     this.#job = job
+    this.#bytesLeft = job.byteLimit
     this.#width = widthOf(job.physicalType, job.typeLength)
     this.#slotLevel = slotLevels(job.nesting)
     this.#rows = new RowSelector(job)
@@ -82,7 +84,10 @@ class RunDecoder {
     // Writers leave out even the bit width where a page is all null.
     const valueCount = countEqual(levels.definition, maxDefinition)
     if (valueCount === 0 || kept.positions?.length === 0) return
-    this.#valueParts.push(this.#keptValues(page[PageField.ENCODING], values, valueCount, kept.positions))
+    const part = this.#keptValues(page[PageField.ENCODING], values, valueCount, kept.positions)
+    if (part.offsets) this.#bytesLeft -= part.bytes.length
+    if (this.#bytesLeft < 0) throw new KernelFault(Fault.TOO_LARGE)
+    this.#valueParts.push(part)
   }
 
   #keptValues(encoding: number, cursor: Cursor, count: number, positions: Uint32Array | null): Values {
@@ -90,7 +95,8 @@ class RunDecoder {
       if (!this.#dictionary) throw new KernelFault(Fault.BAD_DICTIONARY_INDEX)
       const all = decodeIndices(cursor, count, this.#dictionary)
       const indices = positions ? positions.map(position => all[position]) : all
-      return this.#keepsIndices ? fixedValues(indices.length, indices) : gather(this.#dictionary, this.#width, indices)
+      if (this.#keepsIndices) return fixedValues(indices.length, indices)
+      return gather(this.#dictionary, this.#width, indices, this.#bytesLeft)
     }
     const all = decodeValues(this.#job, encoding, cursor, count)
     const values = positions ? gather(all, this.#width, positions) : all

@@ -1,5 +1,5 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
-import { Fault, KernelFault, type Values } from '../backend/contract.js'
+import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
 import { PhysicalType } from '../format/enums.js'
 
 export const VARIABLE = -1
@@ -30,12 +30,16 @@ export function fixedValues(count: number, items: ArrayBufferView): Values {
 }
 
 /** Room for byte arrays of the given lengths. */
-export function variableValues(count: number, lengthAt: (index: number) => number): Values & { offsets: Int32Array } {
+export function variableValues(
+  count: number,
+  lengthAt: (index: number) => number,
+  byteLimit = MAX_OFFSET,
+): Values & { offsets: Int32Array } {
   const offsets = new Int32Array(count + 1)
   let total = 0
   for (let i = 0; i < count; i++) {
     total += lengthAt(i)
-    if (total > 0x7fffffff) throw new KernelFault(Fault.TOO_LARGE)
+    if (total > byteLimit) throw new KernelFault(Fault.TOO_LARGE)
     offsets[i + 1] = total
   }
   return { count, bytes: new Uint8Array(total), offsets }
@@ -48,11 +52,11 @@ export function copyBytes(from: Uint8Array, start: number, length: number, to: U
 }
 
 /** The values at `positions`, which the caller has checked against `values.count`. */
-export function gather(values: Values, width: number, positions: Uint32Array): Values {
+export function gather(values: Values, width: number, positions: Uint32Array, byteLimit = MAX_OFFSET): Values {
   const { bytes, offsets } = values
   const count = positions.length
   if (offsets) {
-    const out = variableValues(count, i => offsets[positions[i] + 1] - offsets[positions[i]])
+    const out = variableValues(count, i => offsets[positions[i] + 1] - offsets[positions[i]], byteLimit)
     for (let i = 0; i < count; i++) {
       copyBytes(bytes, offsets[positions[i]], out.offsets[i + 1] - out.offsets[i], out.bytes, out.offsets[i])
     }
@@ -83,7 +87,6 @@ function gatherWords(words: Int32Array, wordCount: number, positions: Uint32Arra
 export function concatenate(parts: Values[], width: number): Values {
   const count = parts.reduce((sum, part) => sum + part.count, 0)
   const byteLength = parts.reduce((sum, part) => sum + part.bytes.length, 0)
-  if (width === VARIABLE && byteLength > 0x7fffffff) throw new KernelFault(Fault.TOO_LARGE)
   const bytes = new Uint8Array(byteLength)
   const offsets = width === VARIABLE ? new Int32Array(count + 1) : null
   let index = 0

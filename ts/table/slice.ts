@@ -23,15 +23,3 @@ export function sliceChunk(chunk: ColumnChunk, start: number, end: number): Colu
       return { ...chunk, ...base, offsets: chunk.offsets.subarray(start, end + 1) }
   }
 }
-
-/** Rows `start` to `end` of a column. */
-export function sliceChunks(chunks: ColumnChunk[], start: number, end: number): ColumnChunk[] {
-  const sliced: ColumnChunk[] = []
-  let first = 0
-  for (const chunk of chunks) {
-    const [from, to] = [Math.max(start - first, 0), Math.min(end - first, chunk.length)]
-    if (from < to) sliced.push(sliceChunk(chunk, from, to))
-    first += chunk.length
-  }
-  return sliced
-}

@@ -28,13 +28,16 @@ export class Table<T = Row> {
   readonly schema: Schema
   readonly columnNames: string[]
   readonly stats: ReadStats
+  readonly #fields: Field[]
   readonly #columns: Column[]
   #positions: Map<string, number> | undefined
 
   /** @internal */
   constructor(fields: Field[], chunks: ColumnChunk[][], numRows: number, options: ValueOptions, stats: ReadStats) {
     this.numRows = numRows
-    this.schema = { fields }
+    // Copies, so that sorting what users see cannot mix the columns up.
+    this.schema = { fields: [...fields] }
+    this.#fields = fields
     this.columnNames = fields.map(field => field.name)
     this.stats = stats
     this.#columns = fields.map((field, index) => new Column(field, chunks[index], options))
@@ -63,7 +66,7 @@ export class Table<T = Row> {
 
   /** @internal Writes a block of rows from `start` to `out`, and returns the row after it. */
   writeRows(start: number, out: T[], at: number): number {
-    const build = objectBuilder(this.schema.fields)
+    const build = objectBuilder(this.#fields)
     let end = Math.min(start + BLOCK_ROWS, this.numRows)
     for (const column of this.#columns) end = Math.min(end, column.blockEnd(start))
     build(
@@ -76,8 +79,8 @@ export class Table<T = Row> {
   }
 
   #positionOf(name: string): number {
-    this.#positions ??= this.columnNames.reduce(
-      (positions, known, index) => positions.set(known, positions.has(known) ? AMBIGUOUS : index),
+    this.#positions ??= this.#fields.reduce(
+      (positions, { name: known }, index) => positions.set(known, positions.has(known) ? AMBIGUOUS : index),
       new Map<string, number>(),
     )
     const position = this.#positions.get(name)

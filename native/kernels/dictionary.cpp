@@ -39,6 +39,7 @@ MARQUETRY_INLINE void gather_items(const uint8_t* __restrict entries, size_t wid
                                    uint8_t* __restrict out) {
   size_t i = 0;
   for (; i + 8 <= indices.size(); i += 8) {
+    prefetch_ahead(out + i * width);
     for (size_t j = i; j < i + 8; ++j) std::memcpy(out + j * width, entries + indices[j] * width, width);
   }
   for (; i < indices.size(); ++i) std::memcpy(out + i * width, entries + indices[i] * width, width);

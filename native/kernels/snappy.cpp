@@ -54,8 +54,8 @@ MARQUETRY_INLINE void decode_element(Cursor& at) {
 
 // A pair is a short literal, or none, and then a copy with an offset of one or two bytes.
 constexpr size_t kMaxPairLiteral = 32;
-// No pair reads or writes this many bytes.
-constexpr ptrdiff_t kPairInput = 48;
+// No pair reaches this many bytes ahead.
+constexpr ptrdiff_t kPairInput = 72;
 constexpr ptrdiff_t kPairOutput = 112;
 
 struct alignas(8) CopyTag {
@@ -75,7 +75,8 @@ constexpr auto kCopyTags = [] {
 }();
 
 // A choice that the data makes at random: a branch would be mispredicted, and GCC would pick one.
-MARQUETRY_INLINE size_t select_if_any(size_t tag, size_t bits, size_t if_any, size_t if_none) {
+template <class T>
+MARQUETRY_INLINE T select_if_any(size_t tag, size_t bits, T if_any, T if_none) {
 #if defined(__GNUC__) && defined(MARQUETRY_X86_64)
   asm("test %2, %1; cmovnz %3, %0" : "+r"(if_none) : "r"(tag), "er"(bits), "r"(if_any) : "cc");
   return if_none;
@@ -111,13 +112,12 @@ MARQUETRY_INLINE void decode_pairs(Cursor& at) {
   size_t tag = *at.in;
   while (at.in < in_limit && at.out < out_limit) {
     // The chain from one tag to the next sets the pace, so both candidates for the next are loaded early.
-    const size_t literal_end = select_if_any(tag, 3, size_t{0} - 2, tag >> 2) + 2;
-    const size_t literal_size = select_if_any(tag, 3, 0, (tag >> 2) + 1);
+    const uint8_t* const copy = select_if_any(tag, 3, at.in, at.in + 2 + (tag >> 2));
+    const size_t literal_size = select_if_any<size_t>(tag, 3, 0, (tag >> 2) + 1);
     if (literal_size > kMaxPairLiteral) [[unlikely]]
       return;
-    const uint8_t* const copy = at.in + literal_end;
     const size_t copy_tag = copy[0];
-    tag = select_if_any(copy_tag, 1, copy[2], copy[3]);
+    tag = select_if_any<size_t>(copy_tag, 1, copy[2], copy[3]);
     const size_t length = kCopyTags[copy_tag].length;
     const size_t offset =
         (load<uint16_t>(copy + 1) & kCopyTags[copy_tag].offset_mask) | kCopyTags[copy_tag].offset_high;

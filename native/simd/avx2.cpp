@@ -38,6 +38,8 @@ class GroupReader {
     return values;
   }
 
+  void prefetch() const { prefetch_ahead(packed_); }
+
   // Two groups in 16-bit lanes, their halves interleaved.
   MARQUETRY_AVX2 __m256i next_two() {
     const __m256i first = next();
@@ -62,6 +64,7 @@ MARQUETRY_AVX2 uint32_t unpack(const uint8_t* packed, unsigned bit_width, size_t
   constexpr size_t kGroupsPerVector = 4 / sizeof(T);
   GroupReader reader(packed, bit_width);
   for (; group_count >= kGroupsPerVector; group_count -= kGroupsPerVector, out += 8 * kGroupsPerVector) {
+    reader.prefetch();
     if constexpr (sizeof(T) == 4) {
       store256(out, reader.next());
     } else if constexpr (sizeof(T) == 2) {

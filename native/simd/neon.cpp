@@ -35,6 +35,7 @@ uint32_t unpack(const uint8_t* packed, unsigned bit_width, size_t group_count, T
   };
   uint32x4_t largest = vdupq_n_u32(0);
   for (; group_count > 0; --group_count, packed += bit_width, out += 8) {
+    prefetch_ahead(packed);
     const uint32x4_t low = unpack_half(packed, 0);
     const uint32x4_t high = unpack_half(packed + bit_width / 2, 1);
     largest = vmaxq_u32(largest, vmaxq_u32(low, high));

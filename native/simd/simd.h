@@ -36,6 +36,14 @@ MARQUETRY_INLINE void store(void* to, T value) {
   std::memcpy(to, &value, sizeof(T));
 }
 
+// Asks for memory that a loop will come to soon. It need not exist.
+MARQUETRY_INLINE void prefetch_ahead([[maybe_unused]] const void* position) {
+#ifdef __GNUC__
+  constexpr uintptr_t kDistance = 2048;
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(position) + kDistance));
+#endif
+}
+
 // `count` is at most 63.
 constexpr uint64_t low_bits(size_t count) { return (uint64_t{1} << count) - 1; }
 

@@ -109,6 +109,7 @@ class JobReader {
     job.utf8 = from.Get("utf8").ToBoolean();
     job.skip_rows = integer(from.Get("skipRows"));
     job.row_count = integer(from.Get("rowCount"));
+    job.byte_limit = integer(from.Get("byteLimit"));
     if (const Napi::Value selection = from.Get("selection"); !selection.IsNull()) {
       job.selection = hold<uint8_t>(selection);
     }

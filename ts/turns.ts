@@ -1,13 +1,15 @@
 // Work on the caller's thread, shared with timers, input and abort signals.
 import { limitConcurrency } from './promises.js'
 
-const TURN_MILLISECONDS = 8
+const TURN_MILLISECONDS = 4
 
 const oneAtATime = limitConcurrency(1)
-let turnEnd = 0
+let turnStart = 0
 
-/** A message, because browsers slow timers down when they are nested or in a hidden tab. */
+/** Outside Node a message, because browsers slow timers down when they are nested or in a hidden tab. */
 function nextTurn(): Promise<void> {
+  // The first immediate may run in this very turn, before any timer.
+  if (typeof setImmediate === 'function') return new Promise(resolve => setImmediate(() => setImmediate(resolve)))
   const { port1, port2 } = new MessageChannel()
   return new Promise(resolve => {
     port1.onmessage = () => {
@@ -21,9 +23,9 @@ function nextTurn(): Promise<void> {
 /** Runs `work` after the work queued before it, and lets the event loop go round every few milliseconds. */
 export function inTurn<T>(work: () => T): Promise<T> {
   return oneAtATime(async () => {
-    if (performance.now() > turnEnd) {
+    if (Math.abs(Date.now() - turnStart) > TURN_MILLISECONDS) {
       await nextTurn()
-      turnEnd = performance.now() + TURN_MILLISECONDS
+      turnStart = Date.now()
     }
     return work()
   })

@@ -85,7 +85,8 @@ class RunDecoder {
         entries_(builder_for(job)),
         values_(keeps_indices_ ? ValueBuilder::of_items(index_width_for(*kept_dictionary_size)) : builder_for(job)),
         assembler_(job, expected.row_count, expected.slot_count, values_) {
-    values_.reserve(expected.slot_count, expected.byte_array_bytes);
+    values_.limit_bytes(job.byte_limit);
+    values_.reserve(expected.slot_count, std::min(expected.byte_array_bytes, job.byte_limit));
     if (job.dictionary) adopt_dictionary(*job.dictionary);
   }
 

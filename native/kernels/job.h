@@ -110,6 +110,7 @@ struct DecodeJob {
   size_t skip_rows = 0;
   size_t row_count = 0;
   std::optional<Bytes> selection;
+  size_t byte_limit = INT32_MAX;
 };
 
 struct Values {

@@ -32,7 +32,7 @@ void ValueBuilder::reserve(size_t count, size_t byte_array_bytes) {
 
 ValueBuilder::ByteArrays ValueBuilder::extend_byte_arrays(size_t count, size_t size) {
   const size_t start = bytes_.size();
-  require(size <= INT32_MAX - start, Fault::kTooLarge);
+  require(size <= byte_limit_ - start, Fault::kTooLarge);
   count_ += count;
   return {bytes_.extend(size), start, offsets_.extend<int32_t>(count)};
 }

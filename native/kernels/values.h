@@ -18,6 +18,8 @@ class ValueBuilder {
   ValuesView view() const;
 
   void reserve(size_t count, size_t byte_array_bytes);
+  // Called before any byte array is added.
+  void limit_bytes(size_t limit) { byte_limit_ = std::min(byte_limit_, limit); }
 
   // Appends `count` items with any content, and returns the first.
   uint8_t* extend_items(size_t count) {
@@ -51,6 +53,7 @@ class ValueBuilder {
   size_t width_;
   bool holds_byte_arrays_;
   size_t count_ = 0;
+  size_t byte_limit_ = INT32_MAX;
   Buffer bytes_;
   Buffer offsets_;
 };

@@ -1,12 +1,34 @@
 #include "runtime/pool.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
+
 namespace marquetry {
+namespace {
+
+constexpr size_t kEagerThreadCount = 4;
+
+// With every core decoding, the event loop and its collector would wait behind us for whole time slices.
+void give_way_to_event_loop() {
+#ifdef __linux__
+  // On Linux this is the calling thread's own priority.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
+#endif
+}
+
+}  // namespace
 
 Pool::Pool(size_t max_threads, Clock::duration idle_delay, Task idle_task)
-    : max_threads_(max_threads), idle_delay_(idle_delay), idle_task_(std::move(idle_task)) {}
+    : max_threads_(max_threads), idle_delay_(idle_delay), idle_task_(std::move(idle_task)) {
+  // Mapping a stack waits for every huge page that is being filled, so the first threads start ahead of any work.
+  const std::lock_guard lock(mutex_);
+  for (size_t i = 0; i < std::min(max_threads, kEagerThreadCount); ++i) start_thread();
+}
 
 Pool::~Pool() {
   {
@@ -45,6 +67,7 @@ void Pool::start_thread() {
 }
 
 void Pool::work() {
+  give_way_to_event_loop();
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     if (!queue_.empty()) {

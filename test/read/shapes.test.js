@@ -7,6 +7,7 @@ import { encodeIndices } from '../support/encodings.js'
 import {
   BACKENDS,
   buildFile,
+  failureOf,
   group,
   int32,
   LIST,
@@ -184,9 +185,13 @@ describe.each(BACKENDS)('streams on %s', backend => {
     const sizes = await sizesOf(bytes, batch => [batch.numRows, batch.column(0).chunks[0].values?.length ?? 0])
     expect(sizes.reduce((sum, [rows]) => sum + rows, 0)).toBe(1999)
     expect(Math.max(...sizes.map(([, size]) => size))).toBeLessThanOrEqual(2 ** 26)
-    await expect(readTable(bytes, { backend, limits: { decodedBytes: 1e6 } })).rejects.toMatchObject({
-      code: 'LIMIT_EXCEEDED',
-    })
+  })
+
+  test('are the way to read strings that pass the limit, whatever the footer claims', async () => {
+    const chunks = [{ pages: [requiredPage(['a'.repeat(600), 'b'.repeat(600)], 'BYTE_ARRAY')], meta: { 6: 1n } }]
+    const bytes = buildFile([primitive('REQUIRED', 'BYTE_ARRAY', 's')], [{ rowCount: 2, chunks }])
+    const failure = await failureOf(() => readTable(bytes, { backend, limits: { decodedBytes: 1000 } }))
+    expect(failure).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('batches()') })
   })
 
   test('fetch a page that spans many batches at most twice', async () => {

@@ -32,7 +32,7 @@ export function backends(): Promise<BackendStatus[]> {
   )
 }
 
-export async function selectBackend(choice: BackendName | 'auto'): Promise<Backend> {
+export async function selectBackend(choice: BackendName | 'auto' = 'auto'): Promise<Backend> {
   const failures: string[] = []
   for (const name of choice === 'auto' ? BACKEND_NAMES : [choice]) {
     try {

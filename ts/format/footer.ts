@@ -3,8 +3,9 @@ import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type Leaf, leafName, parseSchema } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup } from './structs.js'
-import { ThriftError, ThriftReader } from './thrift-reader.js'
+import { ThriftReader } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
+import { ThriftError } from './thrift-skip.js'
 
 export const MAGIC_BYTES = 4
 

@@ -1,19 +1,7 @@
 import { type Shape, Wire } from './thrift-shape.js'
+import { cutShort, skipValue, ThriftError } from './thrift-skip.js'
 
-const MAX_DEPTH = 64
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-
-export class ThriftError extends Error {
-  readonly position: number
-  /** Whether more bytes might have mended it. */
-  readonly isCutShort: boolean
-
-  constructor(message: string, position: number, isCutShort: boolean) {
-    super(message)
-    this.position = position
-    this.isCutShort = isCutShort
-  }
-}
 
 /** Writers differ on the width of an integer and on the type of a list of booleans, and the bytes are the same. */
 function matches(wire: number, expected: number): boolean {
@@ -56,7 +44,7 @@ export class ThriftReader {
         return new DataView(this.#take(8).slice().buffer).getFloat64(0, true)
       case 'position': {
         const start = this.position
-        this.#skipStruct(0)
+        this.#skip(Wire.STRUCT)
         return start
       }
     }
@@ -69,8 +57,11 @@ export class ThriftReader {
       const wire = header & 15
       id = header >> 4 === 0 ? this.#zigzag() : id + (header >> 4)
       const member = shape.members[id]
-      if (!member || !matches(wire, member.shape.wire)) this.#skipField(wire, 0)
-      else value[member.name] = wire <= Wire.FALSE ? wire === Wire.TRUE : this.#value(member.shape)
+      // A boolean field has its value in its header.
+      const isBoolean = wire === Wire.TRUE || wire === Wire.FALSE
+      if (member && matches(wire, member.shape.wire))
+        value[member.name] = isBoolean ? wire === Wire.TRUE : this.#value(member.shape)
+      else if (!isBoolean) this.#skip(wire)
     }
     for (const name of shape.required) if (value[name] === undefined) this.#fail(`a ${shape.name} has no ${name}`)
     return value
@@ -80,7 +71,7 @@ export class ThriftReader {
     const header = this.#byte()
     const length = this.#listLength(header)
     if (length > 0 && !matches(header & 15, element.wire)) {
-      for (let i = 0; i < length; i++) this.#skipElement(header & 15, 0)
+      for (let i = 0; i < length; i++) this.#skip(header & 15)
       return undefined
     }
     const values: unknown[] = []
@@ -94,40 +85,8 @@ export class ThriftReader {
     return length
   }
 
-  #skipStruct(depth: number): void {
-    for (let header = this.#byte(); header !== Wire.STOP; header = this.#byte()) {
-      if (header < 16) this.#skipVarint()
-      const wire = header & 15
-      if (wire === Wire.I64 || wire === Wire.I32) this.#skipVarint()
-      else this.#skipField(wire, depth)
-    }
-  }
-
-  /** A boolean field has its value in its header. */
-  #skipField(wire: number, depth: number): void {
-    if (wire !== Wire.TRUE && wire !== Wire.FALSE) this.#skipElement(wire, depth)
-  }
-
-  #skipElement(wire: number, depth: number): void {
-    if (depth > MAX_DEPTH) this.#fail('its structures nest too deeply')
-    if (wire >= Wire.I16 && wire <= Wire.I64) this.#skipVarint()
-    else if (wire === Wire.BINARY) this.#advance(this.#varint())
-    else if (wire === Wire.STRUCT) this.#skipStruct(depth + 1)
-    else if (wire === Wire.LIST || wire === Wire.SET) {
-      const header = this.#byte()
-      for (let left = this.#listLength(header); left > 0; left--) this.#skipElement(header & 15, depth + 1)
-    } else if (wire === Wire.MAP) {
-      const size = this.#varint()
-      const wires = size > 0 ? this.#byte() : 0
-      for (let i = 0; i < 2 * size; i++) this.#skipElement(i % 2 === 0 ? wires >> 4 : wires & 15, depth + 1)
-    } else if (wire >= Wire.TRUE && wire <= Wire.I8) this.#advance(1)
-    else if (wire === Wire.DOUBLE) this.#advance(8)
-    else if (wire === Wire.UUID) this.#advance(16)
-    else this.#fail(`a field has the unknown type ${wire}`)
-  }
-
-  #skipVarint(): void {
-    while (this.#byte() >= 128);
+  #skip(wire: number): void {
+    this.position = skipValue(this.#bytes, this.position, wire, 0)
   }
 
   #varint(): number {
@@ -162,7 +121,7 @@ export class ThriftReader {
   }
 
   #need(byteLength: number): void {
-    if (byteLength > this.#bytes.length - this.position) throw new ThriftError('it ends too early', this.position, true)
+    if (byteLength > this.#bytes.length - this.position) throw cutShort(this.position)
   }
 
   #fail(message: string): never {

@@ -23,6 +23,7 @@ export class ChunkReader {
   readonly #chunk: Chunk
   readonly #readPages = new Set<number>()
   readonly #oneWalkAtATime = limitConcurrency(1)
+  #knownPageCount = 0
   #walker: PageWalker | undefined
   #longPage: { page: Page; loading: Promise<LoadedPage> } | undefined
   #dictionary: Promise<Values | null> | undefined
@@ -45,7 +46,7 @@ export class ChunkReader {
   async #decodeWhole(range: RowRange, lease: Lease): Promise<DecodedRun> {
     const walker = new PageWalker(this.#context, this.#chunk)
     const atHand = await walker.walk(range, lease, undefined)
-    this.#countAsRead(walker.pages)
+    this.#count(walker.pages, walker)
     const pages = walker.dictionary ? [walker.dictionary, ...walker.pages] : walker.pages
     const loaded = await this.#load(pages, atHand, lease)
     const run = await runJob(this.#context, this.#chunk, loaded, { skipRows: 0, ...this.#extent(range) })
@@ -68,7 +69,7 @@ export class ChunkReader {
     const pages = walker.pages.slice(first, last + 1)
     if (pages.length === 0) throw new ParquetError('CORRUPT_PAGE', 'The pages hold fewer rows than the footer states.')
     this.#keepLongPage(first, range, atHand, lease)
-    this.#countAsRead(pages)
+    this.#count(pages, walker)
     const needsDictionary = pages.some(page => isDictionaryEncoding(page.encoding))
     const sharing = needsDictionary ? this.#sharedDictionary(atHand, lease) : Promise.resolve(null)
     const loading = this.#load(pages, atHand, lease)
@@ -126,10 +127,13 @@ export class ChunkReader {
     return this.#dictionary
   }
 
-  #countAsRead(pages: Page[]): void {
-    const known = this.#readPages.size
-    for (const page of pages) this.#readPages.add(page.byteOffset)
-    this.#context.stats.pagesRead += this.#readPages.size - known
-    this.#context.stats.pagesSkipped -= this.#readPages.size - known
+  #count(read: Page[], walker: PageWalker): void {
+    const { stats } = this.#context
+    stats.pagesRead -= this.#readPages.size
+    stats.pagesSkipped -= this.#knownPageCount - this.#readPages.size
+    for (const page of read) this.#readPages.add(page.byteOffset)
+    this.#knownPageCount = Math.max(this.#knownPageCount, walker.pages.length)
+    stats.pagesRead += this.#readPages.size
+    stats.pagesSkipped += this.#knownPageCount - this.#readPages.size
   }
 }

@@ -88,7 +88,7 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
 
 export async function openParquet<T = Row>(source: Source, options?: ReadOptions): Promise<ParquetFile<T>> {
   const resolved = resolveOptions(options, READ_RULES)
-  const { name } = await selectBackend(resolved.backend ?? 'auto')
+  const { name } = await selectBackend(resolved.backend)
   return new ParquetFile(await open(source, resolved, emptyStats()), resolved, name)
 }
 
@@ -110,12 +110,14 @@ async function withFile<R>(
 export async function readTable<T = Row>(source: Source, options?: ReadOptions): Promise<Table<T>> {
   const resolved = resolveOptions(options, READ_RULES)
   const stats = emptyStats()
+  await selectBackend(resolved.backend)
   return withFile(source, resolved, stats, file => collectTable<T>(file, resolved, stats))
 }
 
 /** One plain object for each row. */
 export async function readRows<T = Row>(source: Source, options?: ReadOptions): Promise<T[]> {
   const resolved = resolveOptions(options, READ_RULES)
+  await selectBackend(resolved.backend)
   return withFile(source, resolved, emptyStats(), file => collectRows<T>(file, resolved))
 }
 

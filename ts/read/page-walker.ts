@@ -66,6 +66,8 @@ export class PageWalker {
         const rest = dataEnd - bytesOffset
         if (available >= Math.min(rest, MAX_HEADER_BYTES)) throw damagedPage('its header has no end', bytesOffset)
         bytes = await lease.fetch(bytesOffset, Math.min(Math.max(this.#readAhead(range), 4 * available), rest))
+        // Many fetches end at once, and the walks that follow would be one long stall.
+        await inTurn(ignore)
         continue
       }
       if (pageEnd(page) > dataEnd) throw damagedPage('it runs past the end of the data', page.byteOffset)
@@ -94,7 +96,6 @@ export class PageWalker {
     }
     this.pages.push(page)
     this.firstRows.push(nextRow)
-    this.#context.stats.pagesSkipped++
   }
 
   #checkPosition(): void {

@@ -1,5 +1,6 @@
 import { unlessAborted } from '../abort.js'
 import { ignore } from '../promises.js'
+import { inTurn } from '../turns.js'
 
 export interface Task<T> {
   /** What it holds from its start until its result is taken. */
@@ -20,6 +21,8 @@ export async function* runAhead<T>(
   let heldBytes = 0
   let next = tasks.next()
   while (!next.done || running.length > 0) {
+    // Planning a burst is work too, and what came before it may have used up the turn.
+    await inTurn(ignore)
     const isBurst = heldBytes <= 0.75 * budgetBytes
     while (!next.done && (running.length < 2 || (isBurst && heldBytes + next.value.bytes <= budgetBytes))) {
       const { bytes } = next.value

@@ -117,7 +117,7 @@ export async function* scan(file: OpenFile, request: ScanRequest): AsyncGenerato
   const listeners = [options.signal, file.closed].map(signal => onAbort(signal, error => ending.abort(error)))
   try {
     throwIfAborted(ending.signal)
-    const context = createContext(file, request, await selectBackend(options.backend ?? 'auto'), ending.signal)
+    const context = createContext(file, request, await selectBackend(options.backend), ending.signal)
     const plans = planRows(file.footer, options.offset ?? 0, options.limit ?? Number.POSITIVE_INFINITY)
     stats.rowGroupsSkipped = file.footer.rowGroups.length - plans.length
     const totalRows = plans.reduce((sum, { start, end }) => sum + end - start, 0)

@@ -4,7 +4,8 @@ export const bitAt = (bitmap: Uint8Array, index: number): number => (bitmap[inde
 
 export const emptyBitmap = (length: number): Uint8Array => new Uint8Array(Math.ceil(length / 8))
 
-const ONES = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length)
+const ONES = new Uint8Array(256)
+for (let byte = 1; byte < 256; byte++) ONES[byte] = ONES[byte >> 1] + (byte & 1)
 
 export function countBits(bitmap: Uint8Array): number {
   let count = 0

@@ -4,6 +4,7 @@ export type ErrorCode =
   | 'AMBIGUOUS_COLUMN'
   | 'NOT_FOUND'
   | 'IO'
+  | 'HTTP'
   | 'SOURCE_CHANGED'
   | 'CLOSED'
   | 'ABORTED'

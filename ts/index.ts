@@ -7,7 +7,7 @@ export type { ColumnSelector } from './plan/projection.js'
 export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/file.js'
 export type { Limits } from './read/limits.js'
 export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/metadata.js'
-export type { BatchOptions, Progress, ReadOptions } from './read/options.js'
+export type { BatchOptions, OpenOptions, Progress, ReadOptions } from './read/options.js'
 export type {
   BinaryChunk,
   BooleanChunk,

@@ -50,7 +50,7 @@ function fileSource(handle: FileHandle, opened: Stats, name: string): ByteSource
   }
 }
 
-export async function openPath(location: string | URL): Promise<ByteSource> {
+export async function openFile(location: string | URL): Promise<ByteSource> {
   let handle: FileHandle | undefined
   try {
     const path = typeof location === 'string' ? location : fileURLToPath(location)

@@ -1,22 +1,31 @@
 import { openPath } from '#platform'
 import { invalidArgument, ParquetError } from '../errors.js'
+import type { HttpOptions } from './http-client.js'
 import { blobSource, bytesSource, customSource, isBuffer } from './memory.js'
-import type { ByteSource, Source } from './source.js'
+import type { ByteSource, Requester, Source } from './source.js'
 
-const isUrlText = (text: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(text)
+const isUrlText = (text: string): boolean => /^([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
 
-function openUrl(url: URL): Promise<ByteSource> {
-  if (url.protocol === 'file:') return openPath(url)
-  throw new ParquetError('UNSUPPORTED', `URLs that start with ${url.protocol} cannot be read.`)
+function parseUrl(text: string, base?: string): URL {
+  // The text is left out of the message: it may hold a password.
+  if (!URL.canParse(text, base)) throw new ParquetError('INVALID_ARGUMENT', 'The source is not a valid URL.')
+  return new URL(text, base)
 }
 
-export async function openSource(source: Source): Promise<ByteSource> {
-  if (source instanceof URL) return openUrl(source)
+async function openUrl(url: URL, options: HttpOptions, requester: Requester): Promise<ByteSource> {
+  if (url.protocol === 'file:' && openPath) return openPath(url)
+  if (!['http:', 'https:', 'blob:', 'data:'].includes(url.protocol)) {
+    throw new ParquetError('UNSUPPORTED', `URLs that start with ${url.protocol} cannot be read here.`)
+  }
+  return (await import('./http.js')).openHttp(url, options, requester)
+}
+
+export async function openSource(source: Source, options: HttpOptions, requester: Requester): Promise<ByteSource> {
+  if (source instanceof URL) return openUrl(source, options, requester)
   if (typeof source === 'string') {
-    if (!isUrlText(source)) return openPath(source)
-    // The text is left out of the message: it may hold a password.
-    if (!URL.canParse(source)) throw new ParquetError('INVALID_ARGUMENT', 'The source is not a valid URL.')
-    return openUrl(new URL(source))
+    if (isUrlText(source)) return openUrl(parseUrl(source), options, requester)
+    if (openPath) return openPath(source)
+    return openUrl(parseUrl(source, globalThis.document?.baseURI ?? globalThis.location?.href), options, requester)
   }
   if (ArrayBuffer.isView(source) || isBuffer(source)) return bytesSource(source)
   if (source instanceof Blob) return blobSource(source)

@@ -1,8 +1,9 @@
 import { loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
-import type { Inflater, Loaders } from './platform.js'
+import { openFile } from '../io/file.js'
+import type { Inflater, Loaders, PathOpener } from './platform.js'
 
-export { openPath } from '../io/file.js'
+export const openPath: PathOpener = openFile
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

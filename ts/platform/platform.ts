@@ -1,5 +1,9 @@
 // What `#platform` provides. The build points that name at node.ts or at browser.ts.
 import type { Backend, BackendName } from '../backend/contract.js'
+import type { ByteSource } from '../io/source.js'
+
+/** Undefined where there is no file system; a path is then a URL relative to the page. */
+export type PathOpener = ((location: string | URL) => Promise<ByteSource>) | undefined
 
 /** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
 export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>

@@ -12,6 +12,8 @@ import { describeFile, type FileMetadata } from './metadata.js'
 import {
   BATCH_RULES,
   type BatchOptions,
+  OPEN_RULES,
+  type OpenOptions,
   READ_RULES,
   type ReadOptions,
   type ResolvedOptions,
@@ -22,7 +24,7 @@ import { collectRows, collectTable, streamBatches, streamRows } from './results.
 async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
   const { signal, limits } = options
   throwIfAborted(signal)
-  const source = await openSource(input)
+  const source = await openSource(input, options, { signal, traffic })
   try {
     const footer = await unlessAborted(loadFooter(source, { signal, traffic }, limits), signal)
     const closing = new AbortController()
@@ -86,8 +88,8 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   }
 }
 
-export async function openParquet<T = Row>(source: Source, options?: ReadOptions): Promise<ParquetFile<T>> {
-  const resolved = resolveOptions(options, READ_RULES)
+export async function openParquet<T = Row>(source: Source, options?: OpenOptions): Promise<ParquetFile<T>> {
+  const resolved = resolveOptions(options, OPEN_RULES)
   const { name } = await selectBackend(resolved.backend)
   return new ParquetFile(await open(source, resolved, emptyStats()), resolved, name)
 }
@@ -107,23 +109,23 @@ async function withFile<R>(
 }
 
 /** Resolves when every value is decoded. */
-export async function readTable<T = Row>(source: Source, options?: ReadOptions): Promise<Table<T>> {
-  const resolved = resolveOptions(options, READ_RULES)
+export async function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>> {
+  const resolved = resolveOptions(options, OPEN_RULES)
   const stats = emptyStats()
   await selectBackend(resolved.backend)
   return withFile(source, resolved, stats, file => collectTable<T>(file, resolved, stats))
 }
 
 /** One plain object for each row. */
-export async function readRows<T = Row>(source: Source, options?: ReadOptions): Promise<T[]> {
-  const resolved = resolveOptions(options, READ_RULES)
+export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
+  const resolved = resolveOptions(options, OPEN_RULES)
   await selectBackend(resolved.backend)
   return withFile(source, resolved, emptyStats(), file => collectRows<T>(file, resolved))
 }
 
 /** The schema and the layout of a file, from its footer alone. */
-export async function readMetadata(source: Source, options?: ReadOptions): Promise<FileMetadata> {
-  return withFile(source, resolveOptions(options, READ_RULES), emptyStats(), file =>
+export async function readMetadata(source: Source, options?: OpenOptions): Promise<FileMetadata> {
+  return withFile(source, resolveOptions(options, OPEN_RULES), emptyStats(), file =>
     describeFile(file.footer, file.source.byteLength),
   )
 }

@@ -1,6 +1,7 @@
 import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
-import { invalidArgument } from '../errors.js'
+import { invalidArgument, ParquetError } from '../errors.js'
+import type { HttpOptions } from '../io/http-client.js'
 import type { ColumnSelector } from '../plan/projection.js'
 import type { ValueOptions } from '../table/scalars.js'
 import {
@@ -36,6 +37,9 @@ export interface ReadOptions extends ValueOptions {
   onProgress?: (progress: Progress) => void
   limits?: Partial<Limits>
 }
+
+/** The options of a call that opens a source. */
+export type OpenOptions = ReadOptions & HttpOptions
 
 export interface BatchOptions extends ReadOptions {
   /** The most rows in one batch. */
@@ -74,6 +78,16 @@ export const READ_RULES: Rules<ReadOptions> = {
   string: oneOf('string', 'bytes'),
 }
 
+export const OPEN_RULES: Rules<OpenOptions> = {
+  ...READ_RULES,
+  headers(value, name) {
+    // What was received is not shown, as it may be a token.
+    if (typeof value !== 'object')
+      throw new ParquetError('INVALID_ARGUMENT', `Expected an object or Headers for ${name}.`)
+  },
+  fetch: callback,
+}
+
 export const BATCH_RULES: Rules<BatchOptions> = { ...READ_RULES, batchRows: positiveNumber }
 
 /** Checked options over those that the file was opened with, and the default limits beneath both. */
@@ -90,4 +104,4 @@ export function resolveOptions<Options extends ReadOptions>(
   }
 }
 
-export type ResolvedOptions = ReadOptions & { limits: Limits }
+export type ResolvedOptions = OpenOptions & { limits: Limits }

@@ -1,0 +1,160 @@
+import { readFileSync } from 'node:fs'
+import { inspect } from 'node:util'
+import { expect, onTestFinished, test } from 'vitest'
+import { openParquet, readMetadata, readTable } from '../../ts/index.ts'
+import { copyTo } from '../support/duckdb.js'
+import { failureOf, fixture, scratchFolder } from '../support/files.js'
+import { serveFile } from '../support/http-server.js'
+
+const inScratch = scratchFolder()
+const select = salt =>
+  `SELECT hash(i + ${salt}) AS a, hash(-i) AS b, hash(i * 3) AS c, hash(i * 5) AS d FROM range(20480) t(i)`
+const write = async salt => readFileSync(await copyTo(inScratch('remote.parquet'), select(salt), 'ROW_GROUP_SIZE 4096'))
+const bytes = await write(0)
+const sameSize = await write(1)
+const longer = Buffer.concat([sameSize.subarray(0, 4), Buffer.alloc(9), sameSize.subarray(4)])
+const columnOf = async (source, options) =>
+  (await readTable(source, { columns: ['a'], ...options })).column('a').toTypedArray()
+const expected = Buffer.from((await columnOf(bytes)).buffer)
+
+async function serve(quirks, content = bytes) {
+  const server = await serveFile(content, quirks)
+  onTestFinished(server.close)
+  return server
+}
+
+async function expectRead(source, options) {
+  expect(expected.equals(Buffer.from((await columnOf(source, options)).buffer))).toBe(true)
+}
+
+const status = (code, headers) => (_, response) => response.writeHead(code, headers).end()
+const firstFew = (count, act) => (request, response, index) => index < count && act(request, response)
+
+test('metadata takes one request, a column its own bytes, and neighbours are merged', async () => {
+  const server = await serve()
+  expect((await readMetadata(new URL(server.url))).numRows).toBe(20_480)
+  expect(server.requests).toHaveLength(1)
+  const { stats } = await readTable(server.url, { columns: ['a'] })
+  expect(stats).toMatchObject({ requests: 6, bytesRead: server.bytesSent - 2 ** 16 })
+  expect(stats.bytesRead).toBeLessThan(2 ** 16 + bytes.length / 4)
+  expect((await readTable(server.url)).stats).toMatchObject({ requests: 2, bytesRead: bytes.length })
+})
+
+test('the ranges of a read are in flight together', async () => {
+  const held = []
+  const intercept = (_request, _response, index) =>
+    index > 0 &&
+    new Promise(resolve => {
+      if (held.push(resolve) === 5) for (const release of held) release(false)
+    })
+  await expectRead((await serve({ intercept })).url)
+})
+
+test.each([
+  ['ignores Range', { ignoreRange: true }],
+  ['ignores Range and states no length', { ignoreRange: true, chunked: true }],
+  ['ignores a suffix range', { suffix: 'ignored' }],
+  ['refuses a suffix range', { suffix: 'refused' }],
+  ['answers with short ranges', { maxRange: 10_000 }],
+  ['gzips the whole file', { gzip: true, ignoreRange: true }],
+  ['takes ranges of a gzipped file', { gzip: true }],
+  ['hides Content-Range', { hideContentRange: true }],
+  ['hides Content-Range and answers with short ranges', { hideContentRange: true, maxRange: 10_000 }],
+  ['drops connections in the body', { dropAfter: 20_000 }],
+  ['drops connections before it answers', { intercept: firstFew(2, request => request.destroy()) }],
+  ['answers 429', { intercept: firstFew(2, status(429, { 'retry-after': '0' })) }],
+  ['answers 503', { intercept: firstFew(2, status(503)) }],
+  [
+    'redirects',
+    {
+      intercept: (request, response) =>
+        request.url !== '/moved' && status(302, { location: '/moved' })(request, response),
+    },
+  ],
+])('a server that %s', async (_, quirks) => {
+  const server = await serve(quirks)
+  await expectRead(server.url)
+  const small = readFileSync(fixture('strings-with-bom-nul-astral.parquet'))
+  server.bytes = small
+  expect((await readTable(server.url)).toRows()).toEqual((await readTable(small)).toRows())
+})
+
+test('a server that ignores Range sends the file once, also if it starts to midway', async () => {
+  const server = await serve()
+  const file = await openParquet(server.url)
+  server.quirks.ignoreRange = true
+  expect((await file.read({ columns: ['a'] })).stats.bytesRead).toBe(bytes.length)
+  expect((await file.read()).stats.requests).toBe(0)
+})
+
+test.each([
+  ['its ETag', { etag: '"1"' }, sameSize, { etag: '"2"' }],
+  ['its date', { modified: 'Mon, 01 Jan 2024 00:00:00 GMT' }, sameSize, { modified: 'Tue, 02 Jan 2024 00:00:00 GMT' }],
+  ['its size', {}, longer, {}],
+  ['a range past its end', {}, bytes.subarray(0, 9), {}],
+  ['its size, once Range is ignored', {}, longer, { ignoreRange: true }],
+  ['its end, where every header is hidden', { hideContentRange: true }, longer, { hideContentRange: true }],
+])('a replaced file is noticed by %s', async (_, before, replacement, after) => {
+  const server = await serve(before)
+  const file = await openParquet(server.url)
+  Object.assign(server, { bytes: replacement, quirks: after })
+  await expect(file.read({ columns: ['a'] })).rejects.toMatchObject({ code: 'SOURCE_CHANGED', source: server.url })
+})
+
+test('headers, a fetch of our own and the credentials of a URL are used', async () => {
+  const server = await serve()
+  let calls = 0
+  const counting = (url, init) => {
+    calls++
+    return fetch(url, init)
+  }
+  await expectRead(`${server.url.replace('//', '//me:p%40ss@')}?signature=1`, {
+    headers: { 'x-key': 'k' },
+    fetch: counting,
+  })
+  expect(server.requests).toHaveLength(calls)
+  for (const request of server.requests) {
+    expect(request).toMatchObject({
+      url: '/data.parquet?signature=1',
+      headers: { 'x-key': 'k', authorization: `Basic ${btoa('me:p@ss')}` },
+    })
+  }
+})
+
+const leakyFetch = (url, { headers }) => Promise.reject(new Error(`${url} ${[...headers]}`))
+
+test.each([
+  ['404', { intercept: status(404) }, {}, 'NOT_FOUND', 1],
+  ['403', { intercept: status(403) }, {}, 'HTTP', 1],
+  ['500 for ever', { intercept: status(500) }, {}, 'HTTP', 5],
+  ['a page of HTML', { intercept: (_, response) => response.end('<html>Please sign in</html>') }, {}, 'NOT_PARQUET', 3],
+  ['a fetch that throws', {}, { fetch: leakyFetch }, 'HTTP', 0],
+  ['a header that is not allowed', {}, { headers: { token: 'SECRET\n1' } }, 'INVALID_ARGUMENT', 0],
+  ['headers as text', {}, { headers: 'Bearer SECRET' }, 'INVALID_ARGUMENT', 0],
+])('%s is an error without credentials', async (_, quirks, options, code, maxRequests) => {
+  const server = await serve(quirks)
+  const url = `${server.url.replace('//', '//me:SECRET1@')}?signature=SECRET2`
+  const error = await failureOf(() => readTable(url, { headers: { authorization: 'Bearer SECRET3' }, ...options }))
+  expect(error.code).toBe(code)
+  expect(inspect(error, { depth: 9 })).not.toContain('SECRET')
+  expect(server.requests.length).toBeLessThanOrEqual(maxRequests)
+})
+
+test('an empty file is not Parquet', async () => {
+  await expect(readTable((await serve({}, Buffer.alloc(0))).url)).rejects.toThrow(/empty/)
+})
+
+test.each([0, 1])('abort ends request %i, which the server holds', async heldIndex => {
+  const controller = new AbortController()
+  let closed
+  const intercept = (_, response, index) => {
+    if (index < heldIndex) return false
+    closed ??= new Promise(resolve => response.on('close', resolve))
+    controller.abort()
+    return true
+  }
+  await expect(readTable((await serve({ intercept })).url, { signal: controller.signal })).rejects.toMatchObject({
+    code: 'ABORTED',
+  })
+  await closed
+})

@@ -1,0 +1,123 @@
+import { placed } from '../errors.js'
+import { limitConcurrency } from '../promises.js'
+import { HttpClient, type HttpOptions, TransientError } from './http-client.js'
+import {
+  checkPartial,
+  checkVersion,
+  contentLength,
+  download,
+  fileChanged,
+  NoRanges,
+  readBody,
+  readRange,
+} from './http-file.js'
+import { type Opened, openRemote } from './http-open.js'
+import { blobSource } from './memory.js'
+import { type ByteSource, REMOTE_COSTS, type Requester } from './source.js'
+
+const MAX_CONCURRENT_REQUESTS = 32
+/** A date tells versions apart only if it is older than any error of the two clocks. */
+const SETTLED_MILLISECONDS = 600_000
+const COMPARED_BYTES = 1024
+
+/** Bytes that were downloaded were counted then. */
+function downloadedSource(blob: Blob, name: string): ByteSource {
+  const source = blobSource(blob)
+  const read: ByteSource['read'] = (byteOffset, target, { signal }) =>
+    source.read(byteOffset, target, { signal, traffic: { bytesRead: 0, requests: 0 } })
+  return { ...source, name, read }
+}
+
+class RangeSource implements ByteSource {
+  readonly name: string
+  readonly byteLength: number
+  readonly costs = REMOTE_COSTS
+  readonly #client: HttpClient
+  readonly #opened: Opened
+  readonly #inSlot = limitConcurrency(MAX_CONCURRENT_REQUESTS)
+  readonly #oneAtATime = limitConcurrency(1)
+  /** Whether responses carry nothing by which to tell that the file was replaced. */
+  readonly #isBlind: boolean
+  #whole: ByteSource | undefined
+  #receivedCount = 0
+  #confirmedCount = 0
+
+  constructor(client: HttpClient, opened: Opened) {
+    const { etag, modified = '', byteLength } = opened.version
+    this.name = client.name
+    this.byteLength = opened.byteLength
+    this.#client = client
+    this.#opened = opened
+    this.#isBlind = !etag && byteLength === undefined && !(Date.parse(modified) < Date.now() - SETTLED_MILLISECONDS)
+  }
+
+  async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
+    const { tail, version } = this.#opened
+    const tailOffset = this.byteLength - tail.length
+    const front = target.subarray(0, Math.max(tailOffset - byteOffset, 0))
+    const inTail = byteOffset + front.length - tailOffset
+    if (front.length < target.length)
+      target.set(tail.subarray(inTail, inTail + target.length - front.length), front.length)
+    if (front.length === 0) return
+    try {
+      if (this.#whole) throw new NoRanges()
+      await this.#inSlot(() => readRange(this.#client, version, byteOffset, front, requester))
+      if (this.#isBlind) await this.#confirmUnchanged(requester)
+    } catch (error) {
+      if (!(error instanceof NoRanges)) throw error
+      await (await this.#download(requester)).read(byteOffset, front, requester)
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#whole = undefined
+  }
+
+  /** For a server that stops honouring ranges midway, as a cache does on a miss. */
+  #download(requester: Requester): Promise<ByteSource> {
+    return this.#oneAtATime(async () => {
+      if (!this.#whole) {
+        const { blob, version } = await download(this.#client, requester)
+        checkVersion({ ...this.#opened.version, byteLength: this.byteLength }, version)
+        this.#whole = downloadedSource(blob, this.name)
+      }
+      return this.#whole
+    })
+  }
+
+  /** Asks for the file's end again, which shows a new size or footer. One answer serves all that came before it. */
+  #confirmUnchanged(requester: Requester): Promise<void> {
+    const ticket = ++this.#receivedCount
+    const expected = this.#opened.tail.subarray(-COMPARED_BYTES)
+    const start = this.byteLength - expected.length
+    const compare = async (): Promise<void> => {
+      const covered = this.#receivedCount
+      requester.traffic.requests++
+      const response = await this.#client.request(`${start}-`, requester.signal)
+      checkPartial(response, start, this.#opened.version)
+      const seen = new Uint8Array(expected.length + 1)
+      const byteLength = await readBody(this.#client, response, seen, requester)
+      if (byteLength < Math.min(contentLength(response) ?? 0, seen.length))
+        throw new TransientError('the response broke off')
+      if (byteLength !== expected.length || expected.some((byte, index) => byte !== seen[index])) throw fileChanged()
+      this.#confirmedCount = covered
+    }
+    return this.#oneAtATime(async () => {
+      if (ticket > this.#confirmedCount) await this.#client.withRetries(compare, requester.signal)
+    })
+  }
+}
+
+async function openEitherWay(client: HttpClient, requester: Requester): Promise<ByteSource> {
+  try {
+    if (client.mayHaveRanges) return new RangeSource(client, await openRemote(client, requester))
+  } catch (error) {
+    if (!(error instanceof NoRanges)) throw error
+  }
+  return downloadedSource((await download(client, requester)).blob, client.name)
+}
+
+export function openHttp(url: URL, options: HttpOptions, requester: Requester): Promise<ByteSource> {
+  const client = new HttpClient(url, options)
+  return openEitherWay(client, requester).catch(error => Promise.reject(placed(error, { source: client.name })))
+}

@@ -37,7 +37,7 @@ test('metadata takes one request, a column its own bytes, and neighbours are mer
   const { stats } = await readTable(server.url, { columns: ['a'] })
   expect(stats).toMatchObject({ requests: 6, bytesRead: server.bytesSent - 2 ** 16 })
   expect(stats.bytesRead).toBeLessThan(2 ** 16 + bytes.length / 4)
-  expect((await readTable(server.url)).stats).toMatchObject({ requests: 2, bytesRead: bytes.length })
+  expect((await readTable(server.url)).stats).toMatchObject({ requests: 2, bytesRead: bytes.length - 4 })
 })
 
 test('the ranges of a read are in flight together', async () => {

@@ -1,25 +1,116 @@
-// Bundles the library, since a few files load much faster than many, and writes its type declarations.
+// Bundles the library for Node and for browsers, and writes its type declarations.
 import { execFileSync } from 'node:child_process'
-import { rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
+const WASM_FILES = ['marquetry.wasm', 'inflate.wasm']
 
-export async function buildJs() {
-  rmSync(`${root}dist`, { recursive: true, force: true })
-  await build({
-    absWorkingDir: root,
+/** @typedef {Map<string, Uint8Array>} Files By name. */
+
+/**
+ * @param {import('esbuild').BuildOptions} options
+ * @returns {Promise<Files>}
+ */
+async function bundle(options) {
+  const { outputFiles } = await build({ absWorkingDir: root, format: 'esm', bundle: true, ...options, write: false })
+  return new Map(outputFiles.map(file => [basename(file.path), file.contents]))
+}
+
+/**
+ * Replaces the folder's files one by one, so that whoever runs them meanwhile finds each one whole.
+ * @param {string} folder
+ * @param {Files} files
+ */
+function publish(folder, files) {
+  const path = join(root, folder)
+  mkdirSync(path, { recursive: true })
+  for (const [name, contents] of files) {
+    const draft = join(path, `../.draft-${process.pid}`)
+    writeFileSync(draft, contents, { mode: name === 'cli.js' ? 0o755 : 0o644 })
+    renameSync(draft, join(path, name))
+  }
+  for (const name of readdirSync(path)) if (!files.has(name)) rmSync(join(path, name), { recursive: true, force: true })
+}
+
+/** @returns {Files} Empty until the Rust crate is built. */
+function readWasm() {
+  const paths = WASM_FILES.map(name => join(root, 'wasm/pkg', name)).filter(path => existsSync(path))
+  return new Map(paths.map(path => [basename(path), readFileSync(path)]))
+}
+
+/**
+ * Resolves `embedded:NAME` to a file's text, or for WebAssembly to its Base64.
+ * @param {Files} files
+ * @returns {import('esbuild').Plugin}
+ */
+const embed = files => ({
+  name: 'embed',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^embedded:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'embedded' }))
+    onLoad({ filter: /./, namespace: 'embedded' }, ({ path }) => ({
+      contents: files.get(path) ?? '',
+      loader: path.endsWith('.wasm') ? 'base64' : 'text',
+    }))
+  },
+})
+
+/** @type {import('esbuild').Plugin} Until the bindings of the Rust crate exist, the wasm back end does not load. */
+const absentBindings = {
+  name: 'absent-bindings',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\.\/(kernels|inflate)\.js$/ }, ({ path, resolveDir }) =>
+      existsSync(join(resolveDir, path.replace(/js$/, 'ts'))) ? undefined : { path, namespace: 'absent' },
+    )
+    onLoad({ filter: /./, namespace: 'absent' }, () => ({
+      contents: 'export let CODECS, createKernels, createInflaters',
+    }))
+  },
+}
+
+/** @param {Files} wasm */
+async function bundleForBrowsers(wasm) {
+  /** @type {import('esbuild').BuildOptions} */
+  const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
+  const worker = await bundle({
+    ...common,
+    entryPoints: ['ts/backend/wasm/worker.ts'],
+    format: 'iife',
+    plugins: [absentBindings],
+  })
+  const assets = new Map([...wasm, ...worker])
+  const scripts = await bundle({
+    ...common,
+    entryPoints: ['ts/index.ts'],
+    splitting: true,
+    plugins: [embed(assets), absentBindings],
+    alias: {
+      '#platform': './ts/platform/browser.ts',
+      // The package's own entry point cannot limit how much a page expands.
+      'brotli-decoder': './node_modules/brotli/dec/decode.js',
+      'brotli-streams': './node_modules/brotli/dec/streams.js',
+    },
+  })
+  return new Map([...assets, ...scripts])
+}
+
+function bundleForNode() {
+  return bundle({
     entryPoints: { index: 'ts/index.ts', cli: 'ts/cli/main.ts' },
     outdir: 'dist/node',
     platform: 'node',
     target: 'node20',
-    format: 'esm',
-    bundle: true,
     splitting: true,
     sourcemap: true,
     external: ['@uwdata/flechette', 'fzstd'],
   })
+}
+
+export async function buildJs() {
+  publish('dist/node', await bundleForNode())
+  publish('dist/browser', await bundleForBrowsers(readWasm()))
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
     cwd: root,
     stdio: 'inherit',

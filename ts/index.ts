@@ -1,5 +1,6 @@
 export type { BackendName } from './backend/contract.js'
 export { type BackendStatus, backends } from './backend/select.js'
+export { configure, type Settings } from './configure.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
 export type { CustomSource, Source } from './io/source.js'

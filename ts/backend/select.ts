@@ -1,5 +1,6 @@
-import { loaders } from '#platform'
+import { loaders, probes } from '#platform'
 import { messageOf, ParquetError } from '../errors.js'
+import { ignore } from '../promises.js'
 import type { Backend, BackendName } from './contract.js'
 
 /** In the order of preference. */
@@ -32,14 +33,42 @@ export function backends(): Promise<BackendStatus[]> {
   )
 }
 
-export async function selectBackend(choice: BackendName | 'auto' = 'auto'): Promise<Backend> {
+type Choice = BackendName | 'auto'
+
+const candidates = (choice: Choice): readonly BackendName[] => (choice === 'auto' ? BACKEND_NAMES : [choice])
+
+const failed = new Set<BackendName>()
+
+async function firstThatWorks<T>(choice: Choice, attempt: (name: BackendName) => T | Promise<T>): Promise<T> {
   const failures: string[] = []
-  for (const name of choice === 'auto' ? BACKEND_NAMES : [choice]) {
+  for (const name of candidates(choice)) {
     try {
-      return await load(name)
+      return await attempt(name)
     } catch (error) {
+      failed.add(name)
       failures.push(`The ${name} back end did not load: ${messageOf(error)}`)
     }
   }
   throw new ParquetError('BACKEND_UNAVAILABLE', failures.join(' '))
+}
+
+export function selectBackend(choice: Choice = 'auto'): Promise<Backend> {
+  return firstThatWorks(choice, load)
+}
+
+/** Rejects if no back end of this choice can run here, and downloads nothing to find that out. */
+export async function checkBackend(choice: Choice = 'auto'): Promise<void> {
+  await firstThatWorks<unknown>(choice, name => (probes[name] ? probes[name]() : load(name)))
+}
+
+/** As `checkBackend`, but any download starts now, and goes on beside what the caller does next. */
+export async function preloadBackend(choice?: Choice): Promise<void> {
+  await checkBackend(choice)
+  selectBackend(choice).catch(ignore)
+}
+
+/** The back end that a read would use, by what is known so far. */
+export function expectedBackend(choice: Choice = 'auto'): BackendName {
+  const names = candidates(choice)
+  return names.find(name => !failed.has(name)) ?? names[0]
 }

@@ -1,7 +1,7 @@
 import { loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
-import type { Inflater, Loaders, PathOpener } from './platform.js'
+import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
 
 export const openPath: PathOpener = openFile
 
@@ -10,6 +10,8 @@ export const loaders: Loaders = {
   wasm: () => Promise.reject(new Error('This build has no WebAssembly module.')),
   ts: async () => (await import('../reference/backend.js')).referenceBackend,
 }
+
+export const probes: Probes = {}
 
 function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
   return async (input, byteLength) => {

@@ -10,3 +10,6 @@ export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8A
 
 /** Each rejects with the reason why its back end cannot run here. */
 export type Loaders = Record<BackendName, () => Promise<Backend>>
+
+/** For the back ends that cost a download: a check without it, which throws where the loader is sure to reject. */
+export type Probes = Partial<Record<BackendName, () => void>>

@@ -1,6 +1,6 @@
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import type { BackendName } from '../backend/contract.js'
-import { selectBackend } from '../backend/select.js'
+import { checkBackend, expectedBackend, preloadBackend } from '../backend/select.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Schema } from '../format/fields.js'
 import { openSource } from '../io/open.js'
@@ -45,18 +45,20 @@ const FILE_CLOSED = new ParquetError('CLOSED', 'The file has been closed.')
 export class ParquetFile<T = Row> implements AsyncDisposable {
   readonly numRows: number
   readonly schema: Schema
-  readonly backend: BackendName
   readonly #file: OpenFile
   readonly #options: ResolvedOptions
   #metadata: FileMetadata | undefined
 
   /** @internal */
-  constructor(file: OpenFile, options: ResolvedOptions, backend: BackendName) {
+  constructor(file: OpenFile, options: ResolvedOptions) {
     this.numRows = file.footer.rowCount
     this.schema = { fields: [...file.footer.schema.fields] }
-    this.backend = backend
     this.#file = file
     this.#options = options
+  }
+
+  get backend(): BackendName {
+    return expectedBackend(this.#options.backend)
   }
 
   get metadata(): FileMetadata {
@@ -90,8 +92,8 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
 
 export async function openParquet<T = Row>(source: Source, options?: OpenOptions): Promise<ParquetFile<T>> {
   const resolved = resolveOptions(options, OPEN_RULES)
-  const { name } = await selectBackend(resolved.backend)
-  return new ParquetFile(await open(source, resolved, emptyStats()), resolved, name)
+  await checkBackend(resolved.backend)
+  return new ParquetFile(await open(source, resolved, emptyStats()), resolved)
 }
 
 async function withFile<R>(
@@ -112,14 +114,14 @@ async function withFile<R>(
 export async function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>> {
   const resolved = resolveOptions(options, OPEN_RULES)
   const stats = emptyStats()
-  await selectBackend(resolved.backend)
+  await preloadBackend(resolved.backend)
   return withFile(source, resolved, stats, file => collectTable<T>(file, resolved, stats))
 }
 
 /** One plain object for each row. */
 export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
   const resolved = resolveOptions(options, OPEN_RULES)
-  await selectBackend(resolved.backend)
+  await preloadBackend(resolved.backend)
   return withFile(source, resolved, emptyStats(), file => collectRows<T>(file, resolved))
 }
 

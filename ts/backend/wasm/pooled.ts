@@ -1,0 +1,92 @@
+// The WebAssembly back end and inflaters of browsers: large work goes to workers, and small work stays here.
+import workerSource from 'embedded:worker.js'
+import type { Inflater } from '../../platform/platform.js'
+import { inTurn } from '../../turns.js'
+import { type Backend, type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
+import { CODECS } from './kernels.js'
+import { WorkerPool } from './pool.js'
+import { runTask, type Task, type TaskResult } from './tasks.js'
+
+const MAX_WORKERS = 8
+/** Below these sizes, the trip to a worker takes longer than the work. */
+const MIN_JOB_BYTES = 2 ** 18
+const MIN_INFLATED_BYTES = 2 ** 15
+/** What a value is taken to come to, however well it is encoded. */
+const BYTES_PER_LEVEL = 4
+
+let blobUrl: string | undefined
+
+/** Works from any origin and under any bundler. */
+function startFromBlob(): Worker {
+  blobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }))
+  return new Worker(blobUrl, { name: 'marquetry' })
+}
+
+/** For a Content Security Policy that allows only the page's own files. */
+function startFromFile(): Worker {
+  return new Worker(new URL('./worker.js', import.meta.url), { type: 'module', name: 'marquetry' })
+}
+
+const threads = Math.min(globalThis.navigator?.hardwareConcurrency || 1, MAX_WORKERS)
+const pool = new WorkerPool(threads, [startFromBlob, startFromFile])
+
+const runHere = (task: Task): Promise<TaskResult> => inTurn(() => runTask(task))
+
+function sumOverPages({ pages }: DecodeJob, field: number): number {
+  let sum = 0
+  for (let at = field; at < pages.length; at += PAGE_WORDS) sum += pages[at]
+  return sum
+}
+
+/** The job with its pages side by side in one new buffer, since an input may be a view of many columns. */
+function packJob(job: DecodeJob): DecodeJob {
+  const packed = new Uint8Array(sumOverPages(job, PageField.STORED_SIZE))
+  const pages = job.pages.slice()
+  for (let row = 0, at = 0; row < pages.length; row += PAGE_WORDS) {
+    const [start, size] = [pages[row + PageField.BYTE_OFFSET], pages[row + PageField.STORED_SIZE]]
+    const body = job.inputs[pages[row + PageField.INPUT]].subarray(start, start + size)
+    if (body.length < size) throw new RangeError('A page lies outside its input.')
+    packed.set(body, at)
+    pages[row + PageField.INPUT] = 0
+    pages[row + PageField.BYTE_OFFSET] = at
+    at += size
+  }
+  return { ...job, inputs: [packed], pages, selection: job.selection?.slice() ?? null }
+}
+
+function decode(module: WebAssembly.Module, job: DecodeJob): Promise<TaskResult> {
+  const task: Task = { kind: 'decode', module, job }
+  const weight =
+    sumOverPages(job, PageField.UNCOMPRESSED_SIZE) + BYTES_PER_LEVEL * sumOverPages(job, PageField.LEVEL_COUNT)
+  if (weight < MIN_JOB_BYTES) return runHere(task)
+  return pool.run({
+    runHere: () => runHere(task),
+    pack() {
+      const packed = packJob(job)
+      return { task: { ...task, job: packed }, transfer: [packed.inputs[0].buffer as ArrayBuffer] }
+    },
+  })
+}
+
+export function pooledBackend(module: WebAssembly.Module): Backend {
+  return {
+    name: 'wasm',
+    codecs: CODECS,
+    threads,
+    decode: job => decode(module, job) as Promise<DecodedRun>,
+    allocate: byteLength => new Uint8Array(byteLength),
+    release() {},
+  }
+}
+
+export function pooledInflater(module: WebAssembly.Module, kind: 'gzip' | 'brotli'): Inflater {
+  return (input, byteLength) => {
+    const task: Task = { kind, module, input, byteLength }
+    const pack = () => {
+      const copy = input.slice()
+      return { task: { ...task, input: copy }, transfer: [copy.buffer] }
+    }
+    const result = byteLength < MIN_INFLATED_BYTES ? runHere(task) : pool.run({ pack, runHere: () => runHere(task) })
+    return result as Promise<Uint8Array | null>
+  }
+}

@@ -1,0 +1,43 @@
+import { Codec } from '../format/enums.js'
+import { ignore } from '../promises.js'
+import { compileModule, probeWasm } from './browser-modules.js'
+import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
+
+export const openPath: PathOpener = undefined
+
+export const loaders: Loaders = {
+  native: () => Promise.reject(new Error('the addon runs only in Node')),
+  async wasm() {
+    probeWasm()
+    const [{ pooledBackend }, module] = await Promise.all([
+      import('../backend/wasm/pooled.js'),
+      compileModule('marquetry'),
+    ])
+    return pooledBackend(module)
+  },
+  ts: async () => (await import('../reference/backend.js')).referenceBackend,
+}
+
+export const probes: Probes = { wasm: probeWasm, ts: ignore }
+
+async function loadWasmInflater(format: 'gzip' | 'brotli'): Promise<Inflater> {
+  probeWasm()
+  const [{ pooledInflater }, module] = await Promise.all([
+    import('../backend/wasm/pooled.js'),
+    compileModule('inflate'),
+  ])
+  return pooledInflater(module, format)
+}
+
+function lazyInflater(format: 'gzip' | 'brotli', loadScript: () => Promise<{ inflate: Inflater }>): Inflater {
+  let loading: Promise<Inflater> | undefined
+  return async (input, byteLength) => {
+    loading ??= loadWasmInflater(format).catch(async () => (await loadScript()).inflate)
+    return (await loading)(input, byteLength)
+  }
+}
+
+export const inflaters = new Map<number, Inflater>([
+  [Codec.GZIP, lazyInflater('gzip', () => import('./browser-gzip.js'))],
+  [Codec.BROTLI, lazyInflater('brotli', () => import('./browser-brotli.js'))],
+])

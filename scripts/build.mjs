@@ -2,6 +2,7 @@
 const parts = {
   native: async () => (await import('./build-native.mjs')).buildNative(),
   js: async () => (await import('./build-js.mjs')).buildJs(),
+  viewer: async () => (await import('./build-viewer.mjs')).buildViewer(),
 }
 
 const asked = process.argv.slice(2)

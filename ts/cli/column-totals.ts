@@ -1,4 +1,5 @@
 // Each leaf column, summed over the row groups.
+import { sum } from '../display/sum.js'
 import { type ColumnChunkMetadata, Decimal, Timestamp } from '../index.js'
 
 export interface ColumnTotals {
@@ -12,9 +13,6 @@ export interface ColumnTotals {
   min?: unknown
   max?: unknown
 }
-
-export const sum = <Item>(items: Item[], amount: (item: Item) => number): number =>
-  items.reduce((total, item) => total + amount(item), 0)
 
 const isBytesOrText = (value: unknown): value is string | Uint8Array =>
   typeof value === 'string' || value instanceof Uint8Array

@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
+import { escapeControls, showCount, showText } from '../display/text.js'
+import { toJson } from '../display/values.js'
 import { type BackendName, backends, type Row, readTable } from '../index.js'
 import { parseFlags, UsageError } from './arguments.js'
 import { linesOf, tableFormat } from './formats.js'
 import { print } from './output.js'
-import { alignRows, escapeControls, showCount, showText } from './terminal.js'
-import { toJson } from './values.js'
+import { alignRows } from './terminal.js'
 
 export const usage = `Usage: marquetry demo [options]
 

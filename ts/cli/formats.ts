@@ -1,7 +1,9 @@
 // Rows as lines of text.
+import { isNumeric } from '../display/fields.js'
+import { escapeControls, quote, showText } from '../display/text.js'
+import { showValue, toJson, toText } from '../display/values.js'
 import { type Field, ParquetError, type Table } from '../index.js'
-import { alignRow, columnWidths, escapeControls, quote, showText } from './terminal.js'
-import { showValue, toJson, toText } from './values.js'
+import { alignRow, columnWidths } from './terminal.js'
 
 export interface Format {
   /** What comes before the rows. It may look at the first of them. */
@@ -10,7 +12,6 @@ export interface Format {
 }
 
 const MEASURED_ROWS = 1000
-const NUMERIC_TYPES = /^(u?int(8|16|32|64)|float16|float|double|decimal)$/
 /** Spreadsheets pass over leading blanks, and some take the full-width signs too. */
 const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/
 /** Some spreadsheets divide cells at semicolons and tabs. */
@@ -27,7 +28,7 @@ export function* linesOf(table: Table, format: Format): Generator<string> {
 }
 
 export function tableFormat(fields: Field[]): Format {
-  const toRight = fields.map(field => NUMERIC_TYPES.test(field.type))
+  const toRight = fields.map(isNumeric)
   const cellsOf = (values: unknown[]): string[] => values.map((value, index) => showValue(value, fields[index]))
   let widths: number[] = []
   return {

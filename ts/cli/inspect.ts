@@ -1,10 +1,13 @@
+import { partsOf, typeName } from '../display/fields.js'
+import { sum } from '../display/sum.js'
+import { showCount, showSize, showText } from '../display/text.js'
+import { showValue, toJson } from '../display/values.js'
 import type { Field, FileMetadata, RowGroupMetadata, Schema } from '../index.js'
 import { COLUMNS_USAGE, columnList, onlyFile, parseFlags } from './arguments.js'
-import { sum, totalsOf } from './column-totals.js'
+import { totalsOf } from './column-totals.js'
 import { withInput } from './input.js'
 import { print } from './output.js'
-import { alignRows, showCount, showSize, showText } from './terminal.js'
-import { showValue, toJson } from './values.js'
+import { alignRows } from './terminal.js'
 
 export const usage = `Usage: marquetry inspect FILE [options]
 
@@ -47,18 +50,6 @@ function showBriefly(value: unknown, maxLength: number): string {
   const text = showValue(value)
   const isCut = text.length > maxLength && (typeof value === 'string' || value instanceof Uint8Array)
   return isCut ? `${text.slice(0, maxLength - 1).replace(/\p{Surrogate}$/u, '')}…` : text
-}
-
-function typeName(field: Field): string {
-  if (field.type === 'decimal') return `decimal(${field.precision}, ${field.scale})`
-  if ('unit' in field) return `${field.type}(${field.unit}${field.utc ? ', UTC' : ''})`
-  return field.type === 'binary' && field.typeLength !== undefined ? `binary(${field.typeLength})` : field.type
-}
-
-function partsOf(field: Field): Field[] {
-  if (field.type === 'map') return [field.key, field.value]
-  if (field.type === 'list') return [field.element]
-  return field.type === 'struct' ? field.fields : []
 }
 
 function schemaRows(field: Field, indent = ''): string[][] {

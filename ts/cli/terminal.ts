@@ -1,25 +1,11 @@
-// Text that a terminal shows and never obeys.
+// Columns of text that line up in a terminal.
 
-/** C0, DEL, C1, the marks that reorder text, and Unicode's own line breaks. */
-const CONTROLS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 const PLAIN_ASCII = /^[ -~]*$/
 const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u
 const DOUBLE_WIDTH =
   /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\u{20000}-\u{3fffd}]/u
 /** A longer cell pushes the rest of its own line along, and leaves the other lines alone. */
 const MAX_COLUMN_WIDTH = 60
-
-/** Spelt as in JSON, so that escaped JSON still parses to the same value. */
-export function escapeControls(text: string): string {
-  return text.replace(CONTROLS, control => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
-}
-
-export const quote = (text: string): string => escapeControls(JSON.stringify(text))
-
-/** Bare, unless it holds a control character or could be taken for something else. */
-export function showText(text: string): string {
-  return /^$|^null$|^["\s]|\s$/.test(text) || text.search(CONTROLS) >= 0 ? quote(text) : text
-}
 
 function displayWidth(text: string): number {
   if (PLAIN_ASCII.test(text)) return text.length
@@ -45,12 +31,4 @@ export function alignRow(cells: string[], widths: number[], toRight: boolean[]):
 export function alignRows(rows: string[][], toRight: boolean[] = []): string[] {
   const widths = columnWidths(rows)
   return rows.map(row => alignRow(row, widths, toRight))
-}
-
-export const showCount = (count: number): string => count.toLocaleString('en-US')
-
-export function showSize(bytes: number): string {
-  const units = ['B', 'kB', 'MB', 'GB', 'TB']
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1)
-  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`
 }

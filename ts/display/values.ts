@@ -1,6 +1,18 @@
 // Values as text, with nothing rounded or dropped.
 import { Decimal, type Field, type MapField, Timestamp } from '../index.js'
-import { quote, showText } from './terminal.js'
+import { quote, showText } from './text.js'
+
+const HEX_DIGITS = new TextEncoder().encode('0123456789abcdef')
+const decoder = new TextDecoder()
+
+function toHex(bytes: Uint8Array): string {
+  const digits = new Uint8Array(bytes.length * 2)
+  for (let index = 0; index < bytes.length; index++) {
+    digits[2 * index] = HEX_DIGITS[bytes[index] >> 4]
+    digits[2 * index + 1] = HEX_DIGITS[bytes[index] & 15]
+  }
+  return decoder.decode(digits)
+}
 
 const dayOf = (isoText: string): string => isoText.slice(0, isoText.indexOf('T'))
 
@@ -11,7 +23,7 @@ function scalarText(value: unknown, field?: Field): string | undefined {
   if (value instanceof Timestamp) return field?.type === 'date' ? dayOf(value.toString()) : value.toString()
   if (value instanceof Date) return dayOf(value.toISOString())
   if (!(value instanceof Uint8Array)) return undefined
-  return `0x${Buffer.from(value.buffer, value.byteOffset, value.length).toString('hex')}`
+  return `0x${toHex(value)}`
 }
 
 function mapToJson(map: Map<unknown, unknown>, field: MapField): string {

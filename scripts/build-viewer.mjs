@@ -1,0 +1,24 @@
+// Builds the page that `marquetry view` serves. It loads the library from dist/browser, as any other page would.
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+
+/** @type {import('esbuild').Plugin} */
+const externalLibrary = {
+  name: 'external-library',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: '../browser/index.js', external: true }))
+  },
+}
+
+export async function buildViewer() {
+  await build({
+    absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+    entryPoints: ['main.ts', 'style.css', 'index.html', 'icon.svg'].map(name => `ts/viewer/${name}`),
+    outdir: 'dist/viewer',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    target: 'es2022',
+    format: 'esm',
+    bundle: true,
+    plugins: [externalLibrary],
+  })
+}

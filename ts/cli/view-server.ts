@@ -1,0 +1,98 @@
+// The viewer's server. A request only ever picks from a table made at the start, so no path reaches the disk.
+import { randomBytes, randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { extname, join, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { ParquetError } from '../errors.js'
+import type { ByteSource } from '../io/source.js'
+import { describeFailure } from './failure.js'
+import { sendRange } from './view-ranges.js'
+
+type Route = (request: IncomingMessage, response: ServerResponse) => unknown
+
+const DIST = fileURLToPath(new URL('..', import.meta.url))
+const PAGE_FOLDERS = ['viewer', 'browser']
+const MEDIA_TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.svg': 'image/svg+xml',
+  '.wasm': 'application/wasm',
+}
+const HEADERS = {
+  'content-security-policy': [
+    "default-src 'none'",
+    "script-src 'self' 'wasm-unsafe-eval'",
+    "worker-src 'self' blob:",
+    "style-src 'self'",
+    "img-src 'self'",
+    'connect-src http: https:',
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ].join('; '),
+  'cross-origin-resource-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  // The page's address is the secret, and pasted URLs lead to other servers.
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-store',
+}
+/** Any other name could be a stranger's that resolves to this machine. A tunnel may change the port. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i
+
+function pageRoutes(root: string): Map<string, Route> {
+  if (!existsSync(join(DIST, 'viewer'))) throw new Error('The viewer is not built. Run: node scripts/build.mjs viewer')
+  const routes = new Map<string, Route>()
+  for (const folder of PAGE_FOLDERS) {
+    for (const name of readdirSync(join(DIST, folder), { recursive: true, encoding: 'utf8' })) {
+      const type = MEDIA_TYPES[extname(name)]
+      if (!type) continue
+      const body = readFileSync(join(DIST, folder, name))
+      const path = `${root}/${folder}/${name === 'index.html' ? '' : name.replaceAll(sep, '/')}`
+      routes.set(path, (_, response) => response.writeHead(200, { 'content-type': type }).end(body))
+    }
+  }
+  return routes
+}
+
+function refuse(response: ServerResponse, status: number, reason: string): void {
+  response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${reason}\n`)
+}
+
+async function answer(routes: Map<string, Route>, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
+  if (!OWN_HOST.test(request.headers.host ?? '')) return refuse(response, 403, 'This server answers only as 127.0.0.1.')
+  if (request.method !== 'GET' && request.method !== 'HEAD') {
+    return refuse(response.setHeader('allow', 'GET, HEAD'), 405, 'This server only reads.')
+  }
+  const route = routes.get(request.url?.split('?')[0] ?? '')
+  if (!route) return refuse(response, 404, 'Open the address that marquetry view printed.')
+  try {
+    await route(request, response)
+  } catch (error) {
+    if (!(error instanceof ParquetError) || error.code === 'ABORTED') return void response.destroy()
+    console.error('marquetry: %s', describeFailure(error))
+    // The library takes a 404 for a file that it has opened as a sign that the file was replaced.
+    if (!response.headersSent) refuse(response, error.code === 'SOURCE_CHANGED' ? 404 : 502, error.reason)
+  }
+}
+
+/** Resolves to the address of the page. */
+export async function serveViewer(source: ByteSource | undefined, port: number): Promise<URL> {
+  const root = `/${randomBytes(16).toString('base64url')}`
+  const routes = pageRoutes(root)
+  // A source fails once its file has changed, so one tag holds for as long as it does.
+  const etag = `"${randomUUID()}"`
+  if (source) routes.set(`${root}/file`, (request, response) => sendRange(source, etag, request, response))
+
+  const server = createServer((request, response) => answer(routes, request, response))
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch(error => {
+    throw error.code === 'EADDRINUSE'
+      ? new Error(`Port ${port} is in use. Choose another, or leave out --port.`)
+      : error
+  })
+  return new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}${root}/viewer/`)
+}

@@ -13,8 +13,8 @@ interface Command {
 const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
-  ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
   ['demo', { summary: 'Read a bundled sample on each back end', load: () => import('./demo.js') }],
+  ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
 ])
 
 const USAGE = [

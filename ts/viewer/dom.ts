@@ -57,5 +57,3 @@ export function disclosure(summary: Child, body: () => Child, isOpen = false): H
 
 export const clip = (text: string, maxLength: number): string =>
   text.length > maxLength ? `${text.slice(0, maxLength).replace(/\p{Surrogate}$/u, '')}…` : text
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))

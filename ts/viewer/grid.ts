@@ -4,7 +4,8 @@ import { showCount, showText } from '../display/text.js'
 import { showValue } from '../display/values.js'
 import type { Column, Field, ParquetFile, Table } from '../index.js'
 import { Blocks } from './blocks.js'
-import { clip, element, messageOf, panel, quiet } from './dom.js'
+import { clip, element, panel, quiet } from './dom.js'
+import { messageOf } from './errors.js'
 import { afterKey, type Cell, clamp, Surface } from './surface.js'
 
 const ROW_HEIGHT = 28
@@ -94,7 +95,7 @@ export class Grid {
     this.#surface.resize(edge, HEAD_HEIGHT + this.#rowCount * ROW_HEIGHT)
   }
 
-  /** Columns only ever widen, so that they settle. */
+  /** Columns only ever widen, so that they settle, and never push the selection out of view. */
   #fit(table: Table, firstColumn: number): void {
     for (const position of table.columnNames.keys()) {
       const column = table.column(position)
@@ -102,7 +103,11 @@ export class Grid {
       const widths = Array.from({ length }, (_, index) => widthOf(textOf(column, index).text.length))
       this.#widths[firstColumn + position] = Math.max(this.#widths[firstColumn + position], ...widths)
     }
+    const { top, left, width } = this.#surface
+    const column = this.#selected?.column ?? -1
+    const wasInView = this.#edges[column] >= left && this.#edges[column] < left + width
     this.#layOut()
+    if (wasInView) this.#reveal(column, top, top)
   }
 
   #select(cell: Cell): void {
@@ -110,9 +115,11 @@ export class Grid {
     const row = clamp(cell.row, this.#rowCount - 1)
     const column = clamp(cell.column, this.#fields.length - 1)
     this.#selected = { row, column }
-    const top = row * ROW_HEIGHT
-    const [left, right] = this.#edges.slice(column)
-    this.#surface.reveal(left - this.#gutterWidth, top, right, top + HEAD_HEIGHT + ROW_HEIGHT)
+    this.#reveal(column, row * ROW_HEIGHT, HEAD_HEIGHT + (row + 1) * ROW_HEIGHT)
+  }
+
+  #reveal(column: number, top: number, bottom: number): void {
+    this.#surface.reveal(this.#edges[column] - this.#gutterWidth, top, this.#edges[column + 1], bottom)
   }
 
   #draw(): void {

@@ -121,7 +121,10 @@ export class Layout {
       const size = edges[index + 1] - start - 2
       if (start + size < LABEL_WIDTH || start > width) continue
       context.fillStyle = style.getPropertyValue(this.#colouring.shadeOf(chunk, rowGroup).colour)
+      // Neighbours of one colour differ in tone, so that the eye can follow a column down.
+      context.globalAlpha = index % 2 === 0 ? 1 : 0.8
       context.fillRect(start, 1, size, BAND_HEIGHT - 2)
+      context.globalAlpha = 1
       context.fillStyle = style.getPropertyValue('--on-wood')
       const name = chunkName(chunk)
       if (size > 24 && context.measureText(name).width < size - 8) context.fillText(name, start + 5, BAND_HEIGHT / 2)

@@ -1,7 +1,8 @@
 // The ways to open a file, and the panels that show it.
 import { openParquet, ParquetError, type ParquetFile, type Source } from '../index.js'
 import { BY_ENCODING } from './colouring.js'
-import { element, messageOf } from './dom.js'
+import { element } from './dom.js'
+import { messageOf } from './errors.js'
 import { Grid } from './grid.js'
 import { Layout } from './layout.js'
 import { racePanel } from './race.js'
@@ -13,12 +14,9 @@ let opening = new AbortController()
 let showing = new AbortController()
 
 function showError(error: unknown, name?: string): void {
-  const isOurs = error instanceof ParquetError
-  if (isOurs && (error.code === 'ABORTED' || error.code === 'CLOSED')) return
-  // The name that the user knows stands in for the source, which may be this server's own address.
-  const place = [name, isOurs && error.column !== undefined && `column ${error.column}`].filter(Boolean).join(', ')
+  if (error instanceof ParquetError && (error.code === 'ABORTED' || error.code === 'CLOSED')) return
   byId('error').hidden = false
-  byId('error-text').textContent = (place && `${place}: `) + (isOurs ? error.reason : messageOf(error))
+  byId('error-text').textContent = name ? `${name}: ${messageOf(error)}` : messageOf(error)
 }
 
 function show(file: ParquetFile, source: Source, name: string): void {

@@ -2,7 +2,8 @@
 import { sum } from '../display/sum.js'
 import { showCount } from '../display/text.js'
 import { type FileMetadata, openParquet, type ParquetFile, type Source } from '../index.js'
-import { element, messageOf, panel } from './dom.js'
+import { element, panel } from './dom.js'
+import { messageOf } from './errors.js'
 
 const MAX_COLUMNS = 64
 const MAX_CELLS = 8_000_000

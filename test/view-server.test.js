@@ -1,0 +1,140 @@
+import { once } from 'node:events'
+import { appendFileSync, copyFileSync, readFileSync } from 'node:fs'
+import { request } from 'node:http'
+import { buffer } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+import { expect, onTestFinished, test } from 'vitest'
+import { copyTo } from './support/duckdb.js'
+import { fixture, scratchFolder } from './support/files.js'
+import { serveFile } from './support/http-server.js'
+import { startViewer } from './support/viewer.js'
+
+const SAMPLE = fileURLToPath(new URL('../samples/orders.parquet', import.meta.url))
+const BYTES = readFileSync(SAMPLE)
+const scratch = scratchFolder()
+
+/** Unlike `fetch`, sends the path and the Host as they are. `path` follows the secret part, unless it starts with /. */
+async function ask({ port, pathname }, path, options = {}) {
+  const full = path.startsWith('/') ? path : pathname.replace('viewer/', '') + path
+  const [response] = await once(request({ host: '127.0.0.1', port, path: full, ...options }).end(), 'response')
+  return { status: response.statusCode, headers: response.headers, body: await buffer(response) }
+}
+
+test('serves the page and the library under a strict policy, at a new path each time', async () => {
+  const { address } = await startViewer()
+  expect(address.href).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[\w-]{22}\/viewer\/$/)
+  expect((await startViewer()).address.pathname).not.toBe(address.pathname)
+  const { status, headers } = await ask(address, 'viewer/')
+  expect(status).toBe(200)
+  expect(headers['content-security-policy']).toContain("default-src 'none'")
+  expect(headers['content-security-policy']).not.toMatch(/'unsafe-/)
+  expect(headers['referrer-policy']).toBe('no-referrer')
+  expect((await ask(address, 'browser/index.js')).headers['content-type']).toContain('javascript')
+  expect(String((await ask(address, 'viewer/main.js')).body)).toContain('from "../browser/index.js"')
+  expect((await ask(address, 'file')).status).toBe(404)
+})
+
+test('serves the file by ranges', async () => {
+  const { address } = await startViewer(SAMPLE)
+  const size = BYTES.length
+  const { etag, ...headers } = (await ask(address, 'file', { method: 'HEAD' })).headers
+  expect(etag).toMatch(/^".+"$/)
+  expect(headers['content-length']).toBe(String(size))
+  for (const [range, start, end] of [
+    ['4-99', 4, 100],
+    ['-8', size - 8, size],
+    [`-${size + 1}`, 0, size],
+    [`${size - 3}-`, size - 3, size],
+    [`10-${size + 10}`, 10, size],
+  ]) {
+    const answer = await ask(address, 'file', { headers: { range: `bytes=${range}` } })
+    const expected = { etag, 'content-range': `bytes ${start}-${end - 1}/${size}` }
+    expect(answer).toMatchObject({ status: 206, headers: expected })
+    expect(answer.body.equals(BYTES.subarray(start, end))).toBe(true)
+  }
+  for (const range of [`bytes=${size}-`, 'bytes=-0', 'bytes=9-4']) {
+    expect((await ask(address, 'file', { headers: { range } })).status).toBe(416)
+  }
+  expect((await ask(address, 'file', { headers: { range: 'bytes=0-3', 'if-range': '"old"' } })).status).toBe(200)
+})
+
+test('streams a file that is larger than one read', async () => {
+  const path = await copyTo(scratch('large.parquet'), 'SELECT hash(range) FROM range(1200000)')
+  const { address } = await startViewer(path)
+  expect((await ask(address, 'file')).body.equals(readFileSync(path))).toBe(true)
+})
+
+test('refuses other paths, hosts, methods and origins', async () => {
+  const { address } = await startViewer(fixture('stats-negative-decimals.parquet'))
+  for (const path of [
+    '/',
+    '/file',
+    '/viewer/',
+    `/${'A'.repeat(22)}/file`,
+    'node/cli.js',
+    'viewer/../node/cli.js',
+    'viewer/%2e%2e/%2e%2e/package.json',
+    'browser/..%5c..%5cpackage.json',
+    'file/../stats-nulls-and-missing-null-count.parquet',
+    'viewer/%',
+  ]) {
+    expect((await ask(address, path)).status, path).toBe(404)
+  }
+  for (const host of ['other.test', `127.0.0.1.other.test:${address.port}`, 'other-localhost']) {
+    expect((await ask(address, 'file', { headers: { host } })).status, host).toBe(403)
+  }
+  for (const method of ['POST', 'PUT', 'OPTIONS']) expect((await ask(address, 'file', { method })).status).toBe(405)
+  const { headers } = await ask(address, 'file', { headers: { origin: 'http://other.test' } })
+  expect(Object.keys(headers).filter(name => name.startsWith('access-control'))).toEqual([])
+  expect(headers['cross-origin-resource-policy']).toBe('same-origin')
+})
+
+test('stops serving a file that was rewritten', async () => {
+  const path = scratch('changing.parquet')
+  copyFileSync(SAMPLE, path)
+  const { address } = await startViewer(path)
+  appendFileSync(path, 'more')
+  const { status, body } = await ask(address, 'file')
+  expect({ status, body: String(body) }).toEqual({ status: 404, body: expect.stringContaining('changed') })
+})
+
+test('relays the ranges of a URL and keeps its credentials to itself', async () => {
+  const bytes = readFileSync(await copyTo(scratch('remote.parquet'), 'SELECT hash(range) FROM range(20000)'))
+  const remote = await serveFile(bytes)
+  onTestFinished(remote.close)
+  const url = `${remote.url.replace('//', '//user:hidden-word@')}?signature=hidden-key`
+  const viewer = await startViewer(url)
+  expect(viewer.address.search).toBe('?file=data.parquet')
+  const askForStart = () => ask(viewer.address, 'file', { headers: { range: 'bytes=0-99' } })
+  const served = await askForStart()
+  expect(served.body).toEqual(bytes.subarray(0, 100))
+  expect(remote.requests.at(-1)).toMatchObject({
+    url: '/data.parquet?signature=hidden-key',
+    headers: { range: 'bytes=0-99', authorization: `Basic ${btoa('user:hidden-word')}` },
+  })
+
+  remote.quirks.intercept = (request, response) => response.writeHead(403).end(request.url)
+  const refused = await askForStart()
+  expect(refused.status).toBe(502)
+  await expect.poll(() => viewer.stderr).toContain('HTTP 403')
+  const failed = await startViewer(url)
+  expect(failed).toMatchObject({ status: 1, stderr: expect.stringContaining('HTTP 403') })
+  expect(JSON.stringify([viewer, failed, served.headers, refused.headers, `${refused.body}`])).not.toContain('hidden-')
+})
+
+test.each([
+  [['missing.parquet'], 1, /no such file.*missing\.parquet/],
+  [[fixture('README.md')], 1, /not a Parquet file.*README\.md/i],
+  [['-'], 2, /standard input/],
+  [['a', 'b'], 2, /one file or URL/],
+  [['--port', '70000'], 2, /--port/],
+])('view %j fails in one line', async (args, status, message) => {
+  const run = await startViewer(...args)
+  expect(run).toEqual({ status, stdout: '', stderr: expect.stringMatching(/^marquetry: .*\n$/) })
+  expect(run.stderr).toMatch(message)
+})
+
+test('says when the port is taken', async () => {
+  const { port } = (await startViewer()).address
+  expect(await startViewer('--port', port)).toMatchObject({ status: 1, stderr: expect.stringContaining('is in use') })
+})

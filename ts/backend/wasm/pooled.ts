@@ -30,7 +30,7 @@ function startFromFile(): Worker {
 const threads = Math.min(globalThis.navigator?.hardwareConcurrency || 1, MAX_WORKERS)
 const pool = new WorkerPool(threads, [startFromBlob, startFromFile])
 
-const runHere = (task: Task): Promise<TaskResult> => inTurn(() => runTask(task))
+const runHere = async (task: Task): Promise<TaskResult> => inTurn(() => runTask(task))
 
 function sumOverPages({ pages }: DecodeJob, field: number): number {
   let sum = 0

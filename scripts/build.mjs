@@ -1,6 +1,7 @@
 // Builds the parts named on the command line, or all of them.
 const parts = {
   native: async () => (await import('./build-native.mjs')).buildNative(),
+  wasm: async () => (await import('./build-wasm.mjs')).buildWasm(),
   js: async () => (await import('./build-js.mjs')).buildJs(),
   viewer: async () => (await import('./build-viewer.mjs')).buildViewer(),
 }

@@ -1,3 +1,4 @@
+import { loaders } from '../../ts/platform/node.ts'
 import { referenceBackend } from '../../ts/reference/backend.ts'
 
 const loadNative = async () => (await import('../../ts/backend/native.ts')).loadNative()
@@ -8,6 +9,7 @@ const loadNative = async () => (await import('../../ts/backend/native.ts')).load
  */
 export const loadKernels = {
   ts: async () => referenceBackend,
+  wasm: loaders.wasm,
   native: loadNative,
   'native-portable': () => {
     process.env.MARQUETRY_SIMD = 'portable'

@@ -12,7 +12,7 @@ import { dataPage } from './pages.js'
 import { Random } from './random.js'
 import { thrift } from './thrift.js'
 
-export const BACKENDS = ['native', 'ts']
+export const BACKENDS = ['native', 'wasm', 'ts']
 
 export const fixture = name => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url))
 

@@ -7,7 +7,8 @@ export const openPath: PathOpener = openFile
 
 export const loaders: Loaders = {
   native: async () => loadNative(),
-  wasm: () => Promise.reject(new Error('This build has no WebAssembly module.')),
+  wasm: async () =>
+    (await import('../backend/wasm/node.js')).loadWasm(new URL('../../wasm/pkg/marquetry.wasm', import.meta.url)),
   ts: async () => (await import('../reference/backend.js')).referenceBackend,
 }
 

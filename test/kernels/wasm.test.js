@@ -1,0 +1,3 @@
+import { describeKernels } from './suite.js'
+
+await describeKernels('wasm')

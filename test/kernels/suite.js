@@ -4,12 +4,13 @@ import { codecs } from './suites/codecs.js'
 import { damage } from './suites/damage.js'
 import { dictionary } from './suites/dictionary.js'
 import { levels } from './suites/levels.js'
+import { limits } from './suites/limits.js'
 import { mutation } from './suites/mutation.js'
 import { rows } from './suites/rows.js'
 import { utf8 } from './suites/utf8.js'
 import { values } from './suites/values.js'
 
-const SUITES = { values, dictionary, levels, rows, codecs, utf8, damage, mutation }
+const SUITES = { values, dictionary, levels, rows, codecs, utf8, limits, damage, mutation }
 
 /** Holds one set of kernels to the job contract. */
 export async function describeKernels(name) {

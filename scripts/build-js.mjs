@@ -57,35 +57,17 @@ const embed = files => ({
   },
 })
 
-/** @type {import('esbuild').Plugin} Until the bindings of the Rust crate exist, the wasm back end does not load. */
-const absentBindings = {
-  name: 'absent-bindings',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^\.\/(kernels|inflate)\.js$/ }, ({ path, resolveDir }) =>
-      existsSync(join(resolveDir, path.replace(/js$/, 'ts'))) ? undefined : { path, namespace: 'absent' },
-    )
-    onLoad({ filter: /./, namespace: 'absent' }, () => ({
-      contents: 'export let CODECS, createKernels, createInflaters',
-    }))
-  },
-}
-
 /** @param {Files} wasm */
 async function bundleForBrowsers(wasm) {
   /** @type {import('esbuild').BuildOptions} */
   const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
-  const worker = await bundle({
-    ...common,
-    entryPoints: ['ts/backend/wasm/worker.ts'],
-    format: 'iife',
-    plugins: [absentBindings],
-  })
+  const worker = await bundle({ ...common, entryPoints: ['ts/backend/wasm/worker.ts'], format: 'iife' })
   const assets = new Map([...wasm, ...worker])
   const scripts = await bundle({
     ...common,
     entryPoints: ['ts/index.ts'],
     splitting: true,
-    plugins: [embed(assets), absentBindings],
+    plugins: [embed(assets)],
     alias: {
       '#platform': './ts/platform/browser.ts',
       // The package's own entry point cannot limit how much a page expands.

@@ -115,8 +115,8 @@ export class WorkerPool {
   }
 
   #remove(member: Member): void {
+    if (!this.#members.delete(member)) return
     clearTimeout(member.timer)
     member.worker.terminate()
-    this.#members.delete(member)
   }
 }

@@ -1,5 +1,6 @@
 // A CRC-32 of values that is the same for every engine. pyarrow_cell.py has its twin.
 import { crc32 } from 'node:zlib'
+import type { DecodedRun } from '../ts/backend/contract.js'
 import type { Decoded } from './engines/engine.js'
 
 const double = new Float64Array(1)
@@ -26,4 +27,9 @@ export function checksum({ rowCount, row }: Decoded, checkedRows: number): numbe
   let crc = add(0, rowCount)
   for (let index = 0; index < rowCount; index += step) crc = add(crc, row(index))
   return crc
+}
+
+export function runChecksum({ levels, values, indices }: DecodedRun): number {
+  const buffers = [...levels.flatMap(level => [level.validity, level.offsets]), values?.bytes, values?.offsets, indices]
+  return buffers.reduce((crc, buffer) => (buffer?.length ? crc32(buffer, crc) : crc), 0)
 }

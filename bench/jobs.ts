@@ -33,16 +33,26 @@ export const JOBS: Job[] = [
 
 export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
 
+const WASM_JOBS = CORE_JOBS.filter(job => job !== 'orders-plain')
+
+export const CHROMIUM_JOBS = [...CORE_JOBS, 'wide-one']
+export const CHROMIUM_ENGINES = ['wasm', 'ts', 'parquet-wasm', 'hyparquet'] as const
+export type ChromiumEngine = (typeof CHROMIUM_ENGINES)[number]
+
 /** One of our engines against the fastest of `peers` on each job. */
 export interface Summary {
   ours: EngineName
   peers: EngineName[]
   jobs: string[]
+  inChromium?: boolean
 }
 
 export const SUMMARIES: Record<string, Summary> = {
   'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
+  'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
+  'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },
+  'Pure TypeScript reads in Chromium': { ours: 'ts', peers: ['hyparquet'], jobs: CHROMIUM_JOBS, inChromium: true },
   'Pure TypeScript reads': { ours: 'ts', peers: ['hyparquet'], jobs: [...CORE_JOBS, 'wide-one'] },
 }
 

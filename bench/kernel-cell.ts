@@ -1,7 +1,7 @@
 // Times every kernel job on one set of kernels, one job at a time.
-import { crc32 } from 'node:zlib'
 import { loadKernels } from '../test/support/backends.js'
-import type { Backend, DecodedRun } from '../ts/backend/contract.js'
+import type { Backend } from '../ts/backend/contract.js'
+import { runChecksum } from './checksum.js'
 import { KERNEL_JOBS } from './kernel-jobs.js'
 import { time } from './timing.js'
 
@@ -12,18 +12,13 @@ export interface KernelCell {
   checksum: number
 }
 
-function checksum({ levels, values, indices }: DecodedRun): number {
-  const buffers = [...levels.flatMap(level => [level.validity, level.offsets]), values?.bytes, values?.offsets, indices]
-  return buffers.reduce((crc, buffer) => (buffer?.length ? crc32(buffer, crc) : crc), 0)
-}
-
 const request: { kernels: keyof typeof loadKernels; dataFolder: string; seconds: number } = JSON.parse(process.argv[2])
 const backend: Backend = await loadKernels[request.kernels]()
 const cells: KernelCell[] = []
 for (const [kernel, makeJob] of Object.entries(KERNEL_JOBS)) {
   const { job, amount, unit } = makeJob(request.dataFolder)
   const decode = () => backend.decode(job)
-  const sum = checksum(await decode())
+  const sum = runChecksum(await decode())
   const { medianMs } = await time(decode, { seconds: request.seconds, minSamples: 5 })
   cells.push({ kernel, unit, perSecond: (amount / medianMs) * 1000, checksum: sum })
 }

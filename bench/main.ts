@@ -3,19 +3,21 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { dirname, join } from 'node:path'
 import { loadKernels } from '../test/support/backends.js'
+import type { ChromiumRequest } from './browser.js'
 import type { Cell, CellRequest } from './cell.js'
+import { chart } from './chart.js'
 import { isOurs } from './engines/index.js'
-import { CORE_JOBS, JOBS, type Job, jobNamed } from './jobs.js'
+import { CHROMIUM_ENGINES, CHROMIUM_JOBS, CORE_JOBS, JOBS, type Job, jobNamed } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
 import { parseOptions } from './options.js'
 import { preparePolars, preparePython, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
 import { report } from './report.js'
-import { checksumFailures, type Results, summarise } from './results.js'
+import { type ChromiumResults, checksumFailures, type Results, summarise } from './results.js'
 
 const RESULTS_FILE = inBench('../.cache/bench-results.json')
 
-const { jobs, engines, dataFolder, seconds, checkedRows } = parseOptions()
+const { jobs, engines, dataFolder, seconds, checkedRows, writesDocs } = parseOptions()
 const backends = engines.filter(isOurs)
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`
 const results: Results = { machine, jobs: {}, batches: [], stalls: [], kernels: {}, failures: [] }
@@ -65,6 +67,26 @@ function runKernels(backend: string): void {
   }
 }
 
+function runChromium(): void {
+  const named = CHROMIUM_JOBS.filter(job => jobs.includes(job))
+  const request: ChromiumRequest = {
+    cells: (named.length > 0 ? named : CHROMIUM_JOBS).map(job => requestFor(jobNamed(job))),
+    engines: CHROMIUM_ENGINES.filter(engine => engines.includes(engine)),
+    dataFolder,
+    kernelSeconds: seconds / 3,
+  }
+  attempt<ChromiumResults & Pick<Results, 'kernels'>>('Chromium', 'browser.ts', request, ({ kernels, ...chromium }) => {
+    results.chromium = chromium
+    Object.assign(results.kernels, kernels)
+  })
+}
+
+function writeChart(): void {
+  const svg = chart(results)
+  if (svg && results.failures.length === 0) writeFileSync(inBench('../docs/benchmark.svg'), svg)
+  else results.failures.push('No chart was drawn: it needs a run without failures and with a complete summary.')
+}
+
 preparePython()
 prepareTables(dataFolder)
 if (engines.includes('polars')) preparePolars()
@@ -73,7 +95,9 @@ JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
 if (jobs.includes('batches')) backends.forEach(runBatches)
 if (jobs.includes('stalls') && engines.includes('native')) CORE_JOBS.forEach(runStall)
 if (jobs.includes('kernels')) backends.forEach(runKernels)
+if (jobs.includes('chromium')) runChromium()
 results.failures.push(...checksumFailures(results))
+if (writesDocs) writeChart()
 
 console.log(report(results))
 mkdirSync(dirname(RESULTS_FILE), { recursive: true })

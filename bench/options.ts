@@ -4,16 +4,18 @@ import { ENGINES, type EngineName } from './engines/index.js'
 import { CORE_JOBS, JOBS } from './jobs.js'
 import { inBench } from './processes.js'
 
-const JOB_NAMES = [...JOBS.map(job => job.name), 'batches', 'stalls', 'kernels']
+const JOB_NAMES = [...JOBS.map(job => job.name), 'batches', 'stalls', 'kernels', 'chromium']
 
 const USAGE = `npm run bench -- [options]
 
   --jobs A,B        ${JOB_NAMES.join(', ')},
                     or core for ${CORE_JOBS.join(', ')}
+                    chromium runs the kernels there, and the column jobs that are named, or else all that fit a page
   --engines A,B     ${ENGINES.join(', ')}
   --data DIR        where the tables are, or are to be made (.cache/bench-data)
   --seconds N       how long to time each cell (0.6)
-  --checked-rows N  how many evenly spaced rows of each result go into its checksum (10000)`
+  --checked-rows N  how many evenly spaced rows of each result go into its checksum (10000)
+  --docs            draws the ratios of the run in docs/benchmark.svg`
 
 export interface Options {
   jobs: string[]
@@ -21,6 +23,7 @@ export interface Options {
   dataFolder: string
   seconds: number
   checkedRows: number
+  writesDocs: boolean
 }
 
 function refuse(problem: string): never {
@@ -40,7 +43,8 @@ const positive = (text: string): number =>
 function parseFlags() {
   const text = { type: 'string' } as const
   try {
-    return parseArgs({ options: { jobs: text, engines: text, data: text, seconds: text, 'checked-rows': text } }).values
+    const options = { jobs: text, engines: text, data: text, seconds: text, 'checked-rows': text }
+    return parseArgs({ options: { ...options, docs: { type: 'boolean' } } }).values
   } catch (error) {
     return refuse((error as Error).message)
   }
@@ -55,5 +59,6 @@ export function parseOptions(): Options {
     dataFolder: flags.data ? resolve(process.env.INIT_CWD ?? '.', flags.data) : inBench('../.cache/bench-data'),
     seconds: positive(flags.seconds ?? '0.6'),
     checkedRows: Math.ceil(positive(flags['checked-rows'] ?? '10000')),
+    writesDocs: flags.docs ?? false,
   }
 }

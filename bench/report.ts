@@ -1,8 +1,7 @@
 // A run's results as Markdown.
-import type { Cell } from './cell.js'
 import { ENGINES, isOurs } from './engines/index.js'
 import { jobNamed } from './jobs.js'
-import { type JobCells, type Results, speedRatio, summarise } from './results.js'
+import { type JobTimes, type Results, speedRatio, summarise } from './results.js'
 
 const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 })
 
@@ -16,7 +15,7 @@ function table(header: string[], rows: string[][]): string {
 
 const section = (title: string, body: string, note = ''): string[] => (body ? [`## ${title}`, body, note] : [])
 
-function timeOf(cell: Cell | undefined, cells: JobCells): string {
+function timeOf(cell: JobTimes[keyof JobTimes], cells: JobTimes): string {
   if (!cell) return ''
   const isFastest = Object.values(cells).every(other => cell.medianMs <= other.medianMs)
   return isFastest ? `**${figure(cell.medianMs)}**` : figure(cell.medianMs)
@@ -27,15 +26,23 @@ function ratioOf(ratio: number | undefined): string {
   return ratio < 1 ? `${ratio.toFixed(2)} lost` : ratio.toFixed(2)
 }
 
-function jobSections(results: Results): string[] {
-  const jobs = Object.entries(results.jobs)
-  const engines = ENGINES.filter(engine => jobs.some(([, cells]) => cells[engine]))
+const enginesIn = (jobs: Record<string, JobTimes>) =>
+  ENGINES.filter(engine => Object.values(jobs).some(cells => cells[engine]))
+
+function timeTable(jobs: Record<string, JobTimes>): string {
+  const engines = enginesIn(jobs)
   const ours = engines.filter(isOurs)
-  const times = jobs.map(([job, cells]) => [
+  const rows = Object.entries(jobs).map(([job, cells]) => [
     job,
     ...engines.map(engine => timeOf(cells[engine], cells)),
     ...ours.map(engine => ratioOf(speedRatio(cells, engine))),
   ])
+  return table(['Job', ...engines, ...ours.map(engine => `${engine} ratio`)], rows)
+}
+
+function jobSections(results: Results): string[] {
+  const jobs = Object.entries(results.jobs)
+  const engines = enginesIn(results.jobs)
   const peaks = jobs.map(([job, cells]) => [job, ...engines.map(engine => cells[engine]?.peakMB.toFixed(0) ?? '')])
   const versions = engines.map(engine => {
     const [{ version, threads }] = jobs.flatMap(([, cells]) => cells[engine] ?? [])
@@ -47,7 +54,7 @@ function jobSections(results: Results): string[] {
   return [
     ...section(
       'Median milliseconds',
-      table(['Job', ...engines, ...ours.map(engine => `${engine} ratio`)], times),
+      timeTable(results.jobs),
       ["A ratio is the fastest peer's time over ours.", ...omissions].join(' '),
     ),
     ...section(
@@ -86,6 +93,11 @@ export function report(results: Results): string {
   return [
     results.machine,
     ...jobSections(results),
+    ...section(
+      `Median milliseconds in Chromium ${results.chromium?.version}`,
+      timeTable(results.chromium?.jobs ?? {}),
+      'From a File. Only wasm decodes in workers.',
+    ),
     ...section('Summaries', summaryTable(results)),
     ...section('`batches()` through events-all', table(['Back end', 'Peak resident MB'], batches)),
     ...section(

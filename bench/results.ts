@@ -6,9 +6,18 @@ import type { KernelCell } from './kernel-cell.js'
 
 export type JobCells = Partial<Record<EngineName, Cell>>
 
+/** All that a page can measure. */
+export type JobTimes = Partial<Record<EngineName, Pick<Cell, 'medianMs' | 'checksum'>>>
+
+export interface ChromiumResults {
+  version: string
+  jobs: Record<string, JobTimes>
+}
+
 export interface Results {
   machine: string
   jobs: Record<string, JobCells>
+  chromium?: ChromiumResults
   batches: { backend: string; peakMB: number }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]
   kernels: Record<string, KernelCell[]>
@@ -19,7 +28,7 @@ export interface Results {
 const PEERS = ENGINES.filter(engine => !isOurs(engine))
 
 /** The fastest peer's time over ours, so that above 1 we win. */
-export function speedRatio(cells: JobCells, ours: EngineName, peers: EngineName[] = PEERS): number | undefined {
+export function speedRatio(cells: JobTimes, ours: EngineName, peers: EngineName[] = PEERS): number | undefined {
   const peerTimes = peers.flatMap(peer => cells[peer]?.medianMs ?? [])
   const ourTime = cells[ours]?.medianMs
   return ourTime && peerTimes.length > 0 ? Math.min(...peerTimes) / ourTime : undefined
@@ -27,20 +36,24 @@ export function speedRatio(cells: JobCells, ours: EngineName, peers: EngineName[
 
 /** Only those summaries for which every job ran on every engine. */
 export function summarise(results: Results) {
-  return Object.entries(SUMMARIES).flatMap(([name, { ours, peers, jobs }]) => {
-    if (!jobs.every(job => [ours, ...peers].every(engine => results.jobs[job]?.[engine]))) return []
-    const ratios = jobs.map(job => speedRatio(results.jobs[job], ours, peers) as number)
+  return Object.entries(SUMMARIES).flatMap(([name, { ours, peers, jobs, inChromium }]) => {
+    const times = inChromium ? (results.chromium?.jobs ?? {}) : results.jobs
+    if (!jobs.every(job => [ours, ...peers].every(engine => times[job]?.[engine]))) return []
+    const ratios = jobs.map(job => speedRatio(times[job], ours, peers) as number)
     const worst = Math.min(...ratios)
     const geometricMean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length)
-    return [{ name, ours, peers, jobs, geometricMean, worst, worstJob: jobs[ratios.indexOf(worst)] }]
+    return [{ name, ours, peers, jobs, ratios, geometricMean, worst, worstJob: jobs[ratios.indexOf(worst)] }]
   })
 }
 
-export function checksumFailures({ jobs, kernels }: Results): string[] {
+export function checksumFailures({ jobs, chromium, kernels }: Results): string[] {
   const sums = new Map<string, [string, number][]>()
   const note = (work: string, engine: string, sum: number) => sums.set(work, [...(sums.get(work) ?? []), [engine, sum]])
   for (const [job, cells] of Object.entries(jobs)) {
     for (const [engine, cell] of Object.entries(cells)) note(job, engine, cell.checksum)
+  }
+  for (const [job, cells] of Object.entries(chromium?.jobs ?? {})) {
+    for (const [engine, cell] of Object.entries(cells)) note(job, `${engine} in Chromium`, cell.checksum)
   }
   for (const [engine, cells] of Object.entries(kernels)) {
     for (const cell of cells) note(cell.kernel, engine, cell.checksum)

@@ -1,7 +1,7 @@
 import type { Engine } from './engine.js'
 
 /** Our back ends. */
-export const OURS = ['native', 'ts'] as const
+export const OURS = ['native', 'wasm', 'ts'] as const
 
 /** Each is loaded only in its own processes. */
 const NODE_PEERS = {

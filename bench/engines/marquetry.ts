@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os'
+import { fromTable } from './decoded.js'
 import { type Engine, fromRows, ourVersion } from './engine.js'
 import type { OurEngine } from './index.js'
 
@@ -10,12 +11,7 @@ export async function load(backend: OurEngine): Promise<Engine> {
     version: ourVersion(),
     threads: backend === 'native' ? availableParallelism() : 1,
     operations: {
-      async columns(path, { columns }) {
-        const table = await readTable(path, { columns, backend })
-        const row = (index: number) =>
-          Object.fromEntries(table.columnNames.map(name => [name, table.column(name).get(index)]))
-        return { rowCount: table.numRows, row }
-      },
+      columns: async (path, { columns }) => fromTable(await readTable(path, { columns, backend })),
       objects: async (path, { columns }) => fromRows(await readRows(path, { columns, backend })),
     },
   }

@@ -2,10 +2,8 @@ import { openAsBlob, readFileSync } from 'node:fs'
 import { tableFromIPC } from '@uwdata/flechette'
 import { ParquetFile, readParquet } from 'parquet-wasm/node'
 import type { Job } from '../jobs.js'
+import { PARQUET_WASM_BATCH_ROWS as batchSize } from './decoded.js'
 import { type Engine, fromRows, versionOf } from './engine.js'
-
-/** The default of 1,024 rows is slower. */
-const batchSize = 65_536
 
 async function readColumns(path: string, columns: string[]) {
   using file = await ParquetFile.fromFile(await openAsBlob(path))

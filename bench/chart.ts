@@ -1,7 +1,7 @@
 // A run's ratios as an SVG chart. Bars start at a tie on a logarithmic scale, so a loss weighs as much as a win.
 import { type Results, summarise } from './results.js'
 
-const WIDTH = 760
+const WIDTH = 840
 const MARGIN = 20
 const PLOT = { left: 190, right: WIDTH - 70, top: 76 }
 const ROW_HEIGHT = 20

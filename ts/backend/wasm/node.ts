@@ -4,6 +4,30 @@ import { inTurn } from '../../turns.js'
 import type { Backend } from '../contract.js'
 import { CODECS, createKernels } from './kernels.js'
 
+const MAX_SPARE_COUNT = 64
+
+/** Fresh memory is slow to touch, so released inputs are reused until the garbage collector takes them. */
+function reusedInputs(): Pick<Backend, 'allocate' | 'release'> {
+  const inUse = new WeakSet<ArrayBufferLike>()
+  const spares: WeakRef<ArrayBufferLike>[] = []
+  return {
+    allocate(byteLength) {
+      const index = spares.findLastIndex(spare => {
+        const size = spare.deref()?.byteLength ?? -1
+        return size >= byteLength && size <= 1.5 * byteLength
+      })
+      const spare = index < 0 ? undefined : spares.splice(index, 1)[0].deref()
+      // A little larger than asked, to fit the same column of the next row group too.
+      const buffer = spare ?? new ArrayBuffer(byteLength + Math.floor(byteLength / 32))
+      inUse.add(buffer)
+      return new Uint8Array(buffer, 0, byteLength)
+    },
+    release({ buffer }) {
+      if (inUse.delete(buffer) && spares.push(new WeakRef(buffer)) > MAX_SPARE_COUNT) spares.shift()
+    },
+  }
+}
+
 export async function loadWasm(location: URL): Promise<Backend> {
   const bytes = await readFile(location).catch(cause => {
     throw cause.code === 'ENOENT'
@@ -16,7 +40,6 @@ export async function loadWasm(location: URL): Promise<Backend> {
     codecs: CODECS,
     threads: 1,
     decode: async job => inTurn(() => kernels.decode(job)),
-    allocate: byteLength => new Uint8Array(byteLength),
-    release() {},
+    ...reusedInputs(),
   }
 }

@@ -49,6 +49,7 @@
         'native/kernels/byte_stream_split.cpp',
         'native/kernels/chunk.cpp',
         'native/kernels/codec.cpp',
+        'native/kernels/compare.cpp',
         'native/kernels/delta.cpp',
         'native/kernels/dictionary.cpp',
         'native/kernels/hybrid.cpp',

@@ -116,6 +116,7 @@ class JobReader {
     if (const Napi::Value dictionary = from.Get("dictionary"); !dictionary.IsNull()) {
       job.dictionary = values(dictionary.As<Napi::Object>());
     }
+    if (const Napi::Value set = from.Get("predicate"); !set.IsNull()) job.predicate = predicate(set.As<Napi::Object>());
   }
 
  private:
@@ -129,6 +130,12 @@ class JobReader {
     ValuesView view{integer(from.Get("count")), hold<uint8_t>(from.Get("bytes")), {}};
     if (const Napi::Value offsets = from.Get("offsets"); !offsets.IsNull()) view.offsets = hold<int32_t>(offsets);
     return view;
+  }
+
+  Predicate predicate(Napi::Object from) {
+    return {static_cast<Order>(integer(from.Get("order"), UINT32_MAX)), integer(from.Get("bitWidth")),
+            values(from.Get("cuts").As<Napi::Object>()), from.Get("startsInside").ToBoolean(),
+            from.Get("matchesNaN").ToBoolean()};
   }
 
   // Shares the memory of a typed array if it is the addon's own, and copies it otherwise.

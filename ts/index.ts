@@ -4,11 +4,13 @@ export { configure, type Settings } from './configure.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
 export type { CustomSource, Source } from './io/source.js'
+export type { Comparisons, Filter, Operand } from './plan/filter.js'
 export type { ColumnSelector } from './plan/projection.js'
+export type { ColumnExplanation, Explanation, RowGroupExplanation } from './read/explain.js'
 export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/file.js'
 export type { Limits } from './read/limits.js'
 export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/metadata.js'
-export type { BatchOptions, OpenOptions, Progress, ReadOptions } from './read/options.js'
+export type { BatchOptions, OpenOptions, Progress, ReadOptions, TakeOptions } from './read/options.js'
 export type {
   BinaryChunk,
   BooleanChunk,

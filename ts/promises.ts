@@ -1,5 +1,5 @@
 /** As `Promise.all`, but a failure waits for the rest, and is always the first in order. */
-export async function settleAll<T>(promises: Promise<T>[]): Promise<T[]> {
+export async function settleAll<T>(promises: (T | Promise<T>)[]): Promise<T[]> {
   const results = await Promise.allSettled(promises)
   return results.map(result => {
     if (result.status === 'rejected') throw result.reason

@@ -54,3 +54,8 @@ export function checkOptions<Options extends object>(
   }
   return checked as Options
 }
+
+// By tag, because values of another realm (a frame, a `vm` context) fail `instanceof`.
+export const isBytes = (value: unknown): value is Uint8Array =>
+  Object.prototype.toString.call(value) === '[object Uint8Array]'
+export const isDate = (value: unknown): value is Date => Object.prototype.toString.call(value) === '[object Date]'

@@ -4,6 +4,7 @@
 
 #include "kernels/assembly.h"
 #include "kernels/byte_stream_split.h"
+#include "kernels/compare.h"
 #include "kernels/delta.h"
 #include "kernels/dictionary.h"
 #include "kernels/page.h"
@@ -43,7 +44,8 @@ bool is_dictionary_page(const Page& page) { return page.type == PageType::kDicti
 // The size of the dictionary, if the result is to be indices into it.
 std::optional<size_t> kept_dictionary_size(const DecodeJob& job) {
   const auto needs_values = [](const Page& page) { return !is_dictionary_page(page) && !page.has_indices(); };
-  if (job.physical_type != PhysicalType::kByteArray || std::ranges::any_of(job.pages, needs_values)) return {};
+  if (job.predicate || job.physical_type != PhysicalType::kByteArray || std::ranges::any_of(job.pages, needs_values))
+    return {};
   if (job.dictionary) return job.dictionary->count;
   if (!job.pages.empty() && is_dictionary_page(job.pages[0])) return job.pages[0].level_count;
   return {};
@@ -83,18 +85,23 @@ class RunDecoder {
         width_(item_width(job)),
         keeps_indices_(kept_dictionary_size.has_value()),
         entries_(builder_for(job)),
-        values_(keeps_indices_ ? ValueBuilder::of_items(index_width_for(*kept_dictionary_size)) : builder_for(job)),
+        values_(keeps_indices_  ? ValueBuilder::of_items(index_width_for(*kept_dictionary_size))
+                : job.predicate ? ValueBuilder::of_items(1)
+                                : builder_for(job)),
         assembler_(job, expected.row_count, expected.slot_count, values_) {
     values_.limit_bytes(job.byte_limit);
     values_.reserve(expected.slot_count, std::min(expected.byte_array_bytes, job.byte_limit));
+    if (job.predicate) check_predicate(*job.predicate, job.physical_type, width_);
     if (job.dictionary) adopt_dictionary(*job.dictionary);
+    match_dictionary();
   }
 
   void read_page(const Page& page) {
     StoredPage stored = locate_page(job_, page);
     if (is_dictionary_page(page)) {
       require(&page == job_.pages.data() && !job_.dictionary, Fault::kBadJob);
-      return read_dictionary(page.level_count, stored.body);
+      read_dictionary(page.level_count, stored.body);
+      return match_dictionary();
     }
     require(page.type == PageType::kDataPage || page.type == PageType::kDataPageV2, Fault::kBadJob);
     if (page.has(PageFlag::kAfterGap)) assembler_.note_gap();
@@ -111,7 +118,8 @@ class RunDecoder {
       run.indices = std::move(values_).finish().bytes;
       if (!job_.dictionary) run.values = std::move(entries_).finish();
     } else {
-      run.values = is(PhysicalType::kBoolean) ? std::move(values_).finish_as_bitmap() : std::move(values_).finish();
+      const bool is_bitmap = is(PhysicalType::kBoolean) || job_.predicate;
+      run.values = is_bitmap ? std::move(values_).finish_as_bitmap() : std::move(values_).finish();
     }
     return run;
   }
@@ -147,6 +155,13 @@ class RunDecoder {
     dictionary_ = entries_.view();
   }
 
+  // From here on the dictionary stands for the verdicts on its entries.
+  void match_dictionary() {
+    if (!job_.predicate || !dictionary_) return;
+    match_values(*job_.predicate, *dictionary_, width_, entry_flags_);
+    dictionary_ = entry_flags_.view();
+  }
+
   void check_text(const ValueBuilder& values, size_t first) const {
     if (job_.utf8 && values.holds_byte_arrays()) require(are_utf8(values.view(), first), Fault::kInvalidUtf8);
   }
@@ -159,6 +174,7 @@ class RunDecoder {
       return true;
     }
     if (wanted_count < page.level_count || page.encoding != Encoding::kPlain || !is_stored_as_items()) return false;
+    if (job_.predicate) return false;
     if (!decompress_into_output(page, stored, assembler_.max_definition(), values_, scratch_)) return false;
     assembler_.append_valid_rows(page.level_count);
     return true;
@@ -170,7 +186,12 @@ class RunDecoder {
                                       : split_v1_page(page, stored.body.content(scratch_), assembler_.max_repetition(),
                                                       assembler_.max_definition());
     const size_t first = values_.count();
-    SelectiveReader reader([&] { return open_values(page, sections.values.content(scratch_)); }, values_);
+    const auto open = [&] {
+      auto values = open_values(page, sections.values.content(scratch_));
+      if (!job_.predicate || page.has_indices()) return values;
+      return open_matching(std::move(values), builder_for(job_), *job_.predicate);
+    };
+    SelectiveReader reader(open, values_);
     assembler_.read_page(page.level_count, sections.repetition, sections.definition, reader);
     reader.finish();
     check_text(values_, first);
@@ -212,6 +233,7 @@ class RunDecoder {
   Buffer scratch_;
   // Owns `dictionary_`, unless that lies in the job's own memory.
   ValueBuilder entries_;
+  ValueBuilder entry_flags_ = ValueBuilder::of_items(1);
   std::optional<ValuesView> dictionary_;
   ValueBuilder values_;
   Assembler assembler_;

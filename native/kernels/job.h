@@ -98,6 +98,16 @@ struct ValuesView {
   std::span<const int32_t> offsets;
 };
 
+enum class Order : uint32_t { kSigned = 0, kUnsigned = 1, kFloat = 2, kBytes = 3, kDecimal = 4, kInt96 = 5 };
+
+struct Predicate {
+  Order order = Order::kSigned;
+  size_t bit_width = 0;
+  ValuesView cuts;
+  bool starts_inside = false;
+  bool matches_nan = false;
+};
+
 struct DecodeJob {
   std::vector<Bytes> inputs;
   std::span<const Page> pages;
@@ -111,6 +121,7 @@ struct DecodeJob {
   size_t row_count = 0;
   std::optional<Bytes> selection;
   size_t byte_limit = INT32_MAX;
+  std::optional<Predicate> predicate;
 };
 
 struct Values {

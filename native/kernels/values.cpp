@@ -30,6 +30,12 @@ void ValueBuilder::reserve(size_t count, size_t byte_array_bytes) {
   if (holds_byte_arrays_) offsets_.reserve(count * sizeof(int32_t));
 }
 
+void ValueBuilder::clear() {
+  count_ = 0;
+  bytes_.set_size(0);
+  if (holds_byte_arrays_) offsets_.set_size(sizeof(int32_t));
+}
+
 ValueBuilder::ByteArrays ValueBuilder::extend_byte_arrays(size_t count, size_t size) {
   const size_t start = bytes_.size();
   require(size <= byte_limit_ - start, Fault::kTooLarge);

@@ -21,6 +21,9 @@ class ValueBuilder {
   // Called before any byte array is added.
   void limit_bytes(size_t limit) { byte_limit_ = std::min(byte_limit_, limit); }
 
+  // Keeps the memory.
+  void clear();
+
   // Appends `count` items with any content, and returns the first.
   uint8_t* extend_items(size_t count) {
     count_ += count;

@@ -1,6 +1,7 @@
 import { describe } from 'vitest'
 import { loadKernels } from '../support/backends.js'
 import { codecs } from './suites/codecs.js'
+import { compare } from './suites/compare.js'
 import { damage } from './suites/damage.js'
 import { dictionary } from './suites/dictionary.js'
 import { levels } from './suites/levels.js'
@@ -10,7 +11,7 @@ import { rows } from './suites/rows.js'
 import { utf8 } from './suites/utf8.js'
 import { values } from './suites/values.js'
 
-const SUITES = { values, dictionary, levels, rows, codecs, utf8, limits, damage, mutation }
+const SUITES = { values, dictionary, levels, rows, compare, codecs, utf8, limits, damage, mutation }
 
 /** Holds one set of kernels to the job contract. */
 export async function describeKernels(name) {

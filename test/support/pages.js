@@ -101,6 +101,7 @@ export function jobOf(random, pages, fields = {}) {
     skipRows: 0,
     rowCount: dataPages.reduce((sum, page) => sum + page.levelCount, 0),
     selection: null,
+    predicate: null,
     byteLimit: 2 ** 31 - 1,
     ...fields,
     nesting: Uint8Array.from(fields.nesting ?? []),

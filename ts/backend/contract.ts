@@ -84,6 +84,24 @@ export interface Values {
 }
 
 /**
+ * A set of values: those with an odd number of `cuts` at or below them, or with an even number if `startsInside`.
+ * `order` is one of Order in ts/format/order.ts, and suits the physical type.
+ */
+export interface Predicate {
+  order: number
+  /** SIGNED and UNSIGNED: how many low bits of a stored integer count; 8 for BOOLEAN. FLOAT: 16, 32 or 64. */
+  bitWidth: number
+  /**
+   * Ascending byte arrays, by order. SIGNED, UNSIGNED and FLOAT: one int64, uint64 or double. BYTES and DECIMAL: as
+   * a BYTE_ARRAY value. INT96: two int64s, the Julian day and then nanoseconds from 0 to below a day.
+   */
+  cuts: Values
+  startsInside: boolean
+  /** FLOAT only; NaN has no place among the cuts. */
+  matchesNaN: boolean
+}
+
+/**
  * A run of pages from one column chunk. Rows are numbered from 0 in the order in which they start in these pages.
  * The job asks for `rowCount` rows after the first `skipRows`, thinned by `selection`; rows that the pages do not hold
  * are simply absent from the result. Bitmaps here and in results have the lowest bit first, as in Arrow.
@@ -112,6 +130,11 @@ export interface DecodeJob {
   selection: Uint8Array | null
   /** The most bytes that expanded BYTE_ARRAY values may take in the result, at most 2^31 - 1. Not for a dictionary. */
   byteLimit: number
+  /**
+   * With one, `utf8` is false and the result's values are a bitmap, as for BOOLEAN, of the slots that hold a value of the set. It is
+   * worked out once for each entry of a dictionary.
+   */
+  predicate: Predicate | null
 }
 
 /**

@@ -48,7 +48,7 @@ export const MARKERS = {
 export const EDGE_ALGORITHMS = ['spherical', 'vincenty', 'thomas', 'andoyer', 'karney']
 
 /** By physical type. */
-const UNANNOTATED = ['boolean', 'int32', 'int64', 'int96', 'float', 'double', 'binary', 'binary'] as const
+export const UNANNOTATED = ['boolean', 'int32', 'int64', 'int96', 'float', 'double', 'binary', 'binary'] as const
 
 function fromLogicalType(logical: LogicalType): PrimitiveType | undefined {
   const { DECIMAL, INTEGER, TIME, TIMESTAMP, GEOMETRY, GEOGRAPHY } = logical
@@ -107,10 +107,10 @@ function fits(annotation: PrimitiveType, { type, typeLength }: SchemaElement): b
   }
 }
 
-/** An annotation that is unknown, or is not defined for the physical type, leaves the physical type. */
-export function primitiveTypeOf(element: SchemaElement, physicalType: number): PrimitiveType {
+/** Undefined also for an annotation that is unknown, or is not defined for the physical type. */
+export function annotationOf(element: SchemaElement): PrimitiveType | undefined {
   const annotation = (element.logicalType && fromLogicalType(element.logicalType)) ?? fromConvertedType(element)
-  if (!annotation || !fits(annotation, element)) return { type: UNANNOTATED[physicalType] }
+  if (!annotation || !fits(annotation, element)) return undefined
   if (annotation.type === 'decimal' && (annotation.scale < 0 || annotation.scale > MAX_SCALE)) {
     const reason = `The schema is damaged: a decimal has the scale ${annotation.scale}.`
     throw new ParquetError('CORRUPT_METADATA', reason, { column: element.name })

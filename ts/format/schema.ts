@@ -1,6 +1,6 @@
 // From the footer's flat list of schema elements to fields, by the rules of LogicalTypes.md for old and new shapes.
 import { ParquetError } from '../errors.js'
-import { ConvertedType, primitiveTypeOf } from './annotations.js'
+import { annotationOf, ConvertedType, UNANNOTATED } from './annotations.js'
 import { nameOf, PhysicalType, Repetition } from './enums.js'
 import { childrenOf, type Field, type FieldBase, isPrimitive, type PrimitiveField, type Schema } from './fields.js'
 import type { SchemaElement } from './structs.js'
@@ -19,6 +19,8 @@ export interface Leaf {
   storedPath: string[]
   /** OPTIONAL or REPEATED, for each definition level. */
   nesting: number[]
+  /** Read as its physical type, though it may sort in another way. */
+  isAnnotationUnknown: boolean
 }
 
 export interface FileSchema {
@@ -65,7 +67,7 @@ function buildTree(elements: SchemaElement[], depthLimit: number): Node[] {
 
 class FieldBuilder {
   /** In the order of the file's columns. */
-  readonly storedPaths: string[][] = []
+  readonly stored: Pick<Leaf, 'storedPath' | 'isAnnotationUnknown'>[] = []
 
   field(node: Node): Field {
     const { name, repetition = Repetition.REQUIRED, fieldId } = node.element
@@ -109,12 +111,14 @@ class FieldBuilder {
     if (type < 0 || type > PhysicalType.FIXED_LEN_BYTE_ARRAY)
       throw damaged(`a field has the physical type ${type}`, name)
     const physicalType = nameOf(PhysicalType, type) as PrimitiveField['physicalType']
-    const field: PrimitiveField = Object.assign(base, primitiveTypeOf(element, type), { physicalType })
+    const annotation = annotationOf(element)
+    const field: PrimitiveField = Object.assign(base, annotation ?? { type: UNANNOTATED[type] }, { physicalType })
     if (type === PhysicalType.FIXED_LEN_BYTE_ARRAY) {
       if (typeLength <= 0) throw damaged(`a fixed-length field has the length ${typeLength}`, name)
       field.typeLength = typeLength
     }
-    this.storedPaths.push(storedPath)
+    const isAnnotated = element.logicalType !== undefined || element.convertedType !== undefined
+    this.stored.push({ storedPath, isAnnotationUnknown: isAnnotated && !annotation })
     return field
   }
 }
@@ -130,7 +134,7 @@ export function parseSchema(elements: SchemaElement[], depthLimit: number): File
     Object.freeze(field)
     const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
     if (isPrimitive(field)) {
-      const leaf = { index: leaves.length, field, path, storedPath: builder.storedPaths[leaves.length], nesting }
+      const leaf = { index: leaves.length, field, path, nesting, ...builder.stored[leaves.length] }
       leaves.push(leaf)
       leafOf.set(field, leaf)
     } else if (field.type === 'struct') {

@@ -128,3 +128,14 @@ export class ThriftReader {
     throw new ThriftError(message, this.position, false)
   }
 }
+
+/** For what a reader can do without: undefined if it is damaged. */
+export function tryRead<T>(shape: Shape<T>, bytes: Uint8Array): { value: T; end: number } | undefined {
+  const reader = new ThriftReader(bytes)
+  try {
+    return { value: reader.read(shape), end: reader.position }
+  } catch (error) {
+    if (error instanceof ThriftError) return undefined
+    throw error
+  }
+}

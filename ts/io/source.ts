@@ -26,10 +26,12 @@ export interface Costs {
   mergeLimit: number
   /** How much to read when the next position depends on these bytes. */
   probeBytes: number
+  /** Whether a request that waits for another is worth going out of the way to avoid. */
+  isRemote: boolean
 }
 
-export const LOCAL_COSTS: Costs = { mergeGap: 4096, mergeLimit: 2 ** 20, probeBytes: 4096 }
-export const REMOTE_COSTS: Costs = { mergeGap: 8192, mergeLimit: 2 ** 23, probeBytes: 2 ** 18 }
+export const LOCAL_COSTS: Costs = { mergeGap: 4096, mergeLimit: 2 ** 20, probeBytes: 4096, isRemote: false }
+export const REMOTE_COSTS: Costs = { mergeGap: 8192, mergeLimit: 2 ** 23, probeBytes: 2 ** 18, isRemote: true }
 
 export interface ByteSource {
   /** For messages; holds no secret. */

@@ -1,13 +1,14 @@
-// Which rows of which row groups a read covers.
-import { type Field, primitivesOf } from '../format/fields.js'
-import type { Chunk, Footer } from '../format/footer.js'
+// Which rows of which row groups a read covers, before any filter.
+import type { Footer } from '../format/footer.js'
 import type { RowRange } from './slices.js'
 
 export interface RowGroupPlan extends RowRange {
   rowGroup: number
+  /** If only some rows of the range are wanted, the start and the end of each run of them. */
+  cuts?: number[]
 }
 
-export function planRows(footer: Footer, offset: number, limit: number): RowGroupPlan[] {
+export function planRange(footer: Footer, offset = 0, limit = Number.POSITIVE_INFINITY): RowGroupPlan[] {
   const plans: RowGroupPlan[] = []
   let firstRow = 0
   for (const [rowGroup, { rowCount }] of footer.rowGroups.entries()) {
@@ -18,6 +19,19 @@ export function planRows(footer: Footer, offset: number, limit: number): RowGrou
   return plans
 }
 
-export function chunksOf(footer: Footer, rowGroup: number, fields: Field[]): Chunk[] {
-  return fields.flatMap(primitivesOf).map(field => footer.chunk(rowGroup, footer.leafOf(field)))
+/** `rows` ascend without repeats, and are all in the file. */
+export function planRows(footer: Footer, rows: Float64Array): RowGroupPlan[] {
+  const plans: RowGroupPlan[] = []
+  let [firstRow, next] = [0, 0]
+  for (const [rowGroup, { rowCount }] of footer.rowGroups.entries()) {
+    const cuts: number[] = []
+    for (; next < rows.length && rows[next] < firstRow + rowCount; next++) {
+      const row = rows[next] - firstRow
+      if (cuts.at(-1) === row) cuts[cuts.length - 1]++
+      else cuts.push(row, row + 1)
+    }
+    if (cuts.length > 0) plans.push({ rowGroup, start: cuts[0], end: cuts[cuts.length - 1], cuts })
+    firstRow += rowCount
+  }
+  return plans
 }

@@ -1,5 +1,5 @@
 // A read is cut into slices: ranges of rows, each within one row group, that are fetched and decoded as one.
-import { byteWidthOf } from '../format/fields.js'
+import { byteWidthOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import type { Chunk } from '../format/footer.js'
 
 /** Keeps row numbers within a job's 32 bits, with room to spare. */
@@ -13,11 +13,21 @@ export interface RowRange {
   end: number
 }
 
+const slotBytes = (field: PrimitiveField): number =>
+  byteWidthOf(field) ?? (field.physicalType === 'BOOLEAN' ? 1 / 8 : 4)
+
+/** What a row takes at the least, known from the schema alone. */
+export function leastRowBytes(fields: Field[]): number {
+  const bytesOf = (field: Field): number =>
+    isPrimitive(field) ? slotBytes(field) : field.type === 'struct' ? leastRowBytes(field.fields) : 4
+  return fields.reduce((sum, field) => sum + bytesOf(field), 0)
+}
+
 /** About how much memory a range of rows takes once decoded. */
 export function decodedBytes(chunks: Chunk[], { start, end }: RowRange): number {
   let total = 0
   for (const { leaf, meta, rowCount } of chunks) {
-    const width = byteWidthOf(leaf.field) ?? (leaf.field.physicalType === 'BOOLEAN' ? 1 / 8 : 4)
+    const width = slotBytes(leaf.field)
     total += (Math.max(meta.uncompressedSize, Math.max(meta.levelCount, rowCount) * width) * (end - start)) / rowCount
   }
   return total

@@ -1,139 +1,168 @@
-import { type DecodedRun, type DecodeJob, MAX_OFFSET, type Values } from '../backend/contract.js'
+import { type DecodedRun, MAX_OFFSET, type Predicate, type Values } from '../backend/contract.js'
 import { ParquetError, placed } from '../errors.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
-import { bodyOffset, type Page } from '../format/page-header.js'
-import { isInList } from '../format/schema.js'
+import { isDataPage, type Page } from '../format/page-header.js'
+import { countDataPages, type PageMap, type PagePlace } from '../format/page-index.js'
 import type { Lease } from '../io/fetcher.js'
-import type { RowRange } from '../plan/slices.js'
-import { limitConcurrency, settleAll } from '../promises.js'
-import { lastAtOrBelow } from '../table/column.js'
+import { pagesHolding, rowsForJob, type Selection } from '../plan/selection.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import { decompressPage, type LoadedPage, runJob } from './job.js'
-import { type AtHand, PageWalker } from './page-walker.js'
+import { decompressPage, type JobRequest, type LoadedPage, runJob } from './job.js'
+import { PageFinder } from './page-finder.js'
+import { PageStore } from './page-store.js'
 
-async function loadPage(page: Page, atHand: AtHand, lease: Lease): Promise<LoadedPage> {
-  return atHand.get(page) ?? { page, bytes: await lease.fetch(bodyOffset(page), page.storedSize), position: 0 }
-}
+const wrongRowCount = (found: number, stated: number): ParquetError =>
+  new ParquetError(
+    'CORRUPT_PAGE',
+    `The pages hold ${found} rows where the footer or the offset index states ${stated}.`,
+  )
 
-/** Decodes ranges of rows from one column chunk. */
+/** Decodes selections of rows from one column chunk. */
 export class ChunkReader {
+  readonly chunk: Chunk
+  readonly finder: PageFinder
   readonly #context: ReadContext
-  readonly #chunk: Chunk
+  /** Whether the read takes this chunk in one slice. */
+  readonly #isOnlyUse: () => boolean
+  readonly #stores = new WeakMap<Lease, PageStore>()
   readonly #readPages = new Set<number>()
-  readonly #oneWalkAtATime = limitConcurrency(1)
   #knownPageCount = 0
-  #walker: PageWalker | undefined
-  #longPage: { page: Page; loading: Promise<LoadedPage> } | undefined
+  #longPage: { byteOffset: number; loading: Promise<LoadedPage> } | undefined
   #dictionary: Promise<Values | null> | undefined
 
-  constructor(context: ReadContext, chunk: Chunk) {
+  constructor(context: ReadContext, chunk: Chunk, isOnlyUse: () => boolean) {
+    this.chunk = chunk
     this.#context = context
-    this.#chunk = chunk
+    this.finder = new PageFinder(context, chunk)
+    this.#isOnlyUse = isOnlyUse
   }
 
-  async decode(range: RowRange, lease: Lease): Promise<DecodedRun> {
+  /** With a predicate, the values are one bit for each slot. */
+  async decode(rows: Selection, lease: Lease, predicate: Predicate | null = null): Promise<DecodedRun> {
     try {
-      const isWhole = range.start === 0 && range.end === this.#chunk.rowCount
-      return await (isWhole ? this.#decodeWhole(range, lease) : this.#decodePart(range, lease))
-    } catch (error) {
-      throw error instanceof TooLargeError ? error : placed(error, placeOf(this.#chunk))
-    }
-  }
-
-  /** One fetch and one job, with no need to know where the rows of a list column start. */
-  async #decodeWhole(range: RowRange, lease: Lease): Promise<DecodedRun> {
-    const walker = new PageWalker(this.#context, this.#chunk)
-    const atHand = await walker.walk(range, lease, undefined)
-    this.#count(walker.pages, walker)
-    const pages = walker.dictionary ? [walker.dictionary, ...walker.pages] : walker.pages
-    const loaded = await this.#load(pages, atHand, lease)
-    const run = await runJob(this.#context, this.#chunk, loaded, { skipRows: 0, ...this.#extent(range) })
-    if (run.startedRows === range.end) return run
-    throw new ParquetError(
-      'CORRUPT_PAGE',
-      `The pages hold ${run.startedRows} rows where the footer states ${range.end}.`,
-    )
-  }
-
-  async #decodePart(range: RowRange, lease: Lease): Promise<DecodedRun> {
-    this.#walker ??= new PageWalker(this.#context, this.#chunk)
-    const walker = this.#walker
-    const atHand = await this.#oneWalkAtATime(() =>
-      walker.walk(range, lease, (page, known) => this.#countRows(page, known)),
-    )
-
-    const first = lastAtOrBelow(walker.firstRows, range.start)
-    const last = lastAtOrBelow(walker.firstRows, isInList(this.#chunk.leaf) ? range.end : range.end - 1)
-    const pages = walker.pages.slice(first, last + 1)
-    if (pages.length === 0) throw new ParquetError('CORRUPT_PAGE', 'The pages hold fewer rows than the footer states.')
-    this.#keepLongPage(first, range, atHand, lease)
-    this.#count(pages, walker)
-    const needsDictionary = pages.some(page => isDictionaryEncoding(page.encoding))
-    const sharing = needsDictionary ? this.#sharedDictionary(atHand, lease) : Promise.resolve(null)
-    const loading = this.#load(pages, atHand, lease)
-    await settleAll<unknown>([sharing, loading])
-
-    const [dictionary, loaded] = [await sharing, await loading]
-    loaded[0] = { ...loaded[0], isAfterGap: first > 0 }
-    const request = { dictionary, skipRows: range.start - walker.firstRows[first], ...this.#extent(range) }
-    const run = await runJob(this.#context, this.#chunk, loaded, request)
-    return { ...run, values: run.values ?? dictionary }
-  }
-
-  #extent({ start, end }: RowRange): Pick<DecodeJob, 'rowCount' | 'byteLimit'> {
-    return { rowCount: end - start, byteLimit: end - start > 1 ? this.#context.byteLimit : MAX_OFFSET }
-  }
-
-  /** A page that outlasts its second range is kept, or each further one would fetch and decompress it again. */
-  #keepLongPage(index: number, range: RowRange, atHand: AtHand, lease: Lease): void {
-    const { pages, firstRows } = this.#walker as PageWalker
-    const page = pages[index]
-    if (this.#longPage?.page === page || !this.#readPages.has(page.byteOffset) || firstRows[index + 1] <= range.end)
-      return
-    const loading = loadPage(page, atHand, lease).then(loaded => decompressPage(this.#context, this.#chunk, loaded))
-    this.#longPage = { page, loading }
-  }
-
-  async #load(pages: Page[], atHand: AtHand, lease: Lease): Promise<LoadedPage[]> {
-    const long = this.#longPage
-    const known = pages.map(page => atHand.get(page))
-    if (!long && !known.includes(undefined)) return known as LoadedPage[]
-    return settleAll(pages.map(page => (page === long?.page ? long.loading : loadPage(page, atHand, lease))))
-  }
-
-  /** The counts in V2 headers are no use here: parquet-cpp long wrote the number of values there. */
-  #countRows(page: Page, atHand: AtHand): Promise<number> {
-    return this.#context.fetcher.withLease(async lease => {
-      const dictionary = isDictionaryEncoding(page.encoding) ? await this.#sharedDictionary(atHand, lease) : null
-      const loaded = { ...(await loadPage(page, atHand, lease)), isAfterGap: true }
-      return (await runJob(this.#context, this.#chunk, [loaded], { dictionary, skipRows: 0, rowCount: 0 })).startedRows
-    })
-  }
-
-  /** Decoded once for all the parts of the chunk, as if it were a PLAIN page of a required column. */
-  #sharedDictionary(atHand: AtHand, lease: Lease): Promise<Values | null> {
-    const decode = async (page: Page | undefined): Promise<Values | null> => {
-      if (!page) return null
-      const loaded = {
-        ...(await loadPage(page, atHand, lease)),
-        page: { ...page, type: PageType.DATA_PAGE, encoding: Encoding.PLAIN },
+      const store = this.#storeOf(lease)
+      const found = await this.finder.find(
+        rows,
+        store,
+        (page, place) => this.#countRows(page, place, store),
+        this.#isOnlyUse(),
+      )
+      const request = { predicate, byteLimit: rows.count > 1 ? this.#context.byteLimit : MAX_OFFSET }
+      if ('all' in found) {
+        const pages = found.all.pages.map((_, index) => index)
+        const extent = { skipRows: rows.start, rowCount: rows.end - rows.start, selection: rows.mask }
+        return await this.#run(found.all, pages, store, { ...request, ...extent }, this.chunk.rowCount)
       }
-      const request = { nesting: new Uint8Array(0), skipRows: 0, rowCount: page.levelCount }
-      return (await runJob(this.#context, this.#chunk, [loaded], request)).values
+      const pages = pagesHolding(rows, found)
+      if (pages.length === 0) throw wrongRowCount(found.firstRows[found.pages.length], this.chunk.rowCount)
+      this.#keepLongPage(found, pages[0], rows, store)
+      const rowCount = pages.reduce((sum, page) => sum + found.firstRows[page + 1] - found.firstRows[page], 0)
+      return await this.#run(found, pages, store, { ...request, ...rowsForJob(rows, found.firstRows, pages) }, rowCount)
+    } catch (error) {
+      throw error instanceof TooLargeError ? error : placed(error, placeOf(this.chunk))
     }
-    this.#dictionary ??= decode(this.#walker?.dictionary)
-    return this.#dictionary
   }
 
-  #count(read: Page[], walker: PageWalker): void {
+  /** For a chunk whose dictionary page ends where its data pages start. */
+  async dictionaryMayMatch(predicate: Predicate): Promise<boolean> {
+    const { byteOffset, byteLength, meta } = this.chunk
+    const place = { byteOffset, byteLength: Math.min(meta.dataPageOffset - byteOffset, byteLength) }
+    const passes = await this.#context.fetcher
+      .withLease(lease => this.#decodeDictionary(place, this.#storeOf(lease), predicate))
+      .catch(error => Promise.reject(placed(error, placeOf(this.chunk))))
+    return !passes || passes.bytes.some(byte => byte > 0)
+  }
+
+  /** Brings the read's counts up to date, with `read` as decoded. */
+  countPages(read: PagePlace[] = [], knownCount = 0): void {
     const { stats } = this.#context
     stats.pagesRead -= this.#readPages.size
     stats.pagesSkipped -= this.#knownPageCount - this.#readPages.size
     for (const page of read) this.#readPages.add(page.byteOffset)
-    this.#knownPageCount = Math.max(this.#knownPageCount, walker.pages.length)
+    this.#knownPageCount = Math.max(this.#knownPageCount, knownCount, countDataPages(this.chunk)?.all ?? 0)
     stats.pagesRead += this.#readPages.size
     stats.pagesSkipped += this.#knownPageCount - this.#readPages.size
+  }
+
+  #storeOf(lease: Lease): PageStore {
+    const store = this.#stores.get(lease) ?? new PageStore(lease, this.#context.file.footer.byteOffset)
+    this.#stores.set(lease, store)
+    return store
+  }
+
+  async #run(
+    map: PageMap,
+    indices: number[],
+    store: PageStore,
+    request: JobRequest,
+    rowCount: number,
+  ): Promise<DecodedRun> {
+    const places = indices.map(index => map.pages[index])
+    this.countPages(places, map.pages.length)
+    // The dictionary is fetched along with the pages, unless the footer shows that none of them uses it.
+    const isExpected =
+      map.dictionary &&
+      !this.#dictionary &&
+      indices[0] < (countDataPages(this.chunk)?.withDictionary ?? map.pages.length)
+    const loaded = (await store.loadAll(isExpected ? [...places, map.dictionary as PagePlace] : places)).slice(
+      0,
+      places.length,
+    )
+    if (!loaded.every(({ page }) => isDataPage(page))) throw wrongRowCount(0, rowCount)
+    if (map.rowsSpanPages) {
+      for (const [at, index] of indices.entries())
+        loaded[at] = { ...loaded[at], isAfterGap: index !== (indices[at - 1] ?? -1) + 1 }
+    }
+
+    let dictionary: Values | null = null
+    if (map.dictionary && loaded.some(({ page }) => isDictionaryEncoding(page.encoding))) {
+      const own = this.#isOnlyUse() && !this.#dictionary ? await store.load(map.dictionary) : undefined
+      if (own?.page.type === PageType.DICTIONARY_PAGE) loaded.unshift(own)
+      else dictionary = await this.#sharedDictionary(map.dictionary, store)
+    }
+    const run = await runJob(this.#context, this.chunk, loaded, { ...request, dictionary })
+    if (run.startedRows !== rowCount) throw wrongRowCount(run.startedRows, rowCount)
+    return run.values ? run : { ...run, values: dictionary }
+  }
+
+  /** A page that outlasts its second slice is kept, or each further one would fetch and decompress it again. */
+  #keepLongPage({ pages, firstRows }: PageMap, index: number, rows: Selection, store: PageStore): void {
+    const { byteOffset } = pages[index]
+    if (this.#longPage?.byteOffset !== byteOffset) {
+      if (this.#isOnlyUse() || !this.#readPages.has(byteOffset) || firstRows[index + 1] <= rows.end) return
+      const loading = Promise.resolve(store.load(pages[index])).then(page =>
+        decompressPage(this.#context, this.chunk, page),
+      )
+      this.#longPage = { byteOffset, loading }
+    }
+    store.put(byteOffset, this.#longPage.loading)
+  }
+
+  /** The counts in V2 headers are no use here: parquet-cpp long wrote the number of values there. */
+  async #countRows(page: Page, place: PagePlace, store: PageStore): Promise<number> {
+    const dictionaryPlace = isDictionaryEncoding(page.encoding) ? this.finder.walked?.dictionary : undefined
+    const dictionary = dictionaryPlace ? await this.#sharedDictionary(dictionaryPlace, store) : null
+    // A page that the walk hopped over is not held on to.
+    return this.#context.fetcher.withLease(async lease => {
+      const loaded = await (store.has(place) ? store : this.#storeOf(lease)).load(place)
+      const request = { dictionary, skipRows: 0, rowCount: 0 }
+      return (await runJob(this.#context, this.chunk, [{ ...loaded, isAfterGap: true }], request)).startedRows
+    })
+  }
+
+  /** Decoded once for all the jobs of the chunk. */
+  #sharedDictionary(place: PagePlace, store: PageStore): Promise<Values | null> {
+    this.#dictionary ??= this.#decodeDictionary(place, store, null)
+    return this.#dictionary
+  }
+
+  /** As if it were a PLAIN page of a required column. */
+  async #decodeDictionary(place: PagePlace, store: PageStore, predicate: Predicate | null): Promise<Values | null> {
+    const loaded = await store.load(place)
+    if (loaded.page.type !== PageType.DICTIONARY_PAGE) return null
+    const page = { ...loaded.page, type: PageType.DATA_PAGE, encoding: Encoding.PLAIN }
+    const request = { nesting: new Uint8Array(0), skipRows: 0, rowCount: page.levelCount, predicate }
+    return (await runJob(this.#context, this.chunk, [{ ...loaded, page }], request)).values
   }
 }

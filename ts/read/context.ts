@@ -1,15 +1,20 @@
+import { onAbort, throwIfAborted } from '../abort.js'
 import type { Backend } from '../backend/contract.js'
+import { selectBackend } from '../backend/select.js'
+import { ParquetError } from '../errors.js'
 import type { Footer } from '../format/footer.js'
-import type { Fetcher } from '../io/fetcher.js'
+import { Fetcher } from '../io/fetcher.js'
 import type { ByteSource } from '../io/source.js'
-import type { Limiter } from '../promises.js'
+import { type Limiter, limitConcurrency } from '../promises.js'
 import type { ReadStats } from '../table/table.js'
+import type { IndexCache } from './cache.js'
 import type { ResolvedOptions } from './options.js'
 
 /** What lasts as long as a file is open. */
 export interface OpenFile {
   source: ByteSource
   footer: Footer
+  cache: IndexCache
   /** Aborted by `close()`. */
   closed: AbortSignal
   close(): Promise<void>
@@ -25,9 +30,47 @@ export interface ReadContext {
   onThread: Limiter
   /** The most that one leaf's strings may expand to in a batch of several rows. */
   byteLimit: number
+  /** Whether later reads are likely to want other rows of the same pages. */
+  isRandomAccess: boolean
   stats: ReadStats
+  /** Aborted when the read ends, for whatever reason. */
+  signal: AbortSignal
 }
 
 export function emptyStats(): ReadStats {
   return { bytesRead: 0, requests: 0, rowGroupsRead: 0, rowGroupsSkipped: 0, pagesRead: 0, pagesSkipped: 0 }
+}
+
+/** Stops what ran ahead; no caller sees it. */
+const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
+
+export interface Read {
+  context(manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess'>): Promise<ReadContext>
+  end(): void
+}
+
+export function beginRead(file: OpenFile, options: ResolvedOptions, stats: ReadStats): Read {
+  const ending = new AbortController()
+  const { signal } = ending
+  const listeners = [options.signal, file.closed].map(outer => onAbort(outer, error => ending.abort(error)))
+  return {
+    async context(manner) {
+      throwIfAborted(signal)
+      const backend = await selectBackend(options.backend)
+      // Unless the caller asks for fewer threads, jobs wait in the back end, where a thread finds the next one at once.
+      const { threads = backend.threads } = options
+      const limit = limitConcurrency(threads < backend.threads ? threads : 64 * backend.threads)
+      const onThread: Limiter = work =>
+        limit(() => {
+          throwIfAborted(signal)
+          return work()
+        })
+      const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
+      return { ...manner, file, options, backend, stats, signal, onThread, fetcher }
+    },
+    end() {
+      for (const stopListening of listeners) stopListening()
+      ending.abort(READ_ENDED)
+    },
+  }
 }

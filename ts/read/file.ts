@@ -6,7 +6,9 @@ import type { Schema } from '../format/fields.js'
 import { openSource } from '../io/open.js'
 import type { Source, Traffic } from '../io/source.js'
 import type { Row, Table } from '../table/table.js'
+import { IndexCache } from './cache.js'
 import { emptyStats, type OpenFile } from './context.js'
+import type { Explanation } from './explain.js'
 import { loadFooter } from './load-footer.js'
 import { describeFile, type FileMetadata } from './metadata.js'
 import {
@@ -18,6 +20,8 @@ import {
   type ReadOptions,
   type ResolvedOptions,
   resolveOptions,
+  TAKE_RULES,
+  type TakeOptions,
 } from './options.js'
 import { collectRows, collectTable, streamBatches, streamRows } from './results.js'
 
@@ -32,7 +36,7 @@ async function open(input: Source, options: ResolvedOptions, traffic: Traffic): 
       closing.abort(FILE_CLOSED)
       return source.close()
     }
-    return { source, footer, closed: closing.signal, close }
+    return { source, footer, cache: new IndexCache(limits.cacheBytes), closed: closing.signal, close }
   } catch (error) {
     await source.close()
     throw placed(error, { source: source.name })
@@ -78,6 +82,18 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
   rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
     return streamRows(this.#file, () => resolveOptions(options, READ_RULES, this.#options))
+  }
+
+  /** The rows with these numbers, counted from 0, in this order. Only the pages that hold them are decoded. */
+  async take<R = T>(rowNumbers: Iterable<number | bigint>, options?: TakeOptions): Promise<Table<R>> {
+    const resolved = resolveOptions(options, TAKE_RULES, this.#options)
+    return (await import('./take.js')).take(this.#file, rowNumbers, resolved)
+  }
+
+  /** What a read with these options would skip, by which rule, and how much it would fetch. */
+  async explain(options?: ReadOptions): Promise<Explanation> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    return (await import('./explain.js')).explain(this.#file, resolved)
   }
 
   /** Ends the reads that are still running. */

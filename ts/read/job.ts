@@ -147,9 +147,10 @@ export async function runJob(
     physicalType: PhysicalType[field.physicalType],
     typeLength: field.typeLength ?? 0,
     nesting: new Uint8Array(nesting),
-    utf8: field.physicalType === 'BYTE_ARRAY' && isReadAsString(field, options),
+    utf8: field.physicalType === 'BYTE_ARRAY' && !request.predicate && isReadAsString(field, options),
     dictionary: null,
     selection: null,
+    predicate: null,
     byteLimit: MAX_OFFSET,
     ...request,
   }

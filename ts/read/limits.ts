@@ -9,6 +9,8 @@ export interface Limits {
   pageBytes: number
   /** What one table may hold, as estimated from the footer. `batches()` and `rows()` are not bound by it. */
   decodedBytes: number
+  /** What an open file keeps of its indexes between reads. */
+  cacheBytes: number
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -16,6 +18,7 @@ export const DEFAULT_LIMITS: Limits = {
   schemaDepth: 100,
   pageBytes: 1.5 * 2 ** 30,
   decodedBytes: 2 ** 33,
+  cacheBytes: 2 ** 25,
 }
 
 export function checkLimit(limits: Limits, name: keyof Limits, size: number, what: string, advice = ''): void {

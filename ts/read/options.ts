@@ -2,16 +2,19 @@ import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { HttpOptions } from '../io/http-client.js'
+import type { Filter } from '../plan/filter.js'
 import type { ColumnSelector } from '../plan/projection.js'
 import type { ValueOptions } from '../table/scalars.js'
 import {
   abortSignal,
   callback,
   checkOptions,
+  isPlainObject,
   isWhole,
   oneOf,
   positiveNumber,
   type Rules,
+  rule,
   upperBound,
   wholeNumber,
 } from '../validate.js'
@@ -27,6 +30,9 @@ export interface Progress {
 export interface ReadOptions extends ValueOptions {
   /** Names, paths into nested data, or positions. Only these are fetched. */
   columns?: readonly ColumnSelector[]
+  /** Row groups and pages that cannot match are skipped. */
+  filter?: Filter
+  /** Both count rows that passed the filter. */
   offset?: number
   limit?: number
   /** One that is asked for by name never falls back. */
@@ -41,6 +47,8 @@ export interface ReadOptions extends ValueOptions {
 /** The options of a call that opens a source. */
 export type OpenOptions = ReadOptions & HttpOptions
 
+export type TakeOptions = Omit<ReadOptions, 'filter' | 'offset' | 'limit'>
+
 export interface BatchOptions extends ReadOptions {
   /** The most rows in one batch. */
   batchRows?: number
@@ -51,12 +59,13 @@ const LIMIT_RULES: Rules<Limits> = {
   schemaDepth: upperBound,
   pageBytes: upperBound,
   decodedBytes: upperBound,
+  cacheBytes: upperBound,
 }
 
 const isPath = (value: unknown): boolean =>
   Array.isArray(value) && value.length > 0 && value.every(step => typeof step === 'string')
 
-export const READ_RULES: Rules<ReadOptions> = {
+export const TAKE_RULES: Rules<TakeOptions> = {
   columns(value, name) {
     if (!Array.isArray(value)) throw invalidArgument(name, 'an array of names', value)
     for (const [index, selector] of value.entries()) {
@@ -64,8 +73,6 @@ export const READ_RULES: Rules<ReadOptions> = {
       throw invalidArgument(`${name}[${index}]`, 'a name, an array of names or a position', selector)
     }
   },
-  offset: wholeNumber,
-  limit: upperBound,
   backend: oneOf('auto', ...BACKEND_NAMES),
   threads: positiveNumber,
   signal: abortSignal,
@@ -76,6 +83,13 @@ export const READ_RULES: Rules<ReadOptions> = {
   timestamp: oneOf('timestamp', 'date'),
   binary: oneOf('bytes', 'string'),
   string: oneOf('string', 'bytes'),
+}
+
+export const READ_RULES: Rules<ReadOptions> = {
+  ...TAKE_RULES,
+  filter: rule('an object', isPlainObject),
+  offset: wholeNumber,
+  limit: upperBound,
 }
 
 export const OPEN_RULES: Rules<OpenOptions> = {

@@ -8,23 +8,33 @@ export interface Task<T> {
   start(): Promise<T>
 }
 
+export interface Pace {
+  budgetBytes: number
+  /** Whether to begin with one task at a time, and double that with each result. */
+  startsSlowly: boolean
+  signal: AbortSignal
+}
+
 /**
  * Runs tasks ahead of their consumer within `budgetBytes`, and yields their results in order. Tasks start in bursts,
  * so that the requests of small neighbours can be merged; one always runs ahead, whatever its size.
  */
 export async function* runAhead<T>(
   tasks: Iterator<Task<T>>,
-  budgetBytes: number,
-  signal: AbortSignal,
+  { budgetBytes, startsSlowly, signal }: Pace,
 ): AsyncGenerator<T> {
   const running: { bytes: number; result: Promise<T> }[] = []
   let heldBytes = 0
   let next = tasks.next()
-  while (!next.done || running.length > 0) {
+  for (let most = startsSlowly ? 1 : Number.POSITIVE_INFINITY; !next.done || running.length > 0; most *= 2) {
     // Planning a burst is work too, and what came before it may have used up the turn.
     await inTurn(ignore)
     const isBurst = heldBytes <= 0.75 * budgetBytes
-    while (!next.done && (running.length < 2 || (isBurst && heldBytes + next.value.bytes <= budgetBytes))) {
+    while (
+      !next.done &&
+      running.length < most &&
+      (running.length < 2 || (isBurst && heldBytes + next.value.bytes <= budgetBytes))
+    ) {
       const { bytes } = next.value
       const result = next.value.start()
       // Its failure is reported when its turn comes, or never if the consumer has left.

@@ -28,15 +28,20 @@ function throwIfStopped(file: OpenFile, { signal }: ResolvedOptions): void {
 const fieldsOf = (file: OpenFile, options: ResolvedOptions): Field[] =>
   inFile(file, () => project(file.footer, options.columns))
 
-export async function collectTable<T>(file: OpenFile, options: ResolvedOptions, stats: ReadStats): Promise<Table<T>> {
+export async function collectTable<T>(
+  file: OpenFile,
+  options: ResolvedOptions,
+  stats: ReadStats,
+  rows?: Float64Array,
+): Promise<Table<T>> {
   const fields = fieldsOf(file, options)
   const columns = fields.map((): ColumnChunk[] => [])
   let rowCount = 0
-  for await (const batch of scan(file, { fields, options, stats, isStreaming: false })) {
+  for await (const batch of scan(file, { fields, options, stats, rows, isStreaming: false })) {
     rowCount += batch.rowCount
     for (const [index, chunk] of batch.columns.entries()) columns[index].push(chunk)
   }
-  return new Table(fields, columns, rowCount, options, stats)
+  return new Table(fields, columns, rowCount, options, { ...stats })
 }
 
 /** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */

@@ -1,29 +1,18 @@
 // One read, from its plan to batches in file order.
-import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
-import { type Backend, MAX_OFFSET } from '../backend/contract.js'
-import { selectBackend } from '../backend/select.js'
-import { ParquetError, placed } from '../errors.js'
+import { throwIfAborted, unlessAborted } from '../abort.js'
+import { MAX_OFFSET } from '../backend/contract.js'
+import { placed } from '../errors.js'
 import type { Field } from '../format/fields.js'
-import { Fetcher } from '../io/fetcher.js'
-import { chunksOf, planRows, type RowGroupPlan } from '../plan/plan.js'
-import { cutRange, decodedBytes, type RowRange } from '../plan/slices.js'
-import { type Limiter, limitConcurrency } from '../promises.js'
-import { byteArrayBytes, type ColumnChunk } from '../table/chunk.js'
+import { planRange, planRows, type RowGroupPlan } from '../plan/plan.js'
+import { leastRowBytes } from '../plan/slices.js'
+import { byteArrayBytes } from '../table/chunk.js'
 import type { ReadStats } from '../table/table.js'
-import type { OpenFile, ReadContext } from './context.js'
-import { TooLargeError } from './faults.js'
+import { beginRead, type OpenFile, type ReadContext } from './context.js'
+import type { Filtering } from './filtering.js'
 import { checkLimit } from './limits.js'
 import type { ResolvedOptions } from './options.js'
-import { runAhead, type Task } from './pipeline.js'
-import { RowGroupReader } from './row-group-reader.js'
-
-export interface Batch {
-  rowCount: number
-  columns: ColumnChunk[]
-}
-
-/** A batch, or else the ways to get its rows in parts. */
-type Outcome = Batch | (() => Promise<Outcome>)[]
+import { runAhead } from './pipeline.js'
+import { type Batch, type Outcome, planTasks } from './tasks.js'
 
 export interface ScanRequest {
   fields: Field[]
@@ -31,115 +20,75 @@ export interface ScanRequest {
   stats: ReadStats
   /** Whether the consumer lets go of each batch before it takes many more. */
   isStreaming: boolean
+  /** Ascending row numbers without repeats, in place of `filter`, `offset` and `limit`. */
+  rows?: Float64Array
 }
 
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
 const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB, byteLimit: MAX_OFFSET }
-/** Charged for each job, so that a burst of tiny ones does not hold up the event loop. */
-const JOB_BYTES = MIB / 2
-
-function createContext(
-  file: OpenFile,
-  { options, stats, isStreaming }: ScanRequest,
-  backend: Backend,
-  signal: AbortSignal,
-): ReadContext {
-  // Unless the caller asks for fewer threads, jobs wait in the back end, where a thread finds the next one at once.
-  const { threads = backend.threads } = options
-  const limit = limitConcurrency(threads < backend.threads ? threads : 64 * backend.threads)
-  const onThread: Limiter = work =>
-    limit(() => {
-      throwIfAborted(signal)
-      return work()
-    })
-  const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, options.limits.decodedBytes)
-  return {
-    byteLimit,
-    file,
-    options,
-    backend,
-    stats,
-    onThread,
-    fetcher: new Fetcher(file.source, { signal, traffic: stats }, backend),
-  }
-}
-
-/** No footer tells how far strings expand from a dictionary or from prefixes, so a slice may prove too large. */
-async function readSlice(reader: RowGroupReader, fields: Field[], { start, end }: RowRange): Promise<Outcome> {
-  try {
-    return { rowCount: end - start, columns: await reader.read(fields, { start, end }) }
-  } catch (error) {
-    if (!(error instanceof TooLargeError) || end - start === 1) throw error
-    const middle = Math.floor((start + end) / 2)
-    return [
-      { start, end: middle },
-      { start: middle, end },
-    ].map(half => () => readSlice(reader, fields, half))
-  }
-}
 
 async function* batchesOf(outcome: Outcome, signal: AbortSignal): AsyncGenerator<Batch> {
   if (!Array.isArray(outcome)) yield outcome
   else for (const readPart of outcome) yield* batchesOf(await unlessAborted(readPart(), signal), signal)
 }
 
-function checkTableSize({ options, isStreaming }: ScanRequest, byteLength: number): void {
-  if (isStreaming) return
+/** Returns what adds to a running estimate of the table's size, and throws once that is over the limit. */
+function sizeMeter({ options, isStreaming }: ScanRequest): (byteLength: number) => void {
   const advice = 'Read fewer columns or rows, or use batches(). '
-  checkLimit(options.limits, 'decodedBytes', byteLength, 'The table would take at least', advice)
+  let total = 0
+  return byteLength => {
+    total += byteLength
+    if (!isStreaming) checkLimit(options.limits, 'decodedBytes', total, 'The table would take at least', advice)
+  }
 }
 
-function* planTasks(context: ReadContext, plans: RowGroupPlan[], request: ScanRequest): Generator<Task<Outcome>> {
-  const { file, options, backend, stats } = context
+function plan({ footer }: OpenFile, { options, rows }: ScanRequest, filtering: Filtering | undefined): RowGroupPlan[] {
+  if (rows) return planRows(footer, rows)
+  if (!filtering) return planRange(footer, options.offset, options.limit)
+  return options.limit === 0 ? [] : planRange(footer).filter(({ rowGroup }) => filtering.passesStatistics(rowGroup))
+}
+
+async function* run(context: ReadContext, request: ScanRequest): AsyncGenerator<Batch> {
+  const { file, options, stats, signal } = context
   const { fields, isStreaming } = request
-  const { sliceBytes } = isStreaming ? STREAMING : COLLECTING
-  const threads = Math.min(options.threads ?? backend.threads, backend.threads) / plans.length
-  let totalBytes = 0
-  for (const plan of plans) {
-    const chunks = chunksOf(file.footer, plan.rowGroup, fields)
-    totalBytes += decodedBytes(chunks, plan)
-    checkTableSize(request, totalBytes)
-    const reader = new RowGroupReader(context, plan.rowGroup, chunks)
-    for (const range of cutRange(plan, chunks, { sliceBytes, threads })) {
-      const start = (): Promise<Outcome> => {
-        if (range.start === plan.start) stats.rowGroupsRead++
-        return readSlice(reader, fields, range)
-      }
-      yield { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
+  const filtering = options.filter && new (await import('./filtering.js')).Filtering(file.footer, options)
+  const plans = plan(file, request, filtering)
+  const rowGroupCount = file.footer.rowGroups.length
+  stats.rowGroupsSkipped = rowGroupCount - plans.length
+  const totalRows = plans.reduce((sum, { start, end }) => sum + end - start, 0)
+  if (!filtering) sizeMeter(request)((request.rows?.length ?? totalRows) * leastRowBytes(fields))
+
+  // With a filter, a limit may be reached anywhere, so little is done ahead at first.
+  const { limit = Number.POSITIVE_INFINITY } = options
+  const startsSlowly = !!filtering && Number.isFinite(limit)
+  const { sliceBytes, budgetBytes } = isStreaming || startsSlowly ? STREAMING : COLLECTING
+  const tasks = planTasks(context, { fields, plans, filtering, sliceBytes, charge: sizeMeter(request) })
+  const chargeExpanded = sizeMeter(request)
+  let [rowsRead, rowsFound] = [0, 0]
+  for await (const { coveredRows, outcome } of runAhead(tasks, { budgetBytes, startsSlowly, signal })) {
+    rowsRead += coveredRows
+    options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
+    for await (const batch of batchesOf(outcome, signal)) {
+      for (const chunk of batch.columns) chargeExpanded(byteArrayBytes(chunk))
+      rowsFound += batch.rowCount
+      yield batch
     }
+    throwIfAborted(signal)
+    if (rowsFound >= limit) break
   }
+  stats.rowGroupsSkipped = rowGroupCount - stats.rowGroupsRead
 }
 
 export async function* scan(file: OpenFile, request: ScanRequest): AsyncGenerator<Batch> {
-  const { options, stats } = request
-  const ending = new AbortController()
-  const listeners = [options.signal, file.closed].map(signal => onAbort(signal, error => ending.abort(error)))
+  const { options, stats, isStreaming, rows } = request
+  const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, options.limits.decodedBytes)
+  const read = beginRead(file, options, stats)
   try {
-    throwIfAborted(ending.signal)
-    const context = createContext(file, request, await selectBackend(options.backend), ending.signal)
-    const plans = planRows(file.footer, options.offset ?? 0, options.limit ?? Number.POSITIVE_INFINITY)
-    stats.rowGroupsSkipped = file.footer.rowGroups.length - plans.length
-    const totalRows = plans.reduce((sum, { start, end }) => sum + end - start, 0)
-    const { budgetBytes } = request.isStreaming ? STREAMING : COLLECTING
-    let [rowsRead, expandedBytes] = [0, 0]
-    for await (const outcome of runAhead(planTasks(context, plans, request), budgetBytes, ending.signal)) {
-      for await (const batch of batchesOf(outcome, ending.signal)) {
-        rowsRead += batch.rowCount
-        for (const chunk of batch.columns) expandedBytes += byteArrayBytes(chunk)
-        checkTableSize(request, expandedBytes)
-        options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
-        yield batch
-        throwIfAborted(ending.signal)
-      }
-    }
+    yield* run(await read.context({ byteLimit, isRandomAccess: !!rows }), request)
   } catch (error) {
     throw placed(error, { source: file.source.name })
   } finally {
-    for (const stopListening of listeners) stopListening()
-    ending.abort(READ_ENDED)
+    read.end()
   }
 }
-
-/** Stops what ran ahead; no caller sees it. */
-const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')

@@ -10,6 +10,7 @@ import {
   type Values,
 } from '../backend/contract.js'
 import { isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
+import { matcher } from './compare.js'
 import type { Cursor } from './cursor.js'
 import { decodeIndices, narrowIndices } from './dictionary.js'
 import { assembleLevels, checkRepetitions, countEqual, flagSlots, type Levels, slotLevels } from './levels.js'
@@ -41,6 +42,10 @@ class RunDecoder {
   readonly #keepsIndices: boolean
   readonly #levelParts: Levels[] = []
   readonly #valueParts: Values[] = []
+  /** The job's predicate, or else nothing at all. */
+  readonly #toOutput: (values: Values) => Values
+  readonly #outputWidth: number
+  /** In the form of the output. */
   #dictionary: Values | null
   #lastDefinition = 0
   #bytesLeft: number
@@ -52,19 +57,22 @@ class RunDecoder {
     this.#slotLevel = slotLevels(job.nesting)
     this.#rows = new RowSelector(job)
     const isBoolean = job.physicalType === PhysicalType.BOOLEAN
-    this.#dictionary = job.dictionary && isBoolean ? unpackBooleans(job.dictionary) : job.dictionary
+    this.#toOutput = job.predicate ? matcher(job.predicate, this.#width) : values => values
+    this.#outputWidth = job.predicate ? 1 : this.#width
+    this.#dictionary = job.dictionary && this.#toOutput(isBoolean ? unpackBooleans(job.dictionary) : job.dictionary)
 
     const dataPages = pages.filter(page => page[PageField.TYPE] !== PageType.DICTIONARY_PAGE)
     this.#keepsIndices =
-      this.#width === VARIABLE &&
+      this.#outputWidth === VARIABLE &&
       (job.dictionary !== null || dataPages.length < pages.length) &&
       dataPages.every(page => isDictionaryEncoding(page[PageField.ENCODING]))
   }
 
   addDictionaryPage(page: Uint32Array): void {
     if (this.#dictionary) throw new KernelFault(Fault.BAD_JOB)
-    this.#dictionary = concatenate([decodeDictionaryPage(this.#job, page)], this.#width)
-    if (this.#job.utf8) checkUtf8(this.#dictionary)
+    const entries = concatenate([decodeDictionaryPage(this.#job, page)], this.#width)
+    if (this.#job.utf8) checkUtf8(entries)
+    this.#dictionary = this.#toOutput(entries)
   }
 
   addDataPage(page: Uint32Array): void {
@@ -96,21 +104,21 @@ class RunDecoder {
       const all = decodeIndices(cursor, count, this.#dictionary)
       const indices = positions ? positions.map(position => all[position]) : all
       if (this.#keepsIndices) return fixedValues(indices.length, indices)
-      return gather(this.#dictionary, this.#width, indices, this.#bytesLeft)
+      return gather(this.#dictionary, this.#outputWidth, indices, this.#bytesLeft)
     }
     const all = decodeValues(this.#job, encoding, cursor, count)
     const values = positions ? gather(all, this.#width, positions) : all
     if (this.#job.utf8) checkUtf8(values)
-    return values
+    return this.#toOutput(values)
   }
 
   finish(): DecodedRun {
-    const { nesting, physicalType } = this.#job
+    const { nesting, physicalType, predicate } = this.#job
     const levels = {
       repetition: joinBytes(this.#levelParts.map(part => part.repetition)),
       definition: joinBytes(this.#levelParts.map(part => part.definition)),
     }
-    const width = this.#keepsIndices ? INDEX_WIDTH : this.#width
+    const width = this.#keepsIndices ? INDEX_WIDTH : this.#outputWidth
     let values = concatenate(this.#valueParts, width)
     const run = { startedRows: this.#rows.startedRows, levels: assembleLevels(levels, nesting, values.count) }
 
@@ -122,7 +130,7 @@ class RunDecoder {
       const indices = narrowIndices(new Uint32Array(values.bytes.buffer), this.#dictionary)
       return { ...run, values: this.#job.dictionary ? null : this.#dictionary, indices }
     }
-    if (physicalType === PhysicalType.BOOLEAN) values = fixedValues(values.count, packFlags(values.bytes))
+    if (physicalType === PhysicalType.BOOLEAN || predicate) values = fixedValues(values.count, packFlags(values.bytes))
     return { ...run, values, indices: null }
   }
 }

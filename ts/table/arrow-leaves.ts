@@ -2,6 +2,7 @@
 import * as arrow from '@uwdata/flechette'
 import { ParquetError } from '../errors.js'
 import type { PrimitiveField, TimeUnit } from '../format/fields.js'
+import { int96ToNanoseconds } from '../format/numbers.js'
 import { bitAt } from './bitmap.js'
 import {
   arrayClassOf,
@@ -11,7 +12,7 @@ import {
   type FixedChunk,
   type NumericArray,
 } from './chunk.js'
-import { int96ToNanoseconds, invalidUtf8, isReadAsString, type ValueOptions } from './scalars.js'
+import { invalidUtf8, isReadAsString, type ValueOptions } from './scalars.js'
 import { utf8 } from './strings.js'
 import { NANOSECONDS_PER } from './timestamp.js'
 

@@ -24,3 +24,31 @@ export function sliceBits(bitmap: Uint8Array, start: number, end: number): Uint8
   if ((end - start) & 7) out[out.length - 1] &= (1 << ((end - start) & 7)) - 1
   return out
 }
+
+export function setBit(bitmap: Uint8Array, index: number): void {
+  bitmap[index >>> 3] |= 1 << (index & 7)
+}
+
+export function setBits(bitmap: Uint8Array, start: number, end: number): void {
+  for (; start < end && start & 7; start++) setBit(bitmap, start)
+  for (; start < end && end & 7; end--) setBit(bitmap, end - 1)
+  if (start < end) bitmap.fill(255, start >>> 3, end >>> 3)
+}
+
+/** Sets in `to`, from `at` on, the bits that are set in `from[start..end)`. */
+export function copyBits(from: Uint8Array, start: number, end: number, to: Uint8Array, at: number): void {
+  const bits = sliceBits(from, start, end)
+  for (let i = 0; i < bits.length; i++) {
+    const shifted = bits[i] << (at & 7)
+    to[(at >>> 3) + i] |= shifted
+    if (shifted > 255) to[(at >>> 3) + i + 1] |= shifted >>> 8
+  }
+}
+
+/** The first set bit from `start` on, or else the bitmap's length in bits. */
+export function nextSetBit(bitmap: Uint8Array, start: number): number {
+  let index = start >>> 3
+  let byte = bitmap[index] & (255 << (start & 7))
+  while (byte === 0 && ++index < bitmap.length) byte = bitmap[index]
+  return byte === 0 ? 8 * bitmap.length : 8 * index + 31 - Math.clz32(byte & -byte)
+}

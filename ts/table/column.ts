@@ -1,8 +1,9 @@
 import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { type Field, isPrimitive } from '../format/fields.js'
+import { halfToNumber } from '../format/numbers.js'
 import { bitAt } from './bitmap.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk, type NumericArray } from './chunk.js'
-import { halfToNumber, type ValueOptions } from './scalars.js'
+import type { ValueOptions } from './scalars.js'
 import { readValues } from './values.js'
 
 /** Values are made in blocks that stay in the cache and in the young generation. */

@@ -1,6 +1,7 @@
 // The JavaScript value of one slot of a primitive column.
 import { ParquetError } from '../errors.js'
 import { isText, type PrimitiveField, type TimeUnit } from '../format/fields.js'
+import { halfToNumber, hex, int32At, int96ToNanoseconds, signedBigEndian } from '../format/numbers.js'
 import { Decimal, nearestNumber } from './decimal.js'
 import { formatTime, MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
 
@@ -17,10 +18,6 @@ export interface ValueOptions {
   string?: 'string' | 'bytes'
 }
 
-/** The Julian day of 1970-01-01. */
-const JULIAN_EPOCH = 2_440_588n
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
-
 export function isReadAsString(field: PrimitiveField, options: ValueOptions): boolean {
   return isText(field) ? options.string !== 'bytes' : field.type === 'binary' && options.binary === 'string'
 }
@@ -28,14 +25,6 @@ export function isReadAsString(field: PrimitiveField, options: ValueOptions): bo
 export const invalidUtf8 = (field: PrimitiveField): ParquetError => {
   const advice = isText(field) ? "Pass string: 'bytes'" : "Leave out binary: 'string'"
   return new ParquetError('INVALID_UTF8', `A value is not valid UTF-8. ${advice} to read the bytes as they are.`)
-}
-
-export function halfToNumber(bits: number): number {
-  const exponent = (bits >> 10) & 31
-  const fraction = bits & 1023
-  const sign = bits & 0x8000 ? -1 : 1
-  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY
-  return sign * (exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25))
 }
 
 function exactNumber(value: bigint): number {
@@ -90,30 +79,6 @@ export function numberConverter(field: PrimitiveField, options: ValueOptions): (
 }
 
 type BytesConverter = (bytes: Uint8Array, start: number, end: number) => unknown
-
-function hex(bytes: Uint8Array, start: number, end: number): string {
-  let text = ''
-  for (let i = start; i < end; i++) text += HEX[bytes[i]]
-  return text
-}
-
-const int32At = (bytes: Uint8Array, at: number): number =>
-  bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)
-
-/** Big-endian two's complement of any length. */
-export function signedBigEndian(bytes: Uint8Array, start: number, end: number): bigint {
-  if (start === end) return 0n
-  let small = (bytes[start] << 24) >> 24
-  let at = start + 1
-  for (; at < end && Math.abs(small) < 2 ** 44; at++) small = small * 256 + bytes[at]
-  return at === end ? BigInt(small) : BigInt.asIntN(8 * (end - start), BigInt(`0x${hex(bytes, start, end)}`))
-}
-
-/** Nanoseconds of the day, which some writers let go negative, then the Julian day. */
-export function int96ToNanoseconds(bytes: Uint8Array, at: number): bigint {
-  const ofDay = (BigInt(int32At(bytes, at + 4)) << 32n) + BigInt(int32At(bytes, at) >>> 0)
-  return (BigInt(int32At(bytes, at + 8)) - JULIAN_EPOCH) * NANOSECONDS_PER.day + ofDay
-}
 
 /** For a column stored as bytes that is not read as text. */
 export function bytesConverter(field: PrimitiveField, options: ValueOptions): BytesConverter {

@@ -1,22 +1,19 @@
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { TimeUnit } from '../format/fields.js'
+import { floorDivide, NANOSECONDS_PER_DAY } from '../format/numbers.js'
 
 export const NANOSECONDS_PER: Record<TimeUnit | 'day', bigint> = {
   ns: 1n,
   us: 1000n,
   ms: 1_000_000n,
-  day: 86_400_000_000_000n,
+  day: NANOSECONDS_PER_DAY,
 }
 const DIGITS: Record<TimeUnit, number> = { ms: 3, us: 6, ns: 9 }
 export const MILLISECONDS_PER_DAY = 86_400_000
 /** How far from 1970 a Date reaches. */
 export const MAX_DATE_MILLISECONDS = 8.64e15
 /** After which the Gregorian calendar repeats. */
-const DAYS_PER_400_YEARS = 146_097
-
-export function floorDivide(value: bigint, divisor: bigint): bigint {
-  return value >= 0n ? value / divisor : (value - divisor + 1n) / divisor
-}
+export const DAYS_PER_400_YEARS = 146_097
 
 const pad = (value: number | bigint, length: number): string => String(value).padStart(length, '0')
 

@@ -1,0 +1,184 @@
+#include "kernels/compare.h"
+
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <utility>
+
+namespace marquetry {
+namespace {
+
+constexpr int64_t kNanosecondsPerDay = 86'400'000'000'000;
+
+// The Julian day, then nanoseconds within it.
+using Moment = std::pair<int64_t, int64_t>;
+
+Bytes byte_array_at(const ValuesView& values, size_t index) {
+  const auto begin = static_cast<size_t>(values.offsets[index]), end = static_cast<size_t>(values.offsets[index + 1]);
+  require(begin <= end && end <= values.bytes.size(), Fault::kBadJob);
+  return values.bytes.subspan(begin, end - begin);
+}
+
+bool bytes_below(Bytes a, Bytes b) {
+  const size_t shared = std::min(a.size(), b.size());
+  const int order = shared == 0 ? 0 : std::memcmp(a.data(), b.data(), shared);
+  return order < 0 || (order == 0 && a.size() < b.size());
+}
+
+// Both are extended by their signs to one length.
+bool decimal_below(Bytes a, Bytes b) {
+  const auto sign_of = [](Bytes bytes) -> uint8_t { return !bytes.empty() && bytes[0] >= 0x80 ? 0xff : 0; };
+  if (sign_of(a) != sign_of(b)) return sign_of(a) != 0;
+  for (size_t left = std::max(a.size(), b.size()); left > 0; --left) {
+    const auto byte_of = [&](Bytes bytes) { return left > bytes.size() ? sign_of(bytes) : bytes[bytes.size() - left]; };
+    if (byte_of(a) != byte_of(b)) return byte_of(a) < byte_of(b);
+  }
+  return false;
+}
+
+double half_to_double(uint16_t bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  if (exponent == 31 && fraction != 0) return std::numeric_limits<double>::quiet_NaN();
+  const double size = exponent == 31  ? std::numeric_limits<double>::infinity()
+                      : exponent == 0 ? std::ldexp(fraction, -24)
+                                      : std::ldexp(1024 + fraction, exponent - 25);
+  return bits & 0x8000 ? -size : size;
+}
+
+Moment moment_at(const uint8_t* item) {
+  const auto nanoseconds = load<int64_t>(item);
+  const int64_t rest = nanoseconds % kNanosecondsPerDay;
+  return {load<int32_t>(item + 8) + nanoseconds / kNanosecondsPerDay - (rest < 0),
+          rest < 0 ? rest + kNanosecondsPerDay : rest};
+}
+
+template <class KeyAt, class CutAt, class Below>
+void match_keys(const Predicate& predicate, std::span<uint8_t> flags, KeyAt key_at, CutAt cut_at, Below below) {
+  const size_t cut_count = predicate.cuts.count;
+  const bool starts_inside = predicate.starts_inside;
+  if (cut_count == 1 || cut_count == 2) {
+    // One range is the usual case, and needs no branch.
+    const auto first = cut_at(0), last = cut_at(cut_count - 1);
+    const bool is_closed = cut_count == 2;
+    for (size_t i = 0; i < flags.size(); ++i) {
+      const auto key = key_at(i);
+      flags[i] = starts_inside ^ !below(key, first) ^ (is_closed & !below(key, last));
+    }
+    return;
+  }
+  for (size_t i = 0; i < flags.size(); ++i) {
+    const auto key = key_at(i);
+    size_t low = 0;
+    for (size_t high = cut_count; low < high;) {
+      const size_t middle = (low + high) / 2;
+      if (below(key, cut_at(middle))) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    flags[i] = starts_inside ^ (low % 2 == 1);
+  }
+}
+
+// `Key` is the type of the cuts, which check_predicate has found to be eight bytes each.
+template <class Key, class Item, class Widen>
+void match_numbers(const Predicate& predicate, const uint8_t* items, std::span<uint8_t> flags, Widen widen) {
+  const auto key_at = [=](size_t i) -> Key { return widen(load<Item>(items + i * sizeof(Item))); };
+  const auto cut_at = [cuts = predicate.cuts.bytes.data()](size_t i) { return load<Key>(cuts + i * sizeof(Key)); };
+  match_keys(predicate, flags, key_at, cut_at, std::less<Key>());
+  if constexpr (std::is_floating_point_v<Key>) {
+    const uint8_t matches_nan = predicate.matches_nan;
+    for (size_t i = 0; i < flags.size(); ++i) flags[i] = std::isnan(key_at(i)) ? matches_nan : flags[i];
+  }
+}
+
+template <class Key, class Int32>
+void match_integers(const Predicate& predicate, const uint8_t* items, size_t width, std::span<uint8_t> flags) {
+  if (width == 8) return match_numbers<Key, Key>(predicate, items, flags, std::identity());
+  if (width == 1) return match_numbers<Key, uint8_t>(predicate, items, flags, std::identity());
+  const auto narrow = [spare = 32 - predicate.bit_width](uint32_t item) {
+    return static_cast<Int32>(item << spare) >> spare;
+  };
+  match_numbers<Key, uint32_t>(predicate, items, flags, narrow);
+}
+
+class MatchingDecoder final : public ValueDecoder {
+ public:
+  MatchingDecoder(std::unique_ptr<ValueDecoder> values, ValueBuilder block, const Predicate& predicate)
+      : values_(std::move(values)), block_(std::move(block)), predicate_(predicate) {}
+
+  void read(size_t count, ValueBuilder& out) override {
+    block_.clear();
+    values_->read(count, block_);
+    match_values(predicate_, block_.view(), block_.width(), out);
+  }
+
+  void skip(size_t count) override { values_->skip(count); }
+  void check_value_count(size_t value_count) const override { values_->check_value_count(value_count); }
+
+ private:
+  std::unique_ptr<ValueDecoder> values_;
+  ValueBuilder block_;
+  const Predicate& predicate_;
+};
+
+}  // namespace
+
+void check_predicate(const Predicate& predicate, PhysicalType type, size_t width) {
+  const ValuesView& cuts = predicate.cuts;
+  const size_t bits = predicate.bit_width;
+  const auto cuts_have = [&](size_t size) { return cuts.bytes.size() == cuts.count * size; };
+  require(cuts.count < cuts.offsets.size(), Fault::kBadJob);
+  switch (predicate.order) {
+    case Order::kSigned:
+    case Order::kUnsigned:
+      return require(cuts_have(8) && (width == 1 || width == 4 || width == 8) && bits > 0 && bits <= 8 * width,
+                     Fault::kBadJob);
+    case Order::kFloat:
+      return require(cuts_have(8) && (width == 2 || width == 4 || width == 8), Fault::kBadJob);
+    case Order::kInt96:
+      return require(cuts_have(16) && width == 12, Fault::kBadJob);
+    case Order::kBytes:
+    case Order::kDecimal:
+      return require(width > 0 || type == PhysicalType::kByteArray, Fault::kBadJob);
+  }
+  throw KernelFault{Fault::kBadJob};
+}
+
+void match_values(const Predicate& predicate, const ValuesView& values, size_t width, ValueBuilder& out) {
+  const std::span<uint8_t> flags(out.extend_items(values.count), values.count);
+  const uint8_t* const items = values.bytes.data();
+  const auto bytes_at = [&](size_t i) {
+    return width > 0 ? Bytes(items + i * width, width) : byte_array_at(values, i);
+  };
+  const auto cut_at = [&](size_t i) { return byte_array_at(predicate.cuts, i); };
+  switch (predicate.order) {
+    case Order::kSigned:
+      return match_integers<int64_t, int32_t>(predicate, items, width, flags);
+    case Order::kUnsigned:
+      return match_integers<uint64_t, uint32_t>(predicate, items, width, flags);
+    case Order::kFloat:
+      if (width == 2) return match_numbers<double, uint16_t>(predicate, items, flags, half_to_double);
+      if (width == 4) return match_numbers<double, float>(predicate, items, flags, std::identity());
+      return match_numbers<double, double>(predicate, items, flags, std::identity());
+    case Order::kBytes:
+      return match_keys(predicate, flags, bytes_at, cut_at, [](Bytes a, Bytes b) { return bytes_below(a, b); });
+    case Order::kDecimal:
+      return match_keys(predicate, flags, bytes_at, cut_at, decimal_below);
+    case Order::kInt96: {
+      const auto cut_moment = [cuts = predicate.cuts.bytes.data()](size_t i) {
+        return Moment{load<int64_t>(cuts + 16 * i), load<int64_t>(cuts + 16 * i + 8)};
+      };
+      return match_keys(
+          predicate, flags, [=](size_t i) { return moment_at(items + 12 * i); }, cut_moment, std::less());
+    }
+  }
+}
+
+std::unique_ptr<ValueDecoder> open_matching(std::unique_ptr<ValueDecoder> values, ValueBuilder block,
+                                            const Predicate& predicate) {
+  return std::make_unique<MatchingDecoder>(std::move(values), std::move(block), predicate);
+}
+
+}  // namespace marquetry

@@ -1,0 +1,32 @@
+// The split-block Bloom filter: a hash picks one block, and one bit in each of its eight words.
+import { int32At } from './numbers.js'
+import { tryRead } from './thrift-reader.js'
+import { i32, struct } from './thrift-shape.js'
+
+export const BLOCK_BYTES = 32
+
+export const SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
+
+/** Each of the three unions has one known member, so any other fails to parse. */
+const FirstChoice = struct('union', { first: [1, struct('marker', {})] })
+
+export const BloomFilterHeader = struct('BloomFilterHeader', {
+  byteLength: [1, i32],
+  algorithm: [2, FirstChoice],
+  hash: [3, FirstChoice],
+  compression: [4, FirstChoice],
+})
+
+/** Undefined for a filter that is damaged or of an unknown kind. */
+export function readBloomHeader(bytes: Uint8Array): { headerSize: number; blockCount: number } | undefined {
+  const header = tryRead(BloomFilterHeader, bytes)
+  const blockCount = (header?.value.byteLength ?? 0) / BLOCK_BYTES
+  return header && Number.isInteger(blockCount) && blockCount > 0 ? { headerSize: header.end, blockCount } : undefined
+}
+
+export const blockOf = (hash: bigint, blockCount: number): number => Number(((hash >> 32n) * BigInt(blockCount)) >> 32n)
+
+export function blockHolds(block: Uint8Array, hash: bigint): boolean {
+  const low = Number(BigInt.asIntN(32, hash))
+  return SALTS.every((salt, word) => (int32At(block, 4 * word) >>> (Math.imul(low, salt) >>> 27)) & 1)
+}

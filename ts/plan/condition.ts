@@ -1,0 +1,67 @@
+// A filter in its checked form: tests of single columns, joined by "all" and "any". Negation is folded into the tests.
+import type { Field } from '../format/fields.js'
+import type { Leaf } from '../format/schema.js'
+import { complement, intersectAll, type KeySet } from './key-set.js'
+
+export interface Test {
+  kind: 'test'
+  /** As the filter names it. */
+  name: string
+  /** A primitive, or else a group, list or map, of which only null can be asked. */
+  field: Field
+  /** The field's own column, or its first. */
+  leaf: Leaf
+  /** The definition level at which the field is not null. */
+  level: number
+  keys: KeySet
+  matchesNull: boolean
+  matchesNaN: boolean
+}
+
+/** "All" of no parts is true, and "any" of none false. */
+export type Condition = Test | { kind: 'all' | 'any'; parts: Condition[] }
+
+export const NEVER: Condition = { kind: 'any', parts: [] }
+
+export const isNever = (condition: Condition): boolean => condition.kind === 'any' && condition.parts.length === 0
+
+export const testsOf = (condition: Condition): Test[] =>
+  condition.kind === 'test' ? [condition] : condition.parts.flatMap(testsOf)
+
+export function not(condition: Condition): Condition {
+  if (condition.kind !== 'test')
+    return { kind: condition.kind === 'all' ? 'any' : 'all', parts: condition.parts.map(not) }
+  const { keys, matchesNull, matchesNaN } = condition
+  return { ...condition, keys: complement(keys), matchesNull: !matchesNull, matchesNaN: !matchesNaN }
+}
+
+/** Tests of one field become one, so that its column is gone through once. */
+export function all(conditions: Condition[]): Condition {
+  const parts: Condition[] = []
+  const testsByField = new Map<Field, Test[]>()
+  for (const part of conditions.flatMap(condition => (condition.kind === 'all' ? condition.parts : [condition]))) {
+    if (isNever(part)) return NEVER
+    if (part.kind !== 'test') parts.push(part)
+    else if (testsByField.has(part.field)) testsByField.get(part.field)?.push(part)
+    else testsByField.set(part.field, [part])
+  }
+  for (const tests of testsByField.values()) {
+    parts.push({
+      ...tests[0],
+      keys: intersectAll(tests.map(test => test.keys)),
+      matchesNull: tests.every(test => test.matchesNull),
+      matchesNaN: tests.every(test => test.matchesNaN),
+    })
+  }
+  return parts.length === 1 ? parts[0] : { kind: 'all', parts }
+}
+
+export const any = (conditions: Condition[]): Condition => not(all(conditions.map(not)))
+
+/** What is left once `failed` tests are known to match no row. */
+export function without(condition: Condition, failed: Set<Test>): Condition {
+  if (condition.kind === 'test') return failed.has(condition) ? NEVER : condition
+  const parts = condition.parts.map(part => without(part, failed))
+  if (condition.kind === 'all') return parts.some(isNever) ? NEVER : { kind: 'all', parts }
+  return { kind: 'any', parts: parts.filter(part => !isNever(part)) }
+}

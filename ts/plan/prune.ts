@@ -1,0 +1,169 @@
+// Rules out row groups, then pages, from the cheapest evidence to the dearest. Reads and `explain()` share it.
+import { Encoding } from '../format/enums.js'
+import type { Chunk, Footer } from '../format/footer.js'
+import { type ColumnIndex, countDataPages, type PageMap } from '../format/page-index.js'
+import { trustOf } from '../format/trust.js'
+import type { Costs } from '../io/source.js'
+import { settleAll } from '../promises.js'
+import { mayMatch, mayMatchUnordered, type Summary, summariseChunk, summarisePage } from './bounds.js'
+import { type Condition, isNever, type Test, testsOf, without } from './condition.js'
+import {
+  complement,
+  has,
+  intersect,
+  intersectAll,
+  type KeySet,
+  keysBetween,
+  NO_KEYS,
+  overlaps,
+  uniteAll,
+} from './key-set.js'
+import { bloomHashesOf } from './predicate.js'
+
+export type SkipRule = 'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex'
+
+/** What the planner may look up about a row group. Whatever is absent or damaged rules nothing out. */
+export interface Evidence {
+  costs: Costs
+  bloomMayHold(chunk: Chunk, hashes: bigint[]): Promise<boolean>
+  dictionaryMayMatch(chunk: Chunk, test: Test): Promise<boolean>
+  pageIndex(chunk: Chunk): Promise<{ pages: PageMap; bounds: ColumnIndex } | undefined>
+}
+
+export interface Verdict {
+  skippedBy?: SkipRule
+  /** Without the tests that no row of the group can pass. */
+  condition: Condition
+  /** The start and the end of each run of rows that may pass. */
+  rows: number[]
+}
+
+const EVERY_ROW = complement(NO_KEYS)
+
+/** An offset index this small lists one page. */
+const ONE_PAGE_INDEX_BYTES = 14
+
+/** Only the pages of the dictionary's own encoding, by the footer's counts or by the encodings of an old writer. */
+function isAllInDictionary(chunk: Chunk): boolean {
+  const counts = countDataPages(chunk)
+  if (counts) return counts.withDictionary === counts.all
+  const { encodings = [] } = chunk.meta
+  const levelEncodings: number[] = [Encoding.RLE, Encoding.BIT_PACKED]
+  const valueEncodings = encodings.filter(encoding => !levelEncodings.includes(encoding))
+  return valueEncodings.length === 1 && valueEncodings[0] === Encoding.PLAIN_DICTIONARY
+}
+
+/** Alone, a dictionary is one more round trip, so it must stand to save well more than its own size. */
+function dictionaryMayPay(chunk: Chunk, test: Test, { bounds }: Summary, costs: Costs): boolean {
+  const dictionaryBytes = chunk.meta.dataPageOffset - chunk.byteOffset
+  const dataBytes = chunk.byteLength - dictionaryBytes
+  const holdsBound = bounds && (has(test.keys, bounds.min) || (bounds.max !== undefined && has(test.keys, bounds.max)))
+  const saving = costs.isRemote ? dataBytes / 4 - costs.mergeGap : dataBytes
+  return dictionaryBytes > 0 && saving >= dictionaryBytes && !holdsBound && isAllInDictionary(chunk)
+}
+
+function pageIndexMayPay(chunk: Chunk, test: Test, { bounds, mayHaveNulls }: Summary): boolean {
+  const isOnePage = countDataPages(chunk)?.all === 1 || (chunk.offsetIndexLength ?? 0) <= ONE_PAGE_INDEX_BYTES
+  const allValuesPass = bounds && !overlaps(complement(test.keys), bounds.min, bounds.max)
+  return !isOnePage && !(allValuesPass && (test.matchesNull || !mayHaveNulls))
+}
+
+export class Pruner {
+  readonly #footer: Footer
+  readonly #condition: Condition
+  readonly #hashes = new Map<Test, bigint[] | undefined>()
+
+  constructor(footer: Footer, condition: Condition) {
+    this.#footer = footer
+    this.#condition = condition
+  }
+
+  /** Needs nothing but the footer. */
+  byStatistics(rowGroup: number): Condition {
+    const failed = testsOf(this.#condition).filter(
+      test => !mayMatch(test, this.#summary(this.#footer.chunk(rowGroup, test.leaf))),
+    )
+    return without(this.#condition, new Set(failed))
+  }
+
+  async prune(rowGroup: number, evidence: Evidence): Promise<Verdict> {
+    let condition = this.byStatistics(rowGroup)
+    if (isNever(condition)) return { skippedBy: 'statistics', condition, rows: [] }
+
+    const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
+    for (const test of testsOf(condition)) {
+      if (test.field !== test.leaf.field || test.field.type === 'null') continue
+      const chunk = this.#footer.chunk(rowGroup, test.leaf)
+      subjects.set(test, { chunk, summary: this.#summary(chunk) })
+    }
+    const forEachTest = <T>(
+      ask: (test: Test, chunk: Chunk, summary: Summary) => Promise<T> | undefined,
+    ): Promise<[Test, T | undefined][]> =>
+      settleAll(
+        testsOf(condition).map(async (test): Promise<[Test, T | undefined]> => {
+          const subject = subjects.get(test)
+          return [test, await (subject && ask(test, subject.chunk, subject.summary))]
+        }),
+      )
+
+    for (const rule of ['bloomFilter', 'dictionary'] as const) {
+      const answers = await forEachTest((test, chunk, summary) => this.#mayHold(rule, test, chunk, summary, evidence))
+      condition = without(condition, new Set(answers.flatMap(([test, answer]) => (answer === false ? [test] : []))))
+      if (isNever(condition)) return { skippedBy: rule, condition, rows: [] }
+    }
+
+    const rowsOfTest = new Map(
+      await forEachTest((test, chunk, summary) => this.#pagesThatMayMatch(test, chunk, summary, evidence)),
+    )
+    const rowsOf = (part: Condition): KeySet =>
+      part.kind === 'test'
+        ? (rowsOfTest.get(part) ?? EVERY_ROW)
+        : (part.kind === 'all' ? intersectAll : uniteAll)(part.parts.map(rowsOf))
+    const rows = intersect(rowsOf(condition), keysBetween(0, this.#footer.rowGroups[rowGroup].rowCount))
+      .cuts as number[]
+    return rows.length > 0 ? { condition, rows } : { skippedBy: 'pageIndex', condition, rows }
+  }
+
+  #summary(chunk: Chunk): Summary {
+    return summariseChunk(chunk, trustOf(this.#footer, chunk.leaf))
+  }
+
+  #mayHold(
+    rule: SkipRule,
+    test: Test,
+    chunk: Chunk,
+    summary: Summary,
+    evidence: Evidence,
+  ): Promise<boolean> | undefined {
+    if (test.matchesNull && summary.mayHaveNulls) return undefined
+    if (rule === 'dictionary')
+      return dictionaryMayPay(chunk, test, summary, evidence.costs)
+        ? evidence.dictionaryMayMatch(chunk, test)
+        : undefined
+    if (chunk.meta.bloomFilterOffset === undefined || mayMatchUnordered(test, summary)) return undefined
+    if (!this.#hashes.has(test)) this.#hashes.set(test, bloomHashesOf(test))
+    const hashes = this.#hashes.get(test)
+    return hashes && evidence.bloomMayHold(chunk, hashes)
+  }
+
+  async #pagesThatMayMatch(
+    test: Test,
+    chunk: Chunk,
+    summary: Summary,
+    evidence: Evidence,
+  ): Promise<KeySet | undefined> {
+    const trust = trustOf(this.#footer, chunk.leaf)
+    const index =
+      (trust.bounds || trust.nullCounts) && pageIndexMayPay(chunk, test, summary) && (await evidence.pageIndex(chunk))
+    if (!index) return undefined
+    const { firstRows } = index.pages
+    const cuts: number[] = []
+    for (let page = 0; page < firstRows.length - 1; page++) {
+      const [start, end] = [firstRows[page], firstRows[page + 1]]
+      if (start === end || !mayMatch(test, summarisePage(chunk, trust, index.bounds, page, end - start))) continue
+      if (cuts.at(-1) === start) cuts[cuts.length - 1] = end
+      else cuts.push(start, end)
+    }
+    return { startsInside: false, cuts }
+  }
+}

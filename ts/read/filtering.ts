@@ -1,0 +1,85 @@
+// The steps that a filter adds to a read. Loaded only when there is one.
+import type { Values } from '../backend/contract.js'
+import type { Footer } from '../format/footer.js'
+import type { Leaf } from '../format/schema.js'
+import type { Lease } from '../io/fetcher.js'
+import { type Condition, isNever, type Test, testsOf } from '../plan/condition.js'
+import { compileFilter } from '../plan/filter.js'
+import { predicateOf } from '../plan/predicate.js'
+import { Pruner, type Verdict } from '../plan/prune.js'
+import { refine, type Selection } from '../plan/selection.js'
+import { settleAll } from '../promises.js'
+import { emptyBitmap, setBits } from '../table/bitmap.js'
+import type { ReadContext } from './context.js'
+import { evidenceOf } from './evidence.js'
+import type { ResolvedOptions } from './options.js'
+import type { RowGroupReader } from './row-group-reader.js'
+
+function uniformBitmap(length: number, isSet: boolean): Uint8Array {
+  const bitmap = emptyBitmap(length)
+  if (isSet) setBits(bitmap, 0, length)
+  return bitmap
+}
+
+/** One bit for each selected row. */
+async function evaluateTest(test: Test, reader: RowGroupReader, rows: Selection, lease: Lease): Promise<Uint8Array> {
+  const isPrimitive = test.field === test.leaf.field
+  if (test.field.type === 'null') return uniformBitmap(rows.count, test.matchesNull)
+  // A group has no keys: once it is not null, it either always passes or never does.
+  if (!isPrimitive && test.level === 0) return uniformBitmap(rows.count, test.keys.startsInside)
+
+  const { levels, values } = await reader.chunkReader(test.leaf).decode(rows, lease, predicateOf(test))
+  const passes = isPrimitive ? (values as Values).bytes : uniformBitmap(rows.count, test.keys.startsInside)
+  const validity = levels[test.level - 1]?.validity
+  if (!validity) return passes
+  const nullPasses = uniformBitmap(rows.count, test.matchesNull)
+  for (let i = 0; i < passes.length; i++) passes[i] = (passes[i] & validity[i]) | (nullPasses[i] & ~validity[i])
+  return passes
+}
+
+async function evaluate(
+  condition: Condition,
+  reader: RowGroupReader,
+  rows: Selection,
+  lease: Lease,
+): Promise<Uint8Array> {
+  if (condition.kind === 'test') return evaluateTest(condition, reader, rows, lease)
+  const isAll = condition.kind === 'all'
+  const [result = uniformBitmap(rows.count, isAll), ...others] = await settleAll(
+    condition.parts.map(part => evaluate(part, reader, rows, lease)),
+  )
+  for (const other of others) {
+    for (let i = 0; i < result.length; i++) result[i] = isAll ? result[i] & other[i] : result[i] | other[i]
+  }
+  return result
+}
+
+export class Filtering {
+  readonly condition: Condition
+  readonly leaves: Leaf[]
+  readonly #pruner: Pruner
+
+  constructor(footer: Footer, options: ResolvedOptions) {
+    this.condition = compileFilter(options.filter, footer, options)
+    this.leaves = testsOf(this.condition).map(test => test.leaf)
+    this.#pruner = new Pruner(footer, this.condition)
+  }
+
+  passesStatistics(rowGroup: number): boolean {
+    return !isNever(this.#pruner.byStatistics(rowGroup))
+  }
+
+  prune(context: ReadContext, reader: RowGroupReader): Promise<Verdict> {
+    return this.#pruner.prune(reader.rowGroup, evidenceOf(context, reader))
+  }
+
+  /** Those of `rows` that pass. */
+  async match(
+    { condition }: Verdict,
+    reader: RowGroupReader,
+    rows: Selection,
+    lease: Lease,
+  ): Promise<Selection | undefined> {
+    return refine(rows, await evaluate(condition, reader, rows, lease))
+  }
+}

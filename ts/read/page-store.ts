@@ -1,0 +1,46 @@
+import { bodyOffset, damagedPage, pageEnd, readPageHeader } from '../format/page-header.js'
+import type { PagePlace } from '../format/page-index.js'
+import type { Lease } from '../io/fetcher.js'
+import { settleAll } from '../promises.js'
+import type { LoadedPage } from './job.js'
+
+/** The pages of one chunk that one lease holds, so that none is fetched twice. */
+export class PageStore {
+  readonly lease: Lease
+  readonly #dataEnd: number
+  readonly #pages = new Map<number, LoadedPage | Promise<LoadedPage>>()
+
+  constructor(lease: Lease, dataEnd: number) {
+    this.lease = lease
+    this.#dataEnd = dataEnd
+  }
+
+  put(byteOffset: number, page: LoadedPage | Promise<LoadedPage>): void {
+    this.#pages.set(byteOffset, page)
+  }
+
+  has(place: PagePlace): boolean {
+    return this.#pages.has(place.byteOffset)
+  }
+
+  load(place: PagePlace): LoadedPage | Promise<LoadedPage> {
+    const page = this.#pages.get(place.byteOffset) ?? this.#fetch(place)
+    this.put(place.byteOffset, page)
+    return page
+  }
+
+  loadAll(places: PagePlace[]): LoadedPage[] | Promise<LoadedPage[]> {
+    const pages = places.map(place => this.load(place))
+    return pages.some(page => page instanceof Promise) ? settleAll(pages) : (pages as LoadedPage[])
+  }
+
+  async #fetch({ byteOffset, byteLength }: PagePlace): Promise<LoadedPage> {
+    const bytes = await this.lease.fetch(byteOffset, byteLength)
+    const page = readPageHeader(bytes, 0, byteOffset)
+    if (!page || pageEnd(page) > this.#dataEnd)
+      throw damagedPage('it is not where the offset index puts it', byteOffset)
+    if (pageEnd(page) <= byteOffset + byteLength) return { page, bytes, position: page.headerSize }
+    // Some writers leave the header out of a page's size in the index.
+    return { page, bytes: await this.lease.fetch(bodyOffset(page), page.storedSize), position: 0 }
+  }
+}

@@ -1,8 +1,11 @@
 import { openPath } from '#platform'
 import { invalidArgument, ParquetError } from '../errors.js'
+import { lazy } from '../lazy.js'
 import type { HttpOptions } from './http-client.js'
 import { blobSource, bytesSource, customSource, isBuffer } from './memory.js'
 import type { ByteSource, Requester, Source } from './source.js'
+
+const loadHttp = lazy(() => import('./http.js'))
 
 const isUrlText = (text: string): boolean => /^([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
 
@@ -17,7 +20,7 @@ async function openUrl(url: URL, options: HttpOptions, requester: Requester): Pr
   if (!['http:', 'https:', 'blob:', 'data:'].includes(url.protocol)) {
     throw new ParquetError('UNSUPPORTED', `URLs that start with ${url.protocol} cannot be read here.`)
   }
-  return (await import('./http.js')).openHttp(url, options, requester)
+  return (await loadHttp()).openHttp(url, options, requester)
 }
 
 export async function openSource(source: Source, options: HttpOptions, requester: Requester): Promise<ByteSource> {

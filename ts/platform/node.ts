@@ -1,6 +1,7 @@
 import { loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
+import { lazy } from '../lazy.js'
 import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
 
 export const openPath: PathOpener = openFile
@@ -14,9 +15,11 @@ export const loaders: Loaders = {
 
 export const probes: Probes = {}
 
+const loadZlib = lazy(() => import('node:zlib'))
+
 function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
   return async (input, byteLength) => {
-    const zlib = await import('node:zlib')
+    const zlib = await loadZlib()
     // One output buffer means one trip to the thread pool. The spare byte lets zlib see the stream end.
     const options = { maxOutputLength: byteLength + 1, chunkSize: Math.min(Math.max(byteLength + 1, 64), 2 ** 24) }
     return new Promise(resolve => {

@@ -5,6 +5,8 @@ import { ParquetError, placed } from '../errors.js'
 import type { Schema } from '../format/fields.js'
 import { openSource } from '../io/open.js'
 import type { Source, Traffic } from '../io/source.js'
+import { lazy } from '../lazy.js'
+import { ignore } from '../promises.js'
 import type { Row, Table } from '../table/table.js'
 import { IndexCache } from './cache.js'
 import { emptyStats, type OpenFile } from './context.js'
@@ -23,7 +25,11 @@ import {
   TAKE_RULES,
   type TakeOptions,
 } from './options.js'
-import { collectRows, collectTable, streamBatches, streamRows } from './results.js'
+
+// A page that only shows metadata downloads none of these.
+const loadResults = lazy(() => import('./results.js'))
+const loadTake = lazy(() => import('./take.js'))
+const loadExplain = lazy(() => import('./explain.js'))
 
 async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
   const { signal, limits } = options
@@ -71,29 +77,38 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   }
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
-    return collectTable(this.#file, resolveOptions(options, READ_RULES, this.#options), emptyStats())
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    return (await loadResults()).collectTable(this.#file, resolved, emptyStats())
   }
 
   /** Tables in file order, with bounded memory. Leaving the loop stops the work. */
   async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
-    yield* streamBatches<R>(this.#file, resolveOptions(options, BATCH_RULES, this.#options))
+    const resolved = resolveOptions(options, BATCH_RULES, this.#options)
+    yield* (await loadResults()).streamBatches<R>(this.#file, resolved)
   }
 
   /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
-  rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
-    return streamRows(this.#file, () => resolveOptions(options, READ_RULES, this.#options))
+  async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    const { streamRowBlocks, throwIfStopped } = await loadResults()
+    for await (const block of streamRowBlocks<R>(this.#file, resolved)) {
+      for (const row of block) {
+        throwIfStopped(this.#file, resolved)
+        yield row
+      }
+    }
   }
 
   /** The rows with these numbers, counted from 0, in this order. Only the pages that hold them are decoded. */
   async take<R = T>(rowNumbers: Iterable<number | bigint>, options?: TakeOptions): Promise<Table<R>> {
     const resolved = resolveOptions(options, TAKE_RULES, this.#options)
-    return (await import('./take.js')).take(this.#file, rowNumbers, resolved)
+    return (await loadTake()).take(this.#file, rowNumbers, resolved)
   }
 
   /** What a read with these options would skip, by which rule, and how much it would fetch. */
   async explain(options?: ReadOptions): Promise<Explanation> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    return (await import('./explain.js')).explain(this.#file, resolved)
+    return (await loadExplain()).explain(this.#file, resolved)
   }
 
   /** Ends the reads that are still running. */
@@ -126,19 +141,25 @@ async function withFile<R>(
   }
 }
 
+/** The code for decoding arrives while the footer does. */
+function prepare({ backend }: ResolvedOptions): Promise<void> {
+  loadResults().catch(ignore)
+  return preloadBackend(backend)
+}
+
 /** Resolves when every value is decoded. */
 export async function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>> {
   const resolved = resolveOptions(options, OPEN_RULES)
   const stats = emptyStats()
-  await preloadBackend(resolved.backend)
-  return withFile(source, resolved, stats, file => collectTable<T>(file, resolved, stats))
+  await prepare(resolved)
+  return withFile(source, resolved, stats, async file => (await loadResults()).collectTable<T>(file, resolved, stats))
 }
 
 /** One plain object for each row. */
 export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
   const resolved = resolveOptions(options, OPEN_RULES)
-  await preloadBackend(resolved.backend)
-  return withFile(source, resolved, emptyStats(), file => collectRows<T>(file, resolved))
+  await prepare(resolved)
+  return withFile(source, resolved, emptyStats(), async file => (await loadResults()).collectRows<T>(file, resolved))
 }
 
 /** The schema and the layout of a file, from its footer alone. */

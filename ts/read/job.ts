@@ -1,4 +1,5 @@
 // From pages in memory to a job, and from the job's fault to an error.
+
 import { inflaters } from '#platform'
 import {
   type DecodedRun,
@@ -15,6 +16,7 @@ import { ParquetError } from '../errors.js'
 import { Codec, Encoding, nameOf, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
+import { lazy } from '../lazy.js'
 import { settleAll } from '../promises.js'
 import { isReadAsString } from '../table/scalars.js'
 import { inTurn } from '../turns.js'
@@ -32,6 +34,8 @@ export interface LoadedPage {
 
 export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
   Partial<Omit<DecodeJob, 'inputs' | 'pages' | 'codec'>>
+
+const loadCrc = lazy(() => import('../reference/crc32.js'))
 
 /** The most that one stored byte can stand for, in the codecs that have a useful bound. */
 const MAX_RATIOS: Record<number, number> = {
@@ -60,7 +64,7 @@ async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): 
   if (!page.isCompressed) return loaded
   const stored = loaded.bytes.subarray(position, position + page.storedSize)
   if (page.crc !== undefined) {
-    const { crc32 } = await import('../reference/crc32.js')
+    const { crc32 } = await loadCrc()
     if ((await inTurn(() => crc32(stored))) !== page.crc) throw faultError(Fault.CRC_MISMATCH, chunk, page)
   }
   const values = await context.onThread(() => inflater(stored.subarray(levelBytesOf(page)), valueBytesOf(page)))

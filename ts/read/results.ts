@@ -20,7 +20,7 @@ function inFile<T>(file: OpenFile, work: () => T): T {
   }
 }
 
-function throwIfStopped(file: OpenFile, { signal }: ResolvedOptions): void {
+export function throwIfStopped(file: OpenFile, { signal }: ResolvedOptions): void {
   if (signal?.aborted) inFile(file, () => throwIfAborted(signal))
   if (file.closed.aborted) inFile(file, () => throwIfAborted(file.closed))
 }
@@ -88,17 +88,12 @@ export async function* streamBatches<T>(
   }
 }
 
-/** Takes its options late, so that bad ones reject without a second generator between every row and the user. */
-export async function* streamRows<T>(file: OpenFile, resolveOptions: () => ResolvedOptions): AsyncGenerator<T> {
-  const options = resolveOptions()
+export async function* streamRowBlocks<T>(file: OpenFile, options: ResolvedOptions): AsyncGenerator<T[]> {
   for await (const table of streamBatches<T>(file, options)) {
     for (let row = 0; row < table.numRows; ) {
       const block: T[] = []
       row = await inTurn(() => inFile(file, () => table.writeRows(row, block, 0)))
-      for (const object of block) {
-        throwIfStopped(file, options)
-        yield object
-      }
+      yield block
     }
   }
 }

@@ -1,8 +1,10 @@
 // One read, from its plan to batches in file order.
+
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
 import type { Field } from '../format/fields.js'
+import { lazy } from '../lazy.js'
 import { planRange, planRows, type RowGroupPlan } from '../plan/plan.js'
 import { leastRowBytes } from '../plan/slices.js'
 import { byteArrayBytes } from '../table/chunk.js'
@@ -23,6 +25,8 @@ export interface ScanRequest {
   /** Ascending row numbers without repeats, in place of `filter`, `offset` and `limit`. */
   rows?: Float64Array
 }
+
+const loadFiltering = lazy(() => import('./filtering.js'))
 
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
@@ -52,7 +56,7 @@ function plan({ footer }: OpenFile, { options, rows }: ScanRequest, filtering: F
 async function* run(context: ReadContext, request: ScanRequest): AsyncGenerator<Batch> {
   const { file, options, stats, signal } = context
   const { fields, isStreaming } = request
-  const filtering = options.filter && new (await import('./filtering.js')).Filtering(file.footer, options)
+  const filtering = options.filter && new (await loadFiltering()).Filtering(file.footer, options)
   const plans = plan(file, request, filtering)
   const rowGroupCount = file.footer.rowGroups.length
   stats.rowGroupsSkipped = rowGroupCount - plans.length

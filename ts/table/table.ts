@@ -1,5 +1,6 @@
 import { invalidArgument, ParquetError, quote } from '../errors.js'
 import type { Field, Schema } from '../format/fields.js'
+import { lazy } from '../lazy.js'
 import { suggest } from '../suggest.js'
 import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
@@ -20,6 +21,8 @@ export interface ReadStats {
 
 // biome-ignore lint/suspicious/noExplicitAny: a file's row type is not known until it is open
 export type Row = Record<string, any>
+
+const loadArrow = lazy(() => import('./arrow.js'))
 
 const AMBIGUOUS = -1
 
@@ -60,7 +63,7 @@ export class Table<T = Row> {
 
   /** The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. */
   async toArrowIPC(): Promise<Uint8Array> {
-    const { toArrowIPC } = await import('./arrow.js')
+    const { toArrowIPC } = await loadArrow()
     return toArrowIPC(this.#columns, this.numRows)
   }
 

@@ -1,7 +1,7 @@
 //! Jobs and results as they cross to and from ts/backend/wasm/kernels.ts. Words are 32 bits, little-endian.
 //!
-//! A request is the words that `parse_job` names, the lengths of five sections, and those: the page table,
-//! the nesting, the selection, and the dictionary's bytes and offsets. The bodies of the pages follow, in order.
+//! A request is the words that `parse_job` names, the lengths of seven sections, and those: the page table, the
+//! nesting, the selection, and the bytes and offsets of the dictionary and of the cuts. The bodies of the pages follow.
 //!
 //! A reply is a fault and its page. Or it is 0, the started rows, and the slot count, null count, validity and offsets
 //! of each level; then the count, bytes and offsets of the values; then the width and bytes of the indices.
@@ -11,7 +11,7 @@ use crate::buffer::Buffer;
 use crate::fault::{Fault, Result};
 use crate::kernels::bits::ByteReader;
 use crate::kernels::chunk::decode_run;
-use crate::kernels::job::{DecodeJob, DecodedRun, KernelFault, Page, PhysicalType, ValuesView};
+use crate::kernels::job::{DecodeJob, DecodedRun, KernelFault, Order, Page, PhysicalType, Predicate, ValuesView};
 
 pub struct Reply {
     pub words: Vec<usize>,
@@ -34,7 +34,9 @@ fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
         has_dictionary,
         entry_count,
     ] = reader.words()?;
-    let [table, nesting, selection, bytes, offsets] = reader.words()?.map(|size| reader.take(size));
+    let [has_predicate, order, bit_width, starts_inside, matches_nan, cut_count] = reader.words()?;
+    let [table, nesting, selection, bytes, offsets, cut_bytes, cut_offsets] =
+        reader.words()?.map(|size| reader.take(size));
     let (nesting, selection, bytes, offsets) = (nesting?, selection?, bytes?, offsets?);
 
     let mut table = ByteReader::new(table?, Fault::BadJob);
@@ -43,6 +45,9 @@ fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
         pages.push(parse_page(&mut table, &mut reader)?);
     }
     let dictionary = ValuesView { count: entry_count, bytes, offsets: offsets.as_chunks().0 };
+    let cuts = ValuesView { count: cut_count, bytes: cut_bytes?, offsets: cut_offsets?.as_chunks().0 };
+    let (starts_inside, matches_nan) = (starts_inside != 0, matches_nan != 0);
+    let predicate = Predicate { order: Order::numbered(order)?, bit_width, cuts, starts_inside, matches_nan };
     Ok(DecodeJob {
         pages,
         codec,
@@ -55,6 +60,7 @@ fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
         row_count,
         selection: (has_selection != 0).then_some(selection),
         byte_limit,
+        predicate: (has_predicate != 0).then_some(predicate),
         result_limit,
     })
 }

@@ -48,7 +48,7 @@ function resultLimit(job: DecodeJob, bodies: Uint8Array[], jobBytes: number): nu
 }
 
 function writeRequest(exports: Exports, job: DecodeJob, jobBytes: number): void {
-  const { dictionary, selection } = job
+  const { dictionary, selection, predicate } = job
   const bodies = pageBodies(job)
   const words = [
     job.codec,
@@ -62,8 +62,24 @@ function writeRequest(exports: Exports, job: DecodeJob, jobBytes: number): void 
     selection ? 1 : 0,
     dictionary ? 1 : 0,
     dictionary?.count ?? 0,
+    ...[
+      predicate !== null,
+      predicate?.order,
+      predicate?.bitWidth,
+      predicate?.startsInside,
+      predicate?.matchesNaN,
+      predicate?.cuts.count,
+    ].map(field => Number(field ?? 0)),
   ]
-  const sections = [job.pages, job.nesting, selection, dictionary?.bytes, dictionary?.offsets].map(bytesOf)
+  const sections = [
+    job.pages,
+    job.nesting,
+    selection,
+    dictionary?.bytes,
+    dictionary?.offsets,
+    predicate?.cuts.bytes,
+    predicate?.cuts.offsets,
+  ].map(bytesOf)
   const header = new Uint32Array([...words, ...sections.map(section => section.length)].map(toWord))
   const parts = [bytesOf(header), ...sections, ...bodies]
   const request = reserve(exports, totalLength(parts))

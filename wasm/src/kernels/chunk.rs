@@ -4,6 +4,7 @@ use super::assembly::Assembler;
 use super::bits::blocks;
 use super::byte_stream_split::open_byte_stream_split;
 use super::codec::Compressed;
+use super::compare::{check_predicate, match_values, open_matching};
 use super::delta::{open_delta_binary_packed, open_delta_byte_array, open_delta_length_byte_array};
 use super::dictionary::{index_width_for, open_indices};
 use super::job::PhysicalType::{Boolean, ByteArray, FixedLenByteArray, Int32, Int64, Int96};
@@ -19,7 +20,8 @@ use crate::fault::{Fault, Result, require};
 
 /// The size of the dictionary, if the result is to be indices into it.
 fn kept_dictionary_size(job: &DecodeJob) -> Option<usize> {
-    if job.physical_type != ByteArray || !job.pages.iter().all(|page| page.is_dictionary() || page.has_indices()) {
+    let has_only_indices = job.pages.iter().all(|page| page.is_dictionary() || page.has_indices());
+    if job.physical_type != ByteArray || job.predicate.is_some() || !has_only_indices {
         return None;
     }
     let page = job.pages.first().filter(|page| page.is_dictionary());
@@ -99,6 +101,16 @@ impl<'a> Dictionary<'a> {
         Ok(Self::Decoded(entries))
     }
 
+    /// With a predicate, the dictionary stands for the verdicts on its entries.
+    fn matched(self, job: &DecodeJob) -> Result<Self> {
+        let (Some(predicate), Some(entries)) = (&job.predicate, self.view()) else {
+            return Ok(self);
+        };
+        let mut flags = ValueBuilder::new(Some(1), MAX_OFFSET)?;
+        match_values(predicate, entries, value_width(job), &mut flags)?;
+        Ok(Self::Decoded(flags))
+    }
+
     fn view(&self) -> Option<ValuesView<'_>> {
         match self {
             Self::Absent => None,
@@ -119,7 +131,8 @@ impl<'a> RunDecoder<'a> {
     fn new(job: &'a DecodeJob) -> Result<Self> {
         require(job.item_width() <= MAX_OFFSET, Fault::BadJob)?;
         let (expected, index_width) = (forecast(job)?, kept_dictionary_size(job).map(index_width_for));
-        let width = index_width.or(value_width(job));
+        job.predicate.iter().try_for_each(|predicate| check_predicate(predicate, value_width(job)))?;
+        let width = if job.predicate.is_some() { Some(1) } else { index_width.or(value_width(job)) };
         let byte_limit = if width.is_some() { job.result_limit } else { job.result_limit.min(job.byte_limit) };
         let mut values = ValueBuilder::new(width, byte_limit)?;
         values.reserve(expected.slot_count, expected.byte_array_bytes)?;
@@ -127,7 +140,7 @@ impl<'a> RunDecoder<'a> {
             job,
             keeps_indices: index_width.is_some(),
             assembler: Assembler::new(job, expected.row_count, expected.slot_count, values)?,
-            dictionary: Dictionary::brought_by(job)?,
+            dictionary: Dictionary::brought_by(job)?.matched(job)?,
         })
     }
 
@@ -137,7 +150,8 @@ impl<'a> RunDecoder<'a> {
         let mut sections = open_page(job, page)?;
         if page.is_dictionary() {
             require(is_first && job.dictionary.is_none(), Fault::BadJob)?;
-            self.dictionary = Dictionary::decode(job, page.level_count, sections.body.content(&mut scratch)?)?;
+            self.dictionary =
+                Dictionary::decode(job, page.level_count, sections.body.content(&mut scratch)?)?.matched(job)?;
             return Ok(());
         }
         require(page.kind == page_type::DATA_PAGE || page.is_v2(), Fault::BadJob)?;
@@ -153,6 +167,7 @@ impl<'a> RunDecoder<'a> {
             if wanted_count == page.level_count
                 && page.encoding == encoding::PLAIN
                 && job.physical_type.is_stored_as_items()
+                && job.predicate.is_none()
             {
                 let max_definition = assembler.max_definition();
                 match decompress_into_output(page, &sections, max_definition, &mut assembler.values, &mut displaced)? {
@@ -172,7 +187,13 @@ impl<'a> RunDecoder<'a> {
         let (job, first, mut scratch) = (self.job, self.assembler.values.count(), Buffer::default());
         let source = ValueSource { job, dictionary: self.dictionary.view(), keeps_indices: self.keeps_indices };
         let (body, scratch) = (sections.body, &mut scratch);
-        let mut reader = SelectiveReader::new(move || source.open(page.encoding, body, scratch));
+        let mut reader = SelectiveReader::new(move || {
+            let values = source.open(page.encoding, body, scratch)?;
+            match &job.predicate {
+                Some(predicate) if !page.has_indices() => open_matching(values, value_width(job), predicate),
+                _ => Ok(values),
+            }
+        });
         self.assembler.read_page(page.level_count, sections, &mut reader)?;
         reader.finish()?;
         check_text(job, &self.assembler.values, first)
@@ -189,8 +210,8 @@ impl<'a> RunDecoder<'a> {
                 run.values = Some(entries.finish());
             }
         } else {
-            run.values =
-                Some(if self.job.physical_type == Boolean { values.finish_as_bitmap()? } else { values.finish() });
+            let is_bitmap = self.job.physical_type == Boolean || self.job.predicate.is_some();
+            run.values = Some(if is_bitmap { values.finish_as_bitmap()? } else { values.finish() });
         }
         Ok(run)
     }

@@ -127,6 +127,31 @@ pub struct ValuesView<'a> {
     pub offsets: &'a [Word],
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Signed,
+    Unsigned,
+    Float,
+    Bytes,
+    Decimal,
+    Int96,
+}
+
+impl Order {
+    pub fn numbered(number: usize) -> Result<Self> {
+        use Order::*;
+        [Signed, Unsigned, Float, Bytes, Decimal, Int96].get(number).copied().ok_or(Fault::BadJob)
+    }
+}
+
+pub struct Predicate<'a> {
+    pub order: Order,
+    pub bit_width: usize,
+    pub cuts: ValuesView<'a>,
+    pub starts_inside: bool,
+    pub matches_nan: bool,
+}
+
 pub struct DecodeJob<'a> {
     pub pages: Vec<Page<'a>>,
     pub codec: usize,
@@ -139,6 +164,7 @@ pub struct DecodeJob<'a> {
     pub row_count: usize,
     pub selection: Option<&'a [u8]>,
     pub byte_limit: usize,
+    pub predicate: Option<Predicate<'a>>,
     /// The most bytes that all the buffers of the result may take, but for a dictionary.
     pub result_limit: usize,
 }

@@ -7,6 +7,7 @@ pub(crate) mod bits;
 mod byte_stream_split;
 pub mod chunk;
 mod codec;
+mod compare;
 mod crc32;
 mod delta;
 mod dictionary;

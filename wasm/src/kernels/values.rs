@@ -88,6 +88,13 @@ impl ValueBuilder {
         Ok(())
     }
 
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.count = 0;
+        self.bytes.set_size(0);
+        self.offsets.set_size(self.offsets.len().min(4));
+    }
+
     /// Appends `count` items with any content, and returns their bytes with the padding after them.
     #[inline(never)]
     pub fn extend_items(&mut self, count: usize) -> Result<&mut [u8]> {

@@ -2,7 +2,7 @@
 import type { EngineName } from './engines/index.js'
 
 /** An engine takes part in a job if it has an operation for the job's kind. */
-export type JobKind = 'columns' | 'objects'
+export type JobKind = 'columns' | 'objects' | 'lookup' | 'take'
 
 export interface Job {
   name: string
@@ -10,6 +10,10 @@ export interface Job {
   /** In the folder that make.py fills. */
   file: string
   columns?: string[]
+  /** For a lookup. */
+  equals?: { column: string; value: number }
+  /** For a take from a file that is already open: how many random rows. */
+  rowCount?: number
   /** Engines that are left out, each with the reason. */
   without?: Partial<Record<EngineName, string>>
 }
@@ -28,10 +32,32 @@ export const JOBS: Job[] = [
   },
   { name: 'nested', kind: 'columns', file: 'nested.snappy.parquet' },
   { name: 'wide-one', kind: 'columns', file: 'wide.snappy.parquet', columns: ['f1000'] },
+  {
+    name: 'lookup-random',
+    kind: 'lookup',
+    file: 'orders.snappy.parquet',
+    equals: { column: 'user_id', value: 54_321 },
+  },
+  {
+    name: 'lookup-sorted',
+    kind: 'lookup',
+    file: 'orders.sorted.parquet',
+    equals: { column: 'user_id', value: 54_321 },
+  },
+  {
+    name: 'lookup-events',
+    kind: 'lookup',
+    file: 'events.snappy.parquet',
+    equals: { column: 'event_id', value: 3_333_333 },
+  },
+  { name: 'take-1', kind: 'take', file: 'events.snappy.parquet', rowCount: 1 },
+  { name: 'take-100', kind: 'take', file: 'events.snappy.parquet', rowCount: 100 },
   { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
 ]
 
 export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
+
+const LOOKUP_JOBS = JOBS.filter(job => job.kind === 'lookup').map(job => job.name)
 
 const WASM_JOBS = CORE_JOBS.filter(job => job !== 'orders-plain')
 
@@ -49,6 +75,7 @@ export interface Summary {
 
 export const SUMMARIES: Record<string, Summary> = {
   'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
+  'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
   'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
   'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },

@@ -14,7 +14,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
-OPERATIONS = {"columns": lambda path, job: pq.read_table(path, columns=job.get("columns"), memory_map=True)}
+
+
+def read(path, job):
+    equals = job.get("equals")
+    filters = equals and [(equals["column"], "=", equals["value"])]
+    return pq.read_table(path, columns=job.get("columns"), filters=filters, memory_map=True)
+
+
+OPERATIONS = {"columns": read, "lookup": read}
 
 
 def add(crc, value):

@@ -8,8 +8,9 @@ import {
 import type { Job } from '../jobs.js'
 import { type Decoded, type Engine, fromRows, named, versionOf } from './engine.js'
 
-const select = (path: string, { columns }: Job): string =>
-  `SELECT ${columns?.map(quotedIdentifier).join(', ') ?? '*'} FROM read_parquet(${quotedString(path)})`
+const select = (path: string, { columns, equals }: Job): string =>
+  `SELECT ${columns?.map(quotedIdentifier).join(', ') ?? '*'} FROM read_parquet(${quotedString(path)})
+   ${equals ? `WHERE ${quotedIdentifier(equals.column)} = ${equals.value}` : ''}`
 
 /** Walks the chunks forward, as the checksum does. */
 function fromResult(result: DuckDBMaterializedResult): Decoded {
@@ -39,6 +40,7 @@ export async function load(): Promise<Engine> {
     operations: {
       // `run` leaves the whole result in DuckDB's own vectors, and spares it the crossing into JavaScript.
       columns: async (path, job) => fromResult(await connection.run(select(path, job))),
+      lookup: async (path, job) => fromResult(await connection.run(select(path, job))),
       objects: async (path, job) => fromRows(await (await connection.run(select(path, job))).getRowObjects()),
     },
   }

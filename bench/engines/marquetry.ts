@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os'
+import type { ParquetFile } from '../../ts/index.js'
 import { fromTable } from './decoded.js'
 import { type Engine, fromRows, ourVersion } from './engine.js'
 import type { OurEngine } from './index.js'
@@ -6,12 +7,27 @@ import type { OurEngine } from './index.js'
 const BUILT = new URL('../../dist/node/index.js', import.meta.url)
 
 export async function load(backend: OurEngine): Promise<Engine> {
-  const { readRows, readTable }: typeof import('../../ts/index.js') = await import(BUILT.href)
+  const { openParquet, readRows, readTable }: typeof import('../../ts/index.js') = await import(BUILT.href)
+  let file: ParquetFile | undefined
+  // Each call takes other rows, and every run the same ones.
+  let state = 1
+  const nextRandom = (): number => {
+    state = (state * 48_271) % 2_147_483_647
+    return state / 2_147_483_647
+  }
   return {
     version: ourVersion(),
     threads: backend === 'native' ? availableParallelism() : 1,
     operations: {
       columns: async (path, { columns }) => fromTable(await readTable(path, { columns, backend })),
+      async lookup(path, { equals }) {
+        return fromTable(await readTable(path, { filter: equals && { [equals.column]: equals.value }, backend }))
+      },
+      async take(path, { rowCount = 1 }) {
+        file ??= await openParquet(path, { backend })
+        const { numRows } = file
+        return fromTable(await file.take(Array.from({ length: rowCount }, () => Math.floor(nextRandom() * numRows))))
+      },
       objects: async (path, { columns }) => fromRows(await readRows(path, { columns, backend })),
     },
   }

@@ -5,8 +5,9 @@ import { type Engine, fromRows, named, type Operation, versionOf } from './engin
 
 const read = (path: string, { columns }: Job) => pl.readParquet(path, { columns })
 
-function scan(path: string, { columns }: Job) {
-  const frame = pl.scanParquet(path, { rechunk: false })
+function scan(path: string, { columns, equals }: Job) {
+  const all = pl.scanParquet(path, { rechunk: false })
+  const frame = equals ? all.filter(pl.col(equals.column).eq(pl.lit(equals.value).cast(pl.Int64))) : all
   return (columns ? frame.select(...columns) : frame).collectSync()
 }
 
@@ -23,6 +24,7 @@ export const load = (): Engine => ({
   tidy: globalThis.gc,
   operations: {
     columns: [scan, read].map(toColumns),
+    lookup: toColumns(scan),
     objects: async (path, job) => fromRows(read(path, job).toRecords()),
   },
 })

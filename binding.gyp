@@ -63,6 +63,7 @@
         'native/kernels/utf8.cpp',
         'native/kernels/values.cpp',
         'native/runtime/buffer.cpp',
+        'native/runtime/cached_read.cpp',
         'native/runtime/memory.cpp',
         'native/runtime/pool.cpp',
         'native/runtime/virtual_memory.cpp',

@@ -8,6 +8,7 @@
 
 #include "kernels/chunk.h"
 #include "kernels/codec.h"
+#include "runtime/cached_read.h"
 #include "runtime/memory.h"
 #include "runtime/pool.h"
 
@@ -240,7 +241,7 @@ class Addon : public Napi::Addon<Addon> {
     for (const Codec codec : kCodecs) codecs.Set(codecs.Length(), static_cast<uint32_t>(codec));
     DefineAddon(exports, {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::decode>("decode"),
                           InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
-                          InstanceValue("codecs", codecs)});
+                          InstanceMethod<&Addon::read>("readCached"), InstanceValue("codecs", codecs)});
   }
 
  private:
@@ -339,6 +340,13 @@ class Addon : public Napi::Addon<Addon> {
 
   void release(const Napi::CallbackInfo& info) {
     if (info[0].IsArrayBuffer()) loans_->recall(info[0].As<Napi::ArrayBuffer>());
+  }
+
+  Napi::Value read(const Napi::CallbackInfo& info) {
+    auto target = info[1].As<Napi::Uint8Array>();
+    const size_t size =
+        read_cached(info[0].As<Napi::Number>(), {target.Data(), target.ByteLength()}, info[2].As<Napi::Number>());
+    return Napi::Number::New(info.Env(), static_cast<double>(size));
   }
 
   using Tasks = std::list<std::shared_ptr<Task>>;

@@ -20,10 +20,12 @@ function nextTurn(): Promise<void> {
   })
 }
 
+export const isTurnOver = (): boolean => Math.abs(Date.now() - turnStart) > TURN_MILLISECONDS
+
 /** Runs `work` after the work queued before it, and lets the event loop go round every few milliseconds. */
 export function inTurn<T>(work: () => T): Promise<T> {
   return oneAtATime(async () => {
-    if (Math.abs(Date.now() - turnStart) > TURN_MILLISECONDS) {
+    if (isTurnOver()) {
       await nextTurn()
       turnStart = Date.now()
     }

@@ -2,6 +2,7 @@
 
 import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
+import type { CachedRead } from '../io/file.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 
 /** What native/addon.cpp exports. */
@@ -12,7 +13,14 @@ interface Addon {
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
+  readCached: CachedRead
 }
+
+let loaded: Addon | undefined
+
+/** Reads nothing unless the addon is in use. */
+export const readCached: CachedRead = (descriptor, target, byteOffset) =>
+  loaded?.readCached(descriptor, target, byteOffset) ?? 0
 
 function requireAddon(): Addon {
   try {
@@ -89,6 +97,7 @@ export function loadNative(): Backend {
   const addon = requireAddon()
   const threads = availableParallelism()
   addon.start(threads)
+  loaded = addon
   const inputs = new Inputs(addon)
   return {
     name: 'native',

@@ -47,10 +47,11 @@ export function primitivesOf(field: Field): PrimitiveField[] {
   return isPrimitive(field) ? [field] : childrenOf(field).flatMap(primitivesOf)
 }
 
+const WIDTHS: Record<string, number | undefined> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 }
+
 /** Bytes for each value; undefined for BOOLEAN and BYTE_ARRAY. */
 export function byteWidthOf({ physicalType, typeLength }: PrimitiveField): number | undefined {
-  const widths: Partial<Record<typeof physicalType, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 }
-  return widths[physicalType] ?? typeLength
+  return WIDTHS[physicalType] ?? typeLength
 }
 
 export const isText = ({ type }: Field): boolean => type === 'string' || type === 'enum' || type === 'json'

@@ -26,8 +26,8 @@ export interface Ordering {
 export type Key = bigint | number | Uint8Array
 
 export function orderingOf({ type, physicalType }: PrimitiveField): Ordering {
-  const [, unsigned, bits] = /^(u?)int(8|16|32|64)$/.exec(type) ?? []
-  if (bits) return { order: unsigned ? Order.UNSIGNED : Order.SIGNED, bitWidth: Number(bits) }
+  if (type.startsWith('uint')) return { order: Order.UNSIGNED, bitWidth: Number(type.slice(4)) }
+  if (type === 'int8' || type === 'int16') return { order: Order.SIGNED, bitWidth: Number(type.slice(3)) }
   if (type === 'float16') return { order: Order.FLOAT, bitWidth: 16 }
   switch (physicalType) {
     case 'BOOLEAN':

@@ -40,6 +40,8 @@ export interface ByteSource {
   readonly costs: Costs
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
+  /** Throws if what was read so far may be of two versions. For a source that does not check each read. */
+  checkUnchanged?(): void
   close(): Promise<void>
 }
 

@@ -2,7 +2,8 @@
 import { Encoding } from '../format/enums.js'
 import type { Chunk, Footer } from '../format/footer.js'
 import { type ColumnIndex, countDataPages, type PageMap } from '../format/page-index.js'
-import { trustOf } from '../format/trust.js'
+import type { Leaf } from '../format/schema.js'
+import { type Trust, trustOf } from '../format/trust.js'
 import type { Costs } from '../io/source.js'
 import { settleAll } from '../promises.js'
 import { mayMatch, mayMatchUnordered, type Summary, summariseChunk, summarisePage } from './bounds.js'
@@ -25,6 +26,7 @@ export type SkipRule = 'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex'
 /** What the planner may look up about a row group. Whatever is absent or damaged rules nothing out. */
 export interface Evidence {
   costs: Costs
+  chunk(leaf: Leaf): Chunk
   bloomMayHold(chunk: Chunk, hashes: bigint[]): Promise<boolean>
   dictionaryMayMatch(chunk: Chunk, test: Test): Promise<boolean>
   pageIndex(chunk: Chunk): Promise<{ pages: PageMap; bounds: ColumnIndex } | undefined>
@@ -71,6 +73,8 @@ function pageIndexMayPay(chunk: Chunk, test: Test, { bounds, mayHaveNulls }: Sum
 export class Pruner {
   readonly #footer: Footer
   readonly #condition: Condition
+  readonly #survivors = new Map<number, Condition>()
+  readonly #trusts = new Map<Leaf, Trust>()
   readonly #hashes = new Map<Test, bigint[] | undefined>()
 
   constructor(footer: Footer, condition: Condition) {
@@ -80,10 +84,14 @@ export class Pruner {
 
   /** Needs nothing but the footer. */
   byStatistics(rowGroup: number): Condition {
+    const known = this.#survivors.get(rowGroup)
+    if (known) return known
     const failed = testsOf(this.#condition).filter(
       test => !mayMatch(test, this.#summary(this.#footer.chunk(rowGroup, test.leaf))),
     )
-    return without(this.#condition, new Set(failed))
+    const condition = without(this.#condition, new Set(failed))
+    if (!isNever(condition)) this.#survivors.set(rowGroup, condition)
+    return condition
   }
 
   async prune(rowGroup: number, evidence: Evidence): Promise<Verdict> {
@@ -93,7 +101,7 @@ export class Pruner {
     const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
     for (const test of testsOf(condition)) {
       if (test.field !== test.leaf.field || test.field.type === 'null') continue
-      const chunk = this.#footer.chunk(rowGroup, test.leaf)
+      const chunk = evidence.chunk(test.leaf)
       subjects.set(test, { chunk, summary: this.#summary(chunk) })
     }
     const forEachTest = <T>(
@@ -125,7 +133,13 @@ export class Pruner {
   }
 
   #summary(chunk: Chunk): Summary {
-    return summariseChunk(chunk, trustOf(this.#footer, chunk.leaf))
+    return summariseChunk(chunk, this.#trust(chunk.leaf))
+  }
+
+  #trust(leaf: Leaf): Trust {
+    const trust = this.#trusts.get(leaf) ?? trustOf(this.#footer, leaf)
+    this.#trusts.set(leaf, trust)
+    return trust
   }
 
   #mayHold(
@@ -152,7 +166,7 @@ export class Pruner {
     summary: Summary,
     evidence: Evidence,
   ): Promise<KeySet | undefined> {
-    const trust = trustOf(this.#footer, chunk.leaf)
+    const trust = this.#trust(chunk.leaf)
     const index =
       (trust.bounds || trust.nullCounts) && pageIndexMayPay(chunk, test, summary) && (await evidence.pageIndex(chunk))
     if (!index) return undefined

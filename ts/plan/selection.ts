@@ -1,29 +1,58 @@
 // Some of the rows of a row group.
 import type { PageMap } from '../format/page-index.js'
-import { bitAt, copyBits, countBits, emptyBitmap, nextSetBit, setBit, setBits, sliceBits } from '../table/bitmap.js'
+import {
+  bitAt,
+  copyBits,
+  countBits,
+  emptyBitmap,
+  fewSetBits,
+  nextSetBit,
+  setBit,
+  setBits,
+  sliceBits,
+} from '../table/bitmap.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { RowRange } from './slices.js'
 
-/** Never empty; its first and last rows are selected. */
+/** Never empty; its first and last rows are selected. With neither a mask nor a list, it is every row of its range. */
 export interface Selection extends RowRange {
-  /** One bit for each row from `start`, or null for all of them. */
-  mask: Uint8Array | null
   count: number
+  /** One bit for each row from `start`. */
+  mask: Uint8Array | null
+  /** The row numbers, where they are so few that going through a mask would cost more. */
+  list: number[] | null
 }
 
-export const selectAll = ({ start, end }: RowRange): Selection => ({ start, end, mask: null, count: end - start })
+/** A selection thinner than one row in this many is a list. */
+const LIST_ROWS = 256
+
+export const selectAll = ({ start, end }: RowRange): Selection => ({
+  start,
+  end,
+  count: end - start,
+  mask: null,
+  list: null,
+})
+
+function selectListed(list: number[]): Selection | undefined {
+  if (list.length === 0) return undefined
+  const [start, end] = [list[0], list[list.length - 1] + 1]
+  return { start, end, count: list.length, mask: null, list: list.length < end - start ? list : null }
+}
 
 function selectMasked(start: number, mask: Uint8Array): Selection | undefined {
+  const few = fewSetBits(mask, (8 * mask.length) / LIST_ROWS)
+  if (few) return selectListed(few.map(bit => start + bit))
   const count = countBits(mask)
-  if (count === 0) return undefined
   const first = nextSetBit(mask, 0)
   const lastByte = mask.findLastIndex(byte => byte > 0)
   const end = 8 * lastByte + 32 - Math.clz32(mask[lastByte])
   return {
     start: start + first,
     end: start + end,
-    mask: count < end - first ? sliceBits(mask, first, end) : null,
     count,
+    mask: count < end - first ? sliceBits(mask, first, end) : null,
+    list: null,
   }
 }
 
@@ -42,7 +71,8 @@ export function selectBetween(cuts: ArrayLike<number>, range: RowRange): Selecti
 }
 
 /** `kept` has one bit for each selected row. */
-export function refine({ start, end, mask, count }: Selection, kept: Uint8Array): Selection | undefined {
+export function refine({ start, end, mask, list, count }: Selection, kept: Uint8Array): Selection | undefined {
+  if (list) return selectListed(list.filter((_, index) => bitAt(kept, index)))
   if (!mask) return selectMasked(start, kept)
   const refined = emptyBitmap(end - start)
   for (let index = 0, row = -1; index < count; index++) {
@@ -56,7 +86,6 @@ export function refine({ start, end, mask, count }: Selection, kept: Uint8Array)
 export function sliceSelection(selection: Selection, from: number, to: number): Selection | undefined {
   const last = Math.min(to, selection.count)
   if (from >= last) return undefined
-  if (!selection.mask) return selectAll({ start: selection.start + from, end: selection.start + last })
   if (from === 0 && last === selection.count) return selection
   const kept = emptyBitmap(selection.count)
   setBits(kept, from, last)
@@ -64,43 +93,54 @@ export function sliceSelection(selection: Selection, from: number, to: number): 
 }
 
 /** Whether whole pages are likely to lie between its rows. */
-export function hasWideGaps({ mask }: Selection): boolean {
-  let emptyBytes = 0
-  return !!mask?.some(byte => {
-    emptyBytes = byte === 0 ? emptyBytes + 1 : 0
-    return emptyBytes >= 16
-  })
+export function hasWideGaps({ mask, list }: Selection): boolean {
+  if (!mask) return list !== null
+  for (let i = 0, emptyBytes = 0; i < mask.length; i++) {
+    emptyBytes = mask[i] === 0 ? emptyBytes + 1 : 0
+    if (emptyBytes >= 16) return true
+  }
+  return false
+}
+
+/** The first selected row from `row` on, which lies in the selection's range. */
+function nextSelected({ start, mask, list }: Selection, row: number): number {
+  if (!list) return mask ? start + nextSetBit(mask, row - start) : row
+  const index = lastAtOrBelow(list, row)
+  return list[index] === row ? row : list[index + 1]
 }
 
 /** The pages that hold selected rows, by their places in `map`. */
-export function pagesHolding({ start, end, mask }: Selection, { pages, firstRows, rowsSpanPages }: PageMap): number[] {
+export function pagesHolding(rows: Selection, { pages, firstRows, rowsSpanPages }: PageMap): number[] {
   const wanted: number[] = []
-  let nextRow = start
-  for (let page = lastAtOrBelow(firstRows, start); page < pages.length; page++) {
-    const from = Math.max(firstRows[page] - +rowsSpanPages, start)
-    if (from >= end) break
-    if (nextRow < from) nextRow = mask ? start + nextSetBit(mask, from - start) : from
+  let nextRow = rows.start
+  for (let page = lastAtOrBelow(firstRows, rows.start); page < pages.length; page++) {
+    const from = Math.max(firstRows[page] - +rowsSpanPages, rows.start)
+    if (from >= rows.end) break
+    if (nextRow < from) nextRow = nextSelected(rows, from)
     if (nextRow < firstRows[page + 1]) wanted.push(page)
   }
   return wanted
 }
 
+export interface JobRows {
+  skipRows: number
+  rowCount: number
+  selection: Uint8Array | null
+}
+
 /** A job numbers rows through the pages that it is given, so those of other pages drop out of its mask. */
-export function rowsForJob(
-  selection: Selection,
-  firstRows: number[],
-  pages: number[],
-): { skipRows: number; rowCount: number; selection: Uint8Array | null } {
-  const { start, end, mask } = selection
+export function rowsForJob({ start, end, mask, list }: Selection, firstRows: number[], pages: number[]): JobRows {
   const skipRows = start - firstRows[pages[0]]
-  if (!mask || pages[pages.length - 1] - pages[0] < pages.length)
-    return { skipRows, rowCount: end - start, selection: mask }
-  const packed = emptyBitmap(end - start)
-  let rowCount = 0
-  for (const page of pages) {
-    const [from, to] = [Math.max(firstRows[page], start) - start, Math.min(firstRows[page + 1], end) - start]
-    copyBits(mask, from, to, packed, rowCount)
+  const areAdjacent = pages[pages.length - 1] - pages[0] < pages.length
+  if (!list && (!mask || areAdjacent)) return { skipRows, rowCount: end - start, selection: mask }
+
+  const spans = pages.map(page => ({ from: Math.max(firstRows[page], start), to: Math.min(firstRows[page + 1], end) }))
+  const selection = emptyBitmap(spans.reduce((sum, { from, to }) => sum + to - from, 0))
+  let [rowCount, next] = [0, 0]
+  for (const { from, to } of spans) {
+    if (mask) copyBits(mask, from - start, to - start, selection, rowCount)
+    for (; list && next < list.length && list[next] < to; next++) setBit(selection, rowCount + list[next] - from)
     rowCount += to - from
   }
-  return { skipRows, rowCount, selection: packed.subarray(0, Math.ceil(rowCount / 8)) }
+  return { skipRows, rowCount, selection }
 }

@@ -1,10 +1,10 @@
-import { loadNative } from '../backend/native.js'
+import { loadNative, readCached } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
 import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
 
-export const openPath: PathOpener = openFile
+export const openPath: PathOpener = location => openFile(location, readCached)
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

@@ -51,7 +51,7 @@ export class ChunkReader {
       const request = { predicate, byteLimit: rows.count > 1 ? this.#context.byteLimit : MAX_OFFSET }
       if ('all' in found) {
         const pages = found.all.pages.map((_, index) => index)
-        const extent = { skipRows: rows.start, rowCount: rows.end - rows.start, selection: rows.mask }
+        const extent = rowsForJob(rows, [0, this.chunk.rowCount], [0])
         return await this.#run(found.all, pages, store, { ...request, ...extent }, this.chunk.rowCount)
       }
       const pages = pagesHolding(rows, found)

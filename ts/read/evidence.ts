@@ -44,6 +44,7 @@ async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]
 export function evidenceOf(context: ReadContext, reader: RowGroupReader): Evidence {
   return {
     costs: context.file.source.costs,
+    chunk: leaf => reader.chunkReader(leaf).chunk,
     bloomMayHold: (chunk, hashes) => bloomMayHold(context, chunk, hashes),
     dictionaryMayMatch: (chunk, test) => reader.chunkReader(chunk.leaf).dictionaryMayMatch(predicateOf(test)),
     async pageIndex(chunk) {

@@ -6,7 +6,7 @@ import type { PageMap, PagePlace } from '../format/page-index.js'
 import { isInList } from '../format/schema.js'
 import type { Selection } from '../plan/selection.js'
 import { ignore } from '../promises.js'
-import { inTurn } from '../turns.js'
+import { inTurn, isTurnOver } from '../turns.js'
 import type { OpenFile } from './context.js'
 import type { PageStore } from './page-store.js'
 
@@ -91,7 +91,7 @@ export class PageWalker {
         )
       }
       // Many fetches end at once, and the walks that follow would be one long stall.
-      if (!page || step % PAGES_PER_TURN === 0) await inTurn(ignore)
+      if ((!page || step % PAGES_PER_TURN === 0) && isTurnOver()) await inTurn(ignore)
     }
   }
 

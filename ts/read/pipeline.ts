@@ -1,6 +1,6 @@
 import { unlessAborted } from '../abort.js'
 import { ignore } from '../promises.js'
-import { inTurn } from '../turns.js'
+import { inTurn, isTurnOver } from '../turns.js'
 
 export interface Task<T> {
   /** What it holds from its start until its result is taken. */
@@ -28,7 +28,7 @@ export async function* runAhead<T>(
   let next = tasks.next()
   for (let most = startsSlowly ? 1 : Number.POSITIVE_INFINITY; !next.done || running.length > 0; most *= 2) {
     // Planning a burst is work too, and what came before it may have used up the turn.
-    await inTurn(ignore)
+    if (isTurnOver()) await inTurn(ignore)
     const isBurst = heldBytes <= 0.75 * budgetBytes
     while (
       !next.done &&

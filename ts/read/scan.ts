@@ -75,13 +75,25 @@ async function* run(context: ReadContext, request: ScanRequest): AsyncGenerator<
     options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
     for await (const batch of batchesOf(outcome, signal)) {
       for (const chunk of batch.columns) chargeExpanded(byteArrayBytes(chunk))
+      file.source.checkUnchanged?.()
       rowsFound += batch.rowCount
       yield batch
     }
     throwIfAborted(signal)
     if (rowsFound >= limit) break
   }
+  file.source.checkUnchanged?.()
   stats.rowGroupsSkipped = rowGroupCount - stats.rowGroupsRead
+}
+
+/** A file that was rewritten looks damaged, but the change is the cause. */
+function blame(file: OpenFile, error: unknown): unknown {
+  try {
+    file.source.checkUnchanged?.()
+    return error
+  } catch (change) {
+    return change
+  }
 }
 
 export async function* scan(file: OpenFile, request: ScanRequest): AsyncGenerator<Batch> {
@@ -91,7 +103,7 @@ export async function* scan(file: OpenFile, request: ScanRequest): AsyncGenerato
   try {
     yield* run(await read.context({ byteLimit, isRandomAccess: !!rows }), request)
   } catch (error) {
-    throw placed(error, { source: file.source.name })
+    throw placed(blame(file, error), { source: file.source.name })
   } finally {
     read.end()
   }

@@ -52,3 +52,16 @@ export function nextSetBit(bitmap: Uint8Array, start: number): number {
   while (byte === 0 && ++index < bitmap.length) byte = bitmap[index]
   return byte === 0 ? 8 * bitmap.length : 8 * index + 31 - Math.clz32(byte & -byte)
 }
+
+/** The positions of the set bits, unless there are more than `most`. The bitmap starts at a multiple of 4. */
+export function fewSetBits(bitmap: Uint8Array, most: number): number[] | undefined {
+  const words = new Int32Array(bitmap.buffer, bitmap.byteOffset, bitmap.length >>> 2)
+  const positions: number[] = []
+  for (let i = 0; i < words.length; i++) {
+    for (let word = words[i]; word !== 0; word &= word - 1) {
+      if (positions.push(32 * i + 31 - Math.clz32(word & -word)) > most) return undefined
+    }
+  }
+  for (let bit = 32 * words.length; bit < 8 * bitmap.length; bit++) if (bitAt(bitmap, bit)) positions.push(bit)
+  return positions
+}

@@ -60,7 +60,7 @@ function runStall(job: string): void {
 
 function runKernels(backend: string): void {
   for (const kernels of Object.keys(loadKernels).filter(name => name.startsWith(backend))) {
-    const request = { kernels, dataFolder, seconds: seconds / 3 }
+    const request = { kernels, dataFolder, seconds: seconds / 8 }
     attempt<KernelCell[]>(`kernels of ${kernels}`, 'kernel-cell.ts', request, cells => {
       results.kernels[kernels] = cells
     })

@@ -13,7 +13,7 @@ const USAGE = `npm run bench -- [options]
                     chromium runs the kernels there, and the column jobs that are named, or else all that fit a page
   --engines A,B     ${ENGINES.join(', ')}
   --data DIR        where the tables are, or are to be made (.cache/bench-data)
-  --seconds N       how long to time each cell (0.6)
+  --seconds N       how long to time each cell (1.5)
   --checked-rows N  how many evenly spaced rows of each result go into its checksum (10000)
   --docs            draws the ratios of the run in docs/benchmark.svg`
 
@@ -57,7 +57,7 @@ export function parseOptions(): Options {
     jobs: choose(jobs, JOB_NAMES),
     engines: choose(flags.engines?.split(','), ENGINES),
     dataFolder: flags.data ? resolve(process.env.INIT_CWD ?? '.', flags.data) : inBench('../.cache/bench-data'),
-    seconds: positive(flags.seconds ?? '0.6'),
+    seconds: positive(flags.seconds ?? '1.5'),
     checkedRows: Math.ceil(positive(flags['checked-rows'] ?? '10000')),
     writesDocs: flags.docs ?? false,
   }

@@ -31,7 +31,7 @@ const status = (code, headers) => (_, response) => response.writeHead(code, head
 const firstFew = (count, act) => (request, response, index) => index < count && act(request, response)
 
 test('metadata takes one request, a column its own bytes, and neighbours are merged', async () => {
-  const server = await serve()
+  const server = await serve({ etag: '"1"' })
   expect((await readMetadata(new URL(server.url))).numRows).toBe(20_480)
   expect(server.requests).toHaveLength(1)
   const { stats } = await readTable(server.url, { columns: ['a'] })
@@ -47,7 +47,7 @@ test('the ranges of a read are in flight together', async () => {
     new Promise(resolve => {
       if (held.push(resolve) === 5) for (const release of held) release(false)
     })
-  await expectRead((await serve({ intercept })).url)
+  await expectRead((await serve({ intercept, etag: '"1"' })).url)
 })
 
 test.each([
@@ -91,6 +91,9 @@ test.each([
   ['its ETag', { etag: '"1"' }, sameSize, { etag: '"2"' }],
   ['its date', { modified: 'Mon, 01 Jan 2024 00:00:00 GMT' }, sameSize, { modified: 'Tue, 02 Jan 2024 00:00:00 GMT' }],
   ['its size', {}, longer, {}],
+  ['its end, where only the size is known', {}, sameSize, {}],
+  ['its end, once the ETag is gone', { etag: '"1"' }, sameSize, {}],
+  ['its end, once Range is ignored', {}, sameSize, { ignoreRange: true }],
   ['a range past its end', {}, bytes.subarray(0, 9), {}],
   ['its size, once Range is ignored', {}, longer, { ignoreRange: true }],
   ['its end, where every header is hidden', { hideContentRange: true }, longer, { hideContentRange: true }],
@@ -157,4 +160,17 @@ test.each([0, 1])('abort ends request %i, which the server holds', async heldInd
     code: 'ABORTED',
   })
   await closed
+})
+
+test('the ETag of an encoded download is no sign of a change', async () => {
+  const server = await serve({ etag: '"a"' })
+  const file = await openParquet(server.url)
+  server.quirks = { etag: '"a-gzip"', gzip: true, ignoreRange: true }
+  expect((await file.read()).numRows).toBe(20_480)
+})
+
+test('a URL with a space before it is read, and one without a scheme keeps its credentials', async () => {
+  await expectRead(` ${(await serve()).url}`)
+  const error = await failureOf(() => readTable('me:SECRET@localhost/data.parquet?signature=SECRET'))
+  expect([error.source, inspect(error).includes('SECRET')]).toEqual(['localhost/data.parquet', false])
 })

@@ -20,6 +20,13 @@ const readAsync = promisify(read)
 function fileError(cause: unknown, source: string): ParquetError {
   if (cause instanceof ParquetError) return cause
   const { code } = cause as NodeJS.ErrnoException
+  // A URL without its scheme ends up here, and its password or query must not reach a log.
+  const withoutSecrets = source.replace(/^[^/:@]+:[^/@]*@/, '').replace(/\?.*=.*/s, '')
+  if (withoutSecrets !== source) {
+    return new ParquetError('NOT_FOUND', 'No such file can be read. If this is a URL, start it with https://.', {
+      source: withoutSecrets,
+    })
+  }
   if (code === 'ENOENT' || code === 'ENOTDIR')
     return new ParquetError('NOT_FOUND', 'There is no such file.', { source, cause })
   return new ParquetError('IO', `The file could not be read: ${messageOf(cause)}`, { source, cause })

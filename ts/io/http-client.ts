@@ -70,6 +70,7 @@ function toHeaders(given: HttpOptions['headers']): Headers {
 export class HttpClient {
   /** The URL without its user, password and query. */
   readonly name: string
+  readonly isInBrowser = typeof origin === 'string'
   /** Whether a browser would apply its cross-origin rules. */
   readonly isCrossOrigin: boolean
   /** False for blob: and data: URLs, which are at hand as a whole. */
@@ -82,7 +83,7 @@ export class HttpClient {
   constructor(url: URL, options: HttpOptions) {
     this.mayHaveRanges = url.protocol.startsWith('http')
     this.name = this.mayHaveRanges ? url.origin + url.pathname : `a ${url.protocol} URL`
-    this.isCrossOrigin = typeof origin === 'string' && origin !== url.origin
+    this.isCrossOrigin = this.isInBrowser && origin !== url.origin
     this.#url = this.mayHaveRanges ? this.name + url.search : url.href
     this.#fetch = options.fetch ?? fetch
     this.#headers = toHeaders(options.headers)
@@ -130,7 +131,7 @@ export class HttpClient {
       } catch (error) {
         if (!(error instanceof TransientError)) throw error
         if (retries === MAX_RETRIES) {
-          const advice = this.isCrossOrigin ? ' The server may not allow this page to read it (CORS).' : ''
+          const advice = this.isInBrowser ? ' The server may not allow this page to read it (CORS).' : ''
           throw new ParquetError('HTTP', `The request failed ${retries + 1} times: ${error.message}.${advice}`)
         }
         const backoff = FIRST_DELAY_MILLISECONDS * 2 ** retries * (0.5 + Math.random())

@@ -88,18 +88,36 @@ export function checkPartial(response: Response, byteOffset: number, version: Ve
   }
 }
 
-/** Fills `target`. A server may answer with less than was asked for, so each request goes on where the last ended. */
+/** How far the headers of a response show that it is of the version that was opened. */
+export type Proof = 'version' | 'size' | 'none'
+
+/** A date tells versions apart only if it is older than any error of the two clocks. */
+const SETTLED_MILLISECONDS = 600_000
+
+/** For versions that `checkVersion` has passed. */
+export function proofOf(known: Version, seen: Version): Proof {
+  const isSettled = known.modified && Date.parse(seen.modified ?? '') < Date.now() - SETTLED_MILLISECONDS
+  if ((known.etag && seen.etag) || isSettled) return 'version'
+  return seen.byteLength === undefined ? 'none' : 'size'
+}
+
+/**
+ * Fills `target`, and returns the proof of each response. A server may answer with less than was asked for, so each
+ * request goes on where the last ended.
+ */
 export async function readRange(
   client: HttpClient,
   version: Version,
   byteOffset: number,
   target: Uint8Array,
   requester: Requester,
-): Promise<void> {
+): Promise<Set<Proof>> {
+  const proofs = new Set<Proof>()
   const attempt = async (start: number, rest: Uint8Array): Promise<number> => {
     requester.traffic.requests++
     const response = await client.request(`${start}-${start + rest.length - 1}`, requester.signal)
     checkPartial(response, start, version)
+    proofs.add(proofOf(version, versionOf(response)))
     const range = contentRange(response)
     const byteLength = await readBody(client, response, rest.subarray(0, range && range.last + 1 - start), requester)
     if (byteLength === 0) throw new TransientError('the server sent an empty range')
@@ -108,6 +126,7 @@ export async function readRange(
   for (let filled = 0; filled < target.length; ) {
     filled += await client.withRetries(() => attempt(byteOffset + filled, target.subarray(filled)), requester.signal)
   }
+  return proofs
 }
 
 /** The last resort. A Blob, because a browser can keep a large one on disk. */
@@ -124,7 +143,9 @@ export function download(
     }
     const blob = await client.overNetwork(() => response.blob(), signal)
     traffic.bytesRead += blob.size
-    return { blob, version: { ...versionOf(response), byteLength: blob.size } }
+    // Servers give an encoded file an ETag of its own.
+    const { etag, modified } = versionOf(response)
+    return { blob, version: { etag: isEncoded(response) ? undefined : etag, modified, byteLength: blob.size } }
   }
   return client.withRetries(attempt, signal)
 }

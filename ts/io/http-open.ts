@@ -30,6 +30,13 @@ function request(client: HttpClient, range: string | undefined, requester: Reque
   }, requester.signal)
 }
 
+function tryOnce(client: HttpClient, range: string, requester: Requester): Promise<Response | undefined> {
+  requester.traffic.requests++
+  return client
+    .request(range, requester.signal)
+    .catch(error => (error instanceof TransientError ? undefined : Promise.reject(error)))
+}
+
 /** Reads the file's last bytes, starting with those of `response` if it has them. */
 async function withTail(
   client: HttpClient,
@@ -52,7 +59,10 @@ async function withTail(
 
 /** One round trip. Undefined if the server will not have it. */
 async function openBySuffix(client: HttpClient, requester: Requester): Promise<Opened | undefined> {
-  const response = await request(client, `-${TAIL_BYTES}`, requester)
+  const suffix = `-${TAIL_BYTES}`
+  // In a page, the URL may redirect to another origin that refuses the preflight, so this is tried only once.
+  const response = await (client.isInBrowser ? tryOnce : request)(client, suffix, requester)
+  if (!response) return undefined
   const range = contentRange(response)
   const byteLength = response.status === 200 ? contentLength(response) : range?.total
   if (!response.ok || byteLength === undefined || isEncoded(response)) {

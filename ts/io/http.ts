@@ -1,5 +1,5 @@
 import { placed } from '../errors.js'
-import { limitConcurrency } from '../promises.js'
+import { limitConcurrency, settleAll } from '../promises.js'
 import { HttpClient, type HttpOptions, TransientError } from './http-client.js'
 import {
   checkPartial,
@@ -8,6 +8,8 @@ import {
   download,
   fileChanged,
   NoRanges,
+  type Proof,
+  proofOf,
   readBody,
   readRange,
 } from './http-file.js'
@@ -16,9 +18,10 @@ import { blobSource } from './memory.js'
 import { type ByteSource, REMOTE_COSTS, type Requester } from './source.js'
 
 const MAX_CONCURRENT_REQUESTS = 32
-/** A date tells versions apart only if it is older than any error of the two clocks. */
-const SETTLED_MILLISECONDS = 600_000
-const COMPARED_BYTES = 1024
+const COMPARED_BYTES = 4096
+
+const areEqual = (a: Uint8Array, b: Uint8Array): boolean =>
+  a.length === b.length && a.every((byte, index) => byte === b[index])
 
 /** Bytes that were downloaded were counted then. */
 function downloadedSource(blob: Blob, name: string): ByteSource {
@@ -36,19 +39,17 @@ class RangeSource implements ByteSource {
   readonly #opened: Opened
   readonly #inSlot = limitConcurrency(MAX_CONCURRENT_REQUESTS)
   readonly #oneAtATime = limitConcurrency(1)
-  /** Whether responses carry nothing by which to tell that the file was replaced. */
-  readonly #isBlind: boolean
+  readonly #proof: Proof
   #whole: ByteSource | undefined
   #receivedCount = 0
   #confirmedCount = 0
 
   constructor(client: HttpClient, opened: Opened) {
-    const { etag, modified = '', byteLength } = opened.version
     this.name = client.name
     this.byteLength = opened.byteLength
     this.#client = client
     this.#opened = opened
-    this.#isBlind = !etag && byteLength === undefined && !(Date.parse(modified) < Date.now() - SETTLED_MILLISECONDS)
+    this.#proof = proofOf(opened.version, opened.version)
   }
 
   async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
@@ -61,8 +62,12 @@ class RangeSource implements ByteSource {
     if (front.length === 0) return
     try {
       if (this.#whole) throw new NoRanges()
-      await this.#inSlot(() => readRange(this.#client, version, byteOffset, front, requester))
-      if (this.#isBlind) await this.#confirmUnchanged(requester)
+      const reading = this.#inSlot(() => readRange(this.#client, version, byteOffset, front, requester))
+      // Where the size is known, only a file of the very same size is left to catch: not worth a round trip of its own.
+      await settleAll<unknown>([reading, this.#proof === 'size' && this.#confirmUnchanged(requester)])
+      const proofs = await reading
+      if (proofs.has('none') || (proofs.has('size') && this.#proof === 'version'))
+        await this.#confirmUnchanged(requester)
     } catch (error) {
       if (!(error instanceof NoRanges)) throw error
       await (await this.#download(requester)).read(byteOffset, front, requester)
@@ -79,6 +84,8 @@ class RangeSource implements ByteSource {
       if (!this.#whole) {
         const { blob, version } = await download(this.#client, requester)
         checkVersion({ ...this.#opened.version, byteLength: this.byteLength }, version)
+        const { tail } = this.#opened
+        if (!areEqual(new Uint8Array(await blob.slice(-tail.length).arrayBuffer()), tail)) throw fileChanged()
         this.#whole = downloadedSource(blob, this.name)
       }
       return this.#whole
@@ -99,7 +106,7 @@ class RangeSource implements ByteSource {
       const byteLength = await readBody(this.#client, response, seen, requester)
       if (byteLength < Math.min(contentLength(response) ?? 0, seen.length))
         throw new TransientError('the response broke off')
-      if (byteLength !== expected.length || expected.some((byte, index) => byte !== seen[index])) throw fileChanged()
+      if (!areEqual(seen.subarray(0, byteLength), expected)) throw fileChanged()
       this.#confirmedCount = covered
     }
     return this.#oneAtATime(async () => {

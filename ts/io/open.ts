@@ -7,7 +7,7 @@ import type { ByteSource, Requester, Source } from './source.js'
 
 const loadHttp = lazy(() => import('./http.js'))
 
-const isUrlText = (text: string): boolean => /^([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
+const isUrlText = (text: string): boolean => /^\s*([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
 
 function parseUrl(text: string, base?: string): URL {
   // The text is left out of the message: it may hold a password.

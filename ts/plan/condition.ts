@@ -63,5 +63,6 @@ export function without(condition: Condition, failed: Set<Test>): Condition {
   if (condition.kind === 'test') return failed.has(condition) ? NEVER : condition
   const parts = condition.parts.map(part => without(part, failed))
   if (condition.kind === 'all') return parts.some(isNever) ? NEVER : { kind: 'all', parts }
-  return { kind: 'any', parts: parts.filter(part => !isNever(part)) }
+  const possible = parts.filter(part => !isNever(part))
+  return possible.length === 1 ? possible[0] : { kind: 'any', parts: possible }
 }

@@ -2,13 +2,13 @@ import { type DecodedRun, MAX_OFFSET, type Predicate, type Values } from '../bac
 import { ParquetError, placed } from '../errors.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
-import { isDataPage, type Page } from '../format/page-header.js'
+import { damagedPage, isDataPage, type Page } from '../format/page-header.js'
 import { countDataPages, type PageMap, type PagePlace } from '../format/page-index.js'
 import type { Lease } from '../io/fetcher.js'
 import { pagesHolding, rowsForJob, type Selection } from '../plan/selection.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import { decompressPage, type JobRequest, type LoadedPage, runJob } from './job.js'
+import { decompressPage, type LoadedPage, runJob } from './job.js'
 import { PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
 
@@ -17,6 +17,11 @@ const wrongRowCount = (found: number, stated: number): ParquetError =>
     'CORRUPT_PAGE',
     `The pages hold ${found} rows where the footer or the offset index states ${stated}.`,
   )
+
+const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(page.encoding)
+
+const rowsIn = ({ firstRows }: PageMap, pages: number[]): number =>
+  pages.reduce((sum, page) => sum + firstRows[page + 1] - firstRows[page], 0)
 
 /** Decodes selections of rows from one column chunk. */
 export class ChunkReader {
@@ -27,6 +32,8 @@ export class ChunkReader {
   readonly #isOnlyUse: () => boolean
   readonly #stores = new WeakMap<Lease, PageStore>()
   readonly #readPages = new Set<number>()
+  /** By the footer, if it says. */
+  readonly #pageCounts: ReturnType<typeof countDataPages>
   #knownPageCount = 0
   #longPage: { byteOffset: number; loading: Promise<LoadedPage> } | undefined
   #dictionary: Promise<Values | null> | undefined
@@ -36,6 +43,7 @@ export class ChunkReader {
     this.#context = context
     this.finder = new PageFinder(context, chunk)
     this.#isOnlyUse = isOnlyUse
+    this.#pageCounts = countDataPages(chunk)
   }
 
   /** With a predicate, the values are one bit for each slot. */
@@ -48,17 +56,36 @@ export class ChunkReader {
         (page, place) => this.#countRows(page, place, store),
         this.#isOnlyUse(),
       )
-      const request = { predicate, byteLimit: rows.count > 1 ? this.#context.byteLimit : MAX_OFFSET }
-      if ('all' in found) {
-        const pages = found.all.pages.map((_, index) => index)
-        const extent = rowsForJob(rows, [0, this.chunk.rowCount], [0])
-        return await this.#run(found.all, pages, store, { ...request, ...extent }, this.chunk.rowCount)
+      const isTakenWhole = 'all' in found
+      const map = isTakenWhole ? found.all : found
+      const pages = isTakenWhole ? [...map.pages.keys()] : pagesHolding(rows, map)
+      if (pages.length === 0) throw wrongRowCount(map.firstRows[map.pages.length], this.chunk.rowCount)
+      if (!isTakenWhole) this.#keepLongPage(map, pages[0], rows, store)
+
+      const loaded = await this.#load(map, pages, store)
+      let dictionary: Values | null = null
+      if (map.dictionary && loaded.some(usesDictionary)) {
+        const own = this.#isOnlyUse() && !this.#dictionary ? await store.load(map.dictionary) : undefined
+        if (own?.page.type === PageType.DICTIONARY_PAGE) loaded.unshift(own)
+        else dictionary = await this.#sharedDictionary(map.dictionary, store)
       }
-      const pages = pagesHolding(rows, found)
-      if (pages.length === 0) throw wrongRowCount(found.firstRows[found.pages.length], this.chunk.rowCount)
-      this.#keepLongPage(found, pages[0], rows, store)
-      const rowCount = pages.reduce((sum, page) => sum + found.firstRows[page + 1] - found.firstRows[page], 0)
-      return await this.#run(found, pages, store, { ...request, ...rowsForJob(rows, found.firstRows, pages) }, rowCount)
+      const { skipRows, rowCount, selection } = isTakenWhole
+        ? rowsForJob(rows, [0, this.chunk.rowCount], [0])
+        : rowsForJob(rows, map.firstRows, pages)
+      const byteLimit = rows.count > 1 ? this.#context.byteLimit : MAX_OFFSET
+      const run = await runJob(this.#context, this.chunk, loaded, {
+        skipRows,
+        rowCount,
+        selection,
+        dictionary,
+        predicate,
+        byteLimit,
+      })
+
+      const statedRows = isTakenWhole ? this.chunk.rowCount : rowsIn(map, pages)
+      if (run.startedRows !== statedRows) throw wrongRowCount(run.startedRows, statedRows)
+      run.values ??= dictionary
+      return run
     } catch (error) {
       throw error instanceof TooLargeError ? error : placed(error, placeOf(this.chunk))
     }
@@ -80,7 +107,7 @@ export class ChunkReader {
     stats.pagesRead -= this.#readPages.size
     stats.pagesSkipped -= this.#knownPageCount - this.#readPages.size
     for (const page of read) this.#readPages.add(page.byteOffset)
-    this.#knownPageCount = Math.max(this.#knownPageCount, knownCount, countDataPages(this.chunk)?.all ?? 0)
+    this.#knownPageCount = Math.max(this.#knownPageCount, knownCount, this.#pageCounts?.all ?? 0)
     stats.pagesRead += this.#readPages.size
     stats.pagesSkipped += this.#knownPageCount - this.#readPages.size
   }
@@ -91,39 +118,21 @@ export class ChunkReader {
     return store
   }
 
-  async #run(
-    map: PageMap,
-    indices: number[],
-    store: PageStore,
-    request: JobRequest,
-    rowCount: number,
-  ): Promise<DecodedRun> {
-    const places = indices.map(index => map.pages[index])
+  async #load(map: PageMap, pages: number[], store: PageStore): Promise<LoadedPage[]> {
+    const places = pages.map(page => map.pages[page])
     this.countPages(places, map.pages.length)
     // The dictionary is fetched along with the pages, unless the footer shows that none of them uses it.
-    const isExpected =
-      map.dictionary &&
-      !this.#dictionary &&
-      indices[0] < (countDataPages(this.chunk)?.withDictionary ?? map.pages.length)
-    const loaded = (await store.loadAll(isExpected ? [...places, map.dictionary as PagePlace] : places)).slice(
-      0,
-      places.length,
-    )
-    if (!loaded.every(({ page }) => isDataPage(page))) throw wrongRowCount(0, rowCount)
-    if (map.rowsSpanPages) {
-      for (const [at, index] of indices.entries())
-        loaded[at] = { ...loaded[at], isAfterGap: index !== (indices[at - 1] ?? -1) + 1 }
+    if (map.dictionary && !this.#dictionary && pages[0] < (this.#pageCounts?.withDictionary ?? map.pages.length))
+      places.push(map.dictionary)
+    const loaded = await store.loadAll(places)
+    loaded.length = pages.length
+    for (let at = 0; at < pages.length; at++) {
+      const { page, bytes, position } = loaded[at]
+      if (!isDataPage(page)) throw damagedPage('the offset index takes it for a data page', page.byteOffset)
+      const isAfterGap = map.rowsSpanPages && pages[at] !== (at > 0 ? pages[at - 1] + 1 : 0)
+      if (isAfterGap) loaded[at] = { page, bytes, position, isAfterGap }
     }
-
-    let dictionary: Values | null = null
-    if (map.dictionary && loaded.some(({ page }) => isDictionaryEncoding(page.encoding))) {
-      const own = this.#isOnlyUse() && !this.#dictionary ? await store.load(map.dictionary) : undefined
-      if (own?.page.type === PageType.DICTIONARY_PAGE) loaded.unshift(own)
-      else dictionary = await this.#sharedDictionary(map.dictionary, store)
-    }
-    const run = await runJob(this.#context, this.chunk, loaded, { ...request, dictionary })
-    if (run.startedRows !== rowCount) throw wrongRowCount(run.startedRows, rowCount)
-    return run.values ? run : { ...run, values: dictionary }
+    return loaded
   }
 
   /** A page that outlasts its second slice is kept, or each further one would fetch and decompress it again. */

@@ -15,6 +15,8 @@ import { evidenceOf } from './evidence.js'
 import type { ResolvedOptions } from './options.js'
 import type { RowGroupReader } from './row-group-reader.js'
 
+const PARTS_AT_ONCE = 16
+
 function uniformBitmap(length: number, isSet: boolean): Uint8Array {
   const bitmap = emptyBitmap(length)
   if (isSet) setBits(bitmap, 0, length)
@@ -45,11 +47,13 @@ async function evaluate(
 ): Promise<Uint8Array> {
   if (condition.kind === 'test') return evaluateTest(condition, reader, rows, lease)
   const isAll = condition.kind === 'all'
-  const [result = uniformBitmap(rows.count, isAll), ...others] = await settleAll(
-    condition.parts.map(part => evaluate(part, reader, rows, lease)),
-  )
-  for (const other of others) {
-    for (let i = 0; i < result.length; i++) result[i] = isAll ? result[i] & other[i] : result[i] | other[i]
+  const result = uniformBitmap(rows.count, isAll)
+  // In groups, so that a filter of very many parts does not hold a bitmap for each.
+  for (let first = 0; first < condition.parts.length; first += PARTS_AT_ONCE) {
+    const parts = condition.parts.slice(first, first + PARTS_AT_ONCE)
+    for (const other of await settleAll(parts.map(part => evaluate(part, reader, rows, lease)))) {
+      for (let i = 0; i < result.length; i++) result[i] = isAll ? result[i] & other[i] : result[i] | other[i]
+    }
   }
   return result
 }

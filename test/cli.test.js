@@ -30,9 +30,36 @@ const textFile = (name, values, footer) =>
   )
 
 test('--help and --version', () => {
-  expect(output(['--help'])).toMatch(/cat.*\n.*inspect.*\n.*demo/)
+  expect(output(['--help'])).toMatch(/cat.*\n.*inspect.*\n.*explain.*\n.*demo/)
   expect(output(['cat', '--help'])).toContain('--format')
   expect(output(['--version']).trim()).toBe(JSON.parse(readFileSync(inProject('package.json'))).version)
+})
+
+describe('filters', () => {
+  test.each([
+    ['{"big":9007199254740993}', '1'],
+    ['{"big":{"$gt":9.007199254740993e15}}', '2'],
+    ['{"fine":0.10000000000000000001}', '1'],
+    ['{"$or":[{"fine":1e-1},{"n":{"$in":[2.0,-0]}}]}', '0 2'],
+  ])('cat keeps the numbers of %s exact', async (filter, expected) => {
+    const select = `SELECT range AS n, 9007199254740992 + range AS big,
+      ('0.1000000000000000000' || range)::DECIMAL(30, 20) AS fine FROM range(3)`
+    const path = await copyTo(scratch('exact.parquet'), select)
+    const csv = output(['cat', path, '--filter', filter, '--columns', 'n', '--format', 'csv'])
+    expect(csv.trim().replaceAll('\n', ' ')).toBe(`n ${expected}`)
+  })
+
+  test('explain names the rule, advises, and stays brief', async () => {
+    const select = 'SELECT range AS id, range // 2048 % 2 AS odd, range % 7 AS day FROM range(204800)'
+    const path = await copyTo(scratch('groups.parquet'), select, 'ROW_GROUP_SIZE 2048')
+    const explain = (...args) => output(['explain', path, ...args])
+    expect(explain('--filter', '{"id":5000}')).toMatch(
+      /Read +1 +2,048 +2\nSkipped by statistics +99 +202,752 +0-1, 3-99/,
+    )
+    expect(explain('--filter', '{"odd":1}')).toContain('1, 3, 5, 7, 9, 11, …\n')
+    expect(explain('--filter', '{"day":3}')).toContain('Sort the file')
+    expect(JSON.parse(explain('--limit', '1', '--json'))).toMatchObject({ rowGroupsToRead: 1, rowGroupsSkipped: 99 })
+  })
 })
 
 describe('cat', () => {
@@ -131,6 +158,13 @@ test.each([
   [['cat', SAMPLE, '--format', 'xml'], 2, 'table, jsonl, csv'],
   [['cat', SAMPLE, '--raw'], 2, '--format csv'],
   [['cat', SAMPLE, '--columns', 'totl'], 1, '"total"'],
+  [['cat', SAMPLE, '--filter', '{id:1}'], 2, 'single quotes'],
+  [['cat', SAMPLE, '--filter', 'null'], 2, 'not a JSON object'],
+  [['cat', SAMPLE, '--filter', '{"id":{"":1,"":5}}'], 2, 'single quotes'],
+  [['cat', SAMPLE, '--filter', '{"id":1,"\\u0069d":2}'], 2, 'repeats the key "id"'],
+  [['cat', SAMPLE, '--filter', '{"id":1e999999999}'], 2, 'out of range'],
+  [['cat', SAMPLE, '--filter', '{}', '--filter', '{}'], 2, '--filter once'],
+  [['explain', SAMPLE, '--filter', '{"totl":1}'], 1, '"total"'],
   [['inspect', 'missing.parquet'], 1, 'no such file'],
   [['inspect', CLI], 1, 'Parquet'],
 ])('failure %# is one line', (args, expectedStatus, words) => {

@@ -170,3 +170,40 @@ test('races WASM against TypeScript, and fetches no range twice', async () => {
   const ranges = server.requests.map(({ headers }) => headers.range)
   expect(ranges).toEqual([...new Set(ranges)])
 })
+
+test('filters the rows, colours what is skipped, and says what is wrong with a filter', async () => {
+  const page = await visit(MILLION)
+  expect(await page.getByLabel('Filter as JSON').getAttribute('placeholder')).toMatch(/"id".*"label"/)
+  await enter(page, 'Filter as JSON', '{"id": {"$in": [7, 654321]}}')
+  await rowOf(page, 1).toEqual(['654321', 'row 654321'])
+  await textOf(page, '.tally').toBe('2 matches')
+  await textOf(page, '.filter').toMatch(/Reads at most .*Skips 18 of 20 row groups/)
+  await textOf(page, '.legend').toMatch(/Read\s+Skipped by statistics/)
+  const colourOfBand = band =>
+    page
+      .locator('canvas')
+      .evaluate((canvas, y) => canvas.getContext('2d').getImageData(260, y, 1, 1).data.join(), band * 22 + 11)
+  await eventually(() => Promise.all([0, 1].map(colourOfBand))).toEqual(['230,184,119,255', '196,190,180,255'])
+
+  await enter(page, 'Filter as JSON', '{"lable": "a"}')
+  await textOf(page, '#filter-fault').toContain('"label"')
+  await enter(page, 'Filter as JSON', '{id: 1}')
+  await textOf(page, '#filter-fault').toContain('not JSON')
+  await page.getByLabel('Filter as JSON').fill('')
+  await rowOf(page, 1).toEqual(['1', 'row 1'])
+  await textOf(page, '.legend').toContain('Dictionary')
+})
+
+test('finds more matches as the view moves, and finds again those that it let go', async () => {
+  const columns = Array.from({ length: 200 }, (_, index) => `range::INT AS c${index}`)
+  const page = await visit(await copyTo(scratch('many.parquet'), `SELECT ${columns} FROM range(12000)`))
+  await enter(page, 'Filter as JSON', '{"c0": {"$gte": 500}}')
+  await textOf(page, '.tally').toMatch(/^[23],\d+ matches so far/)
+  await eventually(async () => {
+    await page.getByRole('grid').press('Control+End')
+    return page.locator('output').innerText()
+  }).toBe('11999')
+  await textOf(page, '.tally').toBe('11,500 matches')
+  await enter(page, 'Go to match', '3')
+  await textOf(page, 'output').toBe('503')
+})

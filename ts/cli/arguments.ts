@@ -1,6 +1,7 @@
 // From the words of a command line to checked values.
 import { type ParseArgsConfig, parseArgs } from 'node:util'
-import type { ColumnSelector } from '../index.js'
+import { parseFilter } from '../display/filter.js'
+import type { ColumnSelector, Filter, ReadOptions } from '../index.js'
 
 /** The command line itself is wrong, whatever the file holds. */
 export class UsageError extends Error {}
@@ -54,3 +55,34 @@ export function columnList(lists: string[] | undefined): ColumnSelector[] | unde
     ),
   )
 }
+
+const QUOTING_ADVICE = `Put it in single quotes, so that the shell leaves " and $ alone: --filter '{"price":{"$gt":100}}'`
+
+function filterOf(texts: string[] | undefined): Filter | undefined {
+  if (!texts) return undefined
+  if (texts.length > 1) throw new UsageError('Give --filter once. Join several filters with $and or $or.')
+  try {
+    return parseFilter(texts[0], QUOTING_ADVICE)
+  } catch (error) {
+    throw new UsageError((error as Error).message)
+  }
+}
+
+export const QUERY_USAGE = `${COLUMNS_USAGE}
+  --filter JSON    Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'
+  --offset N       Pass over the first N rows that match
+  --limit N        At most N rows`
+
+export const QUERY_FLAGS = {
+  columns: { type: 'string', multiple: true },
+  filter: { type: 'string', multiple: true },
+  offset: { type: 'string' },
+  limit: { type: 'string' },
+} as const
+
+export const queryOptions = (flags: Parsed<typeof QUERY_FLAGS>['values']): ReadOptions => ({
+  columns: columnList(flags.columns),
+  filter: filterOf(flags.filter),
+  offset: wholeNumber('--offset', flags.offset),
+  limit: wholeNumber('--limit', flags.limit),
+})

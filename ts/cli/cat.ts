@@ -1,4 +1,4 @@
-import { COLUMNS_USAGE, choice, columnList, onlyFile, parseFlags, UsageError, wholeNumber } from './arguments.js'
+import { choice, onlyFile, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
 import { csvFormat, jsonLinesFormat, linesOf, tableFormat } from './formats.js'
 import { withInput } from './input.js'
 import { print } from './output.js'
@@ -7,9 +7,7 @@ export const usage = `Usage: marquetry cat FILE [options]
 
 Prints the rows of FILE, or of standard input if FILE is -.
 
-${COLUMNS_USAGE}
-  --offset N       Pass over the first N rows
-  --limit N        Print at most N rows
+${QUERY_USAGE}
   --format NAME    table (the default), jsonl or csv
   --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
   --binary string  Read unmarked bytes as text
@@ -17,9 +15,7 @@ ${COLUMNS_USAGE}
   --backend NAME   auto (the default), native, wasm or ts`
 
 const FLAGS = {
-  columns: { type: 'string', multiple: true },
-  offset: { type: 'string' },
-  limit: { type: 'string' },
+  ...QUERY_FLAGS,
   format: { type: 'string' },
   raw: { type: 'boolean' },
   binary: { type: 'string' },
@@ -34,9 +30,7 @@ export async function run(args: string[]): Promise<void> {
   const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
   if (flags.raw && formatName !== 'csv') throw new UsageError('--raw applies only to --format csv.')
   const options = {
-    columns: columnList(flags.columns),
-    offset: wholeNumber('--offset', flags.offset),
-    limit: wholeNumber('--limit', flags.limit),
+    ...queryOptions(flags),
     binary: choice('--binary', flags.binary, ['bytes', 'string']),
     string: choice('--string', flags.string, ['string', 'bytes']),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),

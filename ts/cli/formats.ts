@@ -76,3 +76,10 @@ export function csvFormat(fields: Field[], isRaw: boolean): Format {
     line: values => values.map((value, index) => cellOf(value, fields[index])).join(','),
   }
 }
+
+/** A line for each row group, since the whole may be longer than a string can be. */
+export function* jsonByRowGroup({ rowGroups, ...summary }: { rowGroups: object[] }): Generator<string> {
+  yield `${toJson(summary).slice(0, -1)},"rowGroups":[`
+  for (const [index, group] of rowGroups.entries()) yield toJson(group) + (index < rowGroups.length - 1 ? ',' : '')
+  yield ']}'
+}

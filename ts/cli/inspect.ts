@@ -1,10 +1,11 @@
 import { partsOf, typeName } from '../display/fields.js'
 import { sum } from '../display/sum.js'
 import { showCount, showSize, showText } from '../display/text.js'
-import { showValue, toJson } from '../display/values.js'
+import { showValue } from '../display/values.js'
 import type { Field, FileMetadata, RowGroupMetadata, Schema } from '../index.js'
 import { COLUMNS_USAGE, columnList, onlyFile, parseFlags } from './arguments.js'
 import { totalsOf } from './column-totals.js'
+import { jsonByRowGroup } from './formats.js'
 import { withInput } from './input.js'
 import { print } from './output.js'
 import { alignRows } from './terminal.js'
@@ -128,13 +129,6 @@ function reportLines(name: string, metadata: FileMetadata, showsAll: boolean): s
   ]
 }
 
-/** A line for each row group, since the whole may be longer than a string can be. */
-function* jsonLines({ rowGroups, ...summary }: FileMetadata): Generator<string> {
-  yield `${toJson(summary).slice(0, -1)},"rowGroups":[`
-  for (const [index, group] of rowGroups.entries()) yield toJson(group) + (index < rowGroups.length - 1 ? ',' : '')
-  yield ']}'
-}
-
 /** Only the top-level columns that `fields` name, and all of each. */
 function narrow(metadata: FileMetadata, fields: Field[]): FileMetadata {
   const names = new Set(fields.map(field => field.name))
@@ -155,6 +149,6 @@ export async function run(args: string[]): Promise<void> {
   await withInput(name, {}, async file => {
     const chosen = columns && (await file.read({ columns, limit: 0 })).schema.fields
     const metadata = chosen ? narrow(file.metadata, chosen) : file.metadata
-    await print(flags.json ? jsonLines(metadata) : reportLines(name, metadata, flags.all ?? false))
+    await print(flags.json ? jsonByRowGroup(metadata) : reportLines(name, metadata, flags.all ?? false))
   })
 }

@@ -13,6 +13,7 @@ interface Command {
 const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
+  ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
   ['demo', { summary: 'Read a bundled sample on each back end', load: () => import('./demo.js') }],
   ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
 ])

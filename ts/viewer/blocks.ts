@@ -13,7 +13,18 @@ interface Block {
   table?: Table
 }
 
-interface Listener {
+/** What a grid shows. */
+export interface Rows {
+  /** Of the rows found so far. */
+  readonly count: number
+  readonly isCounted: boolean
+  /** Undefined until the cell has arrived. */
+  find(cell: Cell): { column: Column; index: number } | undefined
+  want(first: Cell, last: Cell): void
+}
+
+export interface Listener {
+  onCount(): void
   onLoad(table: Table, firstColumn: number): void
   onError(error: unknown): void
 }
@@ -25,18 +36,23 @@ const cornerOf = ({ row, column }: Cell): Cell => ({
 
 const keyOf = ({ row, column }: Cell): string => `${row} ${column}`
 
-export class Blocks {
+export class Blocks implements Rows {
+  readonly count: number
+  readonly isCounted = true
   readonly #file: ParquetFile
   readonly #listener: Listener
   /** The least recently wanted first. */
   readonly #blocks = new Map<string, Block>()
 
-  constructor(file: ParquetFile, listener: Listener) {
+  constructor(file: ParquetFile, listener: Listener, closed: AbortSignal) {
+    this.count = file.numRows
     this.#file = file
     this.#listener = listener
+    closed.addEventListener('abort', () => {
+      for (const block of this.#blocks.values()) block.reading.abort()
+    })
   }
 
-  /** Undefined until the cell's block has arrived. */
   find(cell: Cell): { column: Column; index: number } | undefined {
     const corner = cornerOf(cell)
     const table = this.#blocks.get(keyOf(corner))?.table

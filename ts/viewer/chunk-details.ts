@@ -10,12 +10,13 @@ const showBound = (value: unknown): string | undefined =>
 
 export const chunkName = (chunk: ColumnChunkMetadata): string => showText(chunk.path.join('.'))
 
-export function chunkDetails(chunk: ColumnChunkMetadata, rowGroup: number): HTMLElement[] {
+export function chunkDetails(chunk: ColumnChunkMetadata, rowGroup: number, fate?: string): HTMLElement[] {
   const { min, max, nullCount } = chunk.statistics ?? {}
   const indexes = [chunk.hasPageIndex && 'page index', chunk.hasBloomFilter && 'Bloom filter']
   return [
     element('h3', {}, chunkName(chunk), ' ', quiet(`in row group ${showCount(rowGroup)}`)),
     facts([
+      ['Filter', fate],
       ['Stored', `${showSize(chunk.compressedBytes)} at byte ${showCount(chunk.byteOffset)}`],
       ['Codec', `${chunk.codec}, from ${showSize(chunk.uncompressedBytes)}`],
       ['Encodings', chunk.encodings.join(', ')],

@@ -2,10 +2,11 @@
 import { isNumeric, typeName } from '../display/fields.js'
 import { showCount, showText } from '../display/text.js'
 import { showValue } from '../display/values.js'
-import type { Column, Field, ParquetFile, Table } from '../index.js'
-import { Blocks } from './blocks.js'
+import type { Column, Field, Filter, ParquetFile, Table } from '../index.js'
+import { Blocks, type Listener, type Rows } from './blocks.js'
 import { clip, element, panel, quiet } from './dom.js'
 import { messageOf } from './errors.js'
+import { Matches } from './matches.js'
 import { afterKey, type Cell, clamp, Surface } from './surface.js'
 
 const ROW_HEIGHT = 28
@@ -42,8 +43,10 @@ function textOf(column: Column, index: number, isWhole = false): Text {
 export class Grid {
   readonly element: HTMLElement
   readonly #fields: Field[]
-  readonly #rowCount: number
-  readonly #blocks: Blocks
+  readonly #rows: Rows
+  readonly #noun: 'row' | 'match'
+  readonly #tally = element('span', { class: 'tally quiet', role: 'status' })
+  readonly #jump = element('input', { type: 'number', min: 0, required: true })
   readonly #surface: Surface
   readonly #gutterWidth: number
   readonly #widths: number[]
@@ -54,13 +57,18 @@ export class Grid {
   #selected: Cell | undefined
   #described: Cell | undefined
 
-  constructor(file: ParquetFile, closed: AbortSignal, onError: (error: unknown) => void) {
+  constructor(file: ParquetFile, filter: Filter | undefined, closed: AbortSignal, onError: (error: unknown) => void) {
     this.#fields = file.schema.fields
-    this.#rowCount = file.numRows
-    this.#blocks = new Blocks(file, { onLoad: (table, firstColumn) => this.#fit(table, firstColumn), onError })
+    const listener: Listener = {
+      onLoad: (table, firstColumn) => this.#fit(table, firstColumn),
+      onCount: () => this.#recount(),
+      onError,
+    }
+    this.#rows = filter ? new Matches(file, filter, listener, closed) : new Blocks(file, listener, closed)
+    this.#noun = filter ? 'match' : 'row'
     this.#gutterWidth = widthOf(showCount(file.numRows).length)
     this.#widths = this.#fields.map(field => widthOf(Math.max(field.name.length + 1, typeName(field).length, 8)))
-    const size = { 'aria-rowcount': file.numRows + 1, 'aria-colcount': this.#fields.length + 1 }
+    const size = { 'aria-colcount': this.#fields.length + 1 }
     this.#surface = new Surface({ role: 'grid', 'aria-label': 'Rows', ...size }, () => this.#draw(), closed)
     this.#surface.element.addEventListener('keydown', event => {
       const from = this.#selected ?? { row: Math.ceil(this.#surface.top / ROW_HEIGHT), column: 0 }
@@ -68,14 +76,29 @@ export class Grid {
       if (next) this.#select(next)
     })
     const footer = file.numRows > 0 ? [this.#place, this.#value] : [quiet('This file has no rows.')]
-    this.element = panel('rows', 'Rows', [this.#jumpForm()], this.#surface.element, element('footer', {}, ...footer))
+    this.element = panel(
+      'rows',
+      'Rows',
+      [this.#tally, this.#jumpForm()],
+      this.#surface.element,
+      element('footer', {}, ...footer),
+    )
+    this.#recount()
+  }
+
+  #recount(): void {
+    const { count, isCounted } = this.#rows
+    const tally = `${showCount(count)} ${count === 1 ? 'match' : 'matches'}${isCounted ? '' : ' so far'}`
+    if (this.#noun === 'match') this.#tally.textContent = tally
+    this.#jump.max = String(count - 1)
+    this.#jump.disabled = count === 0
+    this.#surface.element.ariaRowCount = String(isCounted ? count + 1 : -1)
     this.#layOut()
   }
 
   #jumpForm(): HTMLElement {
-    const input = element('input', { type: 'number', min: 0, max: this.#rowCount - 1, required: true })
-    const form = element('form', {}, element('label', { class: 'quiet' }, 'Go to row', input))
-    form.hidden = this.#rowCount === 0
+    const input = this.#jump
+    const form = element('form', {}, element('label', { class: 'quiet' }, `Go to ${this.#noun}`, input))
     form.addEventListener('submit', event => {
       event.preventDefault()
       this.#surface.top = input.valueAsNumber * ROW_HEIGHT
@@ -92,7 +115,7 @@ export class Grid {
       edge += width
       this.#edges.push(edge)
     }
-    this.#surface.resize(edge, HEAD_HEIGHT + this.#rowCount * ROW_HEIGHT)
+    this.#surface.resize(edge, HEAD_HEIGHT + this.#rows.count * ROW_HEIGHT)
   }
 
   /** Columns only ever widen, so that they settle, and never push the selection out of view. */
@@ -111,8 +134,8 @@ export class Grid {
   }
 
   #select(cell: Cell): void {
-    if (this.#rowCount === 0) return
-    const row = clamp(cell.row, this.#rowCount - 1)
+    if (this.#rows.count === 0) return
+    const row = clamp(cell.row, this.#rows.count - 1)
     const column = clamp(cell.column, this.#fields.length - 1)
     this.#selected = { row, column }
     this.#reveal(column, row * ROW_HEIGHT, HEAD_HEIGHT + (row + 1) * ROW_HEIGHT)
@@ -125,12 +148,12 @@ export class Grid {
   #draw(): void {
     const { top, left, width, height } = this.#surface
     const firstRow = Math.floor(top / ROW_HEIGHT)
-    const lastRow = Math.min(Math.floor((top + height - HEAD_HEIGHT) / ROW_HEIGHT), this.#rowCount - 1)
+    const lastRow = Math.min(Math.floor((top + height - HEAD_HEIGHT) / ROW_HEIGHT), this.#rows.count - 1)
     const columns = [...this.#fields.keys()].filter(
       column => this.#edges[column + 1] > left && this.#edges[column] < left + width,
     )
     if (lastRow >= firstRow && columns.length > 0) {
-      this.#blocks.want({ row: firstRow, column: columns[0] }, { row: lastRow, column: columns[columns.length - 1] })
+      this.#rows.want({ row: firstRow, column: columns[0] }, { row: lastRow, column: columns[columns.length - 1] })
     }
     const head = columns.map(column => this.#heading(column, left))
     const lines = [this.#line(-1, 0, head)]
@@ -171,7 +194,7 @@ export class Grid {
   }
 
   #cell(cell: Cell, left: number): HTMLElement {
-    const found = this.#blocks.find(cell)
+    const found = this.#rows.find(cell)
     const { text, kind } = found ? textOf(found.column, found.index) : { text: '', kind: 'pending' }
     const box = this.#box('gridcell', cell.column, left, text)
     box.classList.add(kind)
@@ -183,8 +206,8 @@ export class Grid {
   #describeSelection(): void {
     const cell = this.#selected
     if (!cell || cell === this.#described) return
-    const found = this.#blocks.find(cell)
-    this.#place.textContent = `Row ${showCount(cell.row)}, ${showText(this.#fields[cell.column].name)}`
+    const found = this.#rows.find(cell)
+    this.#place.textContent = `${this.#noun === 'row' ? 'Row' : 'Match'} ${showCount(cell.row)}, ${showText(this.#fields[cell.column].name)}`
     this.#value.textContent = found ? textOf(found.column, found.index, true).text : ''
     this.#described = found && cell
   }

@@ -3,7 +3,7 @@ import { sum } from '../display/sum.js'
 import { showCount, showSize } from '../display/text.js'
 import type { RowGroupMetadata } from '../index.js'
 import { chunkDetails, chunkName } from './chunk-details.js'
-import type { Colouring, Shade } from './colouring.js'
+import { type Colouring, READ, type Shade } from './colouring.js'
 import { element, panel, quiet } from './dom.js'
 import { afterKey, type Cell, clamp, Surface } from './surface.js'
 
@@ -24,7 +24,8 @@ function legendEntry({ label, colour }: Shade): HTMLElement {
 export class Layout {
   readonly element: HTMLElement
   readonly #rowGroups: RowGroupMetadata[]
-  readonly #colouring: Colouring
+  #colouring: Colouring
+  readonly #legend = element('ul', { class: 'legend quiet' })
   readonly #surface: Surface
   readonly #canvas = element('canvas')
   readonly #details = element('div', { class: 'details', 'aria-live': 'polite' })
@@ -45,10 +46,15 @@ export class Layout {
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.#surface.redraw(), {
       signal: closed,
     })
-    const legend = element('ul', { class: 'legend quiet' }, ...colouring.legend.map(legendEntry))
     const body = element('div', { class: 'picture' }, this.#surface.element, this.#details)
-    this.element = panel('layout', 'Layout', [quiet('Row groups and their column chunks, by size'), legend], body)
+    this.element = panel('layout', 'Layout', [quiet('Row groups and their column chunks, by size'), this.#legend], body)
     this.#details.append(quiet('This file has no column chunks.'))
+    this.recolour(colouring)
+  }
+
+  recolour(colouring: Colouring): void {
+    this.#colouring = colouring
+    this.#legend.replaceChildren(...colouring.legend.map(legendEntry))
     this.#select(this.#selected)
   }
 
@@ -67,7 +73,7 @@ export class Layout {
     const chunk = this.#rowGroups[cell.row]?.columns[cell.column]
     if (!chunk) return
     this.#selected = cell
-    this.#details.replaceChildren(...chunkDetails(chunk, cell.row))
+    this.#details.replaceChildren(...chunkDetails(chunk, cell.row, this.#colouring.describe?.(chunk, cell)))
     this.#surface.redraw()
   }
 
@@ -120,11 +126,22 @@ export class Layout {
       const start = edges[index]
       const size = edges[index + 1] - start - 2
       if (start + size < LABEL_WIDTH || start > width) continue
-      context.fillStyle = style.getPropertyValue(this.#colouring.shadeOf(chunk, rowGroup).colour)
+      const cell = { row: rowGroup, column: index }
+      context.fillStyle = style.getPropertyValue(this.#colouring.shadeOf(chunk, cell).colour)
       // Neighbours of one colour differ in tone, so that the eye can follow a column down.
       context.globalAlpha = index % 2 === 0 ? 1 : 0.8
       context.fillRect(start, 1, size, BAND_HEIGHT - 2)
       context.globalAlpha = 1
+      context.fillStyle = style.getPropertyValue(READ.colour)
+      const scale = size / chunk.compressedBytes
+      for (const { byteOffset, byteLength } of this.#colouring.readRangesOf?.(cell) ?? []) {
+        context.fillRect(
+          start + (byteOffset - chunk.byteOffset) * scale,
+          1,
+          Math.max(byteLength * scale, 1),
+          BAND_HEIGHT - 2,
+        )
+      }
       context.fillStyle = style.getPropertyValue('--on-wood')
       const name = chunkName(chunk)
       if (size > 24 && context.measureText(name).width < size - 8) context.fillText(name, start + 5, BAND_HEIGHT / 2)

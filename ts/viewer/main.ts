@@ -1,8 +1,9 @@
 // The ways to open a file, and the panels that show it.
 import { openParquet, ParquetError, type ParquetFile, type Source } from '../index.js'
-import { BY_ENCODING } from './colouring.js'
+import { BY_ENCODING, byPlan } from './colouring.js'
 import { element } from './dom.js'
 import { messageOf } from './errors.js'
+import { filterBar, type Query } from './filter-bar.js'
 import { Grid } from './grid.js'
 import { Layout } from './layout.js'
 import { racePanel } from './race.js'
@@ -27,10 +28,22 @@ function show(file: ParquetFile, source: Source, name: string): void {
   const { metadata } = file
   const side = [summaryPanel(name, metadata), schemaPanel(file.schema), racePanel(source, metadata, closed)]
   const layout = new Layout(metadata.rowGroups, BY_ENCODING, closed)
-  const grid = new Grid(file, closed, error => showError(error, name))
+  let listing = new AbortController()
+  closed.addEventListener('abort', () => listing.abort())
+  const gridFor = (query?: Query): HTMLElement =>
+    new Grid(file, query?.filter, listing.signal, error => showError(error, name)).element
+  let grid = gridFor()
+  const bar = filterBar(file, query => {
+    listing.abort()
+    listing = new AbortController()
+    const previous = grid
+    grid = gridFor(query)
+    previous.replaceWith(grid)
+    layout.recolour(query ? byPlan(query.plan) : BY_ENCODING)
+  })
   byId('main').replaceChildren(
     element('aside', {}, ...side),
-    element('div', { class: 'stage' }, layout.element, grid.element),
+    element('div', { class: 'stage' }, bar, layout.element, grid),
   )
   document.title = `${name} · marquetry`
 }

@@ -40,6 +40,7 @@ class RangeSource implements ByteSource {
   readonly #inSlot = limitConcurrency(MAX_CONCURRENT_REQUESTS)
   readonly #oneAtATime = limitConcurrency(1)
   readonly #proof: Proof
+  readonly #confirming = new Map<Requester, Promise<void>>()
   #whole: ByteSource | undefined
   #receivedCount = 0
   #confirmedCount = 0
@@ -64,7 +65,7 @@ class RangeSource implements ByteSource {
       if (this.#whole) throw new NoRanges()
       const reading = this.#inSlot(() => readRange(this.#client, version, byteOffset, front, requester))
       // Where the size is known, only a file of the very same size is left to catch: not worth a round trip of its own.
-      await settleAll<unknown>([reading, this.#proof === 'size' && this.#confirmUnchanged(requester)])
+      await settleAll<unknown>([reading, this.#proof === 'size' && this.#confirmAlongside(requester)])
       const proofs = await reading
       if (proofs.has('none') || (proofs.has('size') && this.#proof === 'version'))
         await this.#confirmUnchanged(requester)
@@ -90,6 +91,14 @@ class RangeSource implements ByteSource {
       }
       return this.#whole
     })
+  }
+
+  #confirmAlongside(requester: Requester): Promise<void> {
+    const running =
+      this.#confirming.get(requester) ??
+      this.#confirmUnchanged(requester).finally(() => this.#confirming.delete(requester))
+    this.#confirming.set(requester, running)
+    return running
   }
 
   /** Asks for the file's end again, which shows a new size or footer. One answer serves all that came before it. */

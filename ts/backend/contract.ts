@@ -1,6 +1,7 @@
 // The job contract: all that the facade and the three sets of kernels know of each other.
 // Kernels know neither Thrift nor logical types, and trust nothing in a job: they check every bound again.
 // Numbers for types, encodings, codecs and page types are those of parquet.thrift.
+import type { Encoder } from './encode-contract.js'
 
 export type BackendName = 'native' | 'wasm' | 'ts'
 
@@ -174,6 +175,8 @@ export interface Backend {
   readonly threads: number
   /** Rejects with a KernelFault. */
   decode(job: DecodeJob): Promise<DecodedRun>
+  /** Loads the writer's kernels on first use. */
+  encoder(): Promise<Encoder>
   /** Memory for a job's input, with any content. */
   allocate(byteLength: number): Uint8Array
   /** Hands back what `allocate` gave, once nothing reads or writes it. */

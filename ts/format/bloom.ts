@@ -1,11 +1,10 @@
 // The split-block Bloom filter: a hash picks one block, and one bit in each of its eight words.
-import { int32At } from './numbers.js'
 import { tryRead } from './thrift-reader.js'
 import { i32, struct } from './thrift-shape.js'
 
 export const BLOCK_BYTES = 32
 
-export const SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
+const SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
 
 /** Each of the three unions has one known member, so any other fails to parse. */
 const FirstChoice = struct('union', { first: [1, struct('marker', {})] })
@@ -26,7 +25,16 @@ export function readBloomHeader(bytes: Uint8Array): { headerSize: number; blockC
 
 export const blockOf = (hash: bigint, blockCount: number): number => Number(((hash >> 32n) * BigInt(blockCount)) >> 32n)
 
-export function blockHolds(block: Uint8Array, hash: bigint): boolean {
+/** The bit that `hash` picks in each word of a block. */
+function bitsOf(hash: bigint): number[] {
   const low = Number(BigInt.asIntN(32, hash))
-  return SALTS.every((salt, word) => (int32At(block, 4 * word) >>> (Math.imul(low, salt) >>> 27)) & 1)
+  return SALTS.map((salt, word) => 32 * word + (Math.imul(low, salt) >>> 27))
+}
+
+export const blockHolds = (block: Uint8Array, hash: bigint): boolean =>
+  bitsOf(hash).every(bit => (block[bit >> 3] >> (bit & 7)) & 1)
+
+export function insertHash(filter: Uint8Array, hash: bigint): void {
+  const start = blockOf(hash, filter.length / BLOCK_BYTES) * BLOCK_BYTES
+  for (const bit of bitsOf(hash)) filter[start + (bit >> 3)] |= 1 << (bit & 7)
 }

@@ -1,8 +1,9 @@
+import { promisify } from 'node:util'
 import { loadNative, readCached } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
-import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
+import type { Deflater, Inflater, Loaders, PathOpener, Probes } from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, readCached)
 
@@ -32,4 +33,20 @@ function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
 export const inflaters = new Map<number, Inflater>([
   [Codec.GZIP, zlibInflater('gunzip')],
   [Codec.BROTLI, zlibInflater('brotliDecompress')],
+])
+
+/** zlib's default for Brotli, 11, is a hundred times slower. */
+const BROTLI_LEVEL = 5
+
+const gzip: Deflater = async (input, level) => promisify((await loadZlib()).gzip)(input, { level })
+
+const brotli: Deflater = async (input, level = BROTLI_LEVEL) => {
+  const { brotliCompress, constants } = await loadZlib()
+  const params = { [constants.BROTLI_PARAM_QUALITY]: level, [constants.BROTLI_PARAM_SIZE_HINT]: input.length }
+  return promisify(brotliCompress)(input, { params })
+}
+
+export const deflaters = new Map<number, Deflater>([
+  [Codec.GZIP, gzip],
+  [Codec.BROTLI, brotli],
 ])

@@ -8,6 +8,9 @@ export type PathOpener = ((location: string | URL) => Promise<ByteSource>) | und
 /** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
 export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>
 
+/** Compresses a page. Rejects with a ParquetError where this runtime has no way to. */
+export type Deflater = (input: Uint8Array, level: number | undefined) => Promise<Uint8Array>
+
 /** Each rejects with the reason why its back end cannot run here. */
 export type Loaders = Record<BackendName, () => Promise<Backend>>
 

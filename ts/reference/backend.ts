@@ -1,4 +1,5 @@
 import type { Backend } from '../backend/contract.js'
+import { lazy } from '../lazy.js'
 import { inTurn } from '../turns.js'
 import { decodeRun } from './chunk.js'
 import { CODECS } from './codec.js'
@@ -8,6 +9,7 @@ export const referenceBackend: Backend = {
   codecs: CODECS,
   threads: 1,
   decode: job => inTurn(() => decodeRun(job)),
+  encoder: lazy(async () => (await import('./encode/encoder.js')).referenceEncoder),
   allocate: byteLength => new Uint8Array(byteLength),
   release() {},
 }

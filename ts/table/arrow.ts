@@ -4,6 +4,7 @@ import { placed } from '../errors.js'
 import { childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
 import { type ArrowArray, exportLeaf, nullArray, type Piece } from './arrow-leaves.js'
 import { withoutNulls } from './assemble.js'
+import { bothSet } from './bitmap.js'
 import type { ColumnChunk, ListChunk, StructChunk } from './chunk.js'
 import type { Column } from './column.js'
 import type { ValueOptions } from './scalars.js'
@@ -43,10 +44,6 @@ function cutAt(chunks: readonly ColumnChunk[], ends: number[]): Piece[] {
     first += chunk.length
   }
   return pieces
-}
-
-function bothSet(a: Uint8Array | null, b: Uint8Array | null): Uint8Array | null {
-  return a && b ? a.map((byte, index) => byte & b[index]) : (a ?? b)
 }
 
 function exportChildren(fields: Field[], pieces: Piece[], options: ValueOptions): Exported[] {

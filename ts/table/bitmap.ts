@@ -25,6 +25,11 @@ export function sliceBits(bitmap: Uint8Array, start: number, end: number): Uint8
   return out
 }
 
+/** Null stands for a bitmap with every bit set. */
+export function bothSet(a: Uint8Array | null, b: Uint8Array | null): Uint8Array | null {
+  return a && b ? a.map((byte, index) => byte & b[index]) : (a ?? b)
+}
+
 export function setBit(bitmap: Uint8Array, index: number): void {
   bitmap[index >>> 3] |= 1 << (index & 7)
 }

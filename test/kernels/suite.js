@@ -4,6 +4,7 @@ import { codecs } from './suites/codecs.js'
 import { compare } from './suites/compare.js'
 import { damage } from './suites/damage.js'
 import { dictionary } from './suites/dictionary.js'
+import { encode } from './suites/encode.js'
 import { levels } from './suites/levels.js'
 import { limits } from './suites/limits.js'
 import { mutation } from './suites/mutation.js'
@@ -11,7 +12,7 @@ import { rows } from './suites/rows.js'
 import { utf8 } from './suites/utf8.js'
 import { values } from './suites/values.js'
 
-const SUITES = { values, dictionary, levels, rows, compare, codecs, utf8, limits, damage, mutation }
+const SUITES = { values, dictionary, levels, rows, compare, codecs, utf8, limits, damage, mutation, encode }
 
 /** Holds one set of kernels to the job contract. */
 export async function describeKernels(name) {

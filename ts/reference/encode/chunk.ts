@@ -5,6 +5,7 @@ import { Encoding, PhysicalType } from '../../format/enums.js'
 import { crc32 } from '../crc32.js'
 import { levelBitWidth } from '../levels.js'
 import { gather, widthOf } from '../values.js'
+import { checkJob } from './check.js'
 import { compress } from './codec.js'
 import { encodeDeltaBinaryPacked, encodeDeltaByteArray, encodeDeltaLengthByteArray } from './delta.js'
 import { buildDictionary } from './dictionary.js'
@@ -40,23 +41,12 @@ function encodeValues({ encoding, physicalType: type }: EncodeJob, values: Value
   } else throw new KernelFault(Fault.UNSUPPORTED_ENCODING)
 }
 
-function checkJob({ values, repetition, definition, pageEnds }: EncodeJob, picks: Uint32Array): void {
-  const [levelCount = 0, valueCount = 0] = pageEnds.subarray(-2)
-  const isSound =
-    pageEnds.length % 2 === 0 &&
-    pageEnds.every((end, word) => end >= (pageEnds[word - 2] ?? 0)) &&
-    valueCount === picks.length &&
-    [repetition, definition].every(levels => !levels || levels.length === levelCount) &&
-    picks.every(position => position < values.count)
-  if (!isSound) throw new KernelFault(Fault.BAD_JOB)
-}
-
 /** Throws a KernelFault. */
 export function encodeChunk(job: EncodeJob): EncodedChunk {
   const { values, pageEnds, maxRepetition, maxDefinition, ordering, bloomBlocks } = job
   const width = widthOf(job.physicalType, job.typeLength)
+  checkJob(job, width)
   const picks = job.picks ?? new Uint32Array(values.count).map((_, position) => position)
-  checkJob(job, picks)
 
   const [out, body] = [new Output(), new Output()]
   const table: number[] = []

@@ -3,10 +3,13 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
-const WASM_FILES = ['marquetry.wasm', 'inflate.wasm']
+const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'inflate.wasm']
+/** Too large to ship both as a file and inside a script. */
+const EMBEDDED_ONLY = ['brotli.wasm']
 
 /** @typedef {Map<string, Uint8Array>} Files By name. */
 
@@ -35,14 +38,17 @@ function publish(folder, files) {
   for (const name of readdirSync(path)) if (!files.has(name)) rmSync(join(path, name), { recursive: true, force: true })
 }
 
-/** @returns {Files} Empty until the Rust crate is built. */
-function readWasm() {
-  const paths = WASM_FILES.map(name => join(root, 'wasm/pkg', name)).filter(path => existsSync(path))
+/**
+ * @param {string[]} names
+ * @returns {Files} Empty until the Rust crate is built.
+ */
+function readWasm(names) {
+  const paths = names.map(name => join(root, 'wasm/pkg', name)).filter(path => existsSync(path))
   return new Map(paths.map(path => [basename(path), readFileSync(path)]))
 }
 
 /**
- * Resolves `embedded:NAME` to a file's text, or for WebAssembly to its Base64.
+ * Resolves `embedded:NAME` to a file's text, or for WebAssembly to the Base64 of its gzip.
  * @param {Files} files
  * @returns {import('esbuild').Plugin}
  */
@@ -50,24 +56,25 @@ const embed = files => ({
   name: 'embed',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^embedded:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'embedded' }))
-    onLoad({ filter: /./, namespace: 'embedded' }, ({ path }) => ({
-      contents: files.get(path) ?? '',
-      loader: path.endsWith('.wasm') ? 'base64' : 'text',
-    }))
+    onLoad({ filter: /./, namespace: 'embedded' }, ({ path }) => {
+      const contents = files.get(path) ?? ''
+      return path.endsWith('.wasm')
+        ? { contents: gzipSync(contents, { level: 9 }), loader: 'base64' }
+        : { contents, loader: 'text' }
+    })
   },
 })
 
-/** @param {Files} wasm */
-async function bundleForBrowsers(wasm) {
+async function bundleForBrowsers() {
   /** @type {import('esbuild').BuildOptions} */
   const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
   const worker = await bundle({ ...common, entryPoints: ['ts/backend/wasm/worker.ts'], format: 'iife' })
-  const assets = new Map([...wasm, ...worker])
+  const assets = new Map([...readWasm(WASM_FILES), ...worker])
   const scripts = await bundle({
     ...common,
     entryPoints: ['ts/index.ts'],
     splitting: true,
-    plugins: [embed(assets)],
+    plugins: [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))],
     alias: {
       '#platform': './ts/platform/browser.ts',
       // The package's own entry point cannot limit how much a page expands.
@@ -85,14 +92,13 @@ function bundleForNode() {
     platform: 'node',
     target: 'node20',
     splitting: true,
-    sourcemap: true,
     external: ['@uwdata/flechette', 'fzstd'],
   })
 }
 
 export async function buildJs() {
   publish('dist/node', await bundleForNode())
-  publish('dist/browser', await bundleForBrowsers(readWasm()))
+  publish('dist/browser', await bundleForBrowsers())
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
     cwd: root,
     stdio: 'inherit',

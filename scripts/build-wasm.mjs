@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { crate, requireWasmPack, run, rustEnvironment } from './wasm-toolchain.mjs'
 
 /** The cargo feature of each module. */
-const MODULES = { marquetry: 'decode', inflate: 'inflate' }
+const MODULES = { marquetry: 'decode', encode: 'encode', inflate: 'inflate', brotli: 'compress-brotli' }
 
 function hashSources() {
   const code = readdirSync(join(crate, 'src'), { recursive: true, encoding: 'utf8' })

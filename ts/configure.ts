@@ -1,7 +1,7 @@
 import { checkOptions, type Rules, rule } from './validate.js'
 
 export interface Settings {
-  /** Where browsers fetch marquetry.wasm, with inflate.wasm beside it. Node takes both from the package. */
+  /** Where browsers fetch marquetry.wasm, with encode.wasm and inflate.wasm beside it. Node ignores it. */
   wasmUrl?: string | URL
 }
 
@@ -12,7 +12,7 @@ const RULES: Rules<Settings> = {
 /** @internal */
 export const settings: Settings = {}
 
-/** Settings for the whole library. Call it before the first read. */
+/** Settings for the whole library. Call it before the first read or write. */
 export function configure(changes: Settings): void {
   Object.assign(settings, checkOptions(changes, RULES))
 }

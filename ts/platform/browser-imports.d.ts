@@ -1,6 +1,6 @@
 // The names that scripts/build-js.mjs resolves for the browser build.
 
-/** A WebAssembly module in Base64, or the source of the worker. */
+/** A gzipped WebAssembly module in Base64, or the source of the worker. */
 declare module 'embedded:*' {
   const text: string
   export default text

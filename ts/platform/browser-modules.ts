@@ -8,6 +8,10 @@ const MODULES = {
     locate: () => new URL('./marquetry.wasm', import.meta.url),
     embedded: () => import('embedded:marquetry.wasm'),
   },
+  encode: {
+    locate: () => new URL('./encode.wasm', import.meta.url),
+    embedded: () => import('embedded:encode.wasm'),
+  },
   inflate: {
     locate: () => new URL('./inflate.wasm', import.meta.url),
     embedded: () => import('embedded:inflate.wasm'),
@@ -35,11 +39,12 @@ async function download(name: ModuleName, url: URL): Promise<WebAssembly.Module>
   }
 }
 
-async function compileEmbedded(name: ModuleName): Promise<WebAssembly.Module> {
-  const text = atob((await MODULES[name].embedded()).default)
+export async function compileEmbedded(load: () => Promise<{ default: string }>): Promise<WebAssembly.Module> {
+  const text = atob((await load()).default)
   const bytes = new Uint8Array(text.length)
   for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i)
-  return WebAssembly.compile(bytes)
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))
+  return WebAssembly.compile(await new Response(stream).arrayBuffer())
 }
 
 async function findAndCompile(name: ModuleName): Promise<WebAssembly.Module> {
@@ -50,7 +55,7 @@ async function findAndCompile(name: ModuleName): Promise<WebAssembly.Module> {
   try {
     return await download(name, MODULES[name].locate())
   } catch (error) {
-    return compileEmbedded(name).catch(() => Promise.reject(error))
+    return compileEmbedded(MODULES[name].embedded).catch(() => Promise.reject(error))
   }
 }
 

@@ -1,9 +1,12 @@
 import { Codec } from '../format/enums.js'
+import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
 import { compileModule, probeWasm } from './browser-modules.js'
-import type { Inflater, Loaders, PathOpener, Probes } from './platform.js'
+import type { Deflater, FileSinkOpener, Inflater, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = undefined
+export const openFileSink: FileSinkOpener = undefined
+export const openScratchFile: ScratchOpener = undefined
 
 export const loaders: Loaders = {
   native: () => Promise.reject(new Error('the addon runs only in Node')),
@@ -13,7 +16,7 @@ export const loaders: Loaders = {
       import('../backend/wasm/pooled.js'),
       compileModule('marquetry'),
     ])
-    return pooledBackend(module)
+    return pooledBackend(module, () => compileModule('encode'))
   },
   ts: async () => (await import('../reference/backend.js')).referenceBackend,
 }
@@ -40,4 +43,11 @@ function lazyInflater(format: 'gzip' | 'brotli', loadScript: () => Promise<{ inf
 export const inflaters = new Map<number, Inflater>([
   [Codec.GZIP, lazyInflater('gzip', () => import('./browser-gzip.js'))],
   [Codec.BROTLI, lazyInflater('brotli', () => import('./browser-brotli.js'))],
+])
+
+const loadDeflaters = lazy(() => import('./browser-deflaters.js'))
+
+export const deflaters = new Map<number, Deflater>([
+  [Codec.GZIP, async (input, level) => (await loadDeflaters()).gzip(input, level)],
+  [Codec.BROTLI, async (input, level) => (await loadDeflaters()).brotli(input, level)],
 ])

@@ -56,3 +56,31 @@ pub fn gzip(stored_size: usize) -> bool {
 pub fn brotli(stored_size: usize) -> bool {
     inflate_with(crate::inflate::brotli, stored_size)
 }
+
+/// Returns the address of a reply that is valid until the next call: a fault or 0, the number of buffers, and the
+/// address and length of each.
+#[cfg(any(feature = "encode", feature = "compress-brotli"))]
+fn reply_with(answer: fn(&[u8]) -> crate::fault::Result<Vec<Buffer>>) -> usize {
+    thread_local! {
+        static REPLY: RefCell<(Vec<usize>, Vec<Buffer>)> = RefCell::default();
+    }
+    REPLY.with_borrow_mut(|(words, buffers)| {
+        buffers.clear();
+        let fault = REQUEST.with_borrow(|request| answer(request)).map(|made| *buffers = made).err();
+        *words = vec![fault.map_or(0, |fault| fault as usize), buffers.len()];
+        words.extend(buffers.iter().flat_map(|bytes| [bytes.as_ptr().expose_provenance(), bytes.len()]));
+        words.as_ptr().expose_provenance()
+    })
+}
+
+#[cfg(feature = "encode")]
+#[wasm_bindgen]
+pub fn encode() -> usize {
+    reply_with(crate::encode_message::answer)
+}
+
+#[cfg(feature = "compress-brotli")]
+#[wasm_bindgen(js_name = compressBrotli)]
+pub fn compress_brotli() -> usize {
+    reply_with(crate::compress_brotli::answer)
+}

@@ -2,14 +2,18 @@
 #![deny(unsafe_code)]
 
 pub mod buffer;
+#[cfg(feature = "compress-brotli")]
+pub mod compress_brotli;
+#[cfg(feature = "encode")]
+pub mod encode_message;
 #[cfg(target_arch = "wasm32")]
 mod exports;
 pub mod fault;
 #[cfg(feature = "inflate")]
 pub mod inflate;
-#[cfg(feature = "decode")]
+#[cfg(feature = "kernels")]
 pub mod kernels;
 #[cfg(feature = "decode")]
 pub mod message;
-#[cfg(feature = "decode")]
+#[cfg(feature = "kernels")]
 mod simd;

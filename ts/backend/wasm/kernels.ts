@@ -10,20 +10,14 @@ import {
   PAGE_WORDS,
   PageField,
 } from '../contract.js'
-import { type Exports, instanceOf, reserve } from './instance.js'
+import { type Exports, instanceOf } from './instance.js'
+import { requestParts, throwAsFault, totalLength, writeParts } from './request.js'
 
 export const CODECS: number[] = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.LZ4, Codec.ZSTD, Codec.LZ4_RAW]
 
 interface KernelExports extends Exports {
   decode(): number
 }
-
-const EMPTY = new Uint8Array(0)
-
-const bytesOf = (view: ArrayBufferView | null | undefined): Uint8Array =>
-  view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : EMPTY
-
-const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
 
 function pageBodies({ inputs, pages }: DecodeJob): Uint8Array[] {
   const bodies = []
@@ -79,20 +73,9 @@ function writeRequest(exports: Exports, job: DecodeJob, jobBytes: number): void 
     dictionary?.offsets,
     predicate?.cuts.bytes,
     predicate?.cuts.offsets,
-  ].map(bytesOf)
-  const header = new Uint32Array([...words, ...sections.map(section => section.length)].map(toWord))
-  const parts = [bytesOf(header), ...sections, ...bodies]
-  const request = reserve(exports, totalLength(parts))
-  if (!request) throw new KernelFault(Fault.TOO_LARGE)
-  let at = 0
-  for (const part of parts) {
-    request.set(part, at)
-    at += part.length
-  }
+  ]
+  writeParts(exports, [...requestParts(words, sections), ...bodies])
 }
-
-/** A number too large for a word must not wrap around to a small one. */
-const toWord = (number: number): number => Math.min(number, 2 ** 32 - 1)
 
 function readReply(memory: ArrayBuffer, address: number, levelCount: number): DecodedRun {
   const words = new Uint32Array(memory, address)
@@ -131,9 +114,6 @@ export function createKernels(
         writeRequest(exports, job, jobBytes)
         const address = exports.decode() >>> 0
         return readReply(exports.memory.buffer, address, job.nesting.length)
-      }).catch(error => {
-        if (error instanceof WebAssembly.RuntimeError) throw new KernelFault(Fault.BAD_JOB)
-        throw error instanceof RangeError ? new KernelFault(Fault.OUT_OF_MEMORY) : error
-      }),
+      }).catch(throwAsFault),
   }
 }

@@ -2,7 +2,10 @@
 import { readFile } from 'node:fs/promises'
 import { inTurn } from '../../turns.js'
 import type { Backend } from '../contract.js'
+import { createEncoder } from './encoder.js'
 import { CODECS, createKernels } from './kernels.js'
+import { encoderOnFirstUse } from './load-encoder.js'
+import { createCall } from './request.js'
 
 const MAX_SPARE_COUNT = 64
 
@@ -28,18 +31,25 @@ function reusedInputs(): Pick<Backend, 'allocate' | 'release'> {
   }
 }
 
-export async function loadWasm(location: URL): Promise<Backend> {
+async function compile(location: URL, name: string): Promise<WebAssembly.Module> {
   const bytes = await readFile(location).catch(cause => {
-    throw cause.code === 'ENOENT'
-      ? new Error('marquetry.wasm is not built; `npm run build` makes it', { cause })
-      : cause
+    throw cause.code === 'ENOENT' ? new Error(`${name} is not built; \`npm run build\` makes it`, { cause }) : cause
   })
-  const kernels = createKernels(await WebAssembly.compile(bytes))
+  return WebAssembly.compile(bytes)
+}
+
+/** `location` is that of marquetry.wasm, with encode.wasm beside it. */
+export async function loadWasm(location: URL): Promise<Backend> {
+  const kernels = createKernels(await compile(location, 'marquetry.wasm'))
   return {
     name: 'wasm',
     codecs: CODECS,
     threads: 1,
     decode: async job => inTurn(() => kernels.decode(job)),
+    encoder: encoderOnFirstUse(async () => {
+      const call = createCall(await compile(new URL('encode.wasm', location), 'encode.wasm'), 'encode')
+      return createEncoder(async parts => inTurn(() => call(parts)))
+    }),
     ...reusedInputs(),
   }
 }

@@ -4,13 +4,16 @@ import type { Inflater } from '../../platform/platform.js'
 import { inTurn } from '../../turns.js'
 import { type Backend, type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 import { CODECS } from './kernels.js'
+import { encoderOnFirstUse } from './load-encoder.js'
 import { WorkerPool } from './pool.js'
+import { type Call, type CallName, totalLength } from './request.js'
 import { runTask, type Task, type TaskResult } from './tasks.js'
 
 const MAX_WORKERS = 8
 /** Below these sizes, the trip to a worker takes longer than the work. */
 const MIN_JOB_BYTES = 2 ** 18
 const MIN_INFLATED_BYTES = 2 ** 15
+const MIN_CALL_BYTES = 2 ** 16
 /** What a value is taken to come to, however well it is encoded. */
 const BYTES_PER_LEVEL = 4
 
@@ -68,12 +71,28 @@ function decode(module: WebAssembly.Module, job: DecodeJob): Promise<TaskResult>
   })
 }
 
-export function pooledBackend(module: WebAssembly.Module): Backend {
+export function pooledCall(module: WebAssembly.Module, kind: CallName): Call {
+  return parts => {
+    const task: Task = { kind, module, parts }
+    const pack = () => {
+      const copies = parts.map(part => new Uint8Array(part))
+      return { task: { ...task, parts: copies }, transfer: copies.map(copy => copy.buffer) }
+    }
+    const isSmall = totalLength(parts) < MIN_CALL_BYTES
+    return (isSmall ? runHere(task) : pool.run({ pack, runHere: () => runHere(task) })) as Promise<Uint8Array[]>
+  }
+}
+
+export function pooledBackend(module: WebAssembly.Module, compileEncoder: () => Promise<WebAssembly.Module>): Backend {
   return {
     name: 'wasm',
     codecs: CODECS,
     threads,
     decode: job => decode(module, job) as Promise<DecodedRun>,
+    encoder: encoderOnFirstUse(async () => {
+      const [{ createEncoder }, encodeModule] = await Promise.all([import('./encoder.js'), compileEncoder()])
+      return createEncoder(pooledCall(encodeModule, 'encode'))
+    }),
     allocate: byteLength => new Uint8Array(byteLength),
     release() {},
   }

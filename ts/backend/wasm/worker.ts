@@ -5,17 +5,14 @@ import { type Reply, runTask, type Task, type TaskResult } from './tasks.js'
 
 const reply = (message: Reply, transfer: Transferable[] = []): void => postMessage(message, { transfer })
 
+function viewsOf(result: TaskResult): (ArrayBufferView | null | undefined)[] {
+  if (!result || !('levels' in result)) return [result].flat()
+  const { values, indices, levels } = result
+  return [values?.bytes, values?.offsets, indices, ...levels.flatMap(level => [level.validity, level.offsets])]
+}
+
 function buffersOf(result: TaskResult): Transferable[] {
-  const views =
-    result === null || result instanceof Uint8Array
-      ? [result]
-      : [
-          result.values?.bytes,
-          result.values?.offsets,
-          result.indices,
-          ...result.levels.flatMap(level => [level.validity, level.offsets]),
-        ]
-  return [...new Set(views.flatMap(view => (view ? [view.buffer as ArrayBuffer] : [])))]
+  return [...new Set(viewsOf(result).flatMap(view => (view ? [view.buffer as ArrayBuffer] : [])))]
 }
 
 async function answer(task: Task): Promise<void> {

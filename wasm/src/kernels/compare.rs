@@ -27,7 +27,7 @@ fn byte_array_at<'a>(values: &ValuesView<'a>, index: usize) -> Result<&'a [u8]> 
 }
 
 /// Both are extended by their signs to one length.
-fn decimal_at_or_below(a: &[u8], b: &[u8]) -> bool {
+pub fn decimal_at_or_below(a: &[u8], b: &[u8]) -> bool {
     let sign_of = |bytes: &[u8]| if bytes.first() >= Some(&0x80) { 0xff } else { 0 };
     if sign_of(a) != sign_of(b) {
         return sign_of(a) != 0;
@@ -37,7 +37,7 @@ fn decimal_at_or_below(a: &[u8], b: &[u8]) -> bool {
     pairs.find(|(a, b)| a != b).is_none_or(|(a, b)| a < b)
 }
 
-fn half_to_double(bits: u16) -> f64 {
+pub fn half_to_double(bits: u16) -> f64 {
     let (exponent, fraction) = (bits >> 10 & 31, u64::from(bits & 1023));
     let size = match exponent {
         0 => fraction as f64 / (1 << 24) as f64,
@@ -52,7 +52,7 @@ fn int64_at(bytes: &[u8], at: usize) -> i64 {
 }
 
 /// The Julian day, then nanoseconds within it.
-fn moment_of(item: &[u8]) -> (i64, i64) {
+pub fn moment_of(item: &[u8]) -> (i64, i64) {
     let (nanoseconds, day) = (int64_at(item, 0), int64_at(item, 4) >> 32);
     (day + nanoseconds.div_euclid(NANOSECONDS_PER_DAY), nanoseconds.rem_euclid(NANOSECONDS_PER_DAY))
 }

@@ -1,4 +1,4 @@
-//! The decode kernels, with the design and the file names of native/kernels.
+//! The kernels. Those that decode have the design and the file names of native/kernels.
 //!
 //! `usize` has 32 bits here, so arithmetic on what a page claims saturates or is done in `u64`.
 
@@ -11,6 +11,8 @@ mod compare;
 mod crc32;
 mod delta;
 mod dictionary;
+#[cfg(feature = "encode")]
+pub mod encode;
 mod hybrid;
 pub mod job;
 mod levels;

@@ -1,0 +1,14 @@
+import { messageOf, ParquetError } from '../../errors.js'
+import type { Backend } from '../contract.js'
+import type { Encoder } from '../encode-contract.js'
+
+/** A back end's `encoder`, which calls `load` once. */
+export function encoderOnFirstUse(load: () => Promise<Encoder>): Backend['encoder'] {
+  let loading: Promise<Encoder> | undefined
+  return () => {
+    loading ??= load().catch(cause => {
+      throw new ParquetError('BACKEND_UNAVAILABLE', `The wasm back end cannot write: ${messageOf(cause)}`, { cause })
+    })
+    return loading
+  }
+}

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-clang-format --dry-run --Werror native/*.cpp native/*/*.cpp native/*/*.h
+clang-format --dry-run --Werror native/*.cpp native/*/*.{cpp,h} native/*/*/*.{cpp,h}
 node --input-type=module -e "import { unpackZstd } from './scripts/build-native.mjs'; unpackZstd()"
 
 zstd=.cache/zstd/lib
@@ -16,7 +16,7 @@ g++ $strict -isystem "$node_headers" -isystem node_modules/node-addon-api -DNAPI
 # build NAME ARCHITECTURE FLAGS: makes .cache/native-test/NAME/test, compiling only what has changed.
 build() {
   local out=.cache/native-test/$1 compiler=$2-linux-gnu flags=$3 sources
-  sources=$(echo native/*/*.cpp $zstd/common/*.c $zstd/decompress/*.c)
+  sources=$(echo native/*/*.cpp native/*/*/*.cpp $zstd/{common,compress,decompress}/*.c)
   make --silent --jobs="$(nproc)" --file=- <<MAKEFILE
 objects = \$(patsubst %,$out/%.o,$sources)
 $out/test: \$(objects); $compiler-g++ $flags -pthread \$^ -o \$@

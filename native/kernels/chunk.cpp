@@ -15,24 +15,7 @@ namespace marquetry {
 namespace {
 
 // The bytes of one item as it is decoded; 0 for BYTE_ARRAY, and for a job that names no type.
-size_t item_width(const DecodeJob& job) {
-  switch (job.physical_type) {
-    case PhysicalType::kBoolean:
-      return 1;
-    case PhysicalType::kInt32:
-    case PhysicalType::kFloat:
-      return 4;
-    case PhysicalType::kInt64:
-    case PhysicalType::kDouble:
-      return 8;
-    case PhysicalType::kInt96:
-      return 12;
-    case PhysicalType::kFixedLenByteArray:
-      return job.type_length;
-    default:
-      return 0;
-  }
-}
+size_t item_width(const DecodeJob& job) { return item_width(job.physical_type, job.type_length); }
 
 ValueBuilder builder_for(const DecodeJob& job) {
   return job.physical_type == PhysicalType::kByteArray ? ValueBuilder::of_byte_arrays()

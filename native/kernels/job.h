@@ -24,6 +24,26 @@ enum class PhysicalType : uint32_t {
   kFixedLenByteArray = 7,
 };
 
+// 0 for byte arrays. A boolean is a byte while kernels work on it.
+constexpr size_t item_width(PhysicalType type, size_t type_length) {
+  switch (type) {
+    case PhysicalType::kBoolean:
+      return 1;
+    case PhysicalType::kInt32:
+    case PhysicalType::kFloat:
+      return 4;
+    case PhysicalType::kInt64:
+    case PhysicalType::kDouble:
+      return 8;
+    case PhysicalType::kInt96:
+      return 12;
+    case PhysicalType::kFixedLenByteArray:
+      return type_length;
+    default:
+      return 0;
+  }
+}
+
 enum class Repetition : uint8_t { kOptional = 1, kRepeated = 2 };
 
 enum class Encoding : uint32_t {

@@ -4,12 +4,17 @@ import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
 import type { CachedRead } from '../io/file.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
+import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
+
+type Outcome<Result> = Promise<Result | { fault: FaultCode; page: number }>
 
 /** What native/addon.cpp exports. */
 interface Addon {
   readonly codecs: readonly number[]
+  readonly encoderCodecs: readonly number[]
   start(threads: number): void
-  decode(job: DecodeJob): Promise<DecodedRun | { fault: FaultCode; page: number }>
+  decode(job: DecodeJob): Outcome<DecodedRun>
+  encode(job: EncodeJob): Outcome<EncodedChunk>
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
@@ -92,6 +97,12 @@ class Inputs {
   }
 }
 
+async function resultOf<Result extends object>(pending: Outcome<Result>): Promise<Result> {
+  const outcome = await pending
+  if ('fault' in outcome) throw new KernelFault(outcome.fault, outcome.page)
+  return outcome
+}
+
 /** Throws an Error that says why, if the addon cannot be loaded. */
 export function loadNative(): Backend {
   const addon = requireAddon()
@@ -99,15 +110,13 @@ export function loadNative(): Backend {
   addon.start(threads)
   loaded = addon
   const inputs = new Inputs(addon)
+  const encoder: Encoder = { codecs: addon.encoderCodecs, encode: async job => resultOf(addon.encode(job)) }
   return {
     name: 'native',
     codecs: addon.codecs,
     threads,
-    async decode(job) {
-      const outcome = await addon.decode(job)
-      if ('fault' in outcome) throw new KernelFault(outcome.fault, outcome.page)
-      return outcome
-    },
+    decode: async job => resultOf(addon.decode(job)),
+    encoder: async () => encoder,
     allocate: byteLength => inputs.allocate(byteLength),
     release: bytes => inputs.release(bytes),
   }

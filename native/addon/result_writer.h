@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstring>
+
+#include "addon/loans.h"
+#include "kernels/encode/job.h"
+
+namespace marquetry {
+
+// Below this, a copy is cheaper than an external ArrayBuffer and its finalizer.
+constexpr size_t kMinExternalSize = size_t{16} << 10;
+
+// Turns the kernels' results into JavaScript's, whose buffers take over their memory.
+class ResultWriter {
+ public:
+  ResultWriter(Napi::Env env, Loans& loans) : env_(env), loans_(loans) {}
+
+  Napi::Value write(const KernelFault& fault) const {
+    return object(
+        {field("fault", number(static_cast<size_t>(fault.fault))), field("page", Napi::Number::New(env_, fault.page))});
+  }
+
+  Napi::Value write(DecodedRun& run) const {
+    Napi::Array levels = Napi::Array::New(env_, run.levels.size());
+    for (uint32_t i = 0; i < run.levels.size(); ++i) levels.Set(i, write(run.levels[i]));
+    const Napi::Value indices = run.index_width == 1   ? array<uint8_t>(run.indices)
+                                : run.index_width == 2 ? array<uint16_t>(run.indices)
+                                                       : array<uint32_t>(run.indices);
+    return object({field("startedRows", number(run.started_rows)), field("levels", levels),
+                   field("values", run.values ? write(*run.values) : env_.Null()), field("indices", indices)});
+  }
+
+  Napi::Value write(EncodedChunk& chunk) const {
+    return object({field("bytes", array<uint8_t>(std::move(chunk.bytes))),
+                   field("pages", array<uint32_t>(std::move(chunk.pages))),
+                   field("entryCount", number(chunk.entry_count)), field("bloom", array<uint8_t>(chunk.bloom))});
+  }
+
+  Napi::ArrayBuffer array_buffer(Buffer&& contents) const {
+    const size_t size = contents.size();
+    // Node 20 has no longer buffer.
+    require(size <= UINT32_MAX, Fault::kTooLarge);
+    const SharedBuffer buffer = std::make_shared<Buffer>(std::move(contents));
+    Napi::ArrayBuffer store = size >= kMinExternalSize ? loans_.lend(env_, buffer) : Napi::ArrayBuffer();
+    if (store.IsEmpty()) {
+      store = Napi::ArrayBuffer::New(env_, size);
+      if (size > 0) std::memcpy(store.Data(), buffer->data(), size);
+    }
+    return store;
+  }
+
+ private:
+  template <class T>
+  Napi::Value array(Buffer&& contents) const {
+    const size_t length = contents.size() / sizeof(T);
+    return Napi::TypedArrayOf<T>::New(env_, length, array_buffer(std::move(contents)), 0);
+  }
+
+  Napi::Value write(DecodedLevel& level) const {
+    return object({field("slotCount", number(level.slot_count)), field("nullCount", number(level.null_count)),
+                   field("validity", array<uint8_t>(level.validity)), field("offsets", array<int32_t>(level.offsets))});
+  }
+
+  Napi::Value write(Values& values) const {
+    return object({field("count", number(values.count)), field("bytes", array<uint8_t>(std::move(values.bytes))),
+                   field("offsets", array<int32_t>(values.offsets))});
+  }
+
+  template <class T>
+  Napi::Value array(std::optional<Buffer>& contents) const {
+    return contents ? array<T>(std::move(*contents)) : env_.Null();
+  }
+
+  Napi::Value number(size_t value) const { return Napi::Number::New(env_, static_cast<double>(value)); }
+
+  static Napi::PropertyDescriptor field(const char* name, Napi::Value value) {
+    return Napi::PropertyDescriptor::Value(name, value, napi_default_jsproperty);
+  }
+
+  Napi::Object object(std::initializer_list<Napi::PropertyDescriptor> fields) const {
+    Napi::Object result = Napi::Object::New(env_);
+    result.DefineProperties(fields);
+    return result;
+  }
+
+  Napi::Env env_;
+  Loans& loans_;
+};
+
+}  // namespace marquetry

@@ -3,10 +3,12 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
+import { gzipSync } from 'fflate'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
+const ENTRY = 'ts/index.ts'
+const COMMON = /** @type {const} */ ({ absWorkingDir: root, format: 'esm', bundle: true })
 const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'inflate.wasm']
 /** Too large to ship both as a file and inside a script. */
 const EMBEDDED_ONLY = ['brotli.wasm']
@@ -18,7 +20,7 @@ const EMBEDDED_ONLY = ['brotli.wasm']
  * @returns {Promise<Files>}
  */
 async function bundle(options) {
-  const { outputFiles } = await build({ absWorkingDir: root, format: 'esm', bundle: true, ...options, write: false })
+  const { outputFiles } = await build({ ...COMMON, ...options, write: false })
   return new Map(outputFiles.map(file => [basename(file.path), file.contents]))
 }
 
@@ -57,22 +59,50 @@ const embed = files => ({
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^embedded:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'embedded' }))
     onLoad({ filter: /./, namespace: 'embedded' }, ({ path }) => {
-      const contents = files.get(path) ?? ''
+      const contents = files.get(path) ?? new Uint8Array(0)
       return path.endsWith('.wasm')
-        ? { contents: gzipSync(contents, { level: 9 }), loader: 'base64' }
+        ? { contents: gzipSync(contents, { level: 9, mtime: 0 }), loader: 'base64' }
         : { contents, loader: 'text' }
     })
   },
 })
+
+/**
+ * esbuild makes a chunk for each set of entry points that share code, and small chunks compress badly. Once every lazy
+ * part imports the main entry point, all that this loads anyway is one chunk.
+ * @param {import('esbuild').BuildOptions} options
+ * @returns {Promise<import('esbuild').Plugin>}
+ */
+async function keepWhole(options) {
+  const { inputs } = (await build({ ...COMMON, ...options, write: false, metafile: true })).metafile
+  const eager = new Set([ENTRY])
+  for (const path of eager) {
+    for (const { path: imported, kind, external } of inputs[path].imports) {
+      if (kind === 'import-statement' && !external) eager.add(imported)
+    }
+  }
+  const eagerFiles = new Set([...eager].map(path => join(root, path)))
+  return {
+    name: 'keep-whole',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /./ }, ({ path, kind }) =>
+        kind === 'entry-point' || path === 'main-entry' ? { path: join(root, ENTRY), sideEffects: true } : null,
+      )
+      onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        eagerFiles.has(path) ? null : { contents: `${readFileSync(path, 'utf8')}\nimport 'main-entry'`, loader: 'ts' },
+      )
+    },
+  }
+}
 
 async function bundleForBrowsers() {
   /** @type {import('esbuild').BuildOptions} */
   const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
   const worker = await bundle({ ...common, entryPoints: ['ts/backend/wasm/worker.ts'], format: 'iife' })
   const assets = new Map([...readWasm(WASM_FILES), ...worker])
-  const scripts = await bundle({
+  const options = {
     ...common,
-    entryPoints: ['ts/index.ts'],
+    entryPoints: [ENTRY],
     splitting: true,
     plugins: [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))],
     alias: {
@@ -81,13 +111,14 @@ async function bundleForBrowsers() {
       'brotli-decoder': './node_modules/brotli/dec/decode.js',
       'brotli-streams': './node_modules/brotli/dec/streams.js',
     },
-  })
+  }
+  const scripts = await bundle({ ...options, plugins: [...options.plugins, await keepWhole(options)] })
   return new Map([...assets, ...scripts])
 }
 
 function bundleForNode() {
   return bundle({
-    entryPoints: { index: 'ts/index.ts', cli: 'ts/cli/main.ts' },
+    entryPoints: { index: ENTRY, cli: 'ts/cli/main.ts' },
     outdir: 'dist/node',
     platform: 'node',
     target: 'node20',

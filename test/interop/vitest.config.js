@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['test/interop/**/*.test.js'],
+    globalSetup: 'test/interop/setup.js',
+    testTimeout: 120_000,
+    hookTimeout: 600_000,
+  },
+})

@@ -1,6 +1,6 @@
 // Arrow tables as apache-arrow and flechette hold them in memory, known by their shape alone.
 import { ParquetError } from '../errors.js'
-import { bitAt, sliceBits } from '../table/bitmap.js'
+import { bitAt, sliceBits } from '../format/bitmap.js'
 
 /** The numbers of Arrow's Schema.fbs, and the one that both libraries give to dictionaries. */
 export const TypeId = {

@@ -1,8 +1,8 @@
 // An Arrow table as fields and chunks: its record batches, its nesting, and the encodings that Parquet lacks.
 import { MAX_OFFSET } from '../backend/contract.js'
 import { invalidArgument, placed, quote } from '../errors.js'
+import { bothSet, countBits, emptyBitmap, setBits } from '../format/bitmap.js'
 import { byteWidthOf, childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
-import { bothSet, countBits, emptyBitmap, setBits } from '../table/bitmap.js'
 import { arrayClassOf, type ColumnChunk, type DictionaryChunk, type ListChunk } from '../table/chunk.js'
 import { gatherChunks, type Picks } from '../table/gather.js'
 import { withValidity } from '../table/slice.js'

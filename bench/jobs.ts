@@ -2,11 +2,13 @@
 import type { EngineName } from './engines/index.js'
 
 /** An engine takes part in a job if it has an operation for the job's kind. */
-export type JobKind = 'columns' | 'objects' | 'lookup' | 'take'
+export type ReadKind = 'columns' | 'objects' | 'lookup' | 'take'
+
+export type WriteCodec = 'snappy' | 'zstd'
 
 export interface Job {
   name: string
-  kind: JobKind
+  kind: ReadKind | 'write'
   /** In the folder that make.py fills. */
   file: string
   columns?: string[]
@@ -14,6 +16,8 @@ export interface Job {
   equals?: { column: string; value: number }
   /** For a take from a file that is already open: how many random rows. */
   rowCount?: number
+  /** For a write of the file's table. */
+  codec?: WriteCodec
   /** Engines that are left out, each with the reason. */
   without?: Partial<Record<EngineName, string>>
 }
@@ -53,11 +57,21 @@ export const JOBS: Job[] = [
   { name: 'take-1', kind: 'take', file: 'events.snappy.parquet', rowCount: 1 },
   { name: 'take-100', kind: 'take', file: 'events.snappy.parquet', rowCount: 100 },
   { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
+  { name: 'write-snappy', kind: 'write', file: 'orders.snappy.parquet', codec: 'snappy' },
+  {
+    name: 'write-zstd',
+    kind: 'write',
+    file: 'orders.snappy.parquet',
+    codec: 'zstd',
+    without: { ts: 'it has no ZSTD compressor', hyparquet: 'hyparquet-writer has no ZSTD compressor' },
+  },
 ]
 
 export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
 
 const LOOKUP_JOBS = JOBS.filter(job => job.kind === 'lookup').map(job => job.name)
+
+const WRITE_JOBS = JOBS.filter(job => job.kind === 'write').map(job => job.name)
 
 const WASM_JOBS = CORE_JOBS.filter(job => job !== 'orders-plain')
 
@@ -76,6 +90,7 @@ export interface Summary {
 export const SUMMARIES: Record<string, Summary> = {
   'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
   'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
+  'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: WRITE_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
   'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
   'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { PYTHON } from '../scripts/python.mjs'
 import { ByteWriter, bitWidth, concat, lengthPrefixed } from '../test/support/byte-writer.js'
 import { randomColumn, shred, toValues } from '../test/support/columns.js'
 import { encodeDelta, encodePlain, encodeValues } from '../test/support/encodings.js'
@@ -9,7 +10,6 @@ import { jobOf, withCrc } from '../test/support/pages.js'
 import { Random, times } from '../test/support/random.js'
 import { type DecodeJob, PageFlag } from '../ts/backend/contract.js'
 import { Codec, Encoding, PhysicalType } from '../ts/format/enums.js'
-import { PYTHON } from './processes.js'
 
 const PAGE_ROWS = 20_000
 const PAGE_COUNT = 50

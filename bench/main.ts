@@ -1,7 +1,8 @@
 // Runs each measurement in a process of its own, one after another. Prints Markdown and saves JSON.
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { dirname, join } from 'node:path'
+import { preparePython } from '../scripts/python.mjs'
 import { loadKernels } from '../test/support/backends.js'
 import type { ChromiumRequest } from './browser.js'
 import type { Cell, CellRequest } from './cell.js'
@@ -10,17 +11,20 @@ import { isOurs } from './engines/index.js'
 import { CHROMIUM_ENGINES, CHROMIUM_JOBS, CORE_JOBS, JOBS, type Job, jobNamed } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
 import { parseOptions } from './options.js'
-import { preparePolars, preparePython, prepareTables } from './prepare.js'
+import { preparePolars, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
 import { report } from './report.js'
 import { type ChromiumResults, checksumFailures, type Results, summarise } from './results.js'
 
 const RESULTS_FILE = inBench('../.cache/bench-results.json')
+/** Not in the temporary folder, which may be memory. */
+const WRITTEN_FILE = inBench('../.cache/bench-written.parquet')
+const STREAMED_ROWS = 50_000_000
 
 const { jobs, engines, dataFolder, seconds, checkedRows, writesDocs } = parseOptions()
 const backends = engines.filter(isOurs)
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`
-const results: Results = { machine, jobs: {}, batches: [], stalls: [], kernels: {}, failures: [] }
+const results: Results = { machine, jobs: {}, batches: [], streams: [], stalls: [], kernels: {}, failures: [] }
 
 /** A failure is reported at the end, and the run goes on. */
 function attempt<Result>(label: string, script: string, request: object, keep: (result: Result) => void): void {
@@ -32,7 +36,13 @@ function attempt<Result>(label: string, script: string, request: object, keep: (
   }
 }
 
-const requestFor = (job: Job): CellRequest => ({ job, path: join(dataFolder, job.file), seconds, checkedRows })
+const requestFor = (job: Job): CellRequest => ({
+  job,
+  path: join(dataFolder, job.file),
+  destination: WRITTEN_FILE,
+  seconds,
+  checkedRows,
+})
 
 function runJob(job: Job): void {
   results.jobs[job.name] = {}
@@ -48,6 +58,13 @@ function runBatches(backend: string): void {
   const request = { ...requestFor(jobNamed('events-all')), probe: 'batches', backend }
   attempt<{ peakMB: number }>(`batches on ${backend}`, 'probe.mjs', request, ({ peakMB }) => {
     results.batches.push({ backend, peakMB })
+  })
+}
+
+function runStream(backend: string): void {
+  const request = { probe: 'stream', backend, path: WRITTEN_FILE, rowCount: STREAMED_ROWS }
+  attempt<Omit<Results['streams'][number], 'backend'>>(`stream on ${backend}`, 'probe.mjs', request, stream => {
+    results.streams.push({ backend, ...stream })
   })
 }
 
@@ -87,12 +104,15 @@ function writeChart(): void {
   else results.failures.push('No chart was drawn: it needs a run without failures and with a complete summary.')
 }
 
-preparePython()
+preparePython(inBench('requirements.txt'))
 prepareTables(dataFolder)
 if (engines.includes('polars')) preparePolars()
+mkdirSync(dirname(RESULTS_FILE), { recursive: true })
 
 JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
 if (jobs.includes('batches')) backends.forEach(runBatches)
+if (jobs.includes('stream') && engines.includes('native')) runStream('native')
+rmSync(WRITTEN_FILE, { force: true })
 if (jobs.includes('stalls') && engines.includes('native')) CORE_JOBS.forEach(runStall)
 if (jobs.includes('kernels')) backends.forEach(runKernels)
 if (jobs.includes('chromium')) runChromium()
@@ -100,7 +120,6 @@ results.failures.push(...checksumFailures(results))
 if (writesDocs) writeChart()
 
 console.log(report(results))
-mkdirSync(dirname(RESULTS_FILE), { recursive: true })
 writeFileSync(RESULTS_FILE, JSON.stringify({ ...results, summaries: summarise(results) }, null, 2))
 console.error(`Saved ${RESULTS_FILE}`)
 if (results.failures.length > 0) process.exitCode = 1

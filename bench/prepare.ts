@@ -1,9 +1,10 @@
 // Fetches and makes what a run needs beyond the locked packages.
-import { execFileSync, spawnSync } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { PYTHON } from '../scripts/python.mjs'
 import { versionOf } from './engines/engine.js'
-import { inBench, PYTHON } from './processes.js'
+import { inBench } from './processes.js'
 
 /** The table that make.py writes last. */
 const LAST_TABLE = 'wide.snappy.parquet'
@@ -18,12 +19,6 @@ export function preparePolars(): void {
   const name = `nodejs-polars-${process.platform}-${process.arch}${process.platform === 'linux' ? '-gnu' : ''}`
   if (existsSync(inBench(`node_modules/${name}`))) return
   run('npm', 'install', '--no-save', `${name}@${versionOf('nodejs-polars')}`)
-}
-
-export function preparePython(): void {
-  if (!existsSync(PYTHON)) run('python3', '-m', 'venv', inBench('../.venv'))
-  if (spawnSync(PYTHON, ['-c', 'import numpy, pyarrow']).status === 0) return
-  run(PYTHON, '-m', 'pip', 'install', '--quiet', '--requirement', 'requirements.txt')
 }
 
 export function prepareTables(folder: string): void {

@@ -1,9 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
+import { PYTHON } from '../scripts/python.mjs'
 
 export const inBench = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
-
-export const PYTHON = inBench('../.venv/bin/python')
 
 function commandFor(script: string): string[] {
   if (script.endsWith('.py')) return [PYTHON]

@@ -22,7 +22,12 @@ def read(path, job):
     return pq.read_table(path, columns=job.get("columns"), filters=filters, memory_map=True)
 
 
-OPERATIONS = {"columns": read, "lookup": read}
+def operation_for(request):
+    job, path = request["job"], request["path"]
+    if job["kind"] == "write":
+        table = read(path, job)
+        return lambda: pq.write_table(table, request["destination"], compression=job["codec"])
+    return (lambda: read(path, job)) if job["kind"] in ("columns", "lookup") else None
 
 
 def add(crc, value):
@@ -55,14 +60,16 @@ def peak_resident_mb():
 
 
 def measure(request):
-    job, path = request["job"], request["path"]
-    operation = OPERATIONS.get(job["kind"])
+    operation = operation_for(request)
     if not operation:
         return None
     start = time.perf_counter()
-    table = operation(path, job)
+    table = operation()
     min_samples = 3 if time.perf_counter() - start > 0.3 else 7
     cell = {"version": pa.__version__, "threads": pa.cpu_count(), "peakMB": peak_resident_mb()}
+    if request["job"]["kind"] == "write":
+        cell["fileBytes"] = Path(request["destination"]).stat().st_size
+        table = pq.read_table(request["destination"])
     cell["checksum"] = checksum(table, request["checkedRows"])
     times = []
     end = time.perf_counter() + request["seconds"]
@@ -70,7 +77,7 @@ def measure(request):
         del table
         time.sleep(0.005)  # benny pauses as long between samples.
         start = time.perf_counter()
-        table = operation(path, job)
+        table = operation()
         times.append((time.perf_counter() - start) * 1000)
     return {**cell, "medianMs": statistics.median(times), "minMs": min(times), "samples": len(times)}
 

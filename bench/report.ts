@@ -44,6 +44,9 @@ function jobSections(results: Results): string[] {
   const jobs = Object.entries(results.jobs)
   const engines = enginesIn(results.jobs)
   const peaks = jobs.map(([job, cells]) => [job, ...engines.map(engine => cells[engine]?.peakMB.toFixed(0) ?? '')])
+  const sizes = jobs
+    .filter(([job]) => jobNamed(job).kind === 'write')
+    .map(([job, cells]) => [job, ...engines.map(engine => cells[engine]?.fileBytes?.toLocaleString('en') ?? '')])
   const versions = engines.map(engine => {
     const [{ version, threads }] = jobs.flatMap(([, cells]) => cells[engine] ?? [])
     return [engine, version, String(threads)]
@@ -60,8 +63,9 @@ function jobSections(results: Results): string[] {
     ...section(
       'Peak resident MB',
       table(['Job', ...engines], peaks),
-      'Of a new process, runtime included, in one read.',
+      'Of a new process, runtime included, in one read or write.',
     ),
+    ...section('Bytes written', table(['Job', ...engines], sizes)),
     ...section('Engines', table(['Engine', 'Version', 'Threads'], versions)),
   ]
 }
@@ -75,6 +79,23 @@ function summaryTable(results: Results): string {
     `${worst.toFixed(2)} (${worstJob})`,
   ])
   return table(['Summary', 'Against the fastest of', 'Jobs', 'Geometric mean', 'Worst job'], rows)
+}
+
+function sizeVerdicts(results: Results): string {
+  const verdicts = summarise(results).flatMap(({ name, peers, sizeRatio }) => {
+    if (sizeRatio === undefined) return []
+    const verdict = sizeRatio <= 1 ? 'no file of ours is larger' : 'a file of ours is larger'
+    return `${name}: ${verdict} than the smallest of ${peers.join(', ')}; at worst it is ${sizeRatio.toFixed(3)} times the size.`
+  })
+  return verdicts.join(' ')
+}
+
+function streamTable({ streams }: Results): string {
+  const rows = streams.map(({ backend, rowCount, seconds, fileBytes, peakMB }) => [
+    backend,
+    ...[rowCount, seconds, fileBytes / 1e6, peakMB].map(figure),
+  ])
+  return table(['Back end', 'Rows', 'Seconds', 'File MB', 'Peak resident MB'], rows)
 }
 
 function kernelTable({ kernels }: Results): string {
@@ -98,7 +119,8 @@ export function report(results: Results): string {
       timeTable(results.chromium?.jobs ?? {}),
       'From a File. Only wasm decodes in workers.',
     ),
-    ...section('Summaries', summaryTable(results)),
+    ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
+    ...section('Generated orders through `createWriter`', streamTable(results)),
     ...section('`batches()` through events-all', table(['Back end', 'Peak resident MB'], batches)),
     ...section(
       'Longest event-loop stall in native `readTable`, ms',

@@ -1,7 +1,7 @@
 // What a run has measured, and the figures that follow from it.
 import type { Cell } from './cell.js'
 import { ENGINES, type EngineName, isOurs } from './engines/index.js'
-import { SUMMARIES } from './jobs.js'
+import { SUMMARIES, type Summary } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
 
 export type JobCells = Partial<Record<EngineName, Cell>>
@@ -19,6 +19,7 @@ export interface Results {
   jobs: Record<string, JobCells>
   chromium?: ChromiumResults
   batches: { backend: string; peakMB: number }[]
+  streams: { backend: string; rowCount: number; seconds: number; fileBytes: number; peakMB: number }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]
   kernels: Record<string, KernelCell[]>
   /** Processes that failed, and checksums that differ. */
@@ -34,6 +35,15 @@ export function speedRatio(cells: JobTimes, ours: EngineName, peers: EngineName[
   return ourTime && peerTimes.length > 0 ? Math.min(...peerTimes) / ourTime : undefined
 }
 
+/** The largest ratio of our file's size to the smallest peer's. Undefined where the jobs write nothing. */
+function worstSizeRatio({ jobs: cells }: Results, { ours, peers, jobs }: Summary): number | undefined {
+  const ratios = jobs.flatMap(job => {
+    const ourBytes = cells[job]?.[ours]?.fileBytes
+    return ourBytes ? ourBytes / Math.min(...peers.flatMap(peer => cells[job][peer]?.fileBytes ?? [])) : []
+  })
+  return ratios.length > 0 ? Math.max(...ratios) : undefined
+}
+
 /** Only those summaries for which every job ran on every engine. */
 export function summarise(results: Results) {
   return Object.entries(SUMMARIES).flatMap(([name, { ours, peers, jobs, inChromium }]) => {
@@ -42,7 +52,8 @@ export function summarise(results: Results) {
     const ratios = jobs.map(job => speedRatio(times[job], ours, peers) as number)
     const worst = Math.min(...ratios)
     const geometricMean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length)
-    return [{ name, ours, peers, jobs, ratios, geometricMean, worst, worstJob: jobs[ratios.indexOf(worst)] }]
+    const sizeRatio = worstSizeRatio(results, { ours, peers, jobs })
+    return [{ name, ours, peers, jobs, ratios, geometricMean, sizeRatio, worst, worstJob: jobs[ratios.indexOf(worst)] }]
   })
 }
 

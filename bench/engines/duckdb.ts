@@ -37,6 +37,11 @@ export async function load(): Promise<Engine> {
     version: versionOf('@duckdb/node-api'),
     threads: Number(threads),
     tidy: globalThis.gc,
+    async prepareWrite(source) {
+      await connection.run(`CREATE TABLE source AS FROM read_parquet(${quotedString(source)})`)
+      return (destination, codec) =>
+        connection.run(`COPY source TO ${quotedString(destination)} (FORMAT parquet, COMPRESSION ${codec})`)
+    },
     operations: {
       // `run` leaves the whole result in DuckDB's own vectors, and spares it the crossing into JavaScript.
       columns: async (path, job) => fromResult(await connection.run(select(path, job))),

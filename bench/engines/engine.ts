@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import type { Job, JobKind } from '../jobs.js'
+import type { Job, ReadKind, WriteCodec } from '../jobs.js'
 
 /** A finished result. Only the checksum calls `row`, after the timing. */
 export interface Decoded {
@@ -11,6 +11,8 @@ export interface Decoded {
 /** From a path to a result, with the file opened anew. */
 export type Operation = (path: string, job: Job) => Promise<Decoded>
 
+export type Write = (destination: string, codec: WriteCodec) => Promise<unknown>
+
 export interface Engine {
   version: string
   threads: number
@@ -20,7 +22,9 @@ export interface Engine {
    */
   tidy?: () => void
   /** Where a peer has several ordinary ways, each is timed and the fastest counts. */
-  operations: Partial<Record<JobKind, Operation | Operation[]>>
+  operations: Partial<Record<ReadKind, Operation | Operation[]>>
+  /** Loads a file into the engine's own columns, off the clock. */
+  prepareWrite(source: string): Promise<Write>
 }
 
 export const fromRows = (rows: unknown[]): Decoded => ({ rowCount: rows.length, row: index => rows[index] })

@@ -1,19 +1,25 @@
 import { readFileSync } from 'node:fs'
 import { asyncBufferFromFile, parquetRead, parquetReadObjects } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
+import { parquetWriteFile } from 'hyparquet-writer'
 import type { Job } from '../jobs.js'
 import { fromChunks } from './decoded.js'
 import { type Engine, fromRows, versionOf } from './engine.js'
 
-async function options(path: string, { columns }: Job) {
+async function options(path: string, { columns }: Pick<Job, 'columns'>) {
   // One read of a whole file beats a stream for each range.
   const file = columns ? await asyncBufferFromFile(path) : (readFileSync(path).buffer as ArrayBuffer)
   return { file, columns, compressors }
 }
 
 export const load = (): Engine => ({
-  version: versionOf('hyparquet'),
+  version: `${versionOf('hyparquet')} with hyparquet-writer ${versionOf('hyparquet-writer')}`,
   threads: 1,
+  async prepareWrite(source) {
+    const rows = await parquetReadObjects(await options(source, {}))
+    const columnData = Object.keys(rows[0]).map(name => ({ name, data: rows.map(row => row[name]) }))
+    return async filename => parquetWriteFile({ filename, columnData })
+  },
   operations: {
     columns: (path, job) => fromChunks(async onChunk => parquetRead({ ...(await options(path, job)), onChunk })),
     objects: async (path, job) => fromRows(await parquetReadObjects(await options(path, job))),

@@ -7,7 +7,9 @@ import type { OurEngine } from './index.js'
 const BUILT = new URL('../../dist/node/index.js', import.meta.url)
 
 export async function load(backend: OurEngine): Promise<Engine> {
-  const { openParquet, readRows, readTable }: typeof import('../../ts/index.js') = await import(BUILT.href)
+  const { openParquet, readRows, readTable, writeParquet }: typeof import('../../ts/index.js') = await import(
+    BUILT.href
+  )
   let file: ParquetFile | undefined
   // Each call takes other rows, and every run the same ones.
   let state = 1
@@ -18,6 +20,10 @@ export async function load(backend: OurEngine): Promise<Engine> {
   return {
     version: ourVersion(),
     threads: backend === 'native' ? availableParallelism() : 1,
+    async prepareWrite(source) {
+      const table = await readTable(source, { backend })
+      return (destination, codec) => writeParquet(destination, table, { codec, backend })
+    },
     operations: {
       columns: async (path, { columns }) => fromTable(await readTable(path, { columns, backend })),
       async lookup(path, { equals }) {

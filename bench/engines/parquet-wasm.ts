@@ -1,6 +1,6 @@
-import { openAsBlob, readFileSync } from 'node:fs'
+import { openAsBlob, readFileSync, writeFileSync } from 'node:fs'
 import { tableFromIPC } from '@uwdata/flechette'
-import { ParquetFile, readParquet } from 'parquet-wasm/node'
+import { Compression, ParquetFile, readParquet, Table, WriterPropertiesBuilder, writeParquet } from 'parquet-wasm/node'
 import type { Job } from '../jobs.js'
 import { PARQUET_WASM_BATCH_ROWS as batchSize } from './decoded.js'
 import { type Engine, fromRows, versionOf } from './engine.js'
@@ -18,6 +18,15 @@ async function read(path: string, { columns }: Job) {
 export const load = (): Engine => ({
   version: `${versionOf('parquet-wasm')} with flechette ${versionOf('@uwdata/flechette')}`,
   threads: 1,
+  async prepareWrite(source) {
+    // A write consumes its table, so each starts from Arrow's bytes, as it does for users.
+    const stream = readParquet(readFileSync(source), { batchSize }).intoIPCStream()
+    return async (destination, codec) => {
+      const compression = codec === 'zstd' ? Compression.ZSTD : Compression.SNAPPY
+      const properties = new WriterPropertiesBuilder().setCompression(compression).build()
+      writeFileSync(destination, writeParquet(Table.fromIPCStream(stream), properties))
+    }
+  },
   operations: {
     async columns(path, job) {
       const table = await read(path, job)

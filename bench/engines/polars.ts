@@ -22,6 +22,10 @@ export const load = (): Engine => ({
   version: versionOf('nodejs-polars'),
   threads: Number(process.env.POLARS_MAX_THREADS ?? availableParallelism()),
   tidy: globalThis.gc,
+  async prepareWrite(source) {
+    const frame = pl.readParquet(source)
+    return async (destination, compression) => frame.writeParquet(destination, { compression })
+  },
   operations: {
     columns: [scan, read].map(toColumns),
     lookup: toColumns(scan),

@@ -1,5 +1,6 @@
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
+  | 'INVALID_VALUE'
   | 'UNKNOWN_COLUMN'
   | 'AMBIGUOUS_COLUMN'
   | 'NOT_FOUND'
@@ -25,14 +26,17 @@ export type ErrorCode =
 export interface ErrorPlace {
   source?: string
   column?: string
+  /** Of the input of a write, counted from 0. */
+  row?: number
   rowGroup?: number
   byteOffset?: number
 }
 
-function describePlace({ source, column, rowGroup, byteOffset }: ErrorPlace): string {
+function describePlace({ source, column, row, rowGroup, byteOffset }: ErrorPlace): string {
   const parts = [
     source,
     column !== undefined && `column ${quote(column)}`,
+    row !== undefined && `row ${row}`,
     rowGroup !== undefined && `row group ${rowGroup}`,
     byteOffset !== undefined && `byte ${byteOffset}`,
   ].filter(Boolean)
@@ -47,6 +51,7 @@ export class ParquetError extends Error implements ErrorPlace {
   declare readonly reason: string
   declare readonly source?: string
   declare readonly column?: string
+  declare readonly row?: number
   declare readonly rowGroup?: number
   declare readonly byteOffset?: number
 
@@ -58,8 +63,8 @@ export class ParquetError extends Error implements ErrorPlace {
   }
 }
 
-function knownParts({ source, column, rowGroup, byteOffset }: ErrorPlace): ErrorPlace {
-  const parts = Object.entries({ source, column, rowGroup, byteOffset })
+function knownParts({ source, column, row, rowGroup, byteOffset }: ErrorPlace): ErrorPlace {
+  const parts = Object.entries({ source, column, row, rowGroup, byteOffset })
   return Object.fromEntries(parts.filter(([, value]) => value !== undefined))
 }
 

@@ -3,6 +3,7 @@ export { type BackendStatus, backends } from './backend/select.js'
 export { configure, type Settings } from './configure.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
+export type { Destination, NodeWritable } from './io/sink.js'
 export type { CustomSource, Source } from './io/source.js'
 export type { Comparisons, Filter, Operand } from './plan/filter.js'
 export type { ColumnSelector } from './plan/projection.js'
@@ -26,3 +27,22 @@ export { Decimal } from './table/decimal.js'
 export type { ValueOptions } from './table/scalars.js'
 export { type ReadStats, type Row, Table } from './table/table.js'
 export { Timestamp } from './table/timestamp.js'
+export {
+  type ArrowTable,
+  type Columns,
+  createWriter,
+  encodeParquet,
+  type ParquetWriter,
+  type WriteData,
+  writeParquet,
+} from './write/api.js'
+export type { CodecName, EncodingName, SortColumn, WriteOptions, WriteProgress, WriteSummary } from './write/options.js'
+export {
+  type ColumnType,
+  defineSchema,
+  type FieldDescription,
+  type InputOf,
+  type RowOf,
+  type SchemaDescription,
+  t,
+} from './write/schema-builder.js'

@@ -1,3 +1,5 @@
+import { throwIfAborted } from './abort.js'
+
 /** As `Promise.all`, but a failure waits for the rest, and is always the first in order. */
 export async function settleAll<T>(promises: (T | Promise<T>)[]): Promise<T[]> {
   const results = await Promise.allSettled(promises)
@@ -26,4 +28,15 @@ export function limitConcurrency(limit: number): Limiter {
       waiting.delete(next)
     }
   }
+}
+
+/** Holds a read or write to the threads that it asks for, and stops its work once `signal` is aborted. */
+export function threadLimiter(asked: number | undefined, available: number, signal: AbortSignal): Limiter {
+  // Unless fewer are asked for, jobs wait in the back end, where a thread finds the next one at once.
+  const limit = limitConcurrency(asked !== undefined && asked < available ? asked : 64 * available)
+  return work =>
+    limit(() => {
+      throwIfAborted(signal)
+      return work()
+    })
 }

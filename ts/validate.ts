@@ -59,3 +59,8 @@ export function checkOptions<Options extends object>(
 export const isBytes = (value: unknown): value is Uint8Array =>
   Object.prototype.toString.call(value) === '[object Uint8Array]'
 export const isDate = (value: unknown): value is Date => Object.prototype.toString.call(value) === '[object Date]'
+export const isMap = (value: unknown): value is Map<unknown, unknown> =>
+  Object.prototype.toString.call(value) === '[object Map]'
+
+/** A lone surrogate has no UTF-8. */
+export const isWellFormed = (text: string): boolean => text.isWellFormed()

@@ -2,6 +2,7 @@ import { loaders, probes } from '#platform'
 import { messageOf, ParquetError } from '../errors.js'
 import { ignore } from '../promises.js'
 import type { Backend, BackendName } from './contract.js'
+import type { Encoder } from './encode-contract.js'
 
 /** In the order of preference. */
 export const BACKEND_NAMES: readonly BackendName[] = ['native', 'wasm', 'ts']
@@ -39,13 +40,17 @@ const candidates = (choice: Choice): readonly BackendName[] => (choice === 'auto
 
 const failed = new Set<BackendName>()
 
-async function firstThatWorks<T>(choice: Choice, attempt: (name: BackendName) => T | Promise<T>): Promise<T> {
+async function firstThatWorks<T>(
+  choice: Choice,
+  attempt: (name: BackendName) => T | Promise<T>,
+  blamed = failed,
+): Promise<T> {
   const failures: string[] = []
   for (const name of candidates(choice)) {
     try {
       return await attempt(name)
     } catch (error) {
-      failed.add(name)
+      blamed.add(name)
       failures.push(`The ${name} back end did not load: ${messageOf(error)}`)
     }
   }
@@ -54,6 +59,13 @@ async function firstThatWorks<T>(choice: Choice, attempt: (name: BackendName) =>
 
 export function selectBackend(choice: Choice = 'auto'): Promise<Backend> {
   return firstThatWorks(choice, load)
+}
+
+/** A back end whose encoder fails to load can still read. */
+export function selectEncoder(choice: Choice = 'auto'): Promise<{ backend: Backend; encoder: Encoder }> {
+  const attempt = (name: BackendName) =>
+    load(name).then(async backend => ({ backend, encoder: await backend.encoder() }))
+  return firstThatWorks(choice, attempt, new Set())
 }
 
 /** Rejects if no back end of this choice can run here, and downloads nothing to find that out. */

@@ -65,7 +65,7 @@ export type Statistics = Infer<typeof Statistics>
 
 const KeyValue = struct('KeyValue', { key: [1, string] }, { value: [2, binary] })
 
-const ColumnMetaData = struct(
+export const ColumnMetaData = struct(
   'ColumnMetaData',
   {
     type: [1, i32],
@@ -103,7 +103,7 @@ export type ColumnChunk = Infer<typeof ColumnChunk>
 
 const SortingColumn = struct('SortingColumn', { leafIndex: [1, i32], descending: [2, bool], nullsFirst: [3, bool] })
 
-const RowGroup = struct(
+export const RowGroup = struct(
   'RowGroup',
   { chunkPositions: [1, list(structPosition)], rowCount: [3, i64] },
   {

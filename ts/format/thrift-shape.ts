@@ -59,3 +59,13 @@ export function struct<const Required extends Members, const Optional extends Me
   }
   return { kind: 'struct', wire: Wire.STRUCT, name, members, required: Object.keys(required) }
 }
+
+/** `base` with more fields, or with other shapes for some. */
+export function extend<T, const More extends Members>(
+  base: Shape<T>,
+  more: More,
+): Shape<Omit<T, keyof More> & Inferred<More>> {
+  const { name, members, required } = base as Shape<T> & { kind: 'struct' }
+  const added = (struct(name, more) as Shape<unknown> & { kind: 'struct' }).members
+  return { kind: 'struct', wire: Wire.STRUCT, name, members: Object.assign([...members], added), required }
+}

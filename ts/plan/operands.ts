@@ -3,10 +3,10 @@ import type { PrimitiveField } from '../format/fields.js'
 import { floorDivide, halfToNumber, numberToHalf } from '../format/numbers.js'
 import type { Key } from '../format/order.js'
 import { Decimal } from '../table/decimal.js'
-import { parseDecimal, parseTime, parseTimestamp, parseUuid } from '../table/parse.js'
+import { intervalBytes, nanosecondsOf, parseDecimal, parseTime, parseUuid } from '../table/parse.js'
 import { isReadAsString, type ValueOptions } from '../table/scalars.js'
-import { NANOSECONDS_PER, Timestamp } from '../table/timestamp.js'
-import { isBytes, isDate } from '../validate.js'
+import { NANOSECONDS_PER } from '../table/timestamp.js'
+import { isBytes, isWellFormed } from '../validate.js'
 
 /** The first key that is at least the operand, and the first that is above it; undefined where there is none. */
 export interface Place {
@@ -65,13 +65,6 @@ function placeOfFloat(operand: unknown, round: (value: number) => number): Place
   return placeOfKey(Number.isFinite(round(value)) ? round(value) : value)
 }
 
-function nanosecondsOf(operand: unknown): bigint | undefined {
-  if (operand instanceof Timestamp) return operand.epochNanoseconds
-  if (isDate(operand))
-    return Number.isNaN(operand.getTime()) ? undefined : BigInt(operand.getTime()) * NANOSECONDS_PER.ms
-  return typeof operand === 'string' ? parseTimestamp(operand) : undefined
-}
-
 const placeOfTicks = (nanoseconds: bigint | undefined, unit: keyof typeof NANOSECONDS_PER): Place | undefined =>
   nanoseconds === undefined ? undefined : placeOfFraction(nanoseconds, NANOSECONDS_PER[unit])
 
@@ -85,15 +78,8 @@ const floats = (round: (value: number) => number): OperandKind => ({
   place: operand => placeOfFloat(operand, round),
 })
 
-function intervalBytes(operand: unknown): Uint8Array | undefined {
-  const { months, days, milliseconds } = operand as Record<string, number>
-  const parts = [months, days, milliseconds]
-  return parts.every(part => part >>> 0 === part) ? new Uint8Array(Uint32Array.from(parts).buffer) : undefined
-}
-
-/** A lone surrogate has no UTF-8. */
 const textBytes = (operand: unknown): Uint8Array | undefined =>
-  typeof operand === 'string' && !/\p{Surrogate}/u.test(operand) ? new TextEncoder().encode(operand) : undefined
+  typeof operand === 'string' && isWellFormed(operand) ? new TextEncoder().encode(operand) : undefined
 
 export function operandKindOf(field: PrimitiveField, options: ValueOptions): OperandKind {
   switch (field.type) {

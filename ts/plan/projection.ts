@@ -31,13 +31,15 @@ function indexByPrefix(leaves: Leaf[], pathOf: (leaf: Leaf) => string[]): Map<st
   return index
 }
 
+type Columns = Pick<Footer, 'schema' | 'leaves' | 'leafOf'>
+
 /** Finds columns by the names that users give them. */
 export class ColumnFinder {
-  readonly #footer: Footer
+  readonly #footer: Columns
   readonly #byName = new Map<string, Field[]>()
   readonly #indexes = new Map<Field, Map<string, Leaf[]>[]>()
 
-  constructor(footer: Footer) {
+  constructor(footer: Columns) {
     this.#footer = footer
     for (const field of footer.schema.fields) addTo(this.#byName, field.name, field)
   }

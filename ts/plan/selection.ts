@@ -1,5 +1,5 @@
 // Some of the rows of a row group.
-import type { PageMap } from '../format/page-index.js'
+
 import {
   bitAt,
   copyBits,
@@ -10,7 +10,8 @@ import {
   setBit,
   setBits,
   sliceBits,
-} from '../table/bitmap.js'
+} from '../format/bitmap.js'
+import type { PageMap } from '../format/page-index.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { RowRange } from './slices.js'
 

@@ -3,9 +3,14 @@ import { loadNative, readCached } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
-import type { Deflater, Inflater, Loaders, PathOpener, Probes } from './platform.js'
+import type { Deflater, FileSinkOpener, Inflater, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, readCached)
+
+const loadFileSink = lazy(() => import('../io/file-sink.js'))
+
+export const openFileSink: FileSinkOpener = async location => (await loadFileSink()).openFileSink(location)
+export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

@@ -1,9 +1,16 @@
 // What `#platform` provides. The build points that name at node.ts or at browser.ts.
 import type { Backend, BackendName } from '../backend/contract.js'
+import type { ScratchFile } from '../io/file-sink.js'
+import type { Sink } from '../io/sink.js'
 import type { ByteSource } from '../io/source.js'
 
 /** Undefined where there is no file system; a path is then a URL relative to the page. */
 export type PathOpener = ((location: string | URL) => Promise<ByteSource>) | undefined
+
+export type FileSinkOpener = ((location: string | URL) => Promise<Sink>) | undefined
+
+/** Undefined where a sort cannot spill. */
+export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
 
 /** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
 export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>

@@ -5,7 +5,7 @@ import { ParquetError } from '../errors.js'
 import type { Footer } from '../format/footer.js'
 import { Fetcher } from '../io/fetcher.js'
 import type { ByteSource } from '../io/source.js'
-import { type Limiter, limitConcurrency } from '../promises.js'
+import { type Limiter, threadLimiter } from '../promises.js'
 import type { ReadStats } from '../table/table.js'
 import type { IndexCache } from './cache.js'
 import type { ResolvedOptions } from './options.js'
@@ -57,14 +57,7 @@ export function beginRead(file: OpenFile, options: ResolvedOptions, stats: ReadS
     async context(manner) {
       throwIfAborted(signal)
       const backend = await selectBackend(options.backend)
-      // Unless the caller asks for fewer threads, jobs wait in the back end, where a thread finds the next one at once.
-      const { threads = backend.threads } = options
-      const limit = limitConcurrency(threads < backend.threads ? threads : 64 * backend.threads)
-      const onThread: Limiter = work =>
-        limit(() => {
-          throwIfAborted(signal)
-          return work()
-        })
+      const onThread = threadLimiter(options.threads, backend.threads, signal)
       const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
       return { ...manner, file, options, backend, stats, signal, onThread, fetcher }
     },

@@ -9,6 +9,7 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
+import { packFlags } from '../format/bitmap.js'
 import { isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { matcher } from './compare.js'
 import type { Cursor } from './cursor.js'
@@ -16,7 +17,7 @@ import { decodeIndices, narrowIndices } from './dictionary.js'
 import { assembleLevels, checkRepetitions, countEqual, flagSlots, type Levels, slotLevels } from './levels.js'
 import { decodeDictionaryPage, decodeValues, openDataPage, pageAt } from './page.js'
 import { RowSelector } from './selection.js'
-import { packFlags, unpack } from './unpack.js'
+import { unpack } from './unpack.js'
 import { checkUtf8 } from './utf8.js'
 import { concatenate, fixedValues, gather, spread, VARIABLE, widthOf } from './values.js'
 

@@ -1,9 +1,10 @@
 // From repetition and definition levels to Arrow's validity bitmaps and list offsets.
 import { type DecodedLevel, Fault, KernelFault } from '../backend/contract.js'
+import { packFlags } from '../format/bitmap.js'
 import { Repetition } from '../format/enums.js'
 import { Cursor } from './cursor.js'
 import { decodeHybrid } from './hybrid.js'
-import { packFlags, unpackHighestFirst } from './unpack.js'
+import { unpackHighestFirst } from './unpack.js'
 
 /** One entry for each value or null. A column without levels of one kind has zeros there. */
 export interface Levels {

@@ -44,10 +44,3 @@ export function unpackHighestFirst(bytes: Uint8Array, bitWidth: number, out: Uin
     out[i] = value
   }
 }
-
-/** One bit for each of `flags`, which are 0 or 1. */
-export function packFlags(flags: Uint8Array): Uint8Array {
-  const bitmap = new Uint8Array(Math.ceil(flags.length / 8))
-  for (let i = 0; i < flags.length; i++) bitmap[i >>> 3] |= flags[i] << (i & 7)
-  return bitmap
-}

@@ -1,9 +1,9 @@
 // The Arrow type and buffers of a primitive field. Buffers that already have Arrow's layout are passed on as they are.
 import * as arrow from '@uwdata/flechette'
 import { ParquetError } from '../errors.js'
+import { bitAt } from '../format/bitmap.js'
 import type { PrimitiveField, TimeUnit } from '../format/fields.js'
 import { int96ToNanoseconds } from '../format/numbers.js'
-import { bitAt } from './bitmap.js'
 import {
   arrayClassOf,
   type BinaryChunk,

@@ -1,10 +1,10 @@
 // A table as an Arrow IPC stream: its record batches and its nesting.
 import * as arrow from '@uwdata/flechette'
 import { placed } from '../errors.js'
+import { bothSet } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
 import { type ArrowArray, exportLeaf, nullArray, type Piece } from './arrow-leaves.js'
 import { withoutNulls } from './assemble.js'
-import { bothSet } from './bitmap.js'
 import type { ColumnChunk, ListChunk, StructChunk } from './chunk.js'
 import type { Column } from './column.js'
 import type { ValueOptions } from './scalars.js'

@@ -1,7 +1,7 @@
 import { invalidArgument, ParquetError, placed } from '../errors.js'
+import { bitAt } from '../format/bitmap.js'
 import { type Field, isPrimitive } from '../format/fields.js'
 import { halfToNumber } from '../format/numbers.js'
-import { bitAt } from './bitmap.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk, type NumericArray } from './chunk.js'
 import type { ValueOptions } from './scalars.js'
 import { readValues } from './values.js'

@@ -1,6 +1,7 @@
-// Exact values from the text that people type. Each returns undefined for text of another form.
+// Exact values from what people type. Each returns undefined for input of another form.
 import { NANOSECONDS_PER_DAY } from '../format/numbers.js'
-import { DAYS_PER_400_YEARS, MILLISECONDS_PER_DAY } from './timestamp.js'
+import { isDate } from '../validate.js'
+import { DAYS_PER_400_YEARS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
 
 /** Past the scale of any column, and small enough to raise ten to. */
 const MAX_EXPONENT = 20_000
@@ -35,7 +36,7 @@ const ISO_TIMESTAMP =
   /^(\d{4}|[+-]\d{6,9})-(\d\d)-(\d\d)(?:[t ]([\d:.,]+) ?(?:z|([+-])([01]\d|2[0-3]):?([0-5]\d)?)?)?$/i
 
 /** Nanoseconds since 1970, from ISO 8601. Text without a zone counts as UTC. */
-export function parseTimestamp(text: string): bigint | undefined {
+function parseTimestamp(text: string): bigint | undefined {
   const [, year, month, day, time = '0:00', sign, hours = 0, minutes = 0] = ISO_TIMESTAMP.exec(text.trim()) ?? []
   const days = year === undefined ? undefined : epochDay(+year, +month, +day)
   const sinceMidnight = parseTime(time)
@@ -47,4 +48,19 @@ export function parseTimestamp(text: string): bigint | undefined {
 export function parseUuid(text: string): Uint8Array | undefined {
   if (!/^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text)) return undefined
   return Uint8Array.from(text.match(/[\da-f]{2}/gi) as string[], pair => Number.parseInt(pair, 16))
+}
+
+/** Since 1970, of a Timestamp, a Date or ISO text. */
+export function nanosecondsOf(value: unknown): bigint | undefined {
+  if (value instanceof Timestamp) return value.epochNanoseconds
+  if (isDate(value)) return Number.isNaN(value.getTime()) ? undefined : BigInt(value.getTime()) * NANOSECONDS_PER.ms
+  return typeof value === 'string' ? parseTimestamp(value) : undefined
+}
+
+/** The twelve bytes of `{ months, days, milliseconds }`. */
+export function intervalBytes(value: unknown): Uint8Array | undefined {
+  const { months, days, milliseconds, ...others } = value as Record<string, unknown>
+  const parts = [months, days, milliseconds]
+  const fits = parts.every(part => typeof part === 'number' && part >>> 0 === part) && Object.keys(others).length === 0
+  return fits ? new Uint8Array(Uint32Array.from(parts as number[]).buffer) : undefined
 }

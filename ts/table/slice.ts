@@ -1,4 +1,4 @@
-import { countBits, sliceBits } from './bitmap.js'
+import { countBits, sliceBits } from '../format/bitmap.js'
 import type { ChunkBase, ColumnChunk } from './chunk.js'
 
 export function withValidity(length: number, validity: Uint8Array | null): ChunkBase {

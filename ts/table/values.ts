@@ -1,6 +1,7 @@
 // From chunks to JavaScript values, a range of slots at a time.
+
+import { bitAt } from '../format/bitmap.js'
 import type { Field, ListField, MapField, PrimitiveField } from '../format/fields.js'
-import { bitAt } from './bitmap.js'
 import type { ColumnChunk, FixedChunk, ListChunk, StructChunk } from './chunk.js'
 import { objectBuilder } from './objects.js'
 import { bytesConverter, invalidUtf8, isReadAsString, numberConverter, type ValueOptions } from './scalars.js'

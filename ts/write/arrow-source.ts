@@ -1,6 +1,8 @@
 // Arrow tables as apache-arrow and flechette hold them in memory, known by their shape alone.
 import { ParquetError } from '../errors.js'
 import { bitAt, sliceBits } from '../format/bitmap.js'
+import type { ColumnChunk } from '../table/chunk.js'
+import { gatherChunks, type Picks } from '../table/gather.js'
 
 /** The numbers of Arrow's Schema.fbs, and the one that both libraries give to dictionaries. */
 export const TypeId = {
@@ -121,6 +123,12 @@ export function viewOf(span: Span, width: number): DataView {
   const { buffer, byteOffset, byteLength } = bytesOf(span, width)
   return new DataView(buffer, byteOffset, byteLength)
 }
+
+export const fromOneChunk = (slots: Uint32Array): Picks => ({ chunks: new Uint32Array(slots.length), slots })
+
+/** A copy whose null slots have no bytes or elements. Arrow lets them have any. */
+export const compacted = <Chunk extends ColumnChunk>(chunk: Chunk): Chunk =>
+  gatherChunks([chunk], fromOneChunk(new Uint32Array(chunk.length).map((_, slot) => slot))) as Chunk
 
 export const tooLarge = (): ParquetError =>
   new ParquetError('LIMIT_EXCEEDED', 'One Arrow batch passes 2 GiB in a column. Pass smaller record batches.')

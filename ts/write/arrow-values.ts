@@ -4,11 +4,11 @@ import { byteWidthOf, isText, type PrimitiveField } from '../format/fields.js'
 import { checkUtf8 } from '../reference/utf8.js'
 import { arrayClassOf, type BinaryChunk, type ColumnChunk, type NumericArray } from '../table/chunk.js'
 import { withValidity } from '../table/slice.js'
-import { utf8 } from '../table/strings.js'
 import {
   type ArrowType,
   bitsOf,
   bytesOf,
+  compacted,
   eachPresent,
   invalidValue,
   isPresent,
@@ -58,22 +58,21 @@ function byteArrays({ typeId }: ArrowType, span: Span): Bytes {
   return { offsets, values: bytesOf({ ...span, start: first, length: offsets[span.length] }, 1) }
 }
 
-function succeeds(work: () => unknown): boolean {
+function isUtf8({ length, values, offsets }: BinaryChunk): boolean {
   try {
-    work()
+    checkUtf8({ count: length, bytes: values, offsets })
     return true
   } catch {
     return false
   }
 }
 
-function checkText({ offsets, values }: Bytes, span: Span): void {
-  if (succeeds(() => checkUtf8({ count: span.length, bytes: values, offsets }))) return
+function checkedText(chunk: BinaryChunk): BinaryChunk {
+  if (isUtf8(chunk)) return chunk
   // The bad bytes may all be in null slots.
-  eachPresent(span, slot => {
-    if (succeeds(() => utf8.decode(values.subarray(offsets[slot], offsets[slot + 1])))) return
-    throw invalidValue('A string is not valid UTF-8. Give the column a binary type.')
-  })
+  const copy = compacted(chunk)
+  if (isUtf8(copy)) return copy
+  throw invalidValue('A string is not valid UTF-8. Give the column a binary type.')
 }
 
 function signedLittleEndian(view: DataView, at: number, width: number): bigint {
@@ -170,9 +169,8 @@ export function primitiveOf(field: PrimitiveField, type: ArrowType, span: Span):
   const base = withValidity(length, span.present)
   if (field.type === 'boolean') return { layout: 'boolean', ...base, values: bitsOf(span, array.values as Uint8Array) }
   if (field.physicalType === 'BYTE_ARRAY') {
-    const bytes = byteArrays(type, span)
-    if (isText(field)) checkText(bytes, span)
-    return { layout: 'binary', ...base, ...bytes }
+    const chunk: BinaryChunk = { layout: 'binary', ...base, ...byteArrays(type, span) }
+    return isText(field) ? checkedText(chunk) : chunk
   }
   const Values = arrayClassOf(field)
   const stride = (field.typeLength ?? Values.BYTES_PER_ELEMENT) / Values.BYTES_PER_ELEMENT

@@ -4,7 +4,7 @@ import { invalidArgument, placed, quote } from '../errors.js'
 import { bothSet, countBits, emptyBitmap, setBits } from '../format/bitmap.js'
 import { byteWidthOf, childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
 import { arrayClassOf, type ColumnChunk, type DictionaryChunk, type ListChunk } from '../table/chunk.js'
-import { gatherChunks, type Picks } from '../table/gather.js'
+import { gatherChunks } from '../table/gather.js'
 import { withValidity } from '../table/slice.js'
 import { fieldOf } from './arrow-fields.js'
 import {
@@ -12,7 +12,9 @@ import {
   type ArrowField,
   type ArrowType,
   bytesOf,
+  compacted,
   eachPresent,
+  fromOneChunk,
   type Integers,
   invalidValue,
   isPresent,
@@ -44,8 +46,6 @@ type Dictionaries = Map<ArrowArray, ColumnChunk>
 const INDEX_ARRAYS = { 8: Uint8Array, 16: Uint16Array, 32: Uint32Array, 64: BigUint64Array }
 
 const whole = (array: ArrowArray): Span => ({ array, start: 0, length: array.length, present: null })
-
-const fromOneChunk = (slots: Uint32Array): Picks => ({ chunks: new Uint32Array(slots.length), slots })
 
 const entryOf = (field: ListField | MapField): Field =>
   field.type === 'list'
@@ -181,12 +181,10 @@ function chunkOf(field: Field, type: ArrowType, inParent: Span, dictionaries: Di
   return { layout: 'struct', ...withValidity(span.length, span.present), children }
 }
 
-/** Arrow lets a null list have elements. Gathering drops them. */
 function withEmptyNulls(list: ListChunk): ListChunk {
   const { offsets, validity, length } = list
   for (let slot = 0; validity && slot < length; slot++) {
-    if (isPresent(validity, slot) || offsets[slot] === offsets[slot + 1]) continue
-    return gatherChunks([list], fromOneChunk(new Uint32Array(length).map((_, index) => index))) as ListChunk
+    if (!isPresent(validity, slot) && offsets[slot] < offsets[slot + 1]) return compacted(list)
   }
   return list
 }

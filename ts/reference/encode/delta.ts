@@ -10,7 +10,7 @@ const bitLength = (words: Uint32Array): number => 32 - Math.clz32(words.reduce((
 
 /** Deltas wrap at the type's width, and the least is found among them as signed numbers. */
 function encodeBlock(deltas: BigInt64Array, typeBits: number, out: Output): void {
-  const minDelta = deltas.reduce((least, delta) => (delta < least ? delta : least))
+  const minDelta = deltas.toSorted()[0]
   const excess = new Uint32Array(deltas.map(delta => delta - minDelta).buffer)
   const low = Uint32Array.from(deltas.keys(), i => excess[2 * i])
   const high = Uint32Array.from(deltas.keys(), i => (typeBits === 64 ? excess[2 * i + 1] : 0))

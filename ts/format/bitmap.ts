@@ -70,3 +70,10 @@ export function fewSetBits(bitmap: Uint8Array, most: number): number[] | undefin
   for (let bit = 32 * words.length; bit < 8 * bitmap.length; bit++) if (bitAt(bitmap, bit)) positions.push(bit)
   return positions
 }
+
+/** One bit for each of `flags`, which are 0 or 1. */
+export function packFlags(flags: Uint8Array): Uint8Array {
+  const bitmap = new Uint8Array(Math.ceil(flags.length / 8))
+  for (let i = 0; i < flags.length; i++) bitmap[i >>> 3] |= flags[i] << (i & 7)
+  return bitmap
+}

@@ -1,0 +1,127 @@
+// A path is written as a temporary file beside it, synced, and renamed, so that it is either the old file or the new.
+import { constants, type Stats } from 'node:fs'
+import { access, type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { basename, dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { messageOf, ParquetError } from '../errors.js'
+import { ignore } from '../promises.js'
+import type { Sink } from './sink.js'
+import type { CustomSource } from './source.js'
+
+/** Leaves room for the rest within the 255 bytes of a file name. */
+const MAX_NAME_LENGTH = 50
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'its folder does not exist',
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EISDIR: 'it is a folder',
+}
+
+function failureAt(source: string): (cause: unknown) => never {
+  return cause => {
+    const { code = '' } = cause as NodeJS.ErrnoException
+    const reason = `The file could not be written: ${REASONS[code] ?? messageOf(cause)}.`
+    throw new ParquetError(code === 'ENOENT' ? 'NOT_FOUND' : 'IO', reason, { source, cause })
+  }
+}
+
+async function writeAll(handle: FileHandle, bytes: Uint8Array): Promise<void> {
+  for (let at = 0; at < bytes.length; )
+    at += (await handle.write(bytes, at, Math.min(bytes.length - at, 2 ** 30))).bytesWritten
+}
+
+/** A link stays a link, also where its file is yet to be made. */
+async function followLinks(path: string): Promise<string> {
+  return realpath(path).catch(async error => {
+    const target = error.code === 'ENOENT' ? await readlink(path).catch(ignore) : Promise.reject(error)
+    return target ? followLinks(resolve(dirname(path), await target)) : resolve(path)
+  })
+}
+
+/** Makes the rename last. Some systems cannot sync a folder, and the file is in place either way. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder).catch(ignore)
+  await handle?.sync().catch(ignore)
+  await handle?.close()
+}
+
+async function replacingSink(path: string, old: Stats | undefined): Promise<Sink> {
+  const target = await followLinks(path)
+  if (old) await access(target, constants.W_OK)
+  // Hidden, so that engines that list the folder pass over it.
+  const temporary = join(dirname(target), `.${basename(target).slice(0, MAX_NAME_LENGTH)}.${crypto.randomUUID()}.tmp`)
+  const handle = await open(temporary, 'wx', old ? 0o600 : 0o666)
+  return {
+    write: bytes => writeAll(handle, bytes),
+    async close() {
+      if (old) {
+        // Only a privileged process may give a file away, and some file systems have no modes.
+        await handle.chown(old.uid, old.gid).catch(ignore)
+        await handle.chmod(old.mode & 0o777).catch(ignore)
+      }
+      await handle.sync()
+      await handle.close()
+      await rename(temporary, target)
+      await syncFolder(dirname(target))
+    },
+    async abort() {
+      await handle.close().catch(ignore)
+      await rm(temporary, { force: true }).catch(ignore)
+    },
+  }
+}
+
+/** A device or a pipe cannot be replaced. */
+async function directSink(path: string): Promise<Sink> {
+  const handle = await open(path, 'w')
+  return {
+    write: bytes => writeAll(handle, bytes),
+    close: () => handle.close(),
+    abort: () => handle.close().catch(ignore),
+  }
+}
+
+export async function openFileSink(location: string | URL): Promise<Sink> {
+  const name = typeof location === 'string' ? location : fileURLToPath(location)
+  const fail = failureAt(name)
+  const old = await stat(name).catch(error => (error.code === 'ENOENT' ? undefined : fail(error)))
+  const sink = await (old && !old.isFile() ? directSink(name) : replacingSink(name, old)).catch(fail)
+  return {
+    name,
+    write: bytes => sink.write(bytes).catch(fail),
+    close: () => sink.close().catch(fail),
+    abort: sink.abort,
+  }
+}
+
+/** Written once, then read. It has no name from the start, so that nothing is left however the process ends. */
+export interface ScratchFile extends CustomSource {
+  sink: Sink
+  close(): Promise<void>
+}
+
+export async function openScratchFile(folder = tmpdir()): Promise<ScratchFile> {
+  const path = join(folder, `marquetry-${crypto.randomUUID()}.tmp`)
+  const fail = failureAt(path)
+  const handle = await open(path, 'wx+', 0o600).catch(fail)
+  await rm(path)
+  const file: ScratchFile = {
+    byteLength: 0,
+    sink: {
+      async write(bytes) {
+        await writeAll(handle, bytes).catch(fail)
+        file.byteLength += bytes.length
+      },
+      close: async () => {},
+      abort: async () => {},
+    },
+    async slice(start, end) {
+      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(end - start), 0, end - start, start)
+      return buffer.subarray(0, bytesRead)
+    },
+    close: () => handle.close(),
+  }
+  return file
+}

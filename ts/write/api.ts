@@ -1,0 +1,72 @@
+import type { Destination } from '../io/sink.js'
+import { lazy } from '../lazy.js'
+import { ignore } from '../promises.js'
+import type { NumericArray } from '../table/chunk.js'
+import type { Row, Table } from '../table/table.js'
+import { checkWriteOptions, type WriteOptions, type WriteSummary } from './options.js'
+import type { Session } from './session.js'
+
+// A page that only reads downloads none of it.
+const loadSession = lazy(() => import('./session.js'))
+
+/** A Table or RecordBatch of apache-arrow, or a Table of flechette. */
+export interface ArrowTable {
+  schema: unknown
+  getChildAt(index: number): unknown
+}
+
+export type Columns<T> = { [Name in keyof T]: readonly T[Name][] | NumericArray }
+
+type Item<T> = T | Table<unknown> | Table | ArrowTable
+
+export type WriteData<T = Row> =
+  Table<unknown> | Table | ArrowTable | Iterable<Item<T>> | AsyncIterable<Item<T>> | Columns<T>
+
+export interface ParquetWriter<T = Row> {
+  /** Resolves when the writer is ready for more; from then on `data` may be changed. After a failure the writer is aborted. */
+  write(data: WriteData<T> | T): Promise<void>
+  /** Writes the footer, and puts the file in place. */
+  close(): Promise<WriteSummary>
+  /** Leaves a path as it was, and destroys a stream. */
+  abort(): Promise<void>
+}
+
+async function writeWhole(session: Session, data: unknown): Promise<WriteSummary> {
+  await session.write(data, true)
+  return session.close()
+}
+
+/** A path holds either its old content or the whole new file, whatever happens. */
+export async function writeParquet<T = Row>(
+  destination: Destination,
+  data: WriteData<NoInfer<T>>,
+  options?: WriteOptions<T>,
+): Promise<WriteSummary> {
+  const checked = checkWriteOptions(options)
+  const { Session, openSink } = await loadSession()
+  return writeWhole(new Session(() => openSink(destination), checked), data)
+}
+
+/** The bytes of a file. */
+export async function encodeParquet<T = Row>(
+  data: WriteData<NoInfer<T>>,
+  options?: WriteOptions<T>,
+): Promise<Uint8Array> {
+  const checked = checkWriteOptions(options)
+  const { Session, joinBytes, memorySink } = await loadSession()
+  const parts: Uint8Array[] = []
+  await writeWhole(new Session(async () => memorySink(parts), checked), data)
+  return joinBytes(parts)
+}
+
+/** Writes a file piece by piece, with bounded memory. */
+export function createWriter<T = Row>(destination: Destination, options?: WriteOptions<T>): ParquetWriter<T> {
+  const checked = checkWriteOptions(options)
+  const starting = loadSession().then(({ Session, openSink }) => new Session(() => openSink(destination), checked))
+  starting.catch(ignore)
+  return {
+    write: async data => (await starting).write(data, false),
+    close: async () => (await starting).close(),
+    abort: async () => (await starting).abort(),
+  }
+}

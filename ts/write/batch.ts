@@ -1,0 +1,95 @@
+import type { ColumnChunk } from '../table/chunk.js'
+import { sliceChunk } from '../table/slice.js'
+import type { Table } from '../table/table.js'
+
+/** Rows on their way to a file: one chunk for each field. */
+export interface Batch {
+  rowCount: number
+  columns: ColumnChunk[]
+}
+
+export interface BatchConsumer {
+  /** Resolves when it is ready for more. */
+  add(batch: Batch): Promise<void>
+}
+
+export function sliceBatch({ columns }: Batch, start: number, end: number): Batch {
+  return { rowCount: end - start, columns: columns.map(chunk => sliceChunk(chunk, start, end)) }
+}
+
+/** About what slots `start` to `end` would take as PLAIN. */
+function plainBytes(chunk: ColumnChunk, start: number, end: number): number {
+  const count = end - start
+  switch (chunk.layout) {
+    case 'fixed':
+      return count * chunk.stride * chunk.values.BYTES_PER_ELEMENT
+    case 'boolean':
+      return count
+    case 'binary':
+      return 4 * count + chunk.offsets[end] - chunk.offsets[start]
+    case 'dictionary':
+      return count * (4 + chunk.dictionary.values.length / (chunk.dictionary.length || 1))
+    case 'list':
+      return 4 * count + plainBytes(chunk.child, chunk.offsets[start], chunk.offsets[end])
+    default:
+      return chunk.children.reduce((sum, child) => sum + plainBytes(child, start, end), 0)
+  }
+}
+
+export function batchBytes({ columns, rowCount }: Batch, start = 0, end = rowCount): number {
+  return columns.reduce((sum, chunk) => sum + plainBytes(chunk, start, end), 0)
+}
+
+/** The end of the most rows from `start` that keep within both bounds; one row always does. */
+export function endWithin(batch: Batch, start: number, maxRows: number, maxBytes: number): number {
+  let [low, high] = [start + 1, Math.min(start + maxRows, batch.rowCount)]
+  if (batchBytes(batch, start, high) <= maxBytes) return high
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2)
+    if (batchBytes(batch, start, middle) <= maxBytes) low = middle
+    else high = middle - 1
+  }
+  return low
+}
+
+/** Collects batches up to a number of rows or bytes, and hands each full lot on. */
+export class Batcher implements BatchConsumer {
+  readonly #maxRows: number
+  readonly #maxBytes: number
+  readonly #onFull: (batches: Batch[]) => Promise<void>
+  #batches: Batch[] = []
+  #rowCount = 0
+  #bytes = 0
+
+  constructor(maxRows: number, maxBytes: number, onFull: (batches: Batch[]) => Promise<void>) {
+    this.#maxRows = maxRows
+    this.#maxBytes = maxBytes
+    this.#onFull = onFull
+  }
+
+  async add(batch: Batch): Promise<void> {
+    for (let start = 0, end = 0; start < batch.rowCount; start = end) {
+      end = endWithin(batch, start, this.#maxRows - this.#rowCount, this.#maxBytes - this.#bytes)
+      this.#batches.push(sliceBatch(batch, start, end))
+      this.#rowCount += end - start
+      this.#bytes += batchBytes(batch, start, end)
+      if (end < batch.rowCount || this.#rowCount >= this.#maxRows || this.#bytes >= this.#maxBytes)
+        await this.#onFull(this.takeRest())
+    }
+  }
+
+  takeRest(): Batch[] {
+    this.#rowCount = 0
+    this.#bytes = 0
+    return this.#batches.splice(0)
+  }
+}
+
+/** All the columns of one of our tables have their chunks at the same rows. */
+export function batchesOfTable(table: Table<unknown>): Batch[] {
+  const columns = table.columnNames.map((_, index) => table.column(index).chunks)
+  return (columns[0] ?? []).map(({ length }, index) => ({
+    rowCount: length,
+    columns: columns.map(chunks => chunks[index]),
+  }))
+}

@@ -1,0 +1,157 @@
+// From what users and files say of a field to the field as it will be written.
+import { describe, ParquetError, quote } from '../errors.js'
+import { EDGE_ALGORITHMS } from '../format/annotations.js'
+import {
+  childrenOf,
+  type Field,
+  isPrimitive,
+  type PrimitiveField,
+  type PrimitiveType,
+  type TimeUnit,
+} from '../format/fields.js'
+import { signedByteLength } from '../format/numbers.js'
+import { suggest } from '../suggest.js'
+import { isPlainObject, isWellFormed, isWhole } from '../validate.js'
+import type { FieldDescription } from './schema-builder.js'
+
+/** Of fields within fields. A list or map is two levels in the file, which readers then take at their defaults. */
+export const MAX_DEPTH = 49
+const MAX_PRECISION = 1000
+
+type Storage = Pick<PrimitiveField, 'physicalType' | 'typeLength'>
+type Description = Omit<FieldDescription, 'name'>
+
+const stored = (physicalType: Storage['physicalType'], ...types: string[]): [string, Storage][] =>
+  types.map(type => [type, { physicalType }])
+const fixed = (typeLength: number): Storage => ({ physicalType: 'FIXED_LEN_BYTE_ARRAY', typeLength })
+
+const STORAGE = new Map<string, Storage>([
+  ...stored('BOOLEAN', 'boolean'),
+  ...stored('INT32', 'int8', 'int16', 'int32', 'uint8', 'uint16', 'uint32', 'date', 'null'),
+  ...stored('INT64', 'int64', 'uint64'),
+  ...stored('FLOAT', 'float'),
+  ...stored('DOUBLE', 'double'),
+  ...stored('BYTE_ARRAY', 'string', 'enum', 'json', 'bson', 'binary'),
+  ['float16', fixed(2)],
+  ['interval', fixed(12)],
+  ['uuid', fixed(16)],
+])
+const OTHER_TYPES = ['decimal', 'time', 'timestamp', 'geometry', 'geography', 'list', 'map', 'struct']
+
+const wrong = (reason: string, path: string[]): ParquetError =>
+  new ParquetError('INVALID_ARGUMENT', `The schema cannot be written: ${reason}`, {
+    column: path.length > 0 ? path.join('.') : undefined,
+  })
+
+/** The stated storage if it holds every value, and otherwise the smallest that does. */
+function decimalStorage(precision: number, { physicalType, typeLength = 0 }: Description): Storage {
+  const byteLength = signedByteLength(10n ** BigInt(precision) - 1n)
+  if (physicalType === 'BYTE_ARRAY' || (physicalType === 'INT64' && byteLength <= 8)) return { physicalType }
+  if (physicalType === 'FIXED_LEN_BYTE_ARRAY') return fixed(Math.max(typeLength, byteLength))
+  return byteLength > 8 ? fixed(byteLength) : { physicalType: byteLength > 4 ? 'INT64' : 'INT32' }
+}
+
+function primitiveOf(description: Description, path: string[]): PrimitiveType & Storage {
+  const { type, precision, scale = 0, unit = 'us', utc, crs, algorithm, typeLength } = description
+  if (type === 'decimal') {
+    if (isWhole(precision) && isWhole(scale) && precision > 0 && precision <= MAX_PRECISION && scale <= precision) {
+      return { type, precision, scale, ...decimalStorage(precision, description) }
+    }
+    throw wrong(`a decimal needs a precision from 1 to ${MAX_PRECISION}, and a scale from 0 to that.`, path)
+  }
+  if (type === 'time' || type === 'timestamp') {
+    if (!['ms', 'us', 'ns'].includes(unit))
+      throw wrong(`the unit must be 'ms', 'us' or 'ns', not ${describe(unit)}.`, path)
+    return {
+      type,
+      unit,
+      utc: utc ?? type === 'timestamp',
+      physicalType: type === 'time' && unit === 'ms' ? 'INT32' : 'INT64',
+    }
+  }
+  if (type === 'geometry' || type === 'geography') {
+    if (algorithm !== undefined && !EDGE_ALGORITHMS.includes(algorithm))
+      throw wrong(`the algorithm is unknown. ${suggest(algorithm, EDGE_ALGORITHMS)}`, path)
+    return { type, crs, algorithm, physicalType: 'BYTE_ARRAY' }
+  }
+  if (type === 'binary' && typeLength !== undefined) {
+    if (isWhole(typeLength) && typeLength > 0 && typeLength < 2 ** 31) return { type, ...fixed(typeLength) }
+    throw wrong(`${describe(typeLength)} is no length.`, path)
+  }
+  const storage = STORAGE.get(type)
+  if (!storage)
+    throw wrong(
+      `there is no type ${describe(type)}. ${suggest(String(type), [...STORAGE.keys(), ...OTHER_TYPES])}`,
+      path,
+    )
+  return { type, ...storage } as PrimitiveType & Storage
+}
+
+class FieldResolver {
+  readonly #int96Units: Map<unknown, TimeUnit>
+
+  constructor(int96Units: Map<unknown, TimeUnit>) {
+    this.#int96Units = int96Units
+  }
+
+  fields(descriptions: unknown, path: string[], depth: number): Field[] {
+    if (!Array.isArray(descriptions) || descriptions.length === 0)
+      throw wrong('Parquet has no way to store a group without fields.', path)
+    const names = new Set<string>()
+    return descriptions.map(description => {
+      const name = description?.name
+      if (typeof name !== 'string' || !isWellFormed(name))
+        throw wrong(`${describe(name)} is no name for a field.`, path)
+      if (names.has(name)) throw wrong(`two fields are named ${quote(name)}.`, path)
+      names.add(name)
+      return this.#field(description, name, [...path, name], depth)
+    })
+  }
+
+  #field(given: unknown, name: string, path: string[], depth: number): Field {
+    if (!isPlainObject(given)) throw wrong(`expected a type such as t.string(), but received ${describe(given)}.`, path)
+    if (depth >= MAX_DEPTH) throw wrong(`it nests deeper than ${MAX_DEPTH} levels.`, path)
+    const description = given as unknown as Description
+    const { type, fieldId } = description
+    const base = {
+      name,
+      nullable: type === 'null' || !!description.nullable,
+      ...(Number.isInteger(fieldId) && { fieldId }),
+    }
+    const child = (inner: unknown, step: string): Field =>
+      this.#field(inner, step, step === 'element' ? path : [...path, step], depth + 1)
+    if (type === 'struct') return { ...base, type, fields: this.fields(description.fields, path, depth + 1) }
+    if (type === 'list') return { ...base, type, element: child(description.element, 'element') }
+    if (type === 'map')
+      return {
+        ...base,
+        type,
+        key: { ...child(description.key, 'key'), nullable: false },
+        value: child(description.value, 'value'),
+      }
+    if (type === 'int96')
+      return {
+        ...base,
+        ...primitiveOf({ type: 'timestamp', unit: this.#int96Units.get(given) ?? 'ns', utc: false }, path),
+      }
+    return { ...base, ...primitiveOf(description, path) }
+  }
+}
+
+/** INT96 is never written: it becomes a timestamp, in nanoseconds unless `int96Units` has its description. */
+export function resolveFields(descriptions: unknown, int96Units = new Map<unknown, TimeUnit>()): Field[] {
+  return new FieldResolver(int96Units).fields(descriptions, [], 0)
+}
+
+const TYPE_KEYS = ['type', 'physicalType', 'typeLength', 'precision', 'scale', 'unit', 'utc'] as const
+
+/** Whether chunks of `source` can be written as `target` just as they are. */
+export function fitsAsItIs(source: Field, target: Field): boolean {
+  if (source.nullable && !target.nullable) return false
+  if (isPrimitive(source))
+    return TYPE_KEYS.every(key => (source as FieldDescription)[key] === (target as FieldDescription)[key])
+  const [from, to] = [childrenOf(source), childrenOf(target)]
+  const fits = (child: Field, index: number): boolean =>
+    (source.type !== 'struct' || child.name === to[index].name) && fitsAsItIs(child, to[index])
+  return source.type === target.type && from.length === to.length && from.every(fits)
+}

@@ -1,0 +1,209 @@
+// Takes data in any of its forms, settles the schema, and hands batches on in order.
+import { throwIfAborted } from '../abort.js'
+import { invalidArgument, ParquetError } from '../errors.js'
+import type { Field } from '../format/fields.js'
+import { lazy } from '../lazy.js'
+import { ignore } from '../promises.js'
+import type { ColumnChunk, StructChunk } from '../table/chunk.js'
+import type { ValueOptions } from '../table/scalars.js'
+import { Table } from '../table/table.js'
+import { inTurn, isTurnOver } from '../turns.js'
+import { type Batch, type BatchConsumer, batchesOfTable } from './batch.js'
+import { ChunkBuilder, isRecord } from './builders.js'
+import { arrayChunk, chooseInt96Units, convertChunk, describeArray, matchNames, nullChunk } from './columns.js'
+import { resolveFields } from './fields.js'
+import { isList, Sketch, snapshot } from './infer.js'
+import type { WriteOptions } from './options.js'
+import { inRow, refuse } from './stored-values.js'
+
+const loadArrow = lazy(() => import('./from-arrow.js'))
+
+/** The most that is converted before it is handed on, and that waits while a stream's schema is inferred. */
+const BATCH_ROWS = 2 ** 16
+const BATCH_BYTES = 2 ** 24
+const ROWS_PER_CHECK = 256
+
+/** A row can have a key named "schema" too, but no methods. */
+const isArrow = (data: unknown): boolean =>
+  typeof (data as { getChildAt?: unknown })?.getChildAt === 'function' && 'schema' in (data as object)
+
+const isTableLike = (data: unknown): boolean => data instanceof Table || isArrow(data)
+
+export class Intake {
+  readonly #signal: AbortSignal
+  readonly #maxRows: number
+  readonly #open: (fields: Field[]) => BatchConsumer
+  #target: { fields: Field[]; consumer: BatchConsumer } | undefined
+  /** Of all that has been taken. */
+  #rowCount = 0
+  #meter = { bytes: 0 }
+  #rows: ChunkBuilder | undefined
+  readonly #sketch = new Sketch()
+  readonly #waiting: unknown[] = []
+
+  /** `open` is called once, as soon as the fields are known. */
+  constructor({ schema, rowGroupRows }: WriteOptions, signal: AbortSignal, open: (fields: Field[]) => BatchConsumer) {
+    this.#signal = signal
+    this.#open = open
+    this.#maxRows = Math.min(rowGroupRows ?? BATCH_ROWS, BATCH_ROWS)
+    if (schema) this.#settle(resolveFields(schema.fields))
+  }
+
+  /** With `isWhole`, nothing else will come, and `data` stays as it is until the file is closed. */
+  async add(data: unknown, isWhole: boolean): Promise<void> {
+    if (isTableLike(data)) return this.#addTable(data)
+    if (Array.isArray(data) && !this.#target && isWhole && !data.some(isTableLike)) await this.#inferFrom(data)
+    if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data))
+      throw invalidArgument('the data', 'rows, columns or a table', data)
+    if (Symbol.iterator in data) {
+      for (const item of data as Iterable<unknown>) {
+        const busy = this.#addItem(item)
+        if (busy) await busy
+      }
+    } else if (Symbol.asyncIterator in data) {
+      for await (const item of data as AsyncIterable<unknown>) await this.#addItem(item)
+    } else if (isRecord(data) && Object.values(data).every(isList) && Object.keys(data).length > 0) {
+      await this.#addArrays(data as Record<string, ArrayLike<unknown>>, !isWhole)
+    } else if (isRecord(data) && !isWhole) await this.#addItem(data)
+    else
+      throw invalidArgument('the data', 'an array of rows, a table, or an object with an array for each column', data)
+  }
+
+  /** Hands on the rows that are still here. */
+  async flush(): Promise<void> {
+    if (!this.#target) {
+      if (this.#waiting.length === 0)
+        throw new ParquetError('INVALID_ARGUMENT', 'There are no rows to infer the columns from. Pass a schema.')
+      await this.#stopWaiting()
+    }
+    const rows = this.#rows?.finish() as StructChunk | undefined
+    this.#rows = undefined
+    if (rows) await this.#target?.consumer.add({ rowCount: rows.length, columns: rows.children })
+  }
+
+  #settle(fields: Field[]): { fields: Field[]; consumer: BatchConsumer } {
+    this.#target = { fields, consumer: this.#open(fields) }
+    return this.#target
+  }
+
+  #sketchRow(row: unknown, rowNumber: number): void {
+    try {
+      this.#sketch.add(isRecord(row) ? row : refuse('an object for each row', row))
+    } catch (error) {
+      throw inRow(error, rowNumber)
+    }
+  }
+
+  async #inferFrom(rows: unknown[]): Promise<void> {
+    for (let row = 0; row < rows.length; row++) {
+      this.#sketchRow(rows[row], row)
+      if (row % ROWS_PER_CHECK === 0 && isTurnOver()) await this.#takeTurn()
+    }
+    if (rows.length > 0) this.#settle(resolveFields(this.#sketch.describe('').fields))
+  }
+
+  async #stopWaiting(): Promise<void> {
+    this.#settle(resolveFields(this.#sketch.describe('').fields))
+    this.#rowCount = 0
+    await this.add(this.#waiting.splice(0), false)
+  }
+
+  async #takeTurn(): Promise<void> {
+    await inTurn(ignore)
+    throwIfAborted(this.#signal)
+  }
+
+  /** Returns a promise only if there is something to wait for, which spares most rows an `await`. */
+  #addItem(item: unknown): Promise<void> | undefined {
+    throwIfAborted(this.#signal)
+    if (isTableLike(item)) return this.#addTable(item)
+    if (!this.#target) {
+      this.#sketchRow(item, this.#rowCount++)
+      const isEnough =
+        this.#waiting.push(snapshot(item, this.#meter)) >= BATCH_ROWS || this.#meter.bytes >= 4 * BATCH_BYTES
+      if (isEnough) return this.#stopWaiting()
+    } else {
+      if (!this.#rows) {
+        this.#meter = { bytes: 0 }
+        this.#rows = new ChunkBuilder(
+          { name: '', nullable: false, type: 'struct', fields: this.#target.fields },
+          [],
+          this.#meter,
+        )
+      }
+      try {
+        this.#rows.add(item)
+      } catch (error) {
+        throw inRow(error, this.#rowCount)
+      }
+      this.#rowCount++
+      if (this.#rows.length >= this.#maxRows || this.#meter.bytes >= BATCH_BYTES) return this.flush()
+    }
+    return this.#rowCount % ROWS_PER_CHECK === 0 && isTurnOver() ? this.#takeTurn() : undefined
+  }
+
+  async #targetFor(describe: () => Field[]): Promise<{ fields: Field[]; consumer: BatchConsumer }> {
+    if (this.#target || this.#waiting.length > 0) await this.flush()
+    return this.#target ?? this.#settle(describe())
+  }
+
+  async #emit(
+    consumer: BatchConsumer,
+    fields: Field[],
+    rowCount: number,
+    chunkOf: (field: Field, index: number) => Promise<ColumnChunk>,
+  ): Promise<void> {
+    const columns: ColumnChunk[] = []
+    for (const [index, field] of fields.entries()) columns.push(await chunkOf(field, index))
+    throwIfAborted(this.#signal)
+    this.#rowCount += rowCount
+    await consumer.add({ rowCount, columns })
+  }
+
+  async #addTable(table: unknown): Promise<void> {
+    const source: { fields: Field[]; batches: Batch[] } =
+      table instanceof Table
+        ? { fields: table.columnNames.map((_, index) => table.column(index).field), batches: batchesOfTable(table) }
+        : (await loadArrow()).fromArrow(table)
+    const { fields, consumer } = await this.#targetFor(() =>
+      resolveFields(source.fields, chooseInt96Units(source.fields, source.batches)),
+    )
+    const positions = matchNames(
+      source.fields.map(field => field.name),
+      fields,
+      this.#rowCount,
+    )
+    // Whether bytes are text is the reader's to say; everything else is converted exactly.
+    const { binary, string }: ValueOptions =
+      table instanceof Table && source.fields.length > 0 ? table.column(0).valueOptions : {}
+    for (const { rowCount, columns } of source.batches) {
+      await this.#emit(consumer, fields, rowCount, (field, index) => {
+        const position = positions[index]
+        if (position === undefined) return nullChunk(field, rowCount, this.#rowCount)
+        return convertChunk(source.fields[position], columns[position], field, this.#rowCount, { binary, string })
+      })
+    }
+  }
+
+  async #addArrays(data: Record<string, ArrayLike<unknown>>, isLent: boolean): Promise<void> {
+    const entries = Object.entries(data)
+    const [[firstName, { length }]] = entries
+    for (const [column, values] of entries) {
+      if (values.length === length) continue
+      const reason = `The column has ${values.length} values, where ${JSON.stringify(firstName)} has ${length}. A single row goes in an array.`
+      throw new ParquetError('INVALID_ARGUMENT', reason, { column })
+    }
+    const { fields, consumer } = await this.#targetFor(() =>
+      resolveFields(entries.map(([name, values]) => describeArray(name, values, 0))),
+    )
+    const positions = matchNames(Object.keys(data), fields, this.#rowCount)
+    for (let start = 0; start < length; start += BATCH_ROWS) {
+      const end = Math.min(start + BATCH_ROWS, length)
+      await this.#emit(consumer, fields, end - start, (field, index) => {
+        const position = positions[index]
+        if (position === undefined) return nullChunk(field, end - start, this.#rowCount)
+        return arrayChunk(entries[position][1], start, end, field, this.#rowCount, isLent)
+      })
+    }
+  }
+}

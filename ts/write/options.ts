@@ -1,0 +1,123 @@
+import type { BackendName } from '../backend/contract.js'
+import { BACKEND_NAMES } from '../backend/select.js'
+import { invalidArgument } from '../errors.js'
+import {
+  abortSignal,
+  callback,
+  checkOptions,
+  isBytes,
+  isPlainObject,
+  isWellFormed,
+  oneOf,
+  positiveNumber,
+  type Rule,
+  type Rules,
+  rule,
+} from '../validate.js'
+import type { SchemaDescription } from './schema-builder.js'
+
+const CODEC_NAMES = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
+const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split'] as const
+
+export type CodecName = (typeof CODEC_NAMES)[number]
+export type EncodingName = (typeof ENCODING_NAMES)[number]
+
+export interface SortColumn {
+  column: string
+  descending?: boolean
+  nullsFirst?: boolean
+}
+
+export interface WriteProgress {
+  rowsWritten: number
+  bytesWritten: number
+}
+
+export interface WriteOptions<Row = unknown> {
+  /** Without one, it is that of the first table, or is inferred from the values. */
+  schema?: SchemaDescription<unknown, Row>
+  /** `'snappy'` by default. */
+  codec?: CodecName
+  /** For ZSTD, gzip and Brotli. */
+  level?: number
+  rowGroupRows?: number
+  /** The most that a page's values take before they are encoded. */
+  pageBytes?: number
+  /** Sorts the whole input, and records the order. */
+  sortBy?: readonly (string | SortColumn)[]
+  /** How much of the input a sort holds in memory before it spills to disk. */
+  sortBytes?: number
+  /** Where a sort spills to. */
+  tempFolder?: string
+  /** The columns to give one. */
+  bloomFilters?: readonly string[]
+  /** The candidates for every column, or for the columns named. */
+  encodings?: readonly EncodingName[] | Record<string, EncodingName | readonly EncodingName[]>
+  metadata?: Record<string, string | Uint8Array | null>
+  backend?: BackendName | 'auto'
+  threads?: number
+  signal?: AbortSignal
+  onProgress?: (progress: WriteProgress) => void
+}
+
+export interface WriteSummary {
+  rows: number
+  bytes: number
+  rowGroups: number
+}
+
+const text = rule('a well-formed string', value => typeof value === 'string' && isWellFormed(value))
+const flag = rule('true or false', value => typeof value === 'boolean')
+const encodingName = oneOf(...ENCODING_NAMES)
+
+const arrayOf =
+  (each: Rule): Rule =>
+  (value, name) => {
+    if (!Array.isArray(value)) throw invalidArgument(name, 'an array', value)
+    for (const [index, item] of value.entries()) each(item, `${name}[${index}]`)
+  }
+
+const recordOf =
+  (each: Rule): Rule =>
+  (value, name) => {
+    if (!isPlainObject(value)) throw invalidArgument(name, 'an object', value)
+    for (const [key, item] of Object.entries(value)) each(item, `${name}.${key}`)
+  }
+
+const RULES: Rules<WriteOptions> = {
+  schema: rule('{ fields }, as defineSchema() or a table gives it', value => Array.isArray(Object(value).fields)),
+  codec: oneOf(...CODEC_NAMES),
+  level: rule('a whole number', Number.isInteger),
+  rowGroupRows: positiveNumber,
+  pageBytes: positiveNumber,
+  sortBy: arrayOf((key, name) =>
+    text(
+      isPlainObject(key)
+        ? checkOptions<SortColumn>(key, { column: text, descending: flag, nullsFirst: flag }, name).column
+        : key,
+      name,
+    ),
+  ),
+  sortBytes: positiveNumber,
+  tempFolder: text,
+  bloomFilters: arrayOf(text),
+  encodings: (value, name) =>
+    Array.isArray(value)
+      ? arrayOf(encodingName)(value, name)
+      : recordOf((names, inner) => arrayOf(encodingName)([names].flat(), inner))(value, name),
+  metadata: recordOf((value, name) => value === null || isBytes(value) || text(value, name)),
+  backend: oneOf('auto', ...BACKEND_NAMES),
+  threads: positiveNumber,
+  signal: abortSignal,
+  onProgress: callback,
+}
+
+const LEVELS: Partial<Record<CodecName, [number, number]>> = { zstd: [-7, 22], gzip: [0, 9], brotli: [0, 11] }
+
+export function checkWriteOptions(given: unknown): WriteOptions {
+  const options = checkOptions(given, RULES)
+  const { codec = 'snappy', level } = options
+  const range = LEVELS[codec]
+  if (level === undefined || (range && level >= range[0] && level <= range[1])) return options
+  throw invalidArgument(`the level of ${codec}`, range ? `a number from ${range[0]} to ${range[1]}` : 'none', level)
+}

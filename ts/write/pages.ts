@@ -1,0 +1,52 @@
+import type { LeafData } from './leaf-data.js'
+
+/** As parquet-java has it: fine enough for the page index to be of use. */
+const MAX_PAGE_ROWS = 20_000
+
+function longestValue({ values: { count, bytes, offsets } }: LeafData): number {
+  if (!offsets) return bytes.length / (count || 1)
+  let longest = 0
+  for (let i = 0; i < count; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
+  return 4 + longest
+}
+
+export interface PageCuts {
+  /** As a job takes them. */
+  pageEnds: Uint32Array
+  firstRows: number[]
+}
+
+/** A page ends before the first row that finds it full, by its rows or by what its values would take as PLAIN. */
+export function cutPages(data: LeafData, maxDefinition: number, pageBytes: number): PageCuts {
+  const { repetition, definition, picks, levelCount, valueCount } = data
+  const longest = longestValue(data)
+  const ends: number[] = []
+  const firstRows = [0]
+  const offsets = longest * MAX_PAGE_ROWS > pageBytes || repetition ? data.values.offsets : null
+
+  if (!repetition && !definition && !offsets) {
+    const step = Math.min(MAX_PAGE_ROWS, Math.ceil(pageBytes / longest))
+    for (let row = step; row < levelCount; row += step) {
+      ends.push(row, row)
+      firstRows.push(row)
+    }
+  } else {
+    for (let level = 0, value = 0, row = 0, rows = 0, bytes = 0; level < levelCount; level++) {
+      if (!repetition || repetition[level] === 0) {
+        if (rows >= MAX_PAGE_ROWS || bytes >= pageBytes) {
+          ends.push(level, value)
+          firstRows.push(row)
+          rows = 0
+          bytes = 0
+        }
+        row++
+        rows++
+      }
+      if (definition && definition[level] < maxDefinition) continue
+      const position = picks ? picks[value] : value
+      bytes += offsets ? 4 + offsets[position + 1] - offsets[position] : longest
+      value++
+    }
+  }
+  return { pageEnds: Uint32Array.from([...ends, levelCount, valueCount]), firstRows }
+}

@@ -1,0 +1,134 @@
+// One file being written: its steps run in order, and the first failure ends it and clears up.
+import { deflaters } from '#platform'
+import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
+import { selectEncoder } from '../backend/select.js'
+import { ParquetError, placed } from '../errors.js'
+import { Codec } from '../format/enums.js'
+import type { Field } from '../format/fields.js'
+import type { Sink } from '../io/sink.js'
+import { ignore, threadLimiter } from '../promises.js'
+import type { BatchConsumer } from './batch.js'
+import type { Engine } from './chunk-writer.js'
+import { FileWriter } from './file-writer.js'
+import { Intake } from './intake.js'
+import { layOut } from './layout.js'
+import type { CodecName, WriteOptions, WriteSummary } from './options.js'
+import { Sorter } from './sorter.js'
+
+export { joinBytes, memorySink, openSink } from '../io/sink.js'
+
+const DEFAULT_PAGE_BYTES = 2 ** 20
+
+const CODECS: Record<CodecName, number> = {
+  snappy: Codec.SNAPPY,
+  zstd: Codec.ZSTD,
+  gzip: Codec.GZIP,
+  brotli: Codec.BROTLI,
+  lz4: Codec.LZ4_RAW,
+  none: Codec.UNCOMPRESSED,
+}
+
+async function startEngine(options: WriteOptions, signal: AbortSignal): Promise<Engine> {
+  const { backend, encoder } = await selectEncoder(options.backend)
+  const { codec: name = 'snappy', level, pageBytes = DEFAULT_PAGE_BYTES, threads } = options
+  const codec = CODECS[name]
+  if (!encoder.codecs.includes(codec) && !deflaters.has(codec)) {
+    const reason = `The ${backend.name} back end has no ${name} compressor. Use the native or wasm back end, or another codec.`
+    throw new ParquetError('UNSUPPORTED', reason)
+  }
+  return { backend, encoder, codec, level, pageBytes, onThread: threadLimiter(threads, backend.threads, signal) }
+}
+
+const WRITER_CLOSED = new ParquetError('CLOSED', 'The writer has been closed.')
+
+export class Session {
+  readonly #options: WriteOptions
+  readonly #ending = new AbortController()
+  readonly #stopListening: () => void
+  /** The steps so far. */
+  #queue: Promise<unknown>
+  #opening: Promise<Sink> | undefined
+  #sink: Sink | undefined
+  #intake: Intake | undefined
+  #file: FileWriter | undefined
+  #sorter: Sorter | undefined
+  #closing: Promise<WriteSummary> | undefined
+  #clearing: Promise<void> | undefined
+  /** Past this point the file is in place, or about to be, and an abort comes too late. */
+  #isCommitted = false
+
+  constructor(openSink: () => Promise<Sink>, options: WriteOptions) {
+    this.#options = options
+    this.#stopListening = onAbort(options.signal, error => queueMicrotask(() => this.abort(error)))
+    this.#queue = Promise.resolve()
+    this.#step(() => this.#start(openSink)).catch(ignore)
+  }
+
+  write(data: unknown, isWhole: boolean): Promise<void> {
+    if (this.#closing) return Promise.reject(WRITER_CLOSED)
+    return this.#step(() => (this.#intake as Intake).add(data, isWhole))
+  }
+
+  close(): Promise<WriteSummary> {
+    this.#closing ??= this.#step(async () => {
+      await this.#intake?.flush()
+      const file = this.#file as FileWriter
+      await this.#sorter?.drain(file)
+      const summary = await file.finish()
+      await this.#sorter?.close()
+      throwIfAborted(this.#ending.signal)
+      this.#isCommitted = true
+      await this.#sink?.close().catch(error => {
+        this.#isCommitted = false
+        throw error
+      })
+      this.#stopListening()
+      return summary
+    })
+    return this.#closing
+  }
+
+  async abort(reason = new ParquetError('ABORTED', 'The write was aborted.')): Promise<void> {
+    if (this.#isCommitted) return
+    this.#clearing ??= this.#clearUp(reason)
+    await this.#clearing
+  }
+
+  async #clearUp(reason: ParquetError): Promise<void> {
+    this.#ending.abort(reason)
+    this.#stopListening()
+    const sink = await this.#opening?.catch(ignore)
+    await Promise.all([sink?.abort(reason), this.#sorter?.close()])
+  }
+
+  async #start(openSink: () => Promise<Sink>): Promise<void> {
+    const { signal } = this.#ending
+    throwIfAborted(this.#options.signal)
+    this.#opening = openSink()
+    const sink = await this.#opening
+    this.#sink = sink
+    const engine = await startEngine(this.#options, signal)
+    this.#intake = new Intake(this.#options, signal, (fields: Field[]): BatchConsumer => {
+      const layout = layOut(fields, this.#options)
+      this.#file = new FileWriter(sink, engine, layout, this.#options)
+      if (layout.sortKeys.length > 0) this.#sorter = new Sorter(engine, layout, this.#options, signal)
+      return this.#sorter ?? this.#file
+    })
+  }
+
+  #step<T>(work: () => Promise<T>): Promise<T> {
+    const { signal } = this.#ending
+    const result = this.#queue.then(async () => {
+      try {
+        throwIfAborted(signal)
+        return await unlessAborted(work(), signal)
+      } catch (error) {
+        const failure = placed(error, { source: this.#sink?.name })
+        await this.abort(failure)
+        throw failure
+      }
+    })
+    this.#queue = result.catch(ignore)
+    return result
+  }
+}

@@ -195,8 +195,10 @@ describe('inspect', () => {
 })
 
 test('demo times each back end that loaded, and explains the others', () => {
-  expect(output(['demo'])).toMatch(/9007199254740993.*native +[\d.]+ ms.*agree/s)
-  const { numRows, backends } = JSON.parse(output(['demo', '--json']))
+  expect(output(['demo'])).toMatch(/9007199254740993.*native +[\d.]+ ms.*agree.*ZSTD +[\d.]+ ms.*after sorting/s)
+  const { numRows, backends, orders } = JSON.parse(output(['demo', '--json']))
+  for (const { steps } of orders) expect(steps[1].bytes).toBeLessThan(steps[0].bytes)
+  expect(orders.map(({ steps }) => steps[1].rows)).toEqual([1e6, 1e6, orders[2].steps[0].rows])
   expect([numRows, ...backends.map(backend => backend.name)]).toEqual([5000, 'native', 'wasm', 'ts'])
   for (const backend of backends) expect(backend).toHaveProperty(backend.loaded ? 'milliseconds' : 'reason')
 })

@@ -108,7 +108,7 @@ test('relays the ranges of a URL and keeps its credentials to itself', async () 
   const askForStart = () => ask(viewer.address, 'file', { headers: { range: 'bytes=0-99' } })
   const served = await askForStart()
   expect(served.body).toEqual(bytes.subarray(0, 100))
-  expect(remote.requests.at(-1)).toMatchObject({
+  expect(remote.requests.find(request => request.headers.range === 'bytes=0-99')).toMatchObject({
     url: '/data.parquet?signature=hidden-key',
     headers: { range: 'bytes=0-99', authorization: `Basic ${btoa('user:hidden-word')}` },
   })

@@ -9,14 +9,18 @@ const simplify = (name: string): string =>
     .toLowerCase()
     .replace(/[\s_$-]/g, '')
 
+/** Two swapped neighbours count as one slip. */
 function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, index) => index)
+  const rows = [Array.from({ length: b.length + 1 }, (_, index) => index)]
   for (let i = 0; i < a.length; i++) {
     const row = [i + 1]
-    for (let j = 0; j < b.length; j++) row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + +(a[i] !== b[j])))
-    above = row
+    for (let j = 0; j < b.length; j++) {
+      const swapped = a[i] === b[j - 1] && a[i - 1] === b[j] ? rows[i - 1][j - 1] + 1 : Number.POSITIVE_INFINITY
+      row.push(Math.min(row[j] + 1, rows[i][j + 1] + 1, rows[i][j] + +(a[i] !== b[j]), swapped))
+    }
+    rows.push(row)
   }
-  return above[b.length]
+  return rows[a.length][b.length]
 }
 
 /** The sentence that follows "There is no …": the likely spelling, or else the choices. */

@@ -70,7 +70,7 @@ describe.each(BACKENDS)('on %s', backend => {
   test.each(['blob', 'blobUrl', 'url', 'another origin'])('fixtures are read as pyarrow reads them: %s', async via => {
     const act = await visit()
     const server = via === 'another origin' ? await otherOrigin() : site
-    const names = readdirSync(fixture('.')).filter(name => name.endsWith('.parquet'))
+    const names = readdirSync(fixture('.')).flatMap(name => (name.endsWith('.json.gz') ? [name.slice(0, -8)] : []))
     expect(names.length).toBeGreaterThan(10)
     for (const name of names) {
       server.bytes = readFileSync(fixture(name))

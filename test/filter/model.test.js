@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { Decimal, openParquet, readRows, Timestamp } from '../../ts/index.ts'
+import { openParquet, readRows } from '../../ts/index.ts'
 import { copyTo } from '../support/duckdb.js'
 import { BACKENDS, fixture, scratchFolder } from '../support/files.js'
-import { notate } from '../support/notation.js'
+import { notate, sortable } from '../support/notation.js'
 
 const paged = fixture('paged-with-index.parquet')
 const withBlooms = await copyTo(
@@ -15,13 +15,6 @@ const withBlooms = await copyTo(
   'ROW_GROUP_SIZE 2048',
 )
 const FILES = { 'a page index': paged, 'no index': fixture('paged-without-index.parquet'), 'Bloom filters': withBlooms }
-
-function sortable(value) {
-  if (value instanceof Decimal) return value.unscaled
-  if (value instanceof Timestamp) return value.epochNanoseconds
-  if (typeof value === 'string' || value instanceof Uint8Array) return Buffer.from(value).toString('hex')
-  return value instanceof Date ? value.getTime() : value
-}
 
 const equals = (a, b) => a === b || Object.is(a, b)
 const ordered = compare => (a, b) => a !== null && b !== null && compare(a, b)

@@ -22,3 +22,11 @@ export function notate(value) {
       return value
   }
 }
+
+/** Something that `<` orders as Parquet orders the value. */
+export function sortable(value) {
+  if (value instanceof Decimal) return value.unscaled
+  if (value instanceof Timestamp) return value.epochNanoseconds
+  if (typeof value === 'string' || value instanceof Uint8Array) return Buffer.from(value).toString('hex')
+  return value instanceof Date ? value.getTime() : value
+}

@@ -1,16 +1,18 @@
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
-import { escapeControls, showCount, showText } from '../display/text.js'
+import { escapeControls, showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type BackendName, backends, type Row, readTable } from '../index.js'
 import { parseFlags, UsageError } from './arguments.js'
+import { bestOf, type Comparison, compareLayouts, ORDER_COUNT } from './demo-orders.js'
 import { linesOf, tableFormat } from './formats.js'
 import { print } from './output.js'
 import { alignRows } from './terminal.js'
 
 export const usage = `Usage: marquetry demo [options]
 
-Reads a bundled sample on each back end that loads, and checks that they agree.
+Reads a bundled sample on each back end that loads, and checks that they agree. Then writes a million
+orders, and measures what columns, codecs and sorting are worth.
 
   --json  The results as one JSON object`
 
@@ -19,13 +21,21 @@ const SHOWN_ROWS = 5
 const RUNS = 10
 
 async function measure(backend: BackendName): Promise<{ milliseconds: number; rows: Row[] }> {
-  const times: number[] = []
-  for (;;) {
-    const start = performance.now()
-    const table = await readTable(SAMPLE, { backend })
-    times.push(performance.now() - start)
-    if (times.length === RUNS) return { milliseconds: Math.min(...times), rows: table.toRows() }
-  }
+  const { milliseconds, result } = await bestOf(RUNS, () => readTable(SAMPLE, { backend }))
+  return { milliseconds, rows: result.toRows() }
+}
+
+function comparisonLines(comparisons: Comparison[]): string[] {
+  const rows = comparisons.flatMap(({ title, steps }) => [
+    [title],
+    ...steps.map(step => [
+      `  ${step.label}`,
+      `${step.milliseconds.toFixed(1)} ms`,
+      showSize(step.bytes),
+      `${showCount(step.rows)} rows`,
+    ]),
+  ])
+  return alignRows(rows, [false, true, true, true])
 }
 
 export async function run(args: string[]): Promise<void> {
@@ -45,7 +55,7 @@ export async function run(args: string[]): Promise<void> {
   }
   const head = await readTable(SAMPLE, { limit: SHOWN_ROWS })
   const numRows = first?.rows.length ?? 0
-  if (flags.json) return print([toJson({ file: SAMPLE, numRows, backends: results })])
+  if (flags.json) return print([toJson({ file: SAMPLE, numRows, backends: results, orders: await compareLayouts() })])
 
   const format = tableFormat(head.schema.fields)
   const loadedCount = results.filter(result => result.loaded).length
@@ -63,6 +73,13 @@ export async function run(args: string[]): Promise<void> {
     ...alignRows(timings),
     '',
     loadedCount > 1 ? `The ${loadedCount} back ends that loaded agree on every value.` : 'Only one back end loaded.',
+    '',
+    `Now ${showCount(ORDER_COUNT)} orders, written from JavaScript arrays to a temporary folder and read back:`,
+    '',
+  ])
+  await print([
+    ...comparisonLines(await compareLayouts()),
+    '',
     'Try a file of your own: marquetry inspect FILE, or marquetry cat FILE --limit 10',
   ])
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs'
+import { VERSION } from '../version.js'
 import { UsageError } from './arguments.js'
 import { describeFailure } from './failure.js'
 import { isClosedPipe, print } from './output.js'
@@ -14,7 +14,7 @@ const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
   ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
-  ['demo', { summary: 'Read a bundled sample on each back end', load: () => import('./demo.js') }],
+  ['demo', { summary: 'Read a sample, then write and search a million orders', load: () => import('./demo.js') }],
   ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
 ])
 
@@ -30,9 +30,7 @@ const isHelp = (arg: string): boolean => arg === '--help' || arg === '-h'
 
 async function main([name = '--help', ...args]: string[]): Promise<void> {
   if (isHelp(name)) return print(USAGE)
-  if (name === '--version') {
-    return print([JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version])
-  }
+  if (name === '--version') return print([VERSION])
   const command = await COMMANDS.get(name)?.load()
   if (!command) {
     throw new UsageError(

@@ -31,6 +31,7 @@ export async function sendRange(
   const pieceAt = async (byteOffset: number): Promise<Uint8Array> => {
     const piece = new Uint8Array(Math.min(end - byteOffset, PIECE_BYTES))
     await source.read(byteOffset, piece, requesterFor(hungUp.signal))
+    source.checkUnchanged?.()
     return piece
   }
   // Read before the headers go out, so that a failure can still have a status.

@@ -35,9 +35,12 @@ const COLUMNS = {
   decimal18: decimal(18, 10n ** 18n - 1n),
   decimal38: decimal(38, 10n ** 38n - 1n),
   astral: text(['', 'a', 'é', '\uffff', '😀', '\u{10ffff}']),
-  long: text([`${LONG}a`, `${LONG}b`, `a${'é'.repeat(200)}`, `a${'😀'.repeat(100)}`, '\u{10ffff}'.repeat(100)]),
+  long: text([`${LONG}a`, `${LONG}b`, `a${'é'.repeat(200)}`, `a${'😀'.repeat(100)}`]),
+  highest: text(['a', 'c', '\u{10ffff}'.repeat(100)]),
 }
 const names = Object.keys(COLUMNS)
+/** A chunk has no bounds if it holds NaN, or text with no short text above it. */
+const PARTLY_UNBOUNDED = ['float', 'double', 'highest']
 
 /** Each row group has a run of one value, a run of nulls and a run of the next value. */
 const rows = times(10 * ROW_GROUP_ROWS, id => {
@@ -77,7 +80,7 @@ describe.each(BACKENDS.flatMap(backend => ['plain', 'dictionary'].map(encoding =
         hasBloomFilter,
       } of chunks) {
         expect(hasBloomFilter, name).toBe(true)
-        if (name === 'float' || name === 'double') continue
+        if (PARTLY_UNBOUNDED.includes(name)) continue
         expect({ hasPageIndex, hasMinimum: 'min' in statistics }, name).toEqual({
           hasPageIndex: true,
           hasMinimum: true,

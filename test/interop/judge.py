@@ -13,13 +13,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 NANOSECONDS = {"ms": 10**6, "us": 10**3, "ns": 1}
+TIME_UNITS = {"milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
 SPECIAL_FLOATS = {"nan": "f:NaN", "inf": "f:Infinity", "-inf": "f:-Infinity", "-0.0": "f:-0"}
 
 
-def clock(ticks, unit):
-    per_second = 10**9 // NANOSECONDS[unit]
-    minutes, seconds = divmod(ticks // per_second, 60)
-    return "s:%02d:%02d:%02d.%s" % (*divmod(minutes, 60), seconds, str(per_second + ticks % per_second)[1:])
+def clock(nanoseconds, unit):
+    minutes, seconds = divmod(nanoseconds // 10**9, 60)
+    fraction = str((10**9 + nanoseconds % 10**9) // NANOSECONDS[unit])[1:]
+    return "s:%02d:%02d:%02d.%s" % (*divmod(minutes, 60), seconds, fraction)
 
 
 def plain_values(array):
@@ -36,12 +37,17 @@ def speller(kind, leaf):
         return lambda raw: {"struct": list(zip(("months", "days", "milliseconds"), struct.unpack("<III", raw)))}
     if leaf.logical_type.type == "UUID":
         return lambda raw: f"s:{UUID(bytes=raw)}"
+    # pyarrow gives an ENUM as bytes, and Polars JSON too.
+    if leaf.logical_type.type in ("ENUM", "JSON") and kind in (pa.binary(), pa.large_binary()):
+        return lambda raw: "s:" + raw.decode()
     if pa.types.is_timestamp(kind):
         return lambda ticks: f"t:{ticks * NANOSECONDS[kind.unit]}"
     if pa.types.is_date(kind):
         return lambda days: f"t:{days * 86_400_000_000_000}"
     if pa.types.is_time(kind):
-        return lambda ticks: clock(ticks, kind.unit)
+        # Polars has times in nanoseconds only.
+        stored_unit = TIME_UNITS[json.loads(leaf.logical_type.to_json())["timeUnit"]]
+        return lambda ticks: clock(ticks * NANOSECONDS[kind.unit], stored_unit)
     if pa.types.is_decimal(kind):
         return "d:{:f}".format
     if pa.types.is_floating(kind):
@@ -82,7 +88,7 @@ def pyarrow(file, _):
 def polars(file, path):
     from polars import read_parquet
 
-    return spell_table(read_parquet(path).to_arrow().cast(file.schema_arrow), file)
+    return spell_table(read_parquet(path).to_arrow(), file)
 
 
 def stated_bounds(statistics, kind):

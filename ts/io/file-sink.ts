@@ -2,10 +2,10 @@
 import { constants, type Stats } from 'node:fs'
 import { access, type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { basename, dirname, join, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { basename, dirname, isAbsolute, join, sep } from 'node:path'
 import { messageOf, ParquetError } from '../errors.js'
 import { ignore } from '../promises.js'
+import { toPath } from './file.js'
 import type { Sink } from './sink.js'
 import type { CustomSource } from './source.js'
 
@@ -34,10 +34,15 @@ async function writeAll(handle: FileHandle, bytes: Uint8Array): Promise<void> {
 
 /** A link stays a link, also where its file is yet to be made. */
 async function followLinks(path: string): Promise<string> {
-  return realpath(path).catch(async error => {
-    const target = error.code === 'ENOENT' ? await readlink(path).catch(ignore) : Promise.reject(error)
-    return target ? followLinks(resolve(dirname(path), await target)) : resolve(path)
-  })
+  try {
+    return await realpath(path)
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
+  }
+  // Not `resolve`, which would cancel ".." against a folder that is itself a link.
+  const folder = await realpath(dirname(path))
+  const target = await readlink(path).catch(ignore)
+  return target ? followLinks(isAbsolute(target) ? target : folder + sep + target) : join(folder, basename(path))
 }
 
 /** Makes the rename last. Some systems cannot sync a folder, and the file is in place either way. */
@@ -84,8 +89,9 @@ async function directSink(path: string): Promise<Sink> {
 }
 
 export async function openFileSink(location: string | URL): Promise<Sink> {
-  const name = typeof location === 'string' ? location : fileURLToPath(location)
+  const name = toPath(location)
   const fail = failureAt(name)
+  if (name.endsWith('/') || name.endsWith(sep)) fail({ code: 'EISDIR' })
   const old = await stat(name).catch(error => (error.code === 'ENOENT' ? undefined : fail(error)))
   const sink = await (old && !old.isFile() ? directSink(name) : replacingSink(name, old)).catch(fail)
   return {

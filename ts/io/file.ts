@@ -98,10 +98,18 @@ class FileSource implements ByteSource {
   }
 }
 
+export function toPath(location: string | URL): string {
+  try {
+    return typeof location === 'string' ? location : fileURLToPath(location)
+  } catch (cause) {
+    throw new ParquetError('INVALID_ARGUMENT', `The URL names no file here: ${messageOf(cause)}.`, { cause })
+  }
+}
+
 export async function openFile(location: string | URL, readCached: CachedRead): Promise<ByteSource> {
   let descriptor: number | undefined
   try {
-    const path = typeof location === 'string' ? location : fileURLToPath(location)
+    const path = toPath(location)
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
     descriptor = await openAsync(path, constants.O_RDONLY | constants.O_NONBLOCK)
     const stats = fstatSync(descriptor)

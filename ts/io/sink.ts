@@ -7,6 +7,7 @@ export interface NodeWritable {
   write(bytes: Uint8Array, callback: (error?: Error | null) => void): unknown
   end(callback: (error?: Error | null) => void): unknown
   destroy(error?: Error): unknown
+  errored?: Error | null
   on(event: 'error' | 'close', listener: (error?: Error) => void): unknown
 }
 
@@ -44,7 +45,7 @@ function streamError(cause: unknown): never {
 function nodeStreamSink(stream: NodeWritable): Sink {
   // A stream that is destroyed need not call back.
   let failPending: (error: Error) => void = ignore
-  let failure: Error | undefined
+  let failure = stream.errored ?? undefined
   const fail = (error = new Error('it was closed early')): void => {
     failure ??= error
     failPending(failure)

@@ -24,11 +24,17 @@ export type WriteData<T = Row> =
 
 export interface ParquetWriter<T = Row> {
   /** Resolves when the writer is ready for more; from then on `data` may be changed. After a failure the writer is aborted. */
-  write(data: WriteData<T> | T): Promise<void>
+  write(data: WriteData<T>): Promise<void>
   /** Writes the footer, and puts the file in place. */
   close(): Promise<WriteSummary>
   /** Leaves a path as it was, and destroys a stream. */
   abort(): Promise<void>
+}
+
+/** A Node stream's error ends the process unless someone listens, and the writer takes a moment to load. */
+function guard(stream: unknown): void {
+  const { on, destroy } = Object(stream)
+  if (typeof on === 'function' && typeof destroy === 'function') on.call(stream, 'error', ignore)
 }
 
 async function writeWhole(session: Session, data: unknown): Promise<WriteSummary> {
@@ -43,6 +49,8 @@ export async function writeParquet<T = Row>(
   options?: WriteOptions<T>,
 ): Promise<WriteSummary> {
   const checked = checkWriteOptions(options)
+  guard(destination)
+  guard(data)
   const { Session, openSink } = await loadSession()
   return writeWhole(new Session(() => openSink(destination), checked), data)
 }
@@ -53,6 +61,7 @@ export async function encodeParquet<T = Row>(
   options?: WriteOptions<T>,
 ): Promise<Uint8Array> {
   const checked = checkWriteOptions(options)
+  guard(data)
   const { Session, joinBytes, memorySink } = await loadSession()
   const parts: Uint8Array[] = []
   await writeWhole(new Session(async () => memorySink(parts), checked), data)
@@ -62,10 +71,14 @@ export async function encodeParquet<T = Row>(
 /** Writes a file piece by piece, with bounded memory. */
 export function createWriter<T = Row>(destination: Destination, options?: WriteOptions<T>): ParquetWriter<T> {
   const checked = checkWriteOptions(options)
+  guard(destination)
   const starting = loadSession().then(({ Session, openSink }) => new Session(() => openSink(destination), checked))
   starting.catch(ignore)
   return {
-    write: async data => (await starting).write(data, false),
+    async write(data) {
+      guard(data)
+      return (await starting).write(data, false)
+    },
     close: async () => (await starting).close(),
     abort: async () => (await starting).abort(),
   }

@@ -1,4 +1,4 @@
-import type { ColumnChunk } from '../table/chunk.js'
+import type { ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
 import type { Table } from '../table/table.js'
 
@@ -17,6 +17,27 @@ export function sliceBatch({ columns }: Batch, start: number, end: number): Batc
   return { rowCount: end - start, columns: columns.map(chunk => sliceChunk(chunk, start, end)) }
 }
 
+/** With no entry longer than this, the average is close enough. */
+const SHORT_ENTRY_BYTES = 256
+
+const hasLongEntry = new WeakMap<Int32Array, boolean>()
+
+function entryBytes(
+  { dictionary: { offsets, values, length }, indices }: DictionaryChunk,
+  start: number,
+  end: number,
+): number {
+  if (!hasLongEntry.has(offsets))
+    hasLongEntry.set(
+      offsets,
+      offsets.some((offset, i) => i > 0 && offset - offsets[i - 1] > SHORT_ENTRY_BYTES),
+    )
+  if (!hasLongEntry.get(offsets)) return ((end - start) * values.length) / (length || 1)
+  let bytes = 0
+  for (let slot = start; slot < end; slot++) bytes += offsets[indices[slot] + 1] - offsets[indices[slot]]
+  return bytes
+}
+
 /** About what slots `start` to `end` would take as PLAIN. */
 function plainBytes(chunk: ColumnChunk, start: number, end: number): number {
   const count = end - start
@@ -28,7 +49,7 @@ function plainBytes(chunk: ColumnChunk, start: number, end: number): number {
     case 'binary':
       return 4 * count + chunk.offsets[end] - chunk.offsets[start]
     case 'dictionary':
-      return count * (4 + chunk.dictionary.values.length / (chunk.dictionary.length || 1))
+      return 4 * count + entryBytes(chunk, start, end)
     case 'list':
       return 4 * count + plainBytes(chunk.child, chunk.offsets[start], chunk.offsets[end])
     default:
@@ -52,6 +73,9 @@ export function endWithin(batch: Batch, start: number, maxRows: number, maxBytes
   return low
 }
 
+/** About what the objects of a chunk take, which for tiny batches is more than their values. */
+const CHUNK_BYTES = 1024
+
 /** Collects batches up to a number of rows or bytes, and hands each full lot on. */
 export class Batcher implements BatchConsumer {
   readonly #maxRows: number
@@ -60,6 +84,7 @@ export class Batcher implements BatchConsumer {
   #batches: Batch[] = []
   #rowCount = 0
   #bytes = 0
+  #chunkCount = 0
 
   constructor(maxRows: number, maxBytes: number, onFull: (batches: Batch[]) => Promise<void>) {
     this.#maxRows = maxRows
@@ -73,14 +98,16 @@ export class Batcher implements BatchConsumer {
       this.#batches.push(sliceBatch(batch, start, end))
       this.#rowCount += end - start
       this.#bytes += batchBytes(batch, start, end)
-      if (end < batch.rowCount || this.#rowCount >= this.#maxRows || this.#bytes >= this.#maxBytes)
-        await this.#onFull(this.takeRest())
+      this.#chunkCount += batch.columns.length
+      const isFull = end < batch.rowCount || this.#rowCount >= this.#maxRows || this.#bytes >= this.#maxBytes
+      if (isFull || this.#chunkCount * CHUNK_BYTES >= 4 * this.#maxBytes) await this.#onFull(this.takeRest())
     }
   }
 
   takeRest(): Batch[] {
     this.#rowCount = 0
     this.#bytes = 0
+    this.#chunkCount = 0
     return this.#batches.splice(0)
   }
 }

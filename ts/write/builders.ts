@@ -172,6 +172,14 @@ function textStore(meter: Meter): Store {
   }
 }
 
+/** A Map tells 1 from 1n, and a file does not. */
+function checkKeysDiffer(map: Map<unknown, unknown>): void {
+  for (const key of map.keys()) {
+    if (Number.isInteger(key) && map.has(BigInt(key as number)))
+      throw new Misfit(`The map has ${key} both as a number and as a bigint.`)
+  }
+}
+
 function listStore(field: ListField | MapField, path: string[], meter: Meter): Store {
   const children =
     field.type === 'list'
@@ -185,6 +193,7 @@ function listStore(field: ListField | MapField, path: string[], meter: Meter): S
     for (let i = 0; i < list.length; i++) first.add(list[i])
   }
   const addEntries = (value: unknown): void => {
+    if (isMap(value)) checkKeysDiffer(value)
     for (const [key, item] of isMap(value) ? value : isRecord(value) ? Object.entries(value) : refuse('a Map', value)) {
       first.add(key)
       second.add(item)

@@ -138,7 +138,7 @@ export class FileWriter implements BatchConsumer {
     this.#rowGroups.push({ rowCount, byteOffset, chunks })
     this.#rowCount += rowCount
     await this.#flush()
-    this.#options.onProgress?.({ rowsWritten: this.#rowCount, bytesWritten: this.#byteLength })
+    await this.#options.onProgress?.({ rowsWritten: this.#rowCount, bytesWritten: this.#byteLength })
   }
 
   /** Appends the page indexes too, since the footer says where they are. */

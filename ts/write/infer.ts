@@ -49,6 +49,24 @@ function typeOf(value: unknown): FieldDescription['type'] | undefined {
   return isMap(value) ? 'map' : isPlainObject(value) ? 'struct' : undefined
 }
 
+/** What a reader of the object would call its properties: inherited ones too, and the getters of its class. */
+function keysOf(object: object): string[] {
+  const keys = Object.keys(object)
+  for (
+    let above = Object.getPrototypeOf(object);
+    above && Object.getPrototypeOf(above);
+    above = Object.getPrototypeOf(above)
+  ) {
+    for (const [name, { get, enumerable, value }] of Object.entries(Object.getOwnPropertyDescriptors(above))) {
+      if ((get || (enumerable && typeof value !== 'function')) && !keys.includes(name)) keys.push(name)
+    }
+  }
+  return keys
+}
+
+/** Objects whose keys keep being new are maps; as columns they would take rows times keys. */
+const MAX_LATE_FIELDS = 1000
+
 /** Where numbers of several kinds meet, the later of these wins. A value that it cannot hold is an error. */
 const NUMERIC_TYPES = ['double', 'int64', 'decimal']
 
@@ -58,6 +76,7 @@ export class Sketch {
   readonly #depth: number
   readonly #children = new Map<string, Sketch>()
   #type: FieldDescription['type'] = 'null'
+  #growthCount = 0
   #isUnsigned = false
   #scale = 0
   #wholeDigits = 0
@@ -92,7 +111,14 @@ export class Sketch {
         this.#child('value').add(item)
       }
     } else if (type === 'struct') {
-      for (const name of Object.keys(value)) this.#child(name).add((value as Record<string, unknown>)[name])
+      const knownCount = this.#children.size
+      for (const name of keysOf(value)) this.#child(name).add((value as Record<string, unknown>)[name])
+      if (this.#children.size > knownCount && ++this.#growthCount > MAX_LATE_FIELDS) {
+        throw new Misfit(
+          `${MAX_LATE_FIELDS} objects here each brought new keys. Use a Map for them, or pass a schema.`,
+          this.#path,
+        )
+      }
     }
   }
 
@@ -143,5 +169,7 @@ export function snapshot(value: unknown, meter: { bytes: number }): unknown {
   if (isBytes(value)) return new Uint8Array(value)
   if (isList(value)) return Array.from(value, item => snapshot(item, meter))
   if (isMap(value)) return new Map(Array.from(value, ([key, item]) => [snapshot(key, meter), snapshot(item, meter)]))
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, snapshot(item, meter)]))
+  return Object.fromEntries(
+    keysOf(value).map(name => [name, snapshot((value as Record<string, unknown>)[name], meter)]),
+  )
 }

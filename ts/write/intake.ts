@@ -22,6 +22,7 @@ const loadArrow = lazy(() => import('./from-arrow.js'))
 const BATCH_ROWS = 2 ** 16
 const BATCH_BYTES = 2 ** 24
 const ROWS_PER_CHECK = 256
+const FEW_ROWS = 256
 
 /** A row can have a key named "schema" too, but no methods. */
 const isArrow = (data: unknown): boolean =>
@@ -64,15 +65,14 @@ export class Intake {
       for await (const item of data as AsyncIterable<unknown>) await this.#addItem(item)
     } else if (isRecord(data) && Object.values(data).every(isList) && Object.keys(data).length > 0) {
       await this.#addArrays(data as Record<string, ArrayLike<unknown>>, !isWhole)
-    } else if (isRecord(data) && !isWhole) await this.#addItem(data)
-    else
-      throw invalidArgument('the data', 'an array of rows, a table, or an object with an array for each column', data)
+    } else
+      throw invalidArgument('the data', 'an array of rows (even for one), a table, or an array for each column', data)
   }
 
   /** Hands on the rows that are still here. */
   async flush(): Promise<void> {
     if (!this.#target) {
-      if (this.#waiting.length === 0)
+      if (this.#waiting.length === 0 && !this.#sketch.describe('').fields)
         throw new ParquetError('INVALID_ARGUMENT', 'There are no rows to infer the columns from. Pass a schema.')
       await this.#stopWaiting()
     }
@@ -192,6 +192,17 @@ export class Intake {
       if (values.length === length) continue
       const reason = `The column has ${values.length} values, where ${JSON.stringify(firstName)} has ${length}. A single row goes in an array.`
       throw new ParquetError('INVALID_ARGUMENT', reason, { column })
+    }
+    // Rows collect in one builder, and can wait for the values that show their types.
+    const isBetterAsRows = this.#target
+      ? length < FEW_ROWS
+      : isLent && length < BATCH_ROWS && entries.every(([, values]) => Array.isArray(values))
+    if (isBetterAsRows) {
+      if (!this.#target) this.#sketch.add(Object.fromEntries(entries.map(([name]) => [name, null])))
+      return this.add(
+        Array.from({ length }, (_, row) => Object.fromEntries(entries.map(([name, values]) => [name, values[row]]))),
+        false,
+      )
     }
     const { fields, consumer } = await this.#targetFor(() =>
       resolveFields(entries.map(([name, values]) => describeArray(name, values, 0))),

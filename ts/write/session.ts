@@ -66,7 +66,12 @@ export class Session {
 
   write(data: unknown, isWhole: boolean): Promise<void> {
     if (this.#closing) return Promise.reject(WRITER_CLOSED)
-    return this.#step(() => (this.#intake as Intake).add(data, isWhole))
+    const writing = this.#step(() => (this.#intake as Intake).add(data, isWhole))
+    // A loop that waits on an idle stream cannot close it itself.
+    writing
+      .catch(() => Symbol.asyncIterator in Object(data) && (data as { destroy?(): void }).destroy?.())
+      .catch(ignore)
+    return writing
   }
 
   close(): Promise<WriteSummary> {

@@ -100,6 +100,7 @@ export class Sorter implements BatchConsumer {
   async #writeRun(generation: number, fill: (out: BatchConsumer) => Promise<void>): Promise<void> {
     const file = await (openScratchFile as NonNullable<typeof openScratchFile>)(this.#options.tempFolder)
     this.#openFiles.add(file)
+    if (this.#signal.aborted) await this.close()
     throwIfAborted(this.#signal)
     const columns = this.#layout.leaves.map(leaf => ({ leaf, encodings: [Encoding.PLAIN], hasBloomFilter: false }))
     const writer = new FileWriter(

@@ -28,4 +28,4 @@ await writeParquet('out.parquet', { x: Float64Array.of(1), y: ['a'] })
 // @ts-expect-error: the id is missing
 await writeParquet('out.parquet', [{ price: 1, lines: [] }], { schema })
 // @ts-expect-error: a sku is text
-await createWriter('out.parquet', { schema }).write({ id: 1, price: 1, lines: [{ sku: 1 }] })
+await createWriter('out.parquet', { schema }).write([{ id: 1, price: 1, lines: [{ sku: 1 }] }])

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { Writable } from 'node:stream'
+import { PassThrough, Writable } from 'node:stream'
 import { expect, test } from 'vitest'
 import { createWriter, readRows, readTable, writeParquet } from '../../ts/index.ts'
 import { scratchFolder } from '../support/files.js'
@@ -155,7 +155,7 @@ test('a writer takes every form in turn, and what it has taken may be changed', 
   const path = inScratch('mixed.parquet')
   const writer = createWriter(path)
   const reused = { x: 0, list: [] }
-  for (reused.x = 1; reused.x < 3; reused.x++) await writer.write(reused)
+  for (reused.x = 1; reused.x < 3; reused.x++) await writer.write([reused])
   const buffer = Float64Array.of(3)
   await writer.write({ x: buffer })
   buffer[0] = 99
@@ -165,4 +165,40 @@ test('a writer takes every form in turn, and what it has taken may be changed', 
   expect(await writer.close()).toMatchObject({ rows: 5, rowGroups: 1 })
   expect((await readRows(path)).map(row => row.x)).toEqual([1, 2, 3, 4, 5])
   await expect(writer.write(rows)).rejects.toMatchObject({ code: 'CLOSED' })
+})
+
+test('a dangling link behind a linked folder leads to its own target', async () => {
+  const path = oldFile()
+  const folder = dirname(path)
+  mkdirSync(`${folder}/real/sub`, { recursive: true })
+  symlinkSync('real/sub', `${folder}/linked`)
+  symlinkSync('../data.parquet', `${folder}/real/sub/link`)
+  await writeParquet(`${folder}/linked/link`, rows)
+  expect([readFileSync(path, 'utf8'), await readRows(`${folder}/real/data.parquet`)]).toEqual(['old', rows])
+})
+
+test('a stream that fails before the writer has loaded does not end the process', () => {
+  const program = `import fs from 'node:fs'; import { writeParquet } from '${BUILT}'
+    const writes = [writeParquet(fs.createWriteStream('/absent/x'), [{ x: 1 }]), writeParquet('/dev/null', fs.createReadStream('/absent/y'))]
+    for (const { reason } of await Promise.allSettled(writes)) console.log(reason.name, /ENOENT/.test(reason.message))`
+  expect(spawnSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' }).stdout).toBe(
+    'ParquetError true\n'.repeat(2),
+  )
+})
+
+test('an abort destroys an idle input stream', async () => {
+  const input = new PassThrough({ objectMode: true })
+  await expect(writeParquet(oldFile(), input, { signal: AbortSignal.timeout(50) })).rejects.toMatchObject({
+    code: 'ABORTED',
+  })
+  expect(input.destroyed).toBe(true)
+})
+
+test('short columns wait for the values that show their type, and a bare row is refused', async () => {
+  const path = inScratch('short.parquet')
+  const writer = createWriter(path)
+  for (const x of [[], [null], [1]]) await writer.write({ x })
+  await writer.close()
+  expect(await readRows(path)).toEqual([{ x: null }, { x: 1 }])
+  await expect(createWriter(path).write({ x: 1 })).rejects.toThrow(/even for one/)
 })

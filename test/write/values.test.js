@@ -152,6 +152,19 @@ test.each([
   [[{ x: new Set() }], {}, /No Parquet type.*Set/],
   [[{ x: {} }], {}, /without fields/],
   [[loop], {}, /contains itself/],
+  [times(1100, i => ({ m: { [i]: 1 } })), {}, /Use a Map/],
+  [
+    [
+      {
+        m: new Map([
+          [1, 1],
+          [1n, 2],
+        ]),
+      },
+    ],
+    {},
+    /both as a number/,
+  ],
   [[7], {}, /an object for each row/],
   [[], {}, /Pass a schema/],
   [{ x: 1 }, {}, /an array of rows/],
@@ -199,4 +212,21 @@ test('the file says who wrote it, with our metadata', async () => {
     keyValue: { note: 'é' },
     rowGroups: [],
   })
+})
+
+test('the getters of a class are columns, in arrays and in streams', async () => {
+  class User {
+    id = 1
+    get name() {
+      return 'x'
+    }
+  }
+  for (const users of [[new User()], [new User()].values()])
+    expect(await roundTrip(users)).toEqual([{ id: 1, name: 'x' }])
+})
+
+test('a long string that many rows repeat counts for each of them', async () => {
+  const long = 'x'.repeat(100_000)
+  const { rowGroups } = await readMetadata(await encodeParquet({ s: times(1500, i => (i % 2 ? long : `k${i}`)) }))
+  expect(rowGroups).toHaveLength(2)
 })

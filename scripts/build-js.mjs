@@ -1,12 +1,14 @@
 // Bundles the library for Node and for browsers, and writes its type declarations.
-import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { gzipSync } from 'fflate'
+import { declarations } from './declarations.mjs'
+import { entryPoints } from './entries.mjs'
+import { notices } from './notices.mjs'
+import { byLine } from './source-maps.mjs'
+import { filesIn, fingerprint, root, unlessCurrent } from './stamps.mjs'
 
-const root = fileURLToPath(new URL('..', import.meta.url))
 const ENTRY = 'ts/index.ts'
 const COMMON = /** @type {const} */ ({ absWorkingDir: root, format: 'esm', bundle: true })
 const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'inflate.wasm']
@@ -15,13 +17,23 @@ const EMBEDDED_ONLY = ['brotli.wasm']
 
 /** @typedef {Map<string, Uint8Array>} Files By name. */
 
+/** @type {Set<string>} Every source file that has code in a bundle. */
+const bundled = new Set()
+
 /**
  * @param {import('esbuild').BuildOptions} options
  * @returns {Promise<Files>}
  */
 async function bundle(options) {
-  const { outputFiles } = await build({ ...COMMON, ...options, write: false })
-  return new Map(outputFiles.map(file => [basename(file.path), file.contents]))
+  const maps = { sourcemap: true, sourcesContent: false }
+  const { outputFiles, metafile } = await build({ ...COMMON, ...maps, ...options, write: false, metafile: true })
+  for (const { inputs } of Object.values(metafile.outputs)) for (const path of Object.keys(inputs)) bundled.add(path)
+  return new Map(
+    outputFiles.map(file => [
+      basename(file.path),
+      file.path.endsWith('.map') ? Buffer.from(byLine(file.text)) : file.contents,
+    ]),
+  )
 }
 
 /**
@@ -31,13 +43,13 @@ async function bundle(options) {
  */
 function publish(folder, files) {
   const path = join(root, folder)
-  mkdirSync(path, { recursive: true })
   for (const [name, contents] of files) {
+    mkdirSync(dirname(join(path, name)), { recursive: true })
     const draft = join(path, `../.draft-${process.pid}`)
     writeFileSync(draft, contents, { mode: name === 'cli.js' ? 0o755 : 0o644 })
     renameSync(draft, join(path, name))
   }
-  for (const name of readdirSync(path)) if (!files.has(name)) rmSync(join(path, name), { recursive: true, force: true })
+  for (const name of filesIn(folder)) if (!files.has(name)) rmSync(join(path, name), { force: true })
 }
 
 /**
@@ -85,8 +97,10 @@ async function keepWhole(options) {
   return {
     name: 'keep-whole',
     setup({ onResolve, onLoad }) {
-      onResolve({ filter: /./ }, ({ path, kind }) =>
-        kind === 'entry-point' || path === 'main-entry' ? { path: join(root, ENTRY), sideEffects: true } : null,
+      onResolve({ filter: /./ }, ({ path }) =>
+        path.replace('./', '') === ENTRY || path === 'main-entry'
+          ? { path: join(root, ENTRY), sideEffects: true }
+          : null,
       )
       onLoad({ filter: /\.ts$/ }, ({ path }) =>
         eagerFiles.has(path) ? null : { contents: `${readFileSync(path, 'utf8')}\nimport 'main-entry'`, loader: 'ts' },
@@ -98,11 +112,16 @@ async function keepWhole(options) {
 async function bundleForBrowsers() {
   /** @type {import('esbuild').BuildOptions} */
   const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
-  const worker = await bundle({ ...common, entryPoints: ['ts/backend/wasm/worker.ts'], format: 'iife' })
+  const worker = await bundle({
+    ...common,
+    entryPoints: ['ts/backend/wasm/worker.ts'],
+    format: 'iife',
+    sourcemap: false,
+  })
   const assets = new Map([...readWasm(WASM_FILES), ...worker])
   const options = {
     ...common,
-    entryPoints: [ENTRY],
+    entryPoints: entryPoints('dist/browser'),
     splitting: true,
     plugins: [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))],
     alias: {
@@ -116,22 +135,61 @@ async function bundleForBrowsers() {
   return new Map([...assets, ...scripts])
 }
 
-function bundleForNode() {
-  return bundle({
-    entryPoints: { index: ENTRY, cli: 'ts/cli/main.ts' },
-    outdir: 'dist/node',
-    platform: 'node',
-    target: 'node20',
-    splitting: true,
-    external: ['@uwdata/flechette', 'fzstd'],
-  })
+/**
+ * The package has each WebAssembly module once, so Node reads those of the browser build.
+ * @type {import('esbuild').Plugin}
+ */
+const shareWasm = {
+  name: 'share-wasm',
+  setup({ onLoad }) {
+    onLoad({ filter: /platform.node\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replaceAll('../../wasm/pkg/', '../browser/'),
+      loader: 'ts',
+    }))
+  },
 }
 
-export async function buildJs() {
-  publish('dist/node', await bundleForNode())
-  publish('dist/browser', await bundleForBrowsers())
-  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
-    cwd: root,
-    stdio: 'inherit',
+/**
+ * CommonJS reaches the library by `import()`, so that a process has one copy of it.
+ * @type {import('esbuild').Plugin}
+ */
+const importMainEntry = {
+  name: 'import-main-entry',
+  setup({ onResolve }) {
+    onResolve({ filter: /\/index\.js$/ }, ({ path, resolveDir, kind }) => {
+      if (join(resolveDir, path).replace(/js$/, 'ts') !== join(root, ENTRY)) return null
+      if (kind === 'dynamic-import') return { path: './index.js', external: true }
+      return { errors: [{ text: 'An entry point for CommonJS can load the main one only by import().' }] }
+    })
+  },
+}
+
+async function bundleForNode() {
+  /** @type {import('esbuild').BuildOptions} */
+  const common = { outdir: 'dist/node', platform: 'node', target: 'node20', mainFields: ['module', 'main'] }
+  const modules = await bundle({
+    ...common,
+    entryPoints: { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' },
+    splitting: true,
+    plugins: [shareWasm],
+  })
+  const commonJs = await bundle({
+    ...common,
+    entryPoints: entryPoints('dist/node', '.cjs'),
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    plugins: [importMainEntry],
+  })
+  return new Map([...modules, ...commonJs])
+}
+
+export function buildJs() {
+  const sources = ['ts', 'scripts', 'wasm/pkg'].flatMap(folder => filesIn(folder).map(path => `${folder}/${path}`))
+  const settings = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.types.json']
+  return unlessCurrent('dist/node', fingerprint([...sources, ...settings]), async () => {
+    publish('dist/node', await bundleForNode())
+    publish('dist/browser', await bundleForBrowsers())
+    writeFileSync(join(root, 'dist/NOTICE'), notices(bundled))
+    publish('dist/types', declarations())
   })
 }

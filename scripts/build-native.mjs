@@ -11,11 +11,13 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { filesIn, fingerprint, root, unlessCurrent } from './stamps.mjs'
 
-const root = fileURLToPath(new URL('..', import.meta.url))
+export const ADDON = 'build/Release/marquetry.node'
+/** `backends()` quotes its first line. */
+export const BUILD_FAILURE = 'build/failure.txt'
+
 const isWindows = process.platform === 'win32'
 
 // This tarball holds upstream zstd 1.5.7. As a dependency, its install script would download a binary.
@@ -32,47 +34,46 @@ function run(command, args, cwd) {
   const shell = isWindows && command === 'npm'
   const result = spawnSync(command, args, { cwd, shell, encoding: 'utf8', maxBuffer: 1 << 28 })
   if (result.status === 0) return
-  throw new Error(`${command} ${args.join(' ')} failed:\n${result.error?.message ?? result.stdout + result.stderr}`)
+  throw new Error(`${command} ${args.join(' ')} failed\n${result.error?.message ?? result.stdout + result.stderr}`)
 }
 
 /**
- * Runs `step` unless it last succeeded with the same `key` and its `product` is still there.
- * @param {string} product
- * @param {string} key
- * @param {() => void} step
+ * Puts a folder of an npm package at `destination`, without running the package's scripts.
+ * @param {{ spec: string, inside: string, sha512?: string }} source
+ * @param {string} destination
  */
-function unlessCurrent(product, key, step) {
-  const stamp = join(root, `${product}.stamp`)
-  if (existsSync(join(root, product)) && existsSync(stamp) && readFileSync(stamp, 'utf8') === key) return
-  rmSync(stamp, { force: true })
-  step()
-  writeFileSync(stamp, key)
-}
-
-/** @param {string[]} paths */
-function fingerprint(paths) {
-  const hash = createHash('sha256').update(`${process.platform} ${process.arch} ${ZSTD_SHA512}`)
-  for (const path of paths) hash.update(path).update(readFileSync(join(root, path)))
-  return hash.digest('hex')
+function unpack({ spec, inside, sha512 }, destination) {
+  mkdirSync(join(root, '.cache'), { recursive: true })
+  const folder = mkdtempSync(join(root, '.cache/download-'))
+  try {
+    run('npm', ['pack', spec, '--ignore-scripts', '--dry-run=false', '--pack-destination=.'], folder)
+    const [tarball] = readdirSync(folder)
+    const hash = createHash('sha512').update(readFileSync(join(folder, tarball)))
+    if (sha512 && hash.digest('base64') !== sha512) throw new Error(`${spec} does not have its pinned hash`)
+    run('tar', ['-xzf', tarball, inside], folder)
+    rmSync(join(root, destination), { recursive: true, force: true })
+    mkdirSync(dirname(join(root, destination)), { recursive: true })
+    renameSync(join(folder, inside), join(root, destination))
+  } finally {
+    rmSync(folder, { recursive: true, force: true })
+  }
 }
 
 /** Puts zstd's sources in .cache/zstd. */
 export function unpackZstd() {
-  unlessCurrent('.cache/zstd', ZSTD_SHA512, () => {
-    mkdirSync(join(root, '.cache'), { recursive: true })
-    const folder = mkdtempSync(join(root, '.cache/download-'))
-    try {
-      run('npm', ['pack', ZSTD_PACKAGE, '--ignore-scripts', '--dry-run=false', '--pack-destination=.'], folder)
-      const [tarball] = readdirSync(folder)
-      const hash = createHash('sha512').update(readFileSync(join(folder, tarball)))
-      if (hash.digest('base64') !== ZSTD_SHA512) throw new Error(`${ZSTD_PACKAGE} does not have its pinned hash`)
-      run('tar', ['-xzf', tarball, 'package/deps/zstd'], folder)
-      rmSync(join(root, '.cache/zstd'), { recursive: true, force: true })
-      renameSync(join(folder, 'package/deps/zstd'), join(root, '.cache/zstd'))
-    } finally {
-      rmSync(folder, { recursive: true, force: true })
-    }
-  })
+  const source = { spec: ZSTD_PACKAGE, inside: 'package/deps/zstd', sha512: ZSTD_SHA512 }
+  return unlessCurrent('.cache/zstd', ZSTD_SHA512, () => unpack(source, '.cache/zstd'))
+}
+
+/** A clone has them already. An installed package fetches them only when it has to compile. */
+function unpackAddonHeaders() {
+  const destination = 'node_modules/node-addon-api'
+  if (existsSync(join(root, destination))) return
+  const { devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
+  unpack(
+    { spec: `node-addon-api@${devDependencies['node-addon-api'].replace('^', '')}`, inside: 'package' },
+    destination,
+  )
 }
 
 /** On Windows, node-gyp looks for Visual Studio and explains its absence. */
@@ -90,21 +91,39 @@ function nodeGyp(...args) {
   // With the headers beside Node itself, node-gyp downloads nothing.
   const prefix = dirname(dirname(process.execPath))
   if (existsSync(join(prefix, 'include/node/node_api.h'))) args.push(`--nodedir=${prefix}`)
-  run(process.execPath, [createRequire(import.meta.url).resolve('node-gyp/bin/node-gyp.js'), ...args], root)
+  const own = join(root, 'node_modules/node-gyp/bin/node-gyp.js')
+  const script = existsSync(own) ? own : process.env.npm_config_node_gyp
+  if (!script) throw new Error('The addon needs node-gyp, which comes with npm. Try: npm rebuild marquetry')
+  run(process.execPath, [script, ...args], root)
 }
 
 export function buildNative() {
-  const sources = readdirSync(join(root, 'native'), { recursive: true, encoding: 'utf8' })
+  const sources = filesIn('native')
     .filter(path => /\.(cpp|h)$/.test(path) && dirname(path) !== 'test')
-    .map(path => join('native', path))
-    .sort()
-  unlessCurrent('build/Release/marquetry.node', fingerprint(['binding.gyp', ...sources]), () => {
+    .map(path => `native/${path}`)
+  const keyOf = (/** @type {string[]} */ paths) =>
+    [process.platform, process.arch, ZSTD_SHA512, fingerprint(paths)].join()
+  return unlessCurrent(ADDON, keyOf(['binding.gyp', ...sources]), async () => {
     requireToolchain()
     console.error('Compiling the native addon')
-    unpackZstd()
-    unlessCurrent('build/config.gypi', fingerprint(['binding.gyp']) + root + process.version, () =>
+    await unpackZstd()
+    unpackAddonHeaders()
+    await unlessCurrent('build/config.gypi', keyOf(['binding.gyp']) + root + process.version, () =>
       nodeGyp('configure'),
     )
     nodeGyp('build', '--jobs=max')
+    rmSync(join(root, BUILD_FAILURE), { force: true })
   })
+}
+
+/** For installs, which must succeed without the addon. */
+export async function tryBuildNative() {
+  try {
+    await buildNative()
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error)
+    console.error(`${message}\nmarquetry works without its addon, more slowly.`)
+    mkdirSync(join(root, 'build'), { recursive: true })
+    writeFileSync(join(root, BUILD_FAILURE), message)
+  }
 }

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 clang-format --dry-run --Werror native/*.cpp native/*/*.{cpp,h} native/*/*/*.{cpp,h}
-node --input-type=module -e "import { unpackZstd } from './scripts/build-native.mjs'; unpackZstd()"
+node --input-type=module -e "import { unpackZstd } from './scripts/build-native.mjs'; await unpackZstd()"
 
 zstd=.cache/zstd/lib
 strict="-std=c++20 -Wall -Wextra -Werror -Inative -isystem $zstd"

@@ -10,5 +10,6 @@ const folder = process.argv[2] ?? fileURLToPath(new URL('..', import.meta.url))
 const modified = file => statSync(join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0
 
 if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
-  execSync('npm ci --include=dev', { cwd: folder, stdio: 'inherit' })
+  // The project's own scripts would build what the caller is about to.
+  execSync(`npm ci --include=dev${process.argv[2] ? '' : ' --ignore-scripts'}`, { cwd: folder, stdio: 'inherit' })
 }

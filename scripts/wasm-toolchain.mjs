@@ -73,10 +73,11 @@ function requireRust() {
   )
 }
 
+const findClang = () => CLANGS.find(clang => outputOf(process.env, clang, '--print-targets')?.includes('wasm32'))
+
 function requireClang() {
-  const find = () => CLANGS.find(clang => outputOf(process.env, clang, '--print-targets')?.includes('wasm32'))
-  if (!find()) installFromDebian('--clang-only')
-  const clang = find()
+  if (!findClang()) installFromDebian('--clang-only')
+  const clang = findClang()
   if (clang) return clang
   const remedy = process.platform === 'darwin' ? 'brew install llvm' : 'apt install clang llvm'
   throw new Error(`The WebAssembly modules need a clang that targets wasm32, to compile zstd. Try: ${remedy}`)
@@ -96,6 +97,13 @@ export function rustEnvironment() {
   // Debian's Rust comes without rust-lld.
   if (outputOf(env, 'wasm-ld-22', '--version')) env.CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_LINKER ??= 'wasm-ld-22'
   return env
+}
+
+/** Whether the modules can be built without installing a tool. */
+export function hasWasmTools() {
+  if (!findRust() || !findClang()) return false
+  const env = rustEnvironment()
+  return ['wasm-pack', 'wasm-bindgen'].every(tool => outputOf(env, tool, '--version'))
 }
 
 /**

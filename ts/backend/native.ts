@@ -1,10 +1,10 @@
 // The back end of the C++ addon.
 
-import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
 import type { CachedRead } from '../io/file.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
+import { findAddon } from './find-addon.js'
 
 type Outcome<Result> = Promise<Result | { fault: FaultCode; page: number }>
 
@@ -26,16 +26,6 @@ let loaded: Addon | undefined
 /** Reads nothing unless the addon is in use. */
 export const readCached: CachedRead = (descriptor, target, byteOffset) =>
   loaded?.readCached(descriptor, target, byteOffset) ?? 0
-
-function requireAddon(): Addon {
-  try {
-    return createRequire(import.meta.url)('../../build/Release/marquetry.node')
-  } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException
-    const reason = code === 'MODULE_NOT_FOUND' ? 'is not built' : `did not load: ${message}`
-    throw new Error(`the addon for ${process.platform}-${process.arch} ${reason}`, { cause })
-  }
-}
 
 const MIN_INPUT_BYTES = 2 ** 14
 const MAX_SPARE_BYTES = 2 ** 26
@@ -105,7 +95,7 @@ async function resultOf<Result extends object>(pending: Outcome<Result>): Promis
 
 /** Throws an Error that says why, if the addon cannot be loaded. */
 export function loadNative(): Backend {
-  const addon = requireAddon()
+  const addon = findAddon() as Addon
   const threads = availableParallelism()
   addon.start(threads)
   loaded = addon

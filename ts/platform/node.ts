@@ -15,7 +15,10 @@ export const openScratchFile: ScratchOpener = async folder => (await loadFileSin
 export const loaders: Loaders = {
   native: async () => loadNative(),
   wasm: async () =>
-    (await import('../backend/wasm/node.js')).loadWasm(new URL('../../wasm/pkg/marquetry.wasm', import.meta.url)),
+    (await import('../backend/wasm/node.js')).loadWasm(
+      new URL('../../wasm/pkg/marquetry.wasm', import.meta.url),
+      new URL('../../wasm/pkg/encode.wasm', import.meta.url),
+    ),
   ts: async () => (await import('../reference/backend.js')).referenceBackend,
 }
 

@@ -38,8 +38,8 @@ async function compile(location: URL, name: string): Promise<WebAssembly.Module>
   return WebAssembly.compile(bytes)
 }
 
-/** `location` is that of marquetry.wasm, with encode.wasm beside it. */
-export async function loadWasm(location: URL): Promise<Backend> {
+/** The locations are those of marquetry.wasm and encode.wasm. */
+export async function loadWasm(location: URL, encoderLocation = new URL('encode.wasm', location)): Promise<Backend> {
   const kernels = createKernels(await compile(location, 'marquetry.wasm'))
   return {
     name: 'wasm',
@@ -47,7 +47,7 @@ export async function loadWasm(location: URL): Promise<Backend> {
     threads: 1,
     decode: async job => inTurn(() => kernels.decode(job)),
     encoder: encoderOnFirstUse(async () => {
-      const call = createCall(await compile(new URL('encode.wasm', location), 'encode.wasm'), 'encode')
+      const call = createCall(await compile(encoderLocation, 'encode.wasm'), 'encode')
       return createEncoder(async parts => inTurn(() => call(parts)))
     }),
     ...reusedInputs(),

@@ -1,0 +1,40 @@
+// The type declarations that the entry points reach.
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, posix } from 'node:path'
+import { declarationEntries } from './entries.mjs'
+import { root } from './stamps.mjs'
+
+const RELATIVE_IMPORT = /((?:from |import ?\(?)['"])(\.[^'"]*)\.js(?=['"])/g
+
+/**
+ * CommonJS cannot import the declarations of an ES module, so all that a .d.cts reaches is a .d.cts too.
+ * @param {string} folder What tsc emitted.
+ */
+function reachable(folder) {
+  /** @type {Map<string, Uint8Array>} */
+  const files = new Map()
+  const names = new Set(declarationEntries)
+  for (const name of names) {
+    const [declaration, script] = name.endsWith('.d.cts') ? ['.d.cts', '.cjs'] : ['.d.ts', '.js']
+    const emitted = readFileSync(join(folder, name.replace(declaration, '.d.ts')), 'utf8')
+    const text = emitted.replace(RELATIVE_IMPORT, (_, opening, path) => {
+      names.add(posix.join(name, '..', path + declaration))
+      return opening + path + script
+    })
+    files.set(name, Buffer.from(text))
+  }
+  return files
+}
+
+export function declarations() {
+  const folder = mkdtempSync(join(tmpdir(), 'marquetry-types-'))
+  try {
+    const args = ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json', '--outDir', folder]
+    execFileSync(process.execPath, args, { cwd: root, stdio: ['ignore', 2, 2] })
+    return reachable(folder)
+  } finally {
+    rmSync(folder, { recursive: true, force: true })
+  }
+}

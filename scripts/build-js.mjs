@@ -166,7 +166,16 @@ const importMainEntry = {
 
 async function bundleForNode() {
   /** @type {import('esbuild').BuildOptions} */
-  const common = { outdir: 'dist/node', platform: 'node', target: 'node20', mainFields: ['module', 'main'] }
+  const common = {
+    outdir: 'dist/node',
+    platform: 'node',
+    target: 'node20',
+    mainFields: ['module', 'main'],
+    // Names stay, for stack traces. Lines stay short, since Node prints the one that threw.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+  }
   const modules = await bundle({
     ...common,
     entryPoints: { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' },

@@ -116,3 +116,21 @@ test('Node gets its own build, and reads with the WebAssembly module of the pack
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script, inScratch('data')], options)
   expect(Number(output)).toBe(ROWS - 1)
 })
+
+test('the source maps lead a stack trace to the TypeScript', () => {
+  const script = `import { readTable } from 'marquetry'
+    await readTable(new Uint8Array(20)).catch(error => console.log(error.stack))`
+  const args = ['--enable-source-maps', '--input-type=module', '-e', script]
+  const stack = execFileSync(process.execPath, args, { cwd: inProject(), encoding: 'utf8' })
+  const [, path, line] = stack.match(/node_modules\/marquetry\/(ts\/.*\.ts):(\d+)/)
+  expect(readFileSync(inRepository(path), 'utf8').split('\n')[line - 1]).toContain('new ParquetError')
+})
+
+test('every entry point loads, and marquetry/parquetjs has the same names by require', () => {
+  const script = `Promise.all(['marquetry/parquetjs', 'marquetry/hyparquet'].map(name => import(name))).then(([parquetjs]) =>
+    console.log(JSON.stringify([parquetjs, require('marquetry/parquetjs')].map(names => Object.keys(names).sort()))))`
+  const output = execFileSync(process.execPath, ['--input-type=commonjs', '-e', script], { cwd: inProject() })
+  const [imported, required] = JSON.parse(output)
+  expect(imported).toContain('ParquetReader')
+  expect(required).toEqual(imported)
+})

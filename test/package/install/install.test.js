@@ -68,7 +68,11 @@ test('the tarball reads natively, in under 5 MB', async () => {
 })
 
 test('the tarball needs neither a compiler nor its scripts', async () => {
-  await expectToWorkOn('native', await withTarball('no-scripts', NO_COMPILER, '--ignore-scripts'))
+  const project = await withTarball('no-scripts', NO_COMPILER, '--ignore-scripts')
+  await expectToWorkOn('native', project)
+  // From a lockfile, npm decides differently which scripts to run.
+  await project.run('npm', 'ci', '--no-audit')
+  await expectToWorkOn('native', project)
 })
 
 test('with no usable addon and no compiler it reads on WASM, then on TS, and says why', async () => {

@@ -1,4 +1,5 @@
 // Compiles the addon of an installed package, if no prebuilt one loads.
+// It must be the "install" script: without one, npm runs node-gyp by itself and fails when that does.
 import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'

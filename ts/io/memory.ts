@@ -7,7 +7,7 @@ import { type ByteSource, type Costs, type CustomSource, countRequest, LOCAL_COS
 export const isBuffer = (value: unknown): value is ArrayBuffer =>
   /^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(value))
 
-function asBytes(data: ArrayBuffer | ArrayBufferView): Uint8Array {
+export function asBytes(data: ArrayBuffer | ArrayBufferView): Uint8Array {
   if (data.byteLength === 0) return new Uint8Array(0)
   return ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data)
 }

@@ -2,10 +2,20 @@ import { Codec } from '../format/enums.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
 import { compileModule, probeWasm } from './browser-modules.js'
-import type { Deflater, FileSinkOpener, Inflater, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import type {
+  Deflater,
+  FileSinkOpener,
+  FileWriterNow,
+  Inflater,
+  Loaders,
+  PathOpener,
+  Probes,
+  ScratchOpener,
+} from './platform.js'
 
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
+export const writeFileNow: FileWriterNow = undefined
 export const openScratchFile: ScratchOpener = undefined
 
 export const loaders: Loaders = {

@@ -1,15 +1,26 @@
+import { writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { loadNative, readCached } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
-import type { Deflater, FileSinkOpener, Inflater, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import type {
+  Deflater,
+  FileSinkOpener,
+  FileWriterNow,
+  Inflater,
+  Loaders,
+  PathOpener,
+  Probes,
+  ScratchOpener,
+} from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, readCached)
 
 const loadFileSink = lazy(() => import('../io/file-sink.js'))
 
 export const openFileSink: FileSinkOpener = async location => (await loadFileSink()).openFileSink(location)
+export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
 export const loaders: Loaders = {

@@ -9,6 +9,9 @@ export type PathOpener = ((location: string | URL) => Promise<ByteSource>) | und
 
 export type FileSinkOpener = ((location: string | URL) => Promise<Sink>) | undefined
 
+/** Writes a whole file before it returns. */
+export type FileWriterNow = ((path: string, bytes: Uint8Array) => void) | undefined
+
 /** Undefined where a sort cannot spill. */
 export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
 

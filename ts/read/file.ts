@@ -3,8 +3,9 @@ import type { BackendName } from '../backend/contract.js'
 import { checkBackend, expectedBackend, preloadBackend } from '../backend/select.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Schema } from '../format/fields.js'
+import type { Footer } from '../format/footer.js'
 import { openSource } from '../io/open.js'
-import type { Source, Traffic } from '../io/source.js'
+import type { ByteSource, Source, Traffic } from '../io/source.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
 import type { Row, Table } from '../table/table.js'
@@ -31,18 +32,22 @@ const loadResults = lazy(() => import('./results.js'))
 const loadTake = lazy(() => import('./take.js'))
 const loadExplain = lazy(() => import('./explain.js'))
 
+export function withFooter(source: ByteSource, footer: Footer, { limits }: ResolvedOptions): OpenFile {
+  const closing = new AbortController()
+  const close = (): Promise<void> => {
+    closing.abort(FILE_CLOSED)
+    return source.close()
+  }
+  return { source, footer, cache: new IndexCache(limits.cacheBytes), closed: closing.signal, close }
+}
+
 async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
   const { signal, limits } = options
   throwIfAborted(signal)
   const source = await openSource(input, options, { signal, traffic })
   try {
     const footer = await unlessAborted(loadFooter(source, { signal, traffic }, limits), signal)
-    const closing = new AbortController()
-    const close = (): Promise<void> => {
-      closing.abort(FILE_CLOSED)
-      return source.close()
-    }
-    return { source, footer, cache: new IndexCache(limits.cacheBytes), closed: closing.signal, close }
+    return withFooter(source, footer, options)
   } catch (error) {
     await source.close()
     throw placed(error, { source: source.name })

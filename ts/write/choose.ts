@@ -3,7 +3,6 @@
 import { Fault, KernelFault, MAX_OFFSET } from '../backend/contract.js'
 import { type EncodedChunk, EncodedField, type EncodeJob } from '../backend/encode-contract.js'
 import { Encoding } from '../format/enums.js'
-import { settleAll } from '../promises.js'
 import { gather, widthOf } from '../reference/values.js'
 
 /** Several runs from all over the chunk, since delta and the codecs live on what neighbours share. */
@@ -26,7 +25,9 @@ const WEIGHTS: Record<number, number> = {
 }
 
 export type Job = Omit<EncodeJob, 'encoding' | 'dictionaryBytes'>
-export type Encode = (job: EncodeJob) => Promise<EncodedChunk>
+export type Chosen = [encoding: number, encoded: EncodedChunk]
+/** Yields the jobs that it wants run, and is given their results or their failure, so its driver may wait or not. */
+export type Choosing<Result = Chosen> = Generator<EncodeJob[], Result, EncodedChunk[]>
 
 const valueCountOf = ({ picks, values }: Job): number => picks?.length ?? values.count
 
@@ -82,7 +83,7 @@ interface Candidate {
   cost: number
 }
 
-async function rank(job: Job, encodings: number[], sampleCodec: number, encode: Encode): Promise<Candidate[]> {
+function* rank(job: Job, encodings: number[], sampleCodec: number): Choosing<Candidate[]> {
   const total = valueCountOf(job)
   const isSurelyDictionary = job.values.count * SURE_REPEATS <= total && encodings.includes(Encoding.RLE_DICTIONARY)
   if (total === 0 || encodings.length === 1 || isSurelyDictionary) {
@@ -90,34 +91,33 @@ async function rank(job: Job, encodings: number[], sampleCodec: number, encode: 
     return [{ encoding: first, cost: 0 }]
   }
   const sample = sampleOf(job, sampleCodec)
-  const tryOn = async (encoding: number): Promise<Candidate> => {
-    const encoded = await encode({ ...sample, encoding, dictionaryBytes: MAX_OFFSET })
-    return { encoding, cost: WEIGHTS[encoding] * estimateBytes(encoded, sample.values.count, total) }
-  }
-  return (await settleAll(encodings.map(tryOn))).sort((a, b) => a.cost - b.cost)
+  const trials = yield encodings.map(encoding => ({ ...sample, encoding, dictionaryBytes: MAX_OFFSET }))
+  return encodings
+    .map((encoding, index) => ({
+      encoding,
+      cost: WEIGHTS[encoding] * estimateBytes(trials[index], sample.values.count, total),
+    }))
+    .sort((a, b) => a.cost - b.cost)
 }
 
 /** `sampleCodec` stands in for a codec that the kernels lack. */
-export async function encodeBest(
-  job: Job,
-  encodings: number[],
-  sampleCodec: number,
-  encode: Encode,
-): Promise<[number, EncodedChunk]> {
-  const [best, runnerUp] = await rank(job, encodings, sampleCodec, encode)
-  const run = async (encoding: number, dictionaryBytes = MAX_OFFSET): Promise<[number, EncodedChunk]> => [
-    encoding,
-    await encode({ ...job, encoding, dictionaryBytes }),
-  ]
-  if (best.encoding !== Encoding.RLE_DICTIONARY || !runnerUp) return run(best.encoding)
+export function* encodeBest(job: Job, encodings: number[], sampleCodec: number): Choosing {
+  const [best, runnerUp] = yield* rank(job, encodings, sampleCodec)
+  function* run(encoding: number, dictionaryBytes = MAX_OFFSET): Choosing {
+    return [encoding, (yield [{ ...job, encoding, dictionaryBytes }])[0]]
+  }
+  if (best.encoding !== Encoding.RLE_DICTIONARY || !runnerUp) return yield* run(best.encoding)
 
   // A sample misses rare values, so a dictionary has to prove itself on the whole chunk.
-  const result = await run(best.encoding, MAX_DICTIONARY_BYTES).catch(error => {
+  let result: Chosen
+  try {
+    result = yield* run(best.encoding, MAX_DICTIONARY_BYTES)
+  } catch (error) {
     if (!(error instanceof KernelFault) || error.fault !== Fault.TOO_LARGE) throw error
-  })
-  if (!result) return run(runnerUp.encoding)
+    return yield* run(runnerUp.encoding)
+  }
   if (job.codec !== sampleCodec || result[1].bytes.length <= 1.25 * runnerUp.cost + job.pageEnds.length * 64)
     return result
-  const other = await run(runnerUp.encoding)
+  const other = yield* run(runnerUp.encoding)
   return WEIGHTS[other[0]] * other[1].bytes.length < WEIGHTS[result[0]] * result[1].bytes.length ? other : result
 }

@@ -13,7 +13,7 @@ import { type Limiter, settleAll } from '../promises.js'
 import { crc32 } from '../reference/crc32.js'
 import { inTurn } from '../turns.js'
 import { bloomBlocksFor, finishBloomFilter } from './bloom.js'
-import { encodeBest, type Job } from './choose.js'
+import { type Chosen, encodeBest, type Job } from './choose.js'
 import { joinPieces, type LeafData } from './leaf-data.js'
 import { cutPages } from './pages.js'
 import type { Shredded } from './shred.js'
@@ -53,7 +53,7 @@ interface StoredPage {
   crc: number
 }
 
-function splitPages({ bytes, pages }: EncodedChunk): StoredPage[] {
+export function splitPages({ bytes, pages }: EncodedChunk): StoredPage[] {
   let at = 0
   return Array.from({ length: pages.length / ENCODED_WORDS }, (_, index) => {
     const words = pages.subarray(index * ENCODED_WORDS, (index + 1) * ENCODED_WORDS)
@@ -79,16 +79,24 @@ function headerOf({ words, body, crc }: StoredPage, details: Partial<PageHeader>
   })
 }
 
-async function encodeChunk(
-  engine: Engine,
-  { leaf, encodings, hasBloomFilter }: ColumnPlan,
+/** A chunk before it is encoded. */
+export interface Draft {
+  plan: ColumnPlan
+  codec: number
+  job: Job
+  firstRows: ArrayLike<number>
+}
+
+export function draftChunk(
+  { codec, level, pageBytes }: Pick<Engine, 'codec' | 'pageBytes'> & { level?: number },
+  isInKernels: boolean,
+  plan: ColumnPlan,
   data: LeafData,
-): Promise<WrittenChunk> {
-  const { encoder, codec, onThread } = engine
+): Draft {
+  const { leaf, hasBloomFilter } = plan
   const { field, nesting } = leaf
-  const { values, picks, repetition, definition, levelCount, valueCount } = data
-  const { pageEnds, firstRows } = cutPages(data, nesting.length, engine.pageBytes)
-  const isInKernels = encoder.codecs.includes(codec)
+  const { values, picks, repetition, definition, valueCount } = data
+  const { pageEnds, firstRows } = cutPages(data, nesting.length, pageBytes)
   const job: Job = {
     physicalType: PhysicalType[field.physicalType],
     typeLength: field.typeLength ?? 0,
@@ -100,18 +108,44 @@ async function encodeChunk(
     definition,
     pageEnds,
     codec: isInKernels ? codec : Codec.UNCOMPRESSED,
-    level: engine.level ?? DEFAULT_ZSTD_LEVEL,
+    level: level ?? DEFAULT_ZSTD_LEVEL,
     ordering: orderingToWrite(field),
     bloomBlocks: hasBloomFilter ? bloomBlocksFor(Math.min(values.count, valueCount)) : 0,
   }
-  const sampleCodec = isInKernels ? codec : encoder.codecs.includes(Codec.ZSTD) ? Codec.ZSTD : Codec.SNAPPY
-  const [encoding, encoded] = await encodeBest(job, encodings, sampleCodec, each =>
-    onThread(() => encoder.encode(each)),
-  )
-  const pages = isInKernels
-    ? splitPages(encoded)
-    : await settleAll(splitPages(encoded).map(page => deflate(engine, page)))
+  return { plan, codec, job, firstRows }
+}
 
+async function encodeChunk(engine: Engine, plan: ColumnPlan, data: LeafData): Promise<WrittenChunk> {
+  const { encoder, codec, onThread } = engine
+  const isInKernels = encoder.codecs.includes(codec)
+  const draft = draftChunk(engine, isInKernels, plan, data)
+  const sampleCodec = isInKernels ? codec : encoder.codecs.includes(Codec.ZSTD) ? Codec.ZSTD : Codec.SNAPPY
+  const choosing = encodeBest(draft.job, plan.encodings, sampleCodec)
+  let step = choosing.next()
+  while (!step.done) {
+    step = await settleAll(step.value.map(job => onThread(() => encoder.encode(job)))).then(
+      results => choosing.next(results),
+      error => choosing.throw(error),
+    )
+  }
+  const pages = splitPages(step.value[1])
+  return finishChunk(
+    draft,
+    data,
+    step.value,
+    isInKernels ? pages : await settleAll(pages.map(page => deflate(engine, page))),
+  )
+}
+
+/** Puts headers before the compressed pages, and describes them. */
+export function finishChunk(
+  { plan, codec, job, firstRows }: Draft,
+  { values, levelCount }: LeafData,
+  [encoding, encoded]: Chosen,
+  pages: StoredPage[],
+): WrittenChunk {
+  const { field } = plan.leaf
+  const { pageEnds } = job
   const parts: Uint8Array[] = []
   let [compressedSize, uncompressedSize] = [0, 0]
   const append = (page: StoredPage, details: Partial<PageHeader>): { byteOffset: number; byteLength: number } => {
@@ -171,6 +205,9 @@ function wordFault({ fault }: KernelFault): unknown {
   return new ParquetError('INVALID_VALUE', "The column's buffers contradict each other. Were its chunks written to?")
 }
 
+export const chunkFailure = (error: unknown, { leaf }: ColumnPlan): ParquetError =>
+  placed(error instanceof KernelFault ? wordFault(error) : error, { column: leafName(leaf) })
+
 export async function writeChunk(engine: Engine, plan: ColumnPlan, pieces: Shredded[]): Promise<WrittenChunk> {
   const { backend } = engine
   const buffers: Uint8Array[] = []
@@ -178,7 +215,7 @@ export async function writeChunk(engine: Engine, plan: ColumnPlan, pieces: Shred
   try {
     return await encodeChunk(engine, plan, await inTurn(() => joinPieces(plan.leaf, pieces, allocate)))
   } catch (error) {
-    throw placed(error instanceof KernelFault ? wordFault(error) : error, { column: leafName(plan.leaf) })
+    throw chunkFailure(error, plan)
   } finally {
     for (const buffer of buffers) backend.release(buffer)
   }

@@ -1,0 +1,29 @@
+import { ParquetError } from '../../errors.js'
+import { decompressSnappy } from '../../reference/snappy.js'
+import type { Row } from '../../table/table.js'
+import type { DecodedArray } from './types.js'
+
+/** A copy that `JSON.stringify` takes: bigints become numbers, bytes arrays, and dates text. */
+export function toJson(value: Row[string]): unknown {
+  if (typeof value === 'bigint') return Number(value)
+  if (typeof value !== 'object' || value === null) return value ?? null
+  if (value instanceof Date) return value.toISOString()
+  if (Array.isArray(value) || value instanceof Uint8Array) return Array.from(value, toJson)
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, toJson(item)]])),
+  )
+}
+
+/** A single chunk is returned as it is. */
+export function flatten(chunks: DecodedArray[] = []): DecodedArray {
+  return chunks.length === 1 ? chunks[0] : chunks.flatMap(chunk => Array.from<unknown>(chunk))
+}
+
+/** Fills `output`, which must have the decompressed length. */
+export function snappyUncompress(input: Uint8Array, output: Uint8Array): void {
+  try {
+    output.set(decompressSnappy(input, output.length))
+  } catch (cause) {
+    throw new ParquetError('INVALID_VALUE', `The input is not Snappy data of ${output.length} bytes.`, { cause })
+  }
+}

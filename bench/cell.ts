@@ -43,9 +43,14 @@ async function measure(operation: Operation, { job, path, seconds, checkedRows }
   }
 }
 
-async function measureWrite({ prepareWrite, tidy }: Engine, request: CellRequest) {
+async function measureWrite(
+  prepareWrite: NonNullable<Engine['prepareWrite']>,
+  request: CellRequest,
+  tidy?: () => void,
+) {
   const { job, path, destination, seconds, checkedRows } = request
-  const write = await prepareWrite(path)
+  const write = await prepareWrite?.(path)
+  if (!write) return null
   const work = () => write(destination, job.codec as WriteCodec)
   const start = performance.now()
   await work()
@@ -60,8 +65,10 @@ async function measureWrite({ prepareWrite, tidy }: Engine, request: CellRequest
 /** Null where the engine has no way to do the job. */
 async function runCell(request: CellRequest & { engine: NodeEngine }): Promise<Cell | null> {
   const engine = await loadEngine(request.engine)
-  const { operations, version, threads, tidy } = engine
-  if (request.job.kind === 'write') return { ...(await measureWrite(engine, request)), version, threads }
+  const { operations, prepareWrite, version, threads, tidy } = engine
+  if (request.job.kind === 'write') {
+    return prepareWrite ? { ...(await measureWrite(prepareWrite, request, tidy)), version, threads } : null
+  }
   const ways = []
   for (const operation of [operations[request.job.kind] ?? []].flat())
     ways.push(await measure(operation, request, tidy))

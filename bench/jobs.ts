@@ -2,7 +2,7 @@
 import type { EngineName } from './engines/index.js'
 
 /** An engine takes part in a job if it has an operation for the job's kind. */
-export type ReadKind = 'columns' | 'objects' | 'lookup' | 'take'
+export type ReadKind = 'columns' | 'objects' | 'lookup' | 'take' | 'cursor'
 
 export type WriteCodec = 'snappy' | 'zstd'
 
@@ -57,6 +57,7 @@ export const JOBS: Job[] = [
   { name: 'take-1', kind: 'take', file: 'events.snappy.parquet', rowCount: 1 },
   { name: 'take-100', kind: 'take', file: 'events.snappy.parquet', rowCount: 100 },
   { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
+  { name: 'orders-cursor', kind: 'cursor', file: 'orders.snappy.parquet' },
   { name: 'write-snappy', kind: 'write', file: 'orders.snappy.parquet', codec: 'snappy' },
   {
     name: 'write-zstd',
@@ -92,6 +93,8 @@ export const SUMMARIES: Record<string, Summary> = {
   'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
   'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: WRITE_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
+  'The hyparquet drop-in': { ours: 'hyparquet-drop-in', peers: ['hyparquet'], jobs: ['orders-objects'] },
+  'parquetjs cursor': { ours: 'marquetry/parquetjs', peers: ['dsnp-parquetjs'], jobs: ['orders-cursor'] },
   'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
   'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },
   'Pure TypeScript reads in Chromium': { ours: 'ts', peers: ['hyparquet'], jobs: CHROMIUM_JOBS, inChromium: true },

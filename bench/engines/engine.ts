@@ -24,7 +24,7 @@ export interface Engine {
   /** Where a peer has several ordinary ways, each is timed and the fastest counts. */
   operations: Partial<Record<ReadKind, Operation | Operation[]>>
   /** Loads a file into the engine's own columns, off the clock. */
-  prepareWrite(source: string): Promise<Write>
+  prepareWrite?(source: string): Promise<Write>
 }
 
 export const fromRows = (rows: unknown[]): Decoded => ({ rowCount: rows.length, row: index => rows[index] })

@@ -9,6 +9,9 @@ const NODE_PEERS = {
   duckdb: () => import('./duckdb.js'),
   'parquet-wasm': () => import('./parquet-wasm.js'),
   hyparquet: () => import('./hyparquet.js'),
+  'hyparquet-drop-in': () => import('./hyparquet-drop-in.js'),
+  'dsnp-parquetjs': async () => (await import('./parquetjs.js')).dsnp,
+  'marquetry/parquetjs': async () => (await import('./parquetjs.js')).dropIn,
 }
 
 export type OurEngine = (typeof OURS)[number]

@@ -77,7 +77,7 @@ test.each([
   ...['INT32', 'INT_8', 'INT_16', 'INT_32', 'INT96', 'INT64', 'INT_64'].map(type => scalar(type, [5, -5])),
   ...['UINT_8', 'UINT_16', 'UINT_32', 'UINT_64', 'TIME_MILLIS', 'TIME_MICROS'].map(type => scalar(type, [200])),
   ...['FLOAT', 'DOUBLE'].map(type => scalar(type, [0.1, '1.5'])),
-  ...['UTF8', 'ENUM', 'BYTE_ARRAY'].map(type => scalar(type, ['é', Buffer.from('a')])),
+  ...['UTF8', 'ENUM', 'BYTE_ARRAY'].flatMap(type => [scalar(type, ['é']), scalar(type, [Buffer.from('a')])]),
   ...['DATE', 'TIMESTAMP_MILLIS', 'TIMESTAMP_MICROS'].map(type => scalar(type, [DAY, 3000])),
   ...['SNAPPY', 'GZIP', 'BROTLI'].map(compression => scalar('UTF8', ['a'], { compression })),
   scalar('FIXED_LEN_BYTE_ARRAY', ['ab'], { typeLength: 2 }),

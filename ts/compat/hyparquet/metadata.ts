@@ -52,7 +52,7 @@ function boundReader(
 ): (bytes: Uint8Array) => never {
   const isVariable = field.physicalType === 'BYTE_ARRAY'
   const read = primitiveReader(isVariable && field.type !== 'decimal' ? { ...field, type: 'string' } : field, {
-    parsers: { ...parsers, stringFromBytes: undefined },
+    parsers,
   })
   return bytes => {
     if (!isVariable && bytes.length !== (byteWidthOf(field) ?? 1)) return bytes as never

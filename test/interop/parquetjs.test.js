@@ -53,7 +53,7 @@ const DIFFERENT = {
   'int96-negative-nanos-of-day': ['usual', 'negative_nanos'],
   // It repeats a dictionary's first entry.
   'nation.dict-malformed': ['name', 'comment_col'],
-  // It reads unsigned integers as signed. A time out of range is an invalid Date in both, which equals nothing.
+  // It reads unsigned integers as signed, and rounds up before 1970. An invalid Date, in both, equals nothing.
   'duckdb-time-uuid-json-interval': ['u32', 'u64', 'day', 'zoned'],
   // It rounds times before 1970 up.
   'timestamps-before-1970-and-year-9999': ['us_utc', 'us_local'],

@@ -49,8 +49,7 @@ async function measureWrite(
   tidy?: () => void,
 ) {
   const { job, path, destination, seconds, checkedRows } = request
-  const write = await prepareWrite?.(path)
-  if (!write) return null
+  const write = await prepareWrite(path)
   const work = () => write(destination, job.codec as WriteCodec)
   const start = performance.now()
   await work()

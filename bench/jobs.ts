@@ -93,7 +93,7 @@ export const SUMMARIES: Record<string, Summary> = {
   'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
   'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: WRITE_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
-  'The hyparquet drop-in': { ours: 'hyparquet-drop-in', peers: ['hyparquet'], jobs: ['orders-objects'] },
+  'The hyparquet drop-in': { ours: 'marquetry/hyparquet', peers: ['hyparquet'], jobs: ['orders-objects'] },
   'parquetjs cursor': { ours: 'marquetry/parquetjs', peers: ['dsnp-parquetjs'], jobs: ['orders-cursor'] },
   'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
   'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },

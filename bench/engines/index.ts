@@ -9,7 +9,7 @@ const NODE_PEERS = {
   duckdb: () => import('./duckdb.js'),
   'parquet-wasm': () => import('./parquet-wasm.js'),
   hyparquet: () => import('./hyparquet.js'),
-  'hyparquet-drop-in': () => import('./hyparquet-drop-in.js'),
+  'marquetry/hyparquet': () => import('./hyparquet-drop-in.js'),
   'dsnp-parquetjs': async () => (await import('./parquetjs.js')).dsnp,
   'marquetry/parquetjs': async () => (await import('./parquetjs.js')).dropIn,
 }

@@ -43,11 +43,7 @@ async function measure(operation: Operation, { job, path, seconds, checkedRows }
   }
 }
 
-async function measureWrite(
-  prepareWrite: NonNullable<Engine['prepareWrite']>,
-  request: CellRequest,
-  tidy?: () => void,
-) {
+async function measureWrite({ prepareWrite, tidy }: Engine, request: CellRequest) {
   const { job, path, destination, seconds, checkedRows } = request
   const write = await prepareWrite(path)
   const work = () => write(destination, job.codec as WriteCodec)
@@ -64,9 +60,10 @@ async function measureWrite(
 /** Null where the engine has no way to do the job. */
 async function runCell(request: CellRequest & { engine: NodeEngine }): Promise<Cell | null> {
   const engine = await loadEngine(request.engine)
-  const { operations, prepareWrite, version, threads, tidy } = engine
+  const { operations, version, threads, tidy } = engine
   if (request.job.kind === 'write') {
-    return prepareWrite ? { ...(await measureWrite(prepareWrite, request, tidy)), version, threads } : null
+    const measured = await measureWrite(engine, request)
+    return measured && { ...measured, version, threads }
   }
   const ways = []
   for (const operation of [operations[request.job.kind] ?? []].flat())

@@ -45,6 +45,7 @@ async function measure(operation: Operation, { job, path, seconds, checkedRows }
 
 async function measureWrite({ prepareWrite, tidy }: Engine, request: CellRequest) {
   const { job, path, destination, seconds, checkedRows } = request
+  if (!prepareWrite) return null
   const write = await prepareWrite(path)
   const work = () => write(destination, job.codec as WriteCodec)
   const start = performance.now()

@@ -97,6 +97,12 @@ function nodeGyp(...args) {
   run(process.execPath, [script, ...args], root)
 }
 
+/** For profiling, build/Release/obj.target/marquetry.node keeps its symbols. */
+function stripAddon() {
+  run(process.env.STRIP ?? 'strip', ['-o', `${ADDON}.draft`, ADDON], root)
+  renameSync(join(root, `${ADDON}.draft`), join(root, ADDON))
+}
+
 export function buildNative() {
   const sources = filesIn('native')
     .filter(path => /\.(cpp|h)$/.test(path) && dirname(path) !== 'test')
@@ -112,6 +118,7 @@ export function buildNative() {
       nodeGyp('configure'),
     )
     nodeGyp('build', '--jobs=max')
+    if (process.platform === 'linux') stripAddon()
     rmSync(join(root, BUILD_FAILURE), { force: true })
   })
 }

@@ -13,9 +13,10 @@ mkdir -p $copy .cache/artifacts
 rm -rf $copy/native
 cp -rp binding.gyp package.json native scripts $copy
 ln -sfn "$PWD/node_modules" $copy/node_modules
-CC=$tools-gcc CXX=$tools-g++ AR=$tools-ar npm_config_arch=$other node $copy/scripts/build.mjs native
+CC=$tools-gcc CXX=$tools-g++ AR=$tools-ar STRIP=$tools-strip npm_config_arch=$other \
+  node $copy/scripts/build.mjs native
 node scripts/build.mjs native
 
-strip -o ".cache/artifacts/marquetry.linux-$host-gnu.node" build/Release/marquetry.node
-$tools-strip -o .cache/artifacts/marquetry.linux-$other-gnu.node $copy/build/Release/marquetry.node
+cp build/Release/marquetry.node ".cache/artifacts/marquetry.linux-$host-gnu.node"
+cp $copy/build/Release/marquetry.node .cache/artifacts/marquetry.linux-$other-gnu.node
 bash scripts/lay-out-packages.sh

@@ -7,6 +7,8 @@ import { declarationEntries } from './entries.mjs'
 import { root } from './stamps.mjs'
 
 const RELATIVE_IMPORT = /((?:from |import ?\(?)['"])(\.[^'"]*)\.js(?=['"])/g
+const DOC_COMMENT = /^ *\/\*\*.*?\*\/\n/gms
+const commonJsFolders = declarationEntries.filter(name => name.endsWith('.d.cts')).map(posix.dirname)
 
 /**
  * CommonJS cannot import the declarations of an ES module, so all that a .d.cts reaches is a .d.cts too.
@@ -23,7 +25,9 @@ function reachable(folder) {
       names.add(posix.join(name, '..', path + declaration))
       return opening + path + script
     })
-    files.set(name, Buffer.from(text))
+    // Outside an entry point's folder, a .d.cts only repeats what the main entry point documents.
+    const isCopy = script === '.cjs' && !commonJsFolders.some(entry => name.startsWith(entry))
+    files.set(name, Buffer.from(isCopy ? text.replace(DOC_COMMENT, '') : text))
   }
   return files
 }

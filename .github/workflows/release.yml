@@ -48,7 +48,7 @@ jobs:
       - if: matrix.image
         run: >-
           docker run --rm --volume "$PWD:/src" --workdir /src "$IMAGE" sh -ec
-          "if command -v apk; then apk add g++ make python3 linux-headers; fi; $BUILD && strip build/Release/marquetry.node"
+          "if command -v apk; then apk add g++ make python3 linux-headers; fi; $BUILD"
       - run: cp build/Release/marquetry.node "marquetry.$PLATFORM.node"
       - uses: actions/upload-artifact@v4
         with:

@@ -11,6 +11,17 @@ const DOC_COMMENT = /^ *\/\*\*.*?\*\/\n/gms
 const commonJsFolders = declarationEntries.filter(name => name.endsWith('.d.cts')).map(posix.dirname)
 
 /**
+ * @param {string} name
+ * @param {string} text
+ */
+function forCommonJs(name, text) {
+  // The default import of a CommonJS module is the module itself.
+  if (declarationEntries.includes(name)) return text.replace(/^export default \w+;\n/m, '')
+  // Outside an entry point's folder, the comments only repeat those of the main entry point.
+  return commonJsFolders.some(folder => name.startsWith(folder)) ? text : text.replace(DOC_COMMENT, '')
+}
+
+/**
  * CommonJS cannot import the declarations of an ES module, so all that a .d.cts reaches is a .d.cts too.
  * @param {string} folder What tsc emitted.
  */
@@ -25,9 +36,7 @@ function reachable(folder) {
       names.add(posix.join(name, '..', path + declaration))
       return opening + path + script
     })
-    // Outside an entry point's folder, a .d.cts only repeats what the main entry point documents.
-    const isCopy = script === '.cjs' && !commonJsFolders.some(entry => name.startsWith(entry))
-    files.set(name, Buffer.from(isCopy ? text.replace(DOC_COMMENT, '') : text))
+    files.set(name, Buffer.from(script === '.cjs' ? forCommonJs(name, text) : text))
   }
   return files
 }

@@ -47,11 +47,12 @@ struct Task {
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env env, Napi::Object exports) {
-    DefineAddon(exports, {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
-                          InstanceMethod<&Addon::run<EncodeJob>>("encode"),
-                          InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
-                          InstanceMethod<&Addon::read>("readCached"), InstanceValue("codecs", list(env, kCodecs)),
-                          InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+    DefineAddon(exports,
+                {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
+                 InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::allocate>("allocate"),
+                 InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
+                 InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceValue("codecs", list(env, kCodecs)),
+                 InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
   }
 
  private:
@@ -157,6 +158,10 @@ class Addon : public Napi::Addon<Addon> {
 
   void release(const Napi::CallbackInfo& info) {
     if (info[0].IsArrayBuffer()) loans_->recall(info[0].As<Napi::ArrayBuffer>());
+  }
+
+  Napi::Value has_path(const Napi::CallbackInfo& info) {
+    return Napi::Boolean::New(info.Env(), has_cached_path(info[0].As<Napi::String>().Utf8Value().c_str()));
   }
 
   Napi::Value read(const Napi::CallbackInfo& info) {

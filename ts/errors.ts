@@ -7,6 +7,8 @@ export type ErrorCode =
   | 'IO'
   | 'HTTP'
   | 'SOURCE_CHANGED'
+  | 'SCHEMA_MISMATCH'
+  | 'LOCKED'
   | 'CLOSED'
   | 'ABORTED'
   | 'NOT_PARQUET'

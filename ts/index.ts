@@ -1,8 +1,22 @@
 export type { BackendName } from './backend/contract.js'
 export { type BackendStatus, backends } from './backend/select.js'
 export { configure, type Settings } from './configure.js'
+export { compact, openDataset, openSplit, writeDataset } from './dataset/api.js'
+export type { CompactReport, DatasetSize } from './dataset/compact.js'
+export type { Dataset, DatasetFile } from './dataset/dataset.js'
+export type { DatasetExplanation, FileExplanation } from './dataset/explain.js'
+export type {
+  CompactOptions,
+  CompactProgress,
+  DatasetOptions,
+  DatasetWriteOptions,
+  SplitOptions,
+} from './dataset/options.js'
+export type { Split } from './dataset/splits.js'
+export type { DatasetSummary } from './dataset/write.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
+export type { S3Credentials, S3Options } from './io/s3-options.js'
 export type { Destination, NodeWritable } from './io/sink.js'
 export type { CustomSource, Source } from './io/source.js'
 export type { Comparisons, Filter, Operand } from './plan/filter.js'

@@ -64,3 +64,13 @@ export const isMap = (value: unknown): value is Map<unknown, unknown> =>
 
 /** A lone surrogate has no UTF-8. */
 export const isWellFormed = (text: string): boolean => text.isWellFormed()
+
+export const text = rule('a well-formed string', value => typeof value === 'string' && isWellFormed(value))
+export const flag = rule('true or false', value => typeof value === 'boolean')
+
+export const arrayOf =
+  (each: Rule): Rule =>
+  (value, name) => {
+    if (!Array.isArray(value)) throw invalidArgument(name, 'an array', value)
+    for (const [index, item] of value.entries()) each(item, `${name}[${index}]`)
+  }

@@ -1,7 +1,10 @@
 #include "runtime/cached_read.h"
 
 #ifdef __linux__
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 #endif
 
 namespace marquetry {
@@ -14,6 +17,17 @@ size_t read_cached([[maybe_unused]] int descriptor, [[maybe_unused]] std::span<u
   if (size > 0) return static_cast<size_t>(size);
 #endif
   return 0;
+}
+
+bool has_cached_path([[maybe_unused]] const char* path) {
+#ifdef SYS_openat2
+  // As in <linux/openat2.h>, which older systems lack.
+  constexpr uint64_t kResolveCached = 0x20;
+  const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, kResolveCached};
+  const long descriptor = syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how));
+  if (descriptor >= 0) return close(static_cast<int>(descriptor)) == 0;
+#endif
+  return false;
 }
 
 }  // namespace marquetry

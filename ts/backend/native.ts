@@ -1,7 +1,7 @@
 // The back end of the C++ addon.
 
 import { availableParallelism } from 'node:os'
-import type { CachedRead } from '../io/file.js'
+import type { CachedAccess } from '../io/file.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
@@ -18,14 +18,17 @@ interface Addon {
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
-  readCached: CachedRead
+  hasCachedPath: CachedAccess['hasPath']
+  readCached: CachedAccess['read']
 }
 
 let loaded: Addon | undefined
 
-/** Reads nothing unless the addon is in use. */
-export const readCached: CachedRead = (descriptor, target, byteOffset) =>
-  loaded?.readCached(descriptor, target, byteOffset) ?? 0
+/** Knows of nothing unless the addon is in use. */
+export const cachedAccess: CachedAccess = {
+  hasPath: path => loaded?.hasCachedPath(path) ?? false,
+  read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
+}
 
 const MIN_INPUT_BYTES = 2 ** 14
 const MAX_SPARE_BYTES = 2 ** 26

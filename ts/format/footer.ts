@@ -1,7 +1,7 @@
 import { type ErrorPlace, ParquetError, quote } from '../errors.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
-import { type Leaf, leafName, parseSchema } from './schema.js'
+import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup } from './structs.js'
 import { ThriftReader } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
@@ -32,6 +32,9 @@ export const placeOf = (chunk: Chunk, byteOffset?: number): ErrorPlace => ({
   byteOffset,
 })
 
+/** Lets files that were written alike share one parsed schema. */
+export type SchemaMemo = Map<string, FileSchema & { elements: FileMetaData['schema'] }>
+
 /** A file's metadata. Column chunks are parsed only when asked for, as a wide file has tens of thousands. */
 export class Footer {
   readonly raw: FileMetaData
@@ -42,14 +45,20 @@ export class Footer {
   readonly rowCount: number = 0
   /** Where the footer starts, and so where pages and indexes end. */
   readonly byteOffset: number
+  /** Set for a footer that is only planned from, whose chunks lie in other files. */
+  isSummary = false
   readonly #bytes: Uint8Array
   readonly #leafOf: Map<Field, Leaf>
 
-  constructor(bytes: Uint8Array, byteOffset: number, depthLimit: number) {
+  constructor(bytes: Uint8Array, byteOffset: number, depthLimit: number, schemas?: SchemaMemo) {
     this.#bytes = bytes
     this.byteOffset = byteOffset
     this.raw = this.#read(FileMetaData, 0)
-    const { schema, leaves, leafOf } = parseSchema(this.raw.schema, depthLimit)
+    const key = schemas ? JSON.stringify(this.raw.schema) : ''
+    const parsed = schemas?.get(key) ?? { ...parseSchema(this.raw.schema, depthLimit), elements: this.raw.schema }
+    schemas?.set(key, parsed)
+    const { schema, leaves, leafOf, elements } = parsed
+    this.raw.schema = elements
     this.schema = schema
     this.leaves = leaves
     this.#leafOf = leafOf
@@ -80,10 +89,10 @@ export class Footer {
     if (raw.cryptoMetadata) {
       throw new ParquetError('ENCRYPTED', 'This column is encrypted. Leave it out with the columns option.', place())
     }
-    if (filePath) {
+    if (filePath && !this.isSummary) {
       throw new ParquetError(
         'UNSUPPORTED',
-        `This is a summary of other files. Read ${quote(filePath)} itself.`,
+        `This is a summary of other files. Open it as a dataset, or read ${quote(filePath)} itself.`,
         place(),
       )
     }
@@ -95,7 +104,7 @@ export class Footer {
     if (!isCount(meta.compressedSize) || !isCount(meta.uncompressedSize) || !isCount(meta.levelCount)) {
       throw damaged('a column chunk has an impossible size', place())
     }
-    if (byteOffset < MAGIC_BYTES || byteOffset >= this.byteOffset) {
+    if (!this.isSummary && (byteOffset < MAGIC_BYTES || byteOffset >= this.byteOffset)) {
       throw damaged('a column chunk lies outside the data, of which a part may be missing', { ...place(), byteOffset })
     }
     const byteLength = Math.min(meta.compressedSize, this.byteOffset - byteOffset)

@@ -126,7 +126,11 @@ class FieldBuilder {
 export function parseSchema(elements: SchemaElement[], depthLimit: number): FileSchema {
   const builder = new FieldBuilder()
   const fields = buildTree(elements, depthLimit).map(node => builder.field(node))
+  return indexLeaves(fields, builder.stored)
+}
 
+/** Freezes the fields. Without `stored`, they are of no single file. */
+export function indexLeaves(fields: Field[], stored: FieldBuilder['stored'] = []): FileSchema {
   const leaves: Leaf[] = []
   const leafOf = new Map<Field, Leaf>()
   const visit = (field: Field, path: string[], outer: number[]): void => {
@@ -134,7 +138,13 @@ export function parseSchema(elements: SchemaElement[], depthLimit: number): File
     Object.freeze(field)
     const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
     if (isPrimitive(field)) {
-      const leaf = { index: leaves.length, field, path, nesting, ...builder.stored[leaves.length] }
+      const leaf = {
+        index: leaves.length,
+        field,
+        path,
+        nesting,
+        ...(stored[leaves.length] ?? { storedPath: path, isAnnotationUnknown: false }),
+      }
       leaves.push(leaf)
       leafOf.set(field, leaf)
     } else if (field.type === 'struct') {

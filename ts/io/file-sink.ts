@@ -46,7 +46,7 @@ async function followLinks(path: string): Promise<string> {
 }
 
 /** Makes the rename last. Some systems cannot sync a folder, and the file is in place either way. */
-async function syncFolder(folder: string): Promise<void> {
+export async function syncFolder(folder: string): Promise<void> {
   const handle = await open(folder).catch(ignore)
   await handle?.sync().catch(ignore)
   await handle?.close()
@@ -99,6 +99,17 @@ export async function openFileSink(location: string | URL): Promise<Sink> {
     write: bytes => sink.write(bytes).catch(fail),
     close: () => sink.close().catch(fail),
     abort: sink.abort,
+  }
+}
+
+export async function writeTextFile(path: string, text: string): Promise<void> {
+  const sink = await openFileSink(path)
+  try {
+    await sink.write(new TextEncoder().encode(text))
+    await sink.close()
+  } catch (error) {
+    await sink.abort(error as Error)
+    throw error
   }
 }
 

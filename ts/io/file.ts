@@ -1,12 +1,20 @@
-import { closeSync, constants, fstatSync, open, read, type Stats } from 'node:fs'
+import { closeSync, constants, fstatSync, open, openSync, read, type Stats } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { messageOf, ParquetError } from '../errors.js'
 import { inTurn } from '../turns.js'
 import { type ByteSource, countRequest, LOCAL_COSTS, type Requester } from './source.js'
 
-/** Reads what the system's cache holds, on the calling thread and without waiting. Returns how much that was. */
-export type CachedRead = (descriptor: number, target: Uint8Array, byteOffset: number) => number
+/** What the system's caches can answer on the calling thread, without waiting for a disk. */
+export interface CachedAccess {
+  /** Whether the path can be opened so. */
+  hasPath(path: string): boolean
+  /** Returns how much it could read. */
+  read(descriptor: number, target: Uint8Array, byteOffset: number): number
+}
+
+/** Tells two files of one name apart. */
+export const versionOf = ({ size, mtimeMs }: Stats): string => `${size} ${mtimeMs}`
 
 /** One system call reads less than 2 GiB. */
 const MAX_READ = 2 ** 30
@@ -17,7 +25,7 @@ const MAX_READ_OUT_OF_TURN = 2 ** 16
 const openAsync = promisify(open)
 const readAsync = promisify(read)
 
-function fileError(cause: unknown, source: string): ParquetError {
+export function fileError(cause: unknown, source: string): ParquetError {
   if (cause instanceof ParquetError) return cause
   const { code } = cause as NodeJS.ErrnoException
   // A URL without its scheme ends up here, and its password or query must not reach a log.
@@ -32,27 +40,29 @@ function fileError(cause: unknown, source: string): ParquetError {
   return new ParquetError('IO', `The file could not be read: ${messageOf(cause)}`, { source, cause })
 }
 
-const fileChanged = (): ParquetError =>
+export const fileChanged = (): ParquetError =>
   new ParquetError('SOURCE_CHANGED', 'The file changed while it was open. Open it again.')
 
 class FileSource implements ByteSource {
   readonly name: string
   readonly byteLength: number
+  readonly version: string
   readonly costs = LOCAL_COSTS
   readonly #descriptor: number
   readonly #modified: number
-  readonly #readCached: CachedRead
+  readonly #cached: CachedAccess
   /** The descriptor's number may be given to another file once it is closed, so it outlives every read. */
   #readCount = 0
   #closing: Promise<void> | undefined
   #onIdle: (() => void) | undefined
 
-  constructor(name: string, descriptor: number, opened: Stats, readCached: CachedRead) {
+  constructor(name: string, descriptor: number, opened: Stats, cached: CachedAccess) {
     this.name = name
     this.byteLength = opened.size
     this.#descriptor = descriptor
     this.#modified = opened.mtimeMs
-    this.#readCached = readCached
+    this.#cached = cached
+    this.version = versionOf(opened)
   }
 
   async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
@@ -60,7 +70,7 @@ class FileSource implements ByteSource {
     this.#readCount++
     try {
       const { length } = target
-      const readCached = (): number => this.#readCached(this.#descriptor, target, byteOffset)
+      const readCached = (): number => this.#cached.read(this.#descriptor, target, byteOffset)
       let filled =
         length <= MAX_READ_OUT_OF_TURN ? readCached() : length <= MAX_CACHED_READ ? await inTurn(readCached) : 0
       while (filled < length) {
@@ -106,14 +116,15 @@ export function toPath(location: string | URL): string {
   }
 }
 
-export async function openFile(location: string | URL, readCached: CachedRead): Promise<ByteSource> {
+export async function openFile(location: string | URL, cached: CachedAccess): Promise<ByteSource> {
   let descriptor: number | undefined
   try {
     const path = toPath(location)
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
-    descriptor = await openAsync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+    const flags = constants.O_RDONLY | constants.O_NONBLOCK
+    descriptor = cached.hasPath(path) ? openSync(path, flags) : await openAsync(path, flags)
     const stats = fstatSync(descriptor)
-    if (stats.isFile()) return new FileSource(path, descriptor, stats, readCached)
+    if (stats.isFile()) return new FileSource(path, descriptor, stats, cached)
     const reason = stats.isDirectory()
       ? 'This is a folder. Name a Parquet file in it.'
       : 'This is a pipe or a device, and Parquet is read from its end. Save it to a file, or pass its bytes.'

@@ -80,11 +80,11 @@ export class HttpClient {
   readonly #fetch: NonNullable<HttpOptions['fetch']>
   readonly #secrets: string[]
 
-  constructor(url: URL, options: HttpOptions) {
+  constructor(url: URL, options: HttpOptions & { name?: string }) {
     this.mayHaveRanges = url.protocol.startsWith('http')
-    this.name = this.mayHaveRanges ? url.origin + url.pathname : `a ${url.protocol} URL`
+    this.name = options.name ?? (this.mayHaveRanges ? url.origin + url.pathname : `a ${url.protocol} URL`)
     this.isCrossOrigin = this.isInBrowser && origin !== url.origin
-    this.#url = this.mayHaveRanges ? this.name + url.search : url.href
+    this.#url = this.mayHaveRanges ? url.origin + url.pathname + url.search : url.href
     this.#fetch = options.fetch ?? fetch
     this.#headers = toHeaders(options.headers)
     if ((url.username || url.password) && !this.#headers.has('authorization')) {

@@ -75,6 +75,10 @@ class RangeSource implements ByteSource {
     }
   }
 
+  async rest(): Promise<void> {
+    this.#opened.tail = this.#opened.tail.slice(-COMPARED_BYTES)
+  }
+
   async close(): Promise<void> {
     this.#whole = undefined
   }
@@ -133,7 +137,11 @@ async function openEitherWay(client: HttpClient, requester: Requester): Promise<
   return downloadedSource((await download(client, requester)).blob, client.name)
 }
 
-export function openHttp(url: URL, options: HttpOptions, requester: Requester): Promise<ByteSource> {
+export function openHttp(
+  url: URL,
+  options: HttpOptions & { name?: string },
+  requester: Requester,
+): Promise<ByteSource> {
   const client = new HttpClient(url, options)
   return openEitherWay(client, requester).catch(error => Promise.reject(placed(error, { source: client.name })))
 }

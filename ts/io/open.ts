@@ -3,9 +3,12 @@ import { invalidArgument, ParquetError } from '../errors.js'
 import { lazy } from '../lazy.js'
 import type { HttpOptions } from './http-client.js'
 import { blobSource, bytesSource, customSource, isBuffer } from './memory.js'
+import { isS3, type S3Options, s3Text } from './s3-options.js'
 import type { ByteSource, Requester, Source } from './source.js'
 
 const loadHttp = lazy(() => import('./http.js'))
+
+const loadS3 = lazy(() => import('./s3.js'))
 
 const isUrlText = (text: string): boolean => /^\s*([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
 
@@ -23,7 +26,12 @@ async function openUrl(url: URL, options: HttpOptions, requester: Requester): Pr
   return (await loadHttp()).openHttp(url, options, requester)
 }
 
-export async function openSource(source: Source, options: HttpOptions, requester: Requester): Promise<ByteSource> {
+export async function openSource(
+  source: Source,
+  options: HttpOptions & { s3?: S3Options },
+  requester: Requester,
+): Promise<ByteSource> {
+  if (isS3(source)) return (await loadS3()).openS3(s3Text(source as string | URL), options, requester)
   if (source instanceof URL) return openUrl(source, options, requester)
   if (typeof source === 'string') {
     if (isUrlText(source)) return openUrl(parseUrl(source), options, requester)

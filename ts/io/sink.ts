@@ -1,6 +1,10 @@
 import { openFileSink } from '#platform'
 import { invalidArgument, messageOf, ParquetError } from '../errors.js'
+import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
+import { isS3, type S3Options, s3Text } from './s3-options.js'
+
+const loadS3Sink = lazy(() => import('./s3-sink.js'))
 
 /** What is needed of a Node `Writable`. */
 export interface NodeWritable {
@@ -79,7 +83,8 @@ function webStreamSink(stream: WritableStream<Uint8Array>): Sink {
   }
 }
 
-export async function openSink(destination: Destination): Promise<Sink> {
+export async function openSink(destination: Destination, options: { s3?: S3Options }): Promise<Sink> {
+  if (isS3(destination)) return (await loadS3Sink()).s3Sink(s3Text(destination as string | URL), options)
   if (typeof destination === 'string' || destination instanceof URL) {
     const scheme = /^\s*([a-z][a-z\d+.-]+):\/\//i.exec(String(destination))?.[1].toLowerCase()
     if (scheme && scheme !== 'file')

@@ -7,6 +7,8 @@ export interface Test {
   kind: 'test'
   /** As the filter names it. */
   name: string
+  /** The names of the groups around the field, and its own. */
+  path: string[]
   /** A primitive, or else a group, list or map, of which only null can be asked. */
   field: Field
   /** The field's own column, or its first. */
@@ -21,6 +23,7 @@ export interface Test {
 /** "All" of no parts is true, and "any" of none false. */
 export type Condition = Test | { kind: 'all' | 'any'; parts: Condition[] }
 
+export const ALWAYS: Condition = { kind: 'all', parts: [] }
 export const NEVER: Condition = { kind: 'any', parts: [] }
 
 export const isNever = (condition: Condition): boolean => condition.kind === 'any' && condition.parts.length === 0
@@ -58,11 +61,16 @@ export function all(conditions: Condition[]): Condition {
 
 export const any = (conditions: Condition[]): Condition => not(all(conditions.map(not)))
 
-/** What is left once `failed` tests are known to match no row. */
-export function without(condition: Condition, failed: Set<Test>): Condition {
-  if (condition.kind === 'test') return failed.has(condition) ? NEVER : condition
-  const parts = condition.parts.map(part => without(part, failed))
-  if (condition.kind === 'all') return parts.some(isNever) ? NEVER : { kind: 'all', parts }
-  const possible = parts.filter(part => !isNever(part))
-  return possible.length === 1 ? possible[0] : { kind: 'any', parts: possible }
+export function substitute(condition: Condition, replace: (test: Test) => Condition): Condition {
+  if (condition.kind === 'test') return replace(condition)
+  const { kind } = condition
+  const parts = condition.parts.map(part => substitute(part, replace))
+  const isConstant = (part: Condition): boolean => part.kind !== 'test' && part.parts.length === 0
+  const deciding = parts.find(part => isConstant(part) && part.kind !== kind)
+  const open = parts.filter(part => !isConstant(part))
+  return deciding ?? (open.length === 1 ? open[0] : { kind, parts: open })
 }
+
+/** What is left once `failed` tests are known to match no row. */
+export const without = (condition: Condition, failed: Set<Test>): Condition =>
+  substitute(condition, test => (failed.has(test) ? NEVER : test))

@@ -1,7 +1,6 @@
 // From the `filter` option to a condition, checked against the schema.
 import { describe, invalidArgument, ParquetError, quote } from '../errors.js'
 import { childrenOf, type Field, isPrimitive, isText } from '../format/fields.js'
-import type { Footer } from '../format/footer.js'
 import { afterPrefix } from '../format/order.js'
 import { suggest } from '../suggest.js'
 import type { Decimal } from '../table/decimal.js'
@@ -10,7 +9,7 @@ import type { Timestamp } from '../table/timestamp.js'
 import { all, any, type Condition, not, type Test } from './condition.js'
 import { complement, type KeySet, keysBetween, keysFrom, NO_KEYS, uniteAll } from './key-set.js'
 import { operandKindOf, type Place } from './operands.js'
-import { ColumnFinder } from './projection.js'
+import { ColumnFinder, type Columns } from './projection.js'
 
 export type Operand =
   | null
@@ -151,15 +150,16 @@ class ColumnCompiler {
 }
 
 /** The field at the dotted `path` below `field`, and the definition level at which it is not null. */
-function descend(field: Field, path: string, outerLevel: number): { field: Field; level: number } | undefined {
+function descend(field: Field, path: string, outerLevel: number): Pick<Test, 'field' | 'level' | 'path'> | undefined {
   const level = outerLevel + +field.nullable
-  if (path === field.name) return { field, level }
+  if (path === field.name) return { field, level, path: [field.name] }
   if (field.type !== 'struct' || !path.startsWith(`${field.name}.`)) return undefined
   const found = field.fields.map(child => descend(child, path.slice(field.name.length + 1), level))
-  return found.find(Boolean)
+  const inner = found.find(Boolean)
+  return inner && { ...inner, path: [field.name, ...inner.path] }
 }
 
-export function compileFilter(filter: unknown, footer: Footer, options: ValueOptions): Condition {
+export function compileFilter(filter: unknown, footer: Columns, options: ValueOptions): Condition {
   const finder = new ColumnFinder(footer)
 
   const blankTest = (name: string): Test => {

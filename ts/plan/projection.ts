@@ -31,7 +31,7 @@ function indexByPrefix(leaves: Leaf[], pathOf: (leaf: Leaf) => string[]): Map<st
   return index
 }
 
-type Columns = Pick<Footer, 'schema' | 'leaves' | 'leafOf'>
+export type Columns = Pick<Footer, 'schema' | 'leaves' | 'leafOf'>
 
 /** Finds columns by the names that users give them. */
 export class ColumnFinder {
@@ -111,7 +111,7 @@ function prune(field: Field, wanted: Set<Field>): Field | undefined {
 }
 
 /** Top-level fields come in the order asked for, and nested ones in the file's. */
-export function project(footer: Footer, selectors: readonly ColumnSelector[] | undefined): Field[] {
+export function project(footer: Columns, selectors: readonly ColumnSelector[] | undefined): Field[] {
   if (!selectors) return footer.schema.fields
   const finder = new ColumnFinder(footer)
   const roots = new Set<Field>()

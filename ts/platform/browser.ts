@@ -6,6 +6,7 @@ import type {
   Deflater,
   FileSinkOpener,
   FileWriterNow,
+  FolderAccess,
   Inflater,
   Loaders,
   PathOpener,
@@ -16,6 +17,7 @@ import type {
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
+export const folders: FolderAccess = undefined
 export const openScratchFile: ScratchOpener = undefined
 
 export const loaders: Loaders = {

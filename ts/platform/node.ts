@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
-import { loadNative, readCached } from '../backend/native.js'
+import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
@@ -8,6 +8,7 @@ import type {
   Deflater,
   FileSinkOpener,
   FileWriterNow,
+  FolderAccess,
   Inflater,
   Loaders,
   PathOpener,
@@ -15,13 +16,15 @@ import type {
   ScratchOpener,
 } from './platform.js'
 
-export const openPath: PathOpener = location => openFile(location, readCached)
+export const openPath: PathOpener = location => openFile(location, cachedAccess)
 
 const loadFileSink = lazy(() => import('../io/file-sink.js'))
 
 export const openFileSink: FileSinkOpener = async location => (await loadFileSink()).openFileSink(location)
 export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
+
+export const folders: FolderAccess = lazy(() => import('./node-folders.js'))
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

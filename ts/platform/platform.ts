@@ -26,3 +26,6 @@ export type Loaders = Record<BackendName, () => Promise<Backend>>
 
 /** For the back ends that cost a download: a check without it, which throws where the loader is sure to reject. */
 export type Probes = Partial<Record<BackendName, () => void>>
+
+/** Undefined where there is no file system. */
+export type FolderAccess = (() => Promise<typeof import('./node-folders.js')>) | undefined

@@ -1,5 +1,5 @@
-/** What an open file remembers of its indexes. Whatever was used longest ago goes first. */
-export class IndexCache {
+/** Whatever was used longest ago goes first. */
+class Entries {
   readonly #entries = new Map<string, { value: unknown; bytes: number }>()
   readonly #maxBytes: number
   #bytes = 0
@@ -30,5 +30,29 @@ export class IndexCache {
   #delete(key: string): void {
     this.#bytes -= this.#entries.get(key)?.bytes ?? 0
     this.#entries.delete(key)
+  }
+}
+
+/** What an open file remembers of its indexes. */
+export class IndexCache {
+  static #count = 0
+  readonly #entries: Entries
+  readonly #prefix = `${IndexCache.#count++} `
+
+  constructor(room: number | Entries) {
+    this.#entries = typeof room === 'number' ? new Entries(room) : room
+  }
+
+  /** Within the same bound. */
+  forAnotherFile(): IndexCache {
+    return new IndexCache(this.#entries)
+  }
+
+  get<T>(key: string): T | undefined {
+    return this.#entries.get(this.#prefix + key)
+  }
+
+  set(key: string, value: unknown, bytes: number): void {
+    this.#entries.set(this.#prefix + key, value, bytes)
   }
 }

@@ -45,21 +45,26 @@ export function emptyStats(): ReadStats {
 const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 
 export interface Read {
-  context(manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess'>): Promise<ReadContext>
+  signal: AbortSignal
+  /** Resolves to what makes the context of each file. */
+  contexts(manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess'>): Promise<(file: OpenFile) => ReadContext>
   end(): void
 }
 
-export function beginRead(file: OpenFile, options: ResolvedOptions, stats: ReadStats): Read {
+export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: ReadStats): Read {
   const ending = new AbortController()
   const { signal } = ending
-  const listeners = [options.signal, file.closed].map(outer => onAbort(outer, error => ending.abort(error)))
+  const listeners = [options.signal, closed].map(outer => onAbort(outer, error => ending.abort(error)))
   return {
-    async context(manner) {
+    signal,
+    async contexts({ byteLimit, isRandomAccess }) {
       throwIfAborted(signal)
       const backend = await selectBackend(options.backend)
       const onThread = threadLimiter(options.threads, backend.threads, signal)
-      const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
-      return { ...manner, file, options, backend, stats, signal, onThread, fetcher }
+      return file => {
+        const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
+        return { byteLimit, isRandomAccess, file, options, backend, stats, signal, onThread, fetcher }
+      }
     },
     end() {
       for (const stopListening of listeners) stopListening()

@@ -8,14 +8,15 @@ import { countDataPages } from '../format/page-index.js'
 import { type ByteRange, mergeRanges } from '../io/fetcher.js'
 import { adviseOnFilter, adviseOnLayout } from '../plan/advice.js'
 import { testsOf } from '../plan/condition.js'
-import { planRange, type RowGroupPlan } from '../plan/plan.js'
+import type { RowGroupPlan } from '../plan/plan.js'
 import { project } from '../plan/projection.js'
 import type { SkipRule } from '../plan/prune.js'
 import { pagesHolding, type Selection, selectAll, selectBetween } from '../plan/selection.js'
 import { limitConcurrency, settleAll } from '../promises.js'
 import { beginRead, emptyStats, type OpenFile, type ReadContext } from './context.js'
-import { Filtering } from './filtering.js'
+import type { Filtering } from './filtering.js'
 import type { ResolvedOptions } from './options.js'
+import { type Part, scannableFile } from './parts.js'
 import { RowGroupReader } from './row-group-reader.js'
 
 export interface ColumnExplanation {
@@ -100,22 +101,20 @@ async function explainRowGroup(
   }
 }
 
-async function explainRead(context: ReadContext): Promise<Explanation> {
-  const { file, options, stats } = context
+export async function explainPart(context: ReadContext, part: Part): Promise<Explanation> {
+  const { file, stats } = context
   const { footer } = file
-  const fields = project(footer, options.columns)
-  const filtering = options.filter && new Filtering(footer, options)
+  const { fields, filtering, plans } = part
   const rowGroups = footer.rowGroups.map(
     ({ rowCount }, rowGroup): RowGroupExplanation => ({
       rowGroup,
       numRows: rowCount,
-      skippedBy: 'range',
+      skippedBy: filtering && rowCount > 0 && !filtering.passesStatistics(rowGroup) ? 'statistics' : 'range',
       rowsToRead: 0,
       columns: [],
     }),
   )
   const inSlot = limitConcurrency(CONCURRENT_ROW_GROUPS)
-  const plans = filtering ? planRange(footer) : planRange(footer, options.offset, options.limit)
   for (const explained of await settleAll(
     plans.map(plan => inSlot(() => explainRowGroup(context, plan, fields, filtering))),
   )) {
@@ -141,10 +140,13 @@ async function explainRead(context: ReadContext): Promise<Explanation> {
 }
 
 export async function explain(file: OpenFile, options: ResolvedOptions): Promise<Explanation> {
-  const read = beginRead(file, options, emptyStats())
+  const stats = emptyStats()
+  const read = beginRead(file.closed, options, stats)
   try {
-    const context = await read.context({ byteLimit: MAX_OFFSET, isRandomAccess: false })
-    return await unlessAborted(explainRead(context), context.signal)
+    const contextOf = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
+    const request = { fields: project(file.footer, options.columns), options, stats, isStreaming: false }
+    const [part] = await scannableFile(file).plan(request, read.signal)
+    return await unlessAborted(explainPart(contextOf(file), part), read.signal)
   } catch (error) {
     throw placed(error, { source: file.source.name })
   } finally {

@@ -83,22 +83,25 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    return (await loadResults()).collectTable(this.#file, resolved, emptyStats())
+    const { collectTable, scannableFile } = await loadResults()
+    return collectTable(scannableFile(this.#file), resolved, emptyStats())
   }
 
   /** Tables in file order, with bounded memory. Leaving the loop stops the work. */
   async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
     const resolved = resolveOptions(options, BATCH_RULES, this.#options)
-    yield* (await loadResults()).streamBatches<R>(this.#file, resolved)
+    const { streamBatches, scannableFile } = await loadResults()
+    yield* streamBatches<R>(scannableFile(this.#file), resolved)
   }
 
   /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
   async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    const { streamRowBlocks, throwIfStopped } = await loadResults()
-    for await (const block of streamRowBlocks<R>(this.#file, resolved)) {
+    const { streamRowBlocks, throwIfStopped, scannableFile } = await loadResults()
+    const source = scannableFile(this.#file)
+    for await (const block of streamRowBlocks<R>(source, resolved)) {
       for (const row of block) {
-        throwIfStopped(this.#file, resolved)
+        throwIfStopped(source, resolved)
         yield row
       }
     }
@@ -157,14 +160,20 @@ export async function readTable<T = Row>(source: Source, options?: OpenOptions):
   const resolved = resolveOptions(options, OPEN_RULES)
   const stats = emptyStats()
   await prepare(resolved)
-  return withFile(source, resolved, stats, async file => (await loadResults()).collectTable<T>(file, resolved, stats))
+  return withFile(source, resolved, stats, async file => {
+    const { collectTable, scannableFile } = await loadResults()
+    return collectTable<T>(scannableFile(file), resolved, stats)
+  })
 }
 
 /** One plain object for each row. */
 export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
   const resolved = resolveOptions(options, OPEN_RULES)
   await prepare(resolved)
-  return withFile(source, resolved, emptyStats(), async file => (await loadResults()).collectRows<T>(file, resolved))
+  return withFile(source, resolved, emptyStats(), async file => {
+    const { collectRows, scannableFile } = await loadResults()
+    return collectRows<T>(scannableFile(file), resolved)
+  })
 }
 
 /** The schema and the layout of a file, from its footer alone. */

@@ -63,8 +63,8 @@ export class Filtering {
   readonly leaves: Leaf[]
   readonly #pruner: Pruner
 
-  constructor(footer: Footer, options: ResolvedOptions) {
-    this.condition = compileFilter(options.filter, footer, options)
+  constructor(footer: Footer, condition: Condition) {
+    this.condition = condition
     this.leaves = testsOf(this.condition).map(test => test.leaf)
     this.#pruner = new Pruner(footer, this.condition)
   }
@@ -87,3 +87,6 @@ export class Filtering {
     return refine(rows, await evaluate(condition, reader, rows, lease))
   }
 }
+
+export const filteringOf = (footer: Footer, options: ResolvedOptions): Filtering =>
+  new Filtering(footer, compileFilter(options.filter, footer, options))

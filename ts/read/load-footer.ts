@@ -1,5 +1,5 @@
 import { ParquetError } from '../errors.js'
-import { Footer, MAGIC_BYTES } from '../format/footer.js'
+import { Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
 import { checkLimit, type Limits } from './limits.js'
 
@@ -34,7 +34,12 @@ function diagnose(head: string): ParquetError {
   )
 }
 
-export async function loadFooter(source: ByteSource, requester: Requester, limits: Limits): Promise<Footer> {
+export async function loadFooter(
+  source: ByteSource,
+  requester: Requester,
+  limits: Limits,
+  schemas?: SchemaMemo,
+): Promise<Footer> {
   const read = async (byteOffset: number, target: Uint8Array): Promise<Uint8Array> => {
     if (target.length > 0) await source.read(byteOffset, target, requester)
     return target
@@ -55,12 +60,13 @@ export async function loadFooter(source: ByteSource, requester: Requester, limit
   }
   checkLimit(limits, 'footerBytes', byteLength, 'The footer has')
 
-  let bytes = tail.subarray(Math.max(byteOffset - tailOffset, 0), -TRAILER_BYTES)
+  // A copy, so that the footer does not hold on to the rest.
+  let bytes = tail.slice(Math.max(byteOffset - tailOffset, 0), -TRAILER_BYTES)
   if (byteOffset < tailOffset) {
     const whole = new Uint8Array(byteLength)
     whole.set(bytes, tailOffset - byteOffset)
     await read(byteOffset, whole.subarray(0, tailOffset - byteOffset))
     bytes = whole
   }
-  return new Footer(bytes, byteOffset, limits.schemaDepth)
+  return new Footer(bytes, byteOffset, limits.schemaDepth, schemas)
 }

@@ -2,6 +2,7 @@ import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { HttpOptions } from '../io/http-client.js'
+import { type S3Options, s3Rule } from '../io/s3-options.js'
 import type { Filter } from '../plan/filter.js'
 import type { ColumnSelector } from '../plan/projection.js'
 import type { ValueOptions } from '../table/scalars.js'
@@ -45,7 +46,7 @@ export interface ReadOptions extends ValueOptions {
 }
 
 /** The options of a call that opens a source. */
-export type OpenOptions = ReadOptions & HttpOptions
+export type OpenOptions = ReadOptions & HttpOptions & { s3?: S3Options }
 
 export type TakeOptions = Omit<ReadOptions, 'filter' | 'offset' | 'limit'>
 
@@ -100,12 +101,13 @@ export const OPEN_RULES: Rules<OpenOptions> = {
       throw new ParquetError('INVALID_ARGUMENT', `Expected an object or Headers for ${name}.`)
   },
   fetch: callback,
+  s3: s3Rule,
 }
 
 export const BATCH_RULES: Rules<BatchOptions> = { ...READ_RULES, batchRows: positiveNumber }
 
 /** Checked options over those that the file was opened with, and the default limits beneath both. */
-export function resolveOptions<Options extends ReadOptions>(
+export function resolveOptions<Options extends Partial<ReadOptions>>(
   given: unknown,
   rules: Rules<Options>,
   base: ReadOptions = {},

@@ -8,36 +8,39 @@ import { objectBuilder } from '../table/objects.js'
 import { sliceChunk } from '../table/slice.js'
 import { type ReadStats, Table } from '../table/table.js'
 import { inTurn } from '../turns.js'
-import { emptyStats, type OpenFile } from './context.js'
+import { emptyStats } from './context.js'
 import type { BatchOptions, ResolvedOptions } from './options.js'
+import type { Scannable } from './parts.js'
 import { scan } from './scan.js'
 
-function inFile<T>(file: OpenFile, work: () => T): T {
+export { scannableFile } from './parts.js'
+
+function inSource<T>(source: Scannable, work: () => T): T {
   try {
     return work()
   } catch (error) {
-    throw placed(error, { source: file.source.name })
+    throw placed(error, { source: source.name })
   }
 }
 
-export function throwIfStopped(file: OpenFile, { signal }: ResolvedOptions): void {
-  if (signal?.aborted) inFile(file, () => throwIfAborted(signal))
-  if (file.closed.aborted) inFile(file, () => throwIfAborted(file.closed))
+export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): void {
+  if (signal?.aborted) inSource(source, () => throwIfAborted(signal))
+  if (source.closed.aborted) inSource(source, () => throwIfAborted(source.closed))
 }
 
-const fieldsOf = (file: OpenFile, options: ResolvedOptions): Field[] =>
-  inFile(file, () => project(file.footer, options.columns))
+const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
+  inSource(source, () => project(source.columns, options.columns))
 
 export async function collectTable<T>(
-  file: OpenFile,
+  source: Scannable,
   options: ResolvedOptions,
   stats: ReadStats,
   rows?: Float64Array,
 ): Promise<Table<T>> {
-  const fields = fieldsOf(file, options)
+  const fields = fieldsOf(source, options)
   const columns = fields.map((): ColumnChunk[] => [])
   let rowCount = 0
-  for await (const batch of scan(file, { fields, options, stats, rows, isStreaming: false })) {
+  for await (const batch of scan(source, { fields, options, stats, rows, isStreaming: false })) {
     rowCount += batch.rowCount
     for (const [index, chunk] of batch.columns.entries()) columns[index].push(chunk)
   }
@@ -45,12 +48,12 @@ export async function collectTable<T>(
 }
 
 /** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */
-export async function collectRows<T>(file: OpenFile, options: ResolvedOptions): Promise<T[]> {
-  const fields = fieldsOf(file, options)
-  inFile(file, () => objectBuilder(fields))
+export async function collectRows<T>(source: Scannable, options: ResolvedOptions): Promise<T[]> {
+  const fields = fieldsOf(source, options)
+  inSource(source, () => objectBuilder(fields))
   const stats = emptyStats()
   const rows: T[] = []
-  for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: false })) {
+  for await (const { columns, rowCount } of scan(source, { fields, options, stats, isStreaming: false })) {
     const table = new Table<T>(
       fields,
       columns.map(chunk => [chunk]),
@@ -59,23 +62,23 @@ export async function collectRows<T>(file: OpenFile, options: ResolvedOptions): 
       stats,
     )
     for (let row = 0; row < rowCount; ) {
-      throwIfStopped(file, options)
-      row = await inTurn(() => inFile(file, () => table.writeRows(row, rows, rows.length)))
+      throwIfStopped(source, options)
+      row = await inTurn(() => inSource(source, () => table.writeRows(row, rows, rows.length)))
     }
   }
   return rows
 }
 
 export async function* streamBatches<T>(
-  file: OpenFile,
+  source: Scannable,
   options: ResolvedOptions & BatchOptions,
 ): AsyncGenerator<Table<T>> {
-  const fields = fieldsOf(file, options)
+  const fields = fieldsOf(source, options)
   const stats = emptyStats()
-  for await (const { columns, rowCount } of scan(file, { fields, options, stats, isStreaming: true })) {
+  for await (const { columns, rowCount } of scan(source, { fields, options, stats, isStreaming: true })) {
     const { batchRows = rowCount } = options
     for (let start = 0; start < rowCount; start += batchRows) {
-      throwIfStopped(file, options)
+      throwIfStopped(source, options)
       const end = Math.min(start + batchRows, rowCount)
       yield new Table(
         fields,
@@ -88,11 +91,11 @@ export async function* streamBatches<T>(
   }
 }
 
-export async function* streamRowBlocks<T>(file: OpenFile, options: ResolvedOptions): AsyncGenerator<T[]> {
-  for await (const table of streamBatches<T>(file, options)) {
+export async function* streamRowBlocks<T>(source: Scannable, options: ResolvedOptions): AsyncGenerator<T[]> {
+  for await (const table of streamBatches<T>(source, options)) {
     for (let row = 0; row < table.numRows; ) {
       const block: T[] = []
-      row = await inTurn(() => inFile(file, () => table.writeRows(row, block, 0)))
+      row = await inTurn(() => inSource(source, () => table.writeRows(row, block, 0)))
       yield block
     }
   }

@@ -6,7 +6,7 @@ import { gatherChunks } from '../table/gather.js'
 import { Table } from '../table/table.js'
 import { emptyStats, type OpenFile } from './context.js'
 import type { ResolvedOptions } from './options.js'
-import { collectTable } from './results.js'
+import { collectTable, scannableFile } from './results.js'
 
 function checkRowNumbers(rowNumbers: unknown, rowCount: number): Float64Array {
   if (typeof rowNumbers !== 'object' || rowNumbers === null || !(Symbol.iterator in rowNumbers)) {
@@ -23,7 +23,7 @@ export async function take<T>(file: OpenFile, rowNumbers: unknown, given: Resolv
   const options = { ...given, filter: undefined, offset: undefined, limit: undefined }
   const asked = checkRowNumbers(rowNumbers, file.footer.rowCount)
   const rows = asked.toSorted().filter((row, index, sorted) => row !== sorted[index - 1])
-  const table = await collectTable<T>(file, options, emptyStats(), rows)
+  const table = await collectTable<T>(scannableFile(file), options, emptyStats(), rows)
   if (asked.every((row, index) => row === rows[index])) return table
 
   const columns = table.schema.fields.map((_, index): readonly ColumnChunk[] => table.column(index).chunks)

@@ -1,36 +1,32 @@
 // The work of a read: for each slice, find its rows, then decode them.
-import type { Field } from '../format/fields.js'
+import { type ParquetError, placed } from '../errors.js'
 import type { Lease } from '../io/fetcher.js'
-import type { RowGroupPlan } from '../plan/plan.js'
 import type { Verdict } from '../plan/prune.js'
 import { type Selection, selectAll, selectBetween, sliceSelection } from '../plan/selection.js'
 import { cutRange, decodedBytes, type RowRange } from '../plan/slices.js'
 import { ignore } from '../promises.js'
-import type { ColumnChunk } from '../table/chunk.js'
-import type { ReadContext } from './context.js'
+import type { Batch } from '../table/chunk.js'
+import type { OpenFile, ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import type { Filtering } from './filtering.js'
+import type { ResolvedOptions } from './options.js'
+import type { Part } from './parts.js'
 import type { Task } from './pipeline.js'
 import { RowGroupReader } from './row-group-reader.js'
-
-export interface Batch {
-  rowCount: number
-  columns: ColumnChunk[]
-}
 
 /** A batch, or else the ways to get its rows in parts, of which there may be none. */
 export type Outcome = Batch | (() => Promise<Outcome>)[]
 
 export interface SliceResult {
+  part: Part
   /** How many rows the slice spans, wanted or not. */
   coveredRows: number
   outcome: Outcome
 }
 
 export interface Work {
-  fields: Field[]
-  plans: RowGroupPlan[]
-  filtering: Filtering | undefined
+  options: ResolvedOptions
+  /** Of all the parts. */
+  rowGroupCount: number
   sliceBytes: number
   /** Told of the memory that rows are about to take; throws if that is too much. */
   charge(byteLength: number): void
@@ -77,11 +73,21 @@ class Window {
   }
 }
 
-export function* planTasks(context: ReadContext, work: Work): Generator<Task<SliceResult>> {
+/** A file that was rewritten looks damaged, but the change is the cause. */
+export function blame({ source }: OpenFile, error: unknown): ParquetError {
+  try {
+    source.checkUnchanged?.()
+    return placed(error, { source: source.name })
+  } catch (change) {
+    return placed(change, { source: source.name })
+  }
+}
+
+function* tasksOfPart(context: ReadContext, part: Part, work: Work, window: Window): Generator<Task<SliceResult>> {
   const { options, backend, stats, fetcher, file } = context
-  const { fields, plans, filtering, sliceBytes } = work
-  const threads = Math.min(options.threads ?? backend.threads, backend.threads) / plans.length
-  const window = new Window(options.offset, options.limit)
+  const { fields, plans, filtering } = part
+  const { sliceBytes } = work
+  const threads = Math.min(options.threads ?? backend.threads, backend.threads) / work.rowGroupCount
 
   const readRows = (reader: RowGroupReader, rows: Selection | undefined, lease?: Lease): Promise<Outcome> | Outcome => {
     if (!rows) return []
@@ -127,11 +133,27 @@ export function* planTasks(context: ReadContext, work: Work): Generator<Task<Sli
       threads: plan.cuts || (filtering && plans.length < file.footer.rowGroups.length) ? 1 : threads,
     })) {
       reader.isCut ||= range.end < plan.end
-      const start = async (): Promise<SliceResult> => ({
-        coveredRows: range.end - range.start,
-        outcome: await readSlice(range),
-      })
+      const start = (): Promise<SliceResult> =>
+        readSlice(range).then(
+          outcome => ({ part, coveredRows: range.end - range.start, outcome }),
+          error => Promise.reject(blame(file, error)),
+        )
       yield { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
+    }
+  }
+}
+
+export function* planTasks(
+  parts: Part[],
+  contextOf: (file: OpenFile) => ReadContext,
+  work: Work,
+): Generator<Task<SliceResult>> {
+  const window = new Window(work.options.offset, work.options.limit)
+  for (const part of parts) {
+    try {
+      if (part.plans.length > 0) yield* tasksOfPart(contextOf(part.file), part, work, window)
+    } catch (error) {
+      throw blame(part.file, error)
     }
   }
 }

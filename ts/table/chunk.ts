@@ -91,3 +91,9 @@ export function byteArrayBytes(chunk: ColumnChunk): number {
   if (chunk.layout === 'list') return byteArrayBytes(chunk.child)
   return chunk.layout === 'binary' ? chunk.values.length : 0
 }
+
+/** Some rows, as one chunk for each field. */
+export interface Batch {
+  rowCount: number
+  columns: ColumnChunk[]
+}

@@ -32,7 +32,7 @@ export interface ParquetWriter<T = Row> {
 }
 
 /** A Node stream's error ends the process unless someone listens, and the writer takes a moment to load. */
-function guard(stream: unknown): void {
+export function guard(stream: unknown): void {
   const { on, destroy } = Object(stream)
   if (typeof on === 'function' && typeof destroy === 'function') on.call(stream, 'error', ignore)
 }
@@ -52,7 +52,7 @@ export async function writeParquet<T = Row>(
   guard(destination)
   guard(data)
   const { Session, openSink } = await loadSession()
-  return writeWhole(new Session(() => openSink(destination), checked), data)
+  return writeWhole(new Session(() => openSink(destination, checked), checked), data)
 }
 
 /** The bytes of a file. */
@@ -72,7 +72,9 @@ export async function encodeParquet<T = Row>(
 export function createWriter<T = Row>(destination: Destination, options?: WriteOptions<T>): ParquetWriter<T> {
   const checked = checkWriteOptions(options)
   guard(destination)
-  const starting = loadSession().then(({ Session, openSink }) => new Session(() => openSink(destination), checked))
+  const starting = loadSession().then(
+    ({ Session, openSink }) => new Session(() => openSink(destination, checked), checked),
+  )
   starting.catch(ignore)
   return {
     async write(data) {

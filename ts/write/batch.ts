@@ -1,12 +1,6 @@
-import type { ColumnChunk, DictionaryChunk } from '../table/chunk.js'
+import type { Batch, ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
 import type { Table } from '../table/table.js'
-
-/** Rows on their way to a file: one chunk for each field. */
-export interface Batch {
-  rowCount: number
-  columns: ColumnChunk[]
-}
 
 export interface BatchConsumer {
   /** Resolves when it is ready for more. */

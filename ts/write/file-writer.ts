@@ -3,9 +3,10 @@ import { sum } from '../display/sum.js'
 import { primitivesOf } from '../format/fields.js'
 import { joinBytes, type Sink } from '../io/sink.js'
 import { ignore, limitConcurrency, settleAll } from '../promises.js'
+import type { Batch } from '../table/chunk.js'
 import { inTurn } from '../turns.js'
 import { FileAssembler } from './assembler.js'
-import { type Batch, type BatchConsumer, Batcher } from './batch.js'
+import { type BatchConsumer, Batcher } from './batch.js'
 import { type Engine, type WrittenChunk, writeChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'
 import type { WriteOptions, WriteSummary } from './options.js'
@@ -35,8 +36,11 @@ export class FileWriter implements BatchConsumer {
     this.#layout = layout
     this.#options = options
     this.#inSlot = limitConcurrency(2 * engine.backend.threads + 1)
-    const { rowGroupRows } = options
-    const maxBytes = rowGroupRows ? MAX_ROW_GROUP_BYTES : DEFAULT_ROW_GROUP.bytes
+    const { rowGroupRows, rowGroupBytes } = options
+    const maxBytes = Math.min(
+      rowGroupBytes ?? (rowGroupRows ? MAX_ROW_GROUP_BYTES : DEFAULT_ROW_GROUP.bytes),
+      MAX_ROW_GROUP_BYTES,
+    )
     this.#batcher = new Batcher(rowGroupRows ?? DEFAULT_ROW_GROUP.rows, maxBytes, batches =>
       this.#beginRowGroup(batches),
     )

@@ -1,18 +1,21 @@
 import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
 import { invalidArgument } from '../errors.js'
+import { type S3Options, s3Rule } from '../io/s3-options.js'
 import {
   abortSignal,
+  arrayOf,
   callback,
   checkOptions,
+  flag,
   isBytes,
   isPlainObject,
-  isWellFormed,
   oneOf,
   positiveNumber,
   type Rule,
   type Rules,
   rule,
+  text,
 } from '../validate.js'
 import type { SchemaDescription } from './schema-builder.js'
 
@@ -41,6 +44,8 @@ export interface WriteOptions<Row = unknown> {
   /** For ZSTD, gzip and Brotli. */
   level?: number
   rowGroupRows?: number
+  /** The most that a row group's values take before they are encoded. */
+  rowGroupBytes?: number
   /** The most that a page's values take before they are encoded. */
   pageBytes?: number
   /** Sorts the whole input, and records the order. */
@@ -54,6 +59,7 @@ export interface WriteOptions<Row = unknown> {
   /** The candidates for every column, or for the columns named. */
   encodings?: readonly EncodingName[] | Record<string, EncodingName | readonly EncodingName[]>
   metadata?: Record<string, string | Uint8Array | null>
+  s3?: S3Options
   backend?: BackendName | 'auto'
   threads?: number
   signal?: AbortSignal
@@ -66,16 +72,7 @@ export interface WriteSummary {
   rowGroups: number
 }
 
-const text = rule('a well-formed string', value => typeof value === 'string' && isWellFormed(value))
-const flag = rule('true or false', value => typeof value === 'boolean')
 const encodingName = oneOf(...ENCODING_NAMES)
-
-const arrayOf =
-  (each: Rule): Rule =>
-  (value, name) => {
-    if (!Array.isArray(value)) throw invalidArgument(name, 'an array', value)
-    for (const [index, item] of value.entries()) each(item, `${name}[${index}]`)
-  }
 
 const recordOf =
   (each: Rule): Rule =>
@@ -84,11 +81,13 @@ const recordOf =
     for (const [key, item] of Object.entries(value)) each(item, `${name}.${key}`)
   }
 
-const RULES: Rules<WriteOptions> = {
+export const WRITE_RULES: Rules<WriteOptions> = {
   schema: rule('{ fields }, as defineSchema() or a table gives it', value => Array.isArray(Object(value).fields)),
   codec: oneOf(...CODEC_NAMES),
   level: rule('a whole number', Number.isInteger),
   rowGroupRows: positiveNumber,
+  rowGroupBytes: positiveNumber,
+  s3: s3Rule,
   pageBytes: positiveNumber,
   sortBy: arrayOf((key, name) =>
     text(
@@ -114,8 +113,11 @@ const RULES: Rules<WriteOptions> = {
 
 const LEVELS: Partial<Record<CodecName, [number, number]>> = { zstd: [-7, 22], gzip: [0, 9], brotli: [0, 11] }
 
-export function checkWriteOptions(given: unknown): WriteOptions {
-  const options = checkOptions(given, RULES)
+export function checkWriteOptions<Options extends Pick<WriteOptions, 'codec' | 'level'> = WriteOptions>(
+  given: unknown,
+  rules = WRITE_RULES as Rules<Options>,
+): Options {
+  const options = checkOptions(given, rules)
   const { codec = 'snappy', level } = options
   const range = LEVELS[codec]
   if (level === undefined || (range && level >= range[0] && level <= range[1])) return options

@@ -28,7 +28,7 @@ const CODECS: Record<CodecName, number> = {
   none: Codec.UNCOMPRESSED,
 }
 
-async function startEngine(options: WriteOptions, signal: AbortSignal): Promise<Engine> {
+export async function startEngine(options: WriteOptions, signal: AbortSignal): Promise<Engine> {
   const { backend, encoder } = await selectEncoder(options.backend)
   const { codec: name = 'snappy', level, pageBytes = DEFAULT_PAGE_BYTES, threads } = options
   const codec = CODECS[name]

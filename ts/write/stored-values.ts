@@ -18,10 +18,11 @@ export class Misfit extends Error {
   }
 }
 
+/** A `row` of NaN is one that is not known. */
 export function inRow(error: unknown, row: number): unknown {
   if (!(error instanceof Misfit)) return error
   return new ParquetError('INVALID_VALUE', error.message, {
-    row,
+    row: Number.isNaN(row) ? undefined : row,
     column: error.path?.length ? error.path.join('.') : undefined,
   })
 }

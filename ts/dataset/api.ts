@@ -1,0 +1,40 @@
+import type { Source } from '../io/source.js'
+import { lazy } from '../lazy.js'
+import type { OpenOptions } from '../read/options.js'
+import type { Row } from '../table/table.js'
+import { guard, type WriteData } from '../write/api.js'
+import type { CompactReport } from './compact.js'
+import type { Dataset } from './dataset.js'
+import type { CompactOptions, DatasetOptions, DatasetWriteOptions } from './options.js'
+import type { Split } from './splits.js'
+import type { DatasetSummary } from './write.js'
+
+const load = lazy(() => import('./dataset.js'))
+
+/** Opens a folder, a glob, an `s3://` prefix, a `_metadata` file or a list of sources as one table. */
+export async function openDataset<T = Row>(
+  input: string | URL | readonly Source[],
+  options?: DatasetOptions,
+): Promise<Dataset<T>> {
+  return (await load()).openDataset(input, options)
+}
+
+/** Opens one of the parts that `dataset.splits()` describes. */
+export async function openSplit<T = Row>(split: Split, options?: OpenOptions): Promise<Dataset<T>> {
+  return (await load()).openSplit(split, options)
+}
+
+/** Adds files to a folder or an `s3://` prefix. In a folder, readers see all of them or none. */
+export async function writeDataset<T = Row>(
+  folder: string | URL,
+  data: WriteData<NoInfer<T>>,
+  options?: DatasetWriteOptions<T>,
+): Promise<DatasetSummary> {
+  guard(data)
+  return (await load()).writeDataset(folder, data, options)
+}
+
+/** Merges the small files of each partition of a folder into large ones. Safe to kill at any moment. */
+export async function compact(folder: string | URL, options?: CompactOptions): Promise<CompactReport> {
+  return (await load()).compact(folder, options)
+}

@@ -1,0 +1,185 @@
+// C-Store's tuple mover for a folder: each partition's small files become few large ones, in one commit.
+import { throwIfAborted } from '../abort.js'
+import { ParquetError, placed } from '../errors.js'
+import { leafName } from '../format/schema.js'
+import { emptyStats, type OpenFile } from '../read/context.js'
+import { DEFAULT_LIMITS } from '../read/limits.js'
+import { describeFile } from '../read/metadata.js'
+import { collectTable, streamBatches } from '../read/results.js'
+import { type CodecName, checkWriteOptions, type WriteOptions } from '../write/options.js'
+import { Collection } from './collection.js'
+import { inOrder, openStore } from './discover.js'
+import { DEFAULT_FILE_BYTES, type WrittenFile } from './file-series.js'
+import type { Member } from './member.js'
+import { mergedFields, shareAmongFiles } from './open.js'
+import { COMPACT_RULES, type CompactOptions } from './options.js'
+import type { Store, Transaction } from './store.js'
+import { folderPart, withFooters } from './write.js'
+import { writeFiles } from './write-files.js'
+
+export interface DatasetSize {
+  files: number
+  bytes: number
+  rows: number
+}
+
+export interface CompactReport {
+  before: DatasetSize
+  /** In a dry run an estimate, which takes the bytes to stay as they are. */
+  after: DatasetSize
+  /** The folders whose files were merged, from the dataset's root. */
+  partitions: { folder: string; before: DatasetSize; after: DatasetSize }[]
+  dryRun: boolean
+}
+
+type Input = Member & { path: string; file: OpenFile }
+
+const CODECS: Record<string, CodecName> = { ZSTD: 'zstd', GZIP: 'gzip', BROTLI: 'brotli', LZ4_RAW: 'lz4' }
+/** They describe the rows or types of one file, and would be false of a merged one. */
+const PER_FILE_METADATA =
+  /^(ARROW:schema|pandas|org\.apache\.spark\.sql\.parquet\.row\.metadata|parquet\.avro\.schema)$/
+
+const add = (sizes: DatasetSize[]): DatasetSize =>
+  sizes.reduce(
+    (sum, { files, bytes, rows }) => ({ files: sum.files + files, bytes: sum.bytes + bytes, rows: sum.rows + rows }),
+    { files: 0, bytes: 0, rows: 0 },
+  )
+
+const sizeOf = (inputs: Input[]): DatasetSize =>
+  add(inputs.map(({ file }) => ({ files: 1, bytes: file.source.byteLength, rows: file.footer.rowCount })))
+
+function isSorted({ file: { footer } }: Input, { sortBy = [] }: CompactOptions): boolean {
+  const wanted = sortBy.map(key => (typeof key === 'string' ? { column: key } : key))
+  return footer.rowGroups.every(({ sortingColumns = [] }) =>
+    wanted.every(({ column, descending = false }, index) => {
+      const stated = sortingColumns.at(index)
+      return stated && leafName(footer.leaves[stated.leafIndex]) === column && stated.descending === descending
+    }),
+  )
+}
+
+/** Files of under half the target, and any that are not in the order asked for. */
+function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
+  const { targetFileBytes = DEFAULT_FILE_BYTES } = options
+  const byFolder = new Map<string, Input[]>()
+  for (const input of inputs) {
+    if (2 * input.file.source.byteLength >= targetFileBytes && isSorted(input, options)) continue
+    if (!byFolder.get(folderPart(input.path))?.push(input)) byFolder.set(folderPart(input.path), [input])
+  }
+  return [...byFolder.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
+}
+
+/** The codec and Bloom filters of the first file, and the metadata on which all agree. */
+function inheritedOptions(group: Input[]): WriteOptions {
+  const all = group.map(({ file }) => describeFile(file.footer, file.source.byteLength))
+  const chunks = all.find(({ rowGroups }) => rowGroups.length > 0)?.rowGroups[0].columns ?? []
+  const isShared = ([key, value]: [string, unknown]): boolean =>
+    !PER_FILE_METADATA.test(key) && all.every(({ keyValue }) => String(keyValue[key]) === String(value))
+  return {
+    codec: CODECS[chunks[0]?.codec],
+    bloomFilters: chunks.flatMap(chunk => (chunk.hasBloomFilter ? [chunk.path.join('.')] : [])),
+    metadata: Object.fromEntries(Object.entries(all[0].keyValue).filter(isShared)),
+  }
+}
+
+function refuseUnknownTypes({ file, name }: Input): void {
+  const leaf = file.footer.leaves.find(each => each.isAnnotationUnknown)
+  if (leaf)
+    throw new ParquetError('UNSUPPORTED', 'This column has a type that a rewrite would lose.', {
+      source: name,
+      column: leafName(leaf),
+    })
+}
+
+async function merge(
+  transaction: Transaction,
+  group: Input[],
+  options: CompactOptions,
+  onRows: (rowCount: number) => void,
+): Promise<WrittenFile[]> {
+  const { backend, threads, signal } = options
+  const shared = shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal)
+  const collection = new Collection(undefined, group, mergedFields(group), [], shared)
+  // As bytes, so that text which is not UTF-8 is moved as it is.
+  const reading = { backend, threads, signal, limits: DEFAULT_LIMITS, string: 'bytes' as const }
+  async function* tables(): AsyncGenerator<unknown> {
+    if (sizeOf(group).rows === 0) yield collectTable(collection, reading, emptyStats())
+    for await (const table of streamBatches(collection, reading)) {
+      yield table
+      onRows(table.numRows)
+    }
+  }
+  const { files } = await writeFiles(
+    transaction,
+    folderPart(group[0].path),
+    tables(),
+    { ...inheritedOptions(group), ...options, onProgress: undefined },
+    true,
+  )
+  throwIfAborted(signal)
+  if (add(files.map(file => ({ ...file, files: 1 }))).rows !== sizeOf(group).rows)
+    throw new ParquetError('UNEXPECTED', 'The merged files have other rows than the old ones, which stay.')
+  await transaction.commit(group.map(({ path, file }) => ({ path, version: file.source.version })))
+  return files
+}
+
+async function compactIn(
+  store: Store,
+  transaction: Transaction | undefined,
+  options: CompactOptions,
+): Promise<CompactReport> {
+  const { signal, targetFileBytes = DEFAULT_FILE_BYTES } = options
+  const { members, failures } = await withFooters(inOrder(await store.list(signal)), signal)
+  // A file without a footer may be one that another program is still writing.
+  const failure = failures.find(
+    error => !['NOT_PARQUET', 'TRUNCATED', 'NOT_FOUND'].includes((error as ParquetError).code),
+  )
+  if (failure) throw failure
+  // One that an append has yet to move into place is left for the next run.
+  const inputs = members.filter((member): member is Input => !!member.file && !member.name.endsWith('.staged'))
+  const groups = chooseInputs(inputs, options)
+  for (const group of groups) {
+    group.forEach(refuseUnknownTypes)
+    mergedFields(group)
+  }
+
+  const { files: totalFiles, rows: totalRows } = sizeOf(groups.flat())
+  const progress = { filesDone: 0, totalFiles, rowsDone: 0, totalRows }
+  const advance = (rows: number, files = 0): void => {
+    progress.rowsDone += rows
+    progress.filesDone += files
+    options.onProgress?.({ ...progress })
+  }
+  const partitions: CompactReport['partitions'] = []
+  for (const group of groups) {
+    const before = sizeOf(group)
+    const files = transaction && (await merge(transaction, group, options, advance))
+    if (files) advance(0, group.length)
+    const after = files
+      ? add(files.map(({ rows, bytes }) => ({ files: 1, rows, bytes })))
+      : { ...before, files: Math.ceil(before.bytes / targetFileBytes) }
+    partitions.push({ folder: folderPart(group[0].path), before, after })
+  }
+  const merged = new Set(groups.flat())
+  const after = add([
+    sizeOf(inputs.filter(input => !merged.has(input))),
+    ...partitions.map(partition => partition.after),
+  ])
+  return { before: sizeOf(inputs), after, partitions, dryRun: !transaction }
+}
+
+export async function compact(folder: string | URL, given?: unknown): Promise<CompactReport> {
+  const options = checkWriteOptions(given, COMPACT_RULES)
+  if (/^s3:/i.test(String(folder)))
+    throw new ParquetError('UNSUPPORTED', 'Compaction needs a folder: S3 cannot rename, so rows would be seen twice.')
+  const store = await openStore(folder, {})
+  await store.list(options.signal, 1)
+  const transaction = options.dryRun ? undefined : await store.begin(true, options.signal)
+  try {
+    return await compactIn(store, transaction, options)
+  } catch (error) {
+    throw placed(error, { source: store.name })
+  } finally {
+    await transaction?.end()
+  }
+}

@@ -1,0 +1,130 @@
+import { preloadBackend } from '../backend/select.js'
+import { invalidArgument, ParquetError } from '../errors.js'
+import type { Schema } from '../format/fields.js'
+import type { Source } from '../io/source.js'
+import { emptyStats } from '../read/context.js'
+import {
+  BATCH_RULES,
+  type BatchOptions,
+  OPEN_RULES,
+  type OpenOptions,
+  READ_RULES,
+  type ReadOptions,
+  type ResolvedOptions,
+  resolveOptions,
+} from '../read/options.js'
+import { collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/results.js'
+import type { Row, Table } from '../table/table.js'
+import { readValues } from '../table/values.js'
+import { constantChunk } from './adapt.js'
+import { type Collection, partitionValues } from './collection.js'
+import { type DatasetExplanation, explainDataset } from './explain.js'
+import { openCollection } from './open.js'
+import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
+import { collectionOfSplit, type Split, splitDataset } from './splits.js'
+
+export { compact } from './compact.js'
+export { writeDataset } from './write.js'
+
+export interface DatasetFile {
+  /** A path, or a URL without its credentials. */
+  path: string
+  /** The values of its folders. */
+  partition: Record<string, unknown>
+  /** Known once its footer has been read. */
+  numRows?: number
+  byteLength?: number
+}
+
+const DATASET_CLOSED = new ParquetError('CLOSED', 'The dataset has been closed.')
+
+/** Files that are read as one table. No descriptor is held between reads. */
+export class Dataset<T = Row> implements AsyncDisposable {
+  /** The columns of all its files, then the partition keys. */
+  readonly schema: Schema
+  readonly #collection: Collection
+  readonly #options: ResolvedOptions
+  readonly #closing: AbortController
+
+  /** @internal */
+  constructor(collection: Collection, options: ResolvedOptions, closing: AbortController) {
+    this.schema = { fields: [...collection.columns.schema.fields] }
+    this.#collection = collection
+    this.#options = { ...options, filter: undefined }
+    this.#closing = closing
+  }
+
+  /** In the order in which they are read. */
+  get files(): DatasetFile[] {
+    const { members, keys } = this.#collection
+    return members.map(member => {
+      const values = partitionValues(member, keys)
+      const partition = keys.map(key => [
+        key.name,
+        readValues(key, constantChunk(key, values.get(key.name), 1), this.#options, 0, 1)[0],
+      ])
+      return {
+        path: member.name,
+        partition: Object.fromEntries(partition),
+        numRows: member.file?.footer.rowCount,
+        byteLength: member.file?.source.byteLength,
+      }
+    })
+  }
+
+  async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
+    return collectTable(this.#collection, resolveOptions(options, READ_RULES, this.#options), emptyStats())
+  }
+
+  /** Tables in the order of the files, with bounded memory. Leaving the loop stops the work. */
+  async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
+    yield* streamBatches<R>(this.#collection, resolveOptions(options, BATCH_RULES, this.#options))
+  }
+
+  async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    for await (const block of streamRowBlocks<R>(this.#collection, resolved)) {
+      for (const row of block) {
+        throwIfStopped(this.#collection, resolved)
+        yield row
+      }
+    }
+  }
+
+  /** Which files, row groups and pages a read would skip. */
+  async explain(options?: ReadOptions): Promise<DatasetExplanation> {
+    return explainDataset(this.#collection, resolveOptions(options, READ_RULES, this.#options))
+  }
+
+  /** The read as JSON descriptions of its parts, each of which `openSplit` opens in any process. */
+  async splits(options?: SplitOptions): Promise<Split[]> {
+    return splitDataset(this.#collection, resolveOptions(options, SPLIT_RULES, this.#options))
+  }
+
+  /** Ends the reads that are still running. */
+  async close(): Promise<void> {
+    this.#closing.abort(DATASET_CLOSED)
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+}
+
+export async function openDataset<T>(
+  input: string | URL | readonly Source[],
+  options?: DatasetOptions,
+): Promise<Dataset<T>> {
+  if (typeof input !== 'string' && !(input instanceof URL) && !Array.isArray(input))
+    throw invalidArgument('the dataset', 'a folder, a pattern or an array of sources', input)
+  const resolved = resolveOptions(options, DATASET_RULES)
+  const closing = new AbortController()
+  await preloadBackend(resolved.backend)
+  return new Dataset(await openCollection(input, resolved, closing.signal), resolved, closing)
+}
+
+export function openSplit<T>(split: Split, options?: OpenOptions): Dataset<T> {
+  const resolved = resolveOptions(options, OPEN_RULES, { columns: split?.columns })
+  const closing = new AbortController()
+  return new Dataset(collectionOfSplit(split, resolved, closing.signal), resolved, closing)
+}

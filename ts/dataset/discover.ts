@@ -1,0 +1,147 @@
+// From what a user names to the files that it stands for.
+
+import picomatch from 'picomatch/posix.js'
+import { folders } from '#platform'
+import { ParquetError } from '../errors.js'
+import type { Footer } from '../format/footer.js'
+import { openSource } from '../io/open.js'
+import { isS3, s3Text } from '../io/s3-options.js'
+import type { Requester, Source } from '../io/source.js'
+import { lazy } from '../lazy.js'
+import { loadFooter } from '../read/load-footer.js'
+import type { ResolvedOptions } from '../read/options.js'
+import type { Member } from './member.js'
+import { partitionsOf, TYPES_FILE } from './partitions.js'
+import { checkInside, type Store, type StoredFile } from './store.js'
+
+const loadS3 = lazy(() => import('./s3-store.js'))
+
+export interface Found {
+  name: string | undefined
+  members: Member[]
+  /** The text of the file that records the partitions' types. */
+  types?: string
+}
+
+const isUrl = (text: string): boolean => /^\s*[a-z][a-z\d+.-]+:\/\//i.test(text)
+
+async function pathOf(location: string | URL): Promise<string> {
+  const text = isS3(location) ? s3Text(location) : String(location)
+  return /^file:/i.test(text) && folders ? (await folders()).toPath(new URL(text)) : text
+}
+
+export async function openStore(
+  location: string | URL,
+  options: Pick<ResolvedOptions, 's3' | 'fetch'>,
+): Promise<Store> {
+  const root = await pathOf(location)
+  if (isS3(root)) return (await loadS3()).s3Store(root, options)
+  if (folders && !isUrl(root)) return (await folders()).folderStore(root)
+  throw new ParquetError(
+    'UNSUPPORTED',
+    'Only a local folder or an s3:// prefix can be listed or written. For other files pass a list.',
+  )
+}
+
+/** Digits count as numbers, so that part-2 comes before part-10. */
+export function inOrder(files: StoredFile[]): StoredFile[] {
+  const keyed = files.map(file => ({
+    file,
+    key: `${file.path.replace(/\d+/g, digits => digits.padStart(20, '0'))}\0${file.path}`,
+  }))
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ file }) => file)
+}
+
+export const memberOf = ({ path, location, open }: StoredFile, above = ''): Member => ({
+  name: location,
+  location,
+  partition: partitionsOf(above + path),
+  open,
+})
+
+function listedMember(source: Source, index: number, options: ResolvedOptions): Member {
+  const isNamed = typeof source === 'string' || source instanceof URL
+  const text = isNamed ? String(source) : ''
+  const isWeb = isUrl(text) && !isS3(text) && URL.canParse(text)
+  // A web address escapes the name of a folder once more.
+  const path = isWeb ? new URL(text).pathname.replaceAll('%25', '%').replace(/%3D/i, '=') : text.replaceAll('\\', '/')
+  return {
+    name: isWeb ? text.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '') : text || `source ${index}`,
+    location: isNamed ? text : undefined,
+    partition: partitionsOf(path, true),
+    open: requester => openMember(source, options, requester),
+  }
+}
+
+export async function openMember(
+  source: Source,
+  options: ResolvedOptions,
+  requester: Requester,
+): ReturnType<Member['open']> {
+  const path = typeof source === 'string' || source instanceof URL ? await pathOf(source) : undefined
+  return path !== undefined && folders && !isUrl(path)
+    ? (await folders()).openBriefly(path)
+    : openSource(source, options, requester)
+}
+
+function summarisedFiles(footer: Footer, source: string): Map<string, number[]> {
+  const rowGroupsByPath = new Map<string, number[]>()
+  for (const rowGroup of footer.rowGroups.keys()) {
+    const path = checkInside(footer.rawChunk(rowGroup, footer.leaves[0]).filePath ?? '', source)
+    if (!rowGroupsByPath.get(path)?.push(rowGroup)) rowGroupsByPath.set(path, [rowGroup])
+  }
+  return rowGroupsByPath
+}
+
+async function fromSummary(path: string, options: ResolvedOptions, requester: Requester): Promise<Found> {
+  const store = await openStore(path.slice(0, -'_metadata'.length) || '.', options)
+  const source = await openSource(path, options, requester)
+  const footer = await loadFooter(source, requester, options.limits).finally(() => source.close())
+  const members = Array.from(summarisedFiles(footer, path), ([file, rowGroups]) => ({
+    ...memberOf(store.file(file)),
+    summary: { footer, rowGroups },
+  }))
+  footer.isSummary = true
+  return { name: path, members, types: await store.readText(TYPES_FILE, requester.signal) }
+}
+
+async function fromStore(
+  root: string,
+  glob: string | undefined,
+  options: ResolvedOptions,
+  { signal }: Requester,
+): Promise<Found> {
+  const store = await openStore(root, options)
+  const [files, types] = await Promise.all([store.list(signal), store.readText(TYPES_FILE, signal)])
+  if (!glob) return { name: store.name, members: inOrder(files).map(file => memberOf(file)), types }
+  // A pattern that matches a folder takes in its files, and the partitions that it starts in count too.
+  const matches = picomatch([glob, `${glob}/**`])
+  const above = /(^|\/)([^/]+=[^/]*\/)+$/.exec(`${root}/`)?.[0] ?? ''
+  return {
+    name: `${store.name}/${glob}`,
+    members: inOrder(files.filter(file => matches(file.path))).map(file => memberOf(file, above)),
+    types,
+  }
+}
+
+export async function discover(
+  input: string | URL | readonly Source[],
+  options: ResolvedOptions,
+  requester: Requester,
+): Promise<Found> {
+  if (typeof input !== 'string' && !(input instanceof URL)) {
+    return { name: undefined, members: input.map((source, index) => listedMember(source, index, options)) }
+  }
+  const text = await pathOf(input)
+  const asFile = (): Found => ({ name: undefined, members: [{ ...listedMember(text, 0, options), partition: [] }] })
+  if (!isS3(text) && (isUrl(text) || !folders)) return asFile()
+  if (/(^|[\\/])_metadata$/.test(text)) return fromSummary(text, options, requester)
+  // What exists under this very name is no pattern, whatever its characters.
+  const kind = isS3(text) ? undefined : await (await folders?.())?.kindOfPath(text)
+  if (kind === 'file') return asFile()
+  const [, scheme = '', rest] = /^(s3:\/\/)?(.*)$/is.exec(text) as string[]
+  const { base, glob, isGlob } = picomatch.scan(scheme ? rest : rest.replaceAll('\\', '/'))
+  if (!kind && isGlob) return fromStore(scheme + (base || '.'), glob, options, requester)
+  const found = await fromStore(text, undefined, options, requester)
+  return scheme && found.members.length === 0 && !text.endsWith('/') ? asFile() : found
+}

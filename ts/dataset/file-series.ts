@@ -1,0 +1,125 @@
+// Rows into files of about a target size, one folder after another.
+import type { Sink } from '../io/sink.js'
+import { ignore, settleAll } from '../promises.js'
+import type { Batch } from '../table/chunk.js'
+import { endWithin, sliceBatch } from '../write/batch.js'
+import type { Engine } from '../write/chunk-writer.js'
+import { FileWriter } from '../write/file-writer.js'
+import type { Layout } from '../write/layout.js'
+import type { DatasetWriteOptions } from './options.js'
+import type { Transaction } from './store.js'
+
+export const DEFAULT_FILE_BYTES = 2 ** 28
+const MAX_ROW_GROUP_BYTES = 2 ** 26
+/** Finishing a file is mostly waiting for the disk. */
+const CONCURRENT_FINISHES = 8
+
+export interface WrittenFile {
+  /** From the dataset's root. */
+  path: string
+  rows: number
+  bytes: number
+  rowGroups: number
+}
+
+interface OpenFile {
+  folder: string
+  path: string
+  sink: Sink
+  writer: FileWriter
+  rowCount: number
+  /** By the row groups written so far. */
+  bytesPerRow: number
+}
+
+export class FileSeries {
+  readonly #transaction: Transaction
+  readonly #engine: Engine
+  readonly #layout: Layout
+  readonly #options: DatasetWriteOptions
+  readonly #targetBytes: number
+  readonly #stepBytes: number
+  /** Sorts by time, and differs between writers. */
+  readonly #stem = `part-${new Date().toISOString().replace(/\D/g, '')}-${crypto.randomUUID().slice(-12)}`
+  readonly #finishes: Promise<WrittenFile>[] = []
+  readonly #sinks = new Set<Sink>()
+  readonly #aborter = new AbortController()
+  #creating: Promise<Sink> | undefined
+  #current: OpenFile | undefined
+  #written = { rowsWritten: 0, bytesWritten: 0 }
+
+  constructor(transaction: Transaction, engine: Engine, layout: Layout, options: DatasetWriteOptions) {
+    this.#transaction = transaction
+    this.#engine = engine
+    this.#layout = layout
+    this.#options = options
+    this.#targetBytes = options.targetFileBytes ?? DEFAULT_FILE_BYTES
+    this.#stepBytes = Math.min(MAX_ROW_GROUP_BYTES, Math.ceil(this.#targetBytes / 2))
+  }
+
+  async add(folder: string, batch: Batch): Promise<void> {
+    for (let start = 0, end = 0; start < batch.rowCount; start = end) {
+      const current = this.#current
+      const isOver =
+        !current || current.folder !== folder || current.rowCount * current.bytesPerRow >= this.#targetBytes
+      const file = isOver ? await this.begin(folder) : current
+      end = endWithin(batch, start, batch.rowCount, this.#stepBytes)
+      file.rowCount += end - start
+      await file.writer.add(sliceBatch(batch, start, end))
+    }
+  }
+
+  async begin(folder: string): Promise<OpenFile> {
+    this.#finishCurrent()
+    await this.#finishes.at(-CONCURRENT_FINISHES)
+    const path = `${folder}${this.#stem}-${String(this.#finishes.length).padStart(5, '0')}.parquet`
+    this.#aborter.signal.throwIfAborted()
+    this.#creating = this.#transaction.create(path).then(sink => {
+      this.#sinks.add(sink)
+      return sink
+    })
+    const sink = await this.#creating
+    this.#aborter.signal.throwIfAborted()
+    let before = { rowsWritten: 0, bytesWritten: 0 }
+    const onProgress = (now: typeof before): void => {
+      file.bytesPerRow = now.bytesWritten / now.rowsWritten
+      const { rowsWritten, bytesWritten } = this.#written
+      this.#written = {
+        rowsWritten: rowsWritten + now.rowsWritten - before.rowsWritten,
+        bytesWritten: bytesWritten + now.bytesWritten - before.bytesWritten,
+      }
+      before = now
+      this.#options.onProgress?.(this.#written)
+    }
+    const rowGroupBytes = this.#options.rowGroupBytes ?? (this.#options.rowGroupRows ? undefined : this.#stepBytes)
+    const writer = new FileWriter(sink, this.#engine, this.#layout, { ...this.#options, rowGroupBytes, onProgress })
+    const file: OpenFile = { folder, path, sink, writer, rowCount: 0, bytesPerRow: 0 }
+    this.#current = file
+    return file
+  }
+
+  finish(): Promise<WrittenFile[]> {
+    this.#finishCurrent()
+    return settleAll(this.#finishes)
+  }
+
+  async abort(reason: Error): Promise<void> {
+    this.#aborter.abort(reason)
+    await this.#creating?.catch(ignore)
+    await Promise.all(Array.from(this.#sinks, sink => sink.abort(reason)))
+    await Promise.allSettled(this.#finishes)
+  }
+
+  #finishCurrent(): void {
+    const file = this.#current
+    this.#current = undefined
+    if (!file) return
+    const finishing = file.writer.finish().then(async summary => {
+      await file.sink.close()
+      this.#sinks.delete(file.sink)
+      return { path: file.path, ...summary }
+    })
+    finishing.catch(ignore)
+    this.#finishes.push(finishing)
+  }
+}

@@ -1,0 +1,107 @@
+import { readdir, readFile, realpath, stat } from 'node:fs/promises'
+import { basename, dirname, join, resolve, sep } from 'node:path'
+import { throwIfAborted } from '../abort.js'
+import { ParquetError } from '../errors.js'
+import { openBriefly } from '../io/brief-file.js'
+import { type CachedAccess, fileError } from '../io/file.js'
+import { writeTextFile } from '../io/file-sink.js'
+import { limitConcurrency, settleAll } from '../promises.js'
+import { beginInFolder } from './folder-transaction.js'
+import { isStillThere, type Journal, listChanges, readJournal, unlessAbsent } from './journal.js'
+import { isHidden, refuseTableFormat, type Store, type StoredFile } from './store.js'
+
+const LISTING_ATTEMPTS = 5
+const CONCURRENT_FOLDERS = 16
+
+/** The files of a table can be reached through its `data` folder or one of its partitions too. */
+async function refuseTableAbove(folder: string): Promise<void> {
+  if (!/=|^data$/.test(basename(folder))) return
+  const above = dirname(folder)
+  const inMetadata = (await readdir(join(above, 'metadata')).catch(() => [])).map(name => `metadata/${name}`)
+  for (const path of [...(await readdir(above).catch(() => [])), ...inMetadata]) refuseTableFormat(path, above)
+  await refuseTableAbove(above)
+}
+
+async function walk(root: string, signal: AbortSignal | undefined, most: number): Promise<string[]> {
+  const paths: string[] = []
+  const inSlot = limitConcurrency(CONCURRENT_FOLDERS)
+  const visit = async (prefix: string, above: string[]): Promise<void> => {
+    throwIfAborted(signal)
+    const list = async () => (paths.length >= most ? [] : readdir(join(root, prefix), { withFileTypes: true }))
+    // A partition may be removed while we are on our way to it.
+    const entries = await inSlot(list).catch(error => (prefix ? (unlessAbsent(error) ?? []) : Promise.reject(error)))
+    const folders: [string, string[]][] = []
+    for (const entry of entries) {
+      const path = prefix + entry.name
+      refuseTableFormat(path, root)
+      if (isHidden(entry.name)) continue
+      const isLink = entry.isSymbolicLink()
+      if (!(isLink ? await stat(join(root, path)) : entry).isDirectory()) paths.push(path)
+      else {
+        const real = isLink ? await realpath(join(root, path)) : join(above[above.length - 1], entry.name)
+        // A link to a folder above would give its rows for ever.
+        if (!above.some(folder => (folder + sep).startsWith(real + sep))) folders.push([`${path}/`, [...above, real]])
+      }
+    }
+    await settleAll(folders.map(folder => visit(...folder)))
+  }
+  await visit('', [await realpath(root)])
+  return paths
+}
+
+async function readJournals(root: string): Promise<[change: string, journal: Journal][]> {
+  const changes = await listChanges(root)
+  const journals = await settleAll(changes.map(readJournal))
+  return changes.flatMap((change, index): [string, Journal][] => (journals[index] ? [[change, journals[index]]] : []))
+}
+
+export function folderStore(folder: string, cached: CachedAccess): Store {
+  const root = resolve(folder)
+  const listed = (path: string): StoredFile => {
+    const location = root + sep + path
+    return { path, location, open: () => openBriefly([location], cached) }
+  }
+
+  /** The folder as it will be once every committed change is finished. */
+  const list = async (signal: AbortSignal | undefined, most: number, attempt = 1): Promise<StoredFile[]> => {
+    const journals = await readJournals(root)
+    const files = new Map((await walk(root, signal, most)).map(path => [path, listed(path)]))
+    const isSettled = JSON.stringify(journals) === JSON.stringify(await readJournals(root))
+    if (!isSettled && attempt < LISTING_ATTEMPTS) return list(signal, most, attempt + 1)
+    if (!isSettled)
+      throw new ParquetError('SOURCE_CHANGED', 'The folder kept changing while it was listed. Open it again.')
+    for (const [change, { adds, removes }] of journals) {
+      for (const file of removes) if (await isStillThere(root, file)) files.delete(file.path)
+      for (const { staged, path } of adds) {
+        const places = [join(change, staged), listed(path).location]
+        if (!files.has(path)) files.set(path, { path, location: places[0], open: () => openBriefly(places, cached) })
+      }
+    }
+    return [...files.values()]
+  }
+
+  const inFolder = <T>(work: Promise<T>): Promise<T> => work.catch(error => Promise.reject(fileError(error, root)))
+  return {
+    name: root,
+    list: (signal, most = Number.POSITIVE_INFINITY) => inFolder(refuseTableAbove(root).then(() => list(signal, most))),
+    file: path => ({
+      ...listed(path),
+      async open(requester) {
+        const [realRoot, real] = await inFolder(Promise.all([realpath(root), realpath(join(root, path))]))
+        if (real.startsWith(realRoot + sep)) return listed(path).open(requester)
+        throw new ParquetError('CORRUPT_METADATA', 'This file is a link to a place outside the dataset.', {
+          source: join(root, path),
+        })
+      },
+    }),
+    readText: name => inFolder(readFile(join(root, name), 'utf8').catch(unlessAbsent)),
+    writeText: (name, text) => writeTextFile(join(root, name), text),
+    begin: isExclusive => inFolder(beginInFolder(root, isExclusive)),
+  }
+}
+
+/** Whether `path` names a folder, a file, or nothing. */
+export async function kindOfPath(path: string): Promise<'folder' | 'file' | undefined> {
+  const stats = await stat(path).catch(() => undefined)
+  return stats && (stats.isDirectory() ? 'folder' : 'file')
+}

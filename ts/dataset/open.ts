@@ -1,0 +1,79 @@
+import { throwIfAborted } from '../abort.js'
+import { ParquetError, placed } from '../errors.js'
+import type { Field, PrimitiveField } from '../format/fields.js'
+import type { Source } from '../io/source.js'
+import { isNever } from '../plan/condition.js'
+import { compileFilter } from '../plan/filter.js'
+import { IndexCache } from '../read/cache.js'
+import { emptyStats } from '../read/context.js'
+import type { Limits } from '../read/limits.js'
+import { Collection, columnsOf, inPartition, partitionValues } from './collection.js'
+import { relax } from './conditions.js'
+import { discover } from './discover.js'
+import { loadMembers, type Member, type Shared } from './member.js'
+import { type FileFields, mergeSchemas } from './merge.js'
+import type { ResolvedDatasetOptions } from './options.js'
+import { partitionFields, readTypes } from './partitions.js'
+
+/** A file that is listed and then gone was most likely compacted meanwhile. */
+const OPEN_ATTEMPTS = 3
+
+export function shareAmongFiles(limits: Limits, closed: AbortSignal): Shared {
+  return { limits, closed, cache: new IndexCache(limits.cacheBytes), schemas: new Map() }
+}
+
+export function mergedFields(members: Member[], keys: PrimitiveField[] = []): Field[] {
+  const schemas = new Map<unknown, FileFields>()
+  for (const { name, file, summary } of members) {
+    const { schema } = (file ?? summary)?.footer ?? {}
+    if (schema && !schemas.has(schema))
+      schemas.set(schema, { name, fields: schema.fields.filter(field => !keys.some(key => key.name === field.name)) })
+  }
+  return mergeSchemas([...schemas.values()])
+}
+
+function prune(members: Member[], keys: PrimitiveField[], options: ResolvedDatasetOptions): Member[] {
+  if (!options.filter || keys.length === 0) return members
+  const condition = compileFilter(relax(options.filter, new Set(keys.map(key => key.name))), columnsOf(keys), options)
+  return members.filter(member => !isNever(inPartition(condition, partitionValues(member, keys))))
+}
+
+export async function openCollection(
+  input: string | URL | readonly Source[],
+  options: ResolvedDatasetOptions,
+  closed: AbortSignal,
+  attempt = 1,
+): Promise<Collection> {
+  const { signal, partitioning, filter } = options
+  throwIfAborted(signal)
+  const requester = { signal, traffic: emptyStats() }
+  const { name, members: all, types } = await discover(input, options, requester)
+  if (all.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.', { source: name })
+  if (partitioning === false) for (const member of all) member.partition = []
+  const keys = partitionFields(
+    all.map(member => member.partition),
+    partitioning ? partitioning.fields : [],
+    readTypes(types, String(name)),
+  )
+  const members = prune(all, keys, options)
+
+  // With every file ruled out, one still has to say what the columns are.
+  const telling = members.length > 0 ? members : [all[0]]
+  const shared = shareAmongFiles(options.limits, closed)
+  const failures = await loadMembers(
+    telling.filter(member => !member.summary),
+    shared,
+    requester,
+  )
+  const hasVanished = name !== undefined && failures.some(failure => (failure as ParquetError).code === 'NOT_FOUND')
+  if (hasVanished && attempt < OPEN_ATTEMPTS) return openCollection(input, options, closed, attempt + 1)
+  // A damaged partition spoils only the reads that need it.
+  if (failures.length === telling.length || (failures.length > 0 && keys.length === 0)) throw failures[0]
+  try {
+    const collection = new Collection(name, members, mergedFields(telling, keys), keys, shared, filter)
+    if (filter) compileFilter(filter, collection.columns, options)
+    return collection
+  } catch (error) {
+    throw placed(error, { source: name })
+  }
+}

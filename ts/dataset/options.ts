@@ -1,0 +1,69 @@
+import type { Filter } from '../plan/filter.js'
+import { OPEN_RULES, type OpenOptions, type ResolvedOptions, TAKE_RULES, type TakeOptions } from '../read/options.js'
+import { arrayOf, callback, flag, positiveNumber, type Rules, rule, text } from '../validate.js'
+import { WRITE_RULES, type WriteOptions } from '../write/options.js'
+import type { SchemaDescription } from '../write/schema-builder.js'
+
+export interface DatasetOptions extends OpenOptions {
+  /** The types of some partition keys, or false to take no folder for a partition. */
+  partitioning?: SchemaDescription | false
+}
+
+export type ResolvedDatasetOptions = DatasetOptions & ResolvedOptions
+
+export interface SplitOptions extends Pick<TakeOptions, 'columns' | 'signal'> {
+  filter?: Filter
+  /** About how much of the files one split covers. */
+  splitBytes?: number
+}
+
+export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row> {
+  /** Top-level columns, which become folders and leave the files. */
+  partitionBy?: readonly string[]
+  /** The size at which a file ends and the next begins. */
+  targetFileBytes?: number
+  /** Replaces every Parquet file of the dataset, or only those of the partitions that get rows. */
+  overwrite?: boolean | 'partitions'
+}
+
+export interface CompactProgress {
+  filesDone: number
+  totalFiles: number
+  rowsDone: number
+  totalRows: number
+}
+
+export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgress' | 's3'> {
+  targetFileBytes?: number
+  /** Reports what would be merged, and changes nothing. */
+  dryRun?: boolean
+  onProgress?: (progress: CompactProgress) => void
+}
+
+export const DATASET_RULES: Rules<DatasetOptions> = {
+  ...OPEN_RULES,
+  partitioning: rule('a schema, or false', value => value === false || Array.isArray(Object(value).fields)),
+}
+
+export const SPLIT_RULES: Rules<SplitOptions> = {
+  columns: TAKE_RULES.columns,
+  signal: TAKE_RULES.signal,
+  filter: OPEN_RULES.filter,
+  splitBytes: positiveNumber,
+}
+
+export const DATASET_WRITE_RULES: Rules<DatasetWriteOptions> = {
+  ...WRITE_RULES,
+  partitionBy: arrayOf(text),
+  targetFileBytes: positiveNumber,
+  overwrite: rule("true, false or 'partitions'", value => typeof value === 'boolean' || value === 'partitions'),
+}
+
+const { schema: _schema, s3: _s3, ...REWRITE_RULES } = WRITE_RULES
+
+export const COMPACT_RULES: Rules<CompactOptions> = {
+  ...REWRITE_RULES,
+  targetFileBytes: positiveNumber,
+  dryRun: flag,
+  onProgress: callback,
+}

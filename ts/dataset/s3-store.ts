@@ -1,0 +1,89 @@
+import { ParquetError } from '../errors.js'
+import { Bucket, textsOf } from '../io/s3.js'
+import { bucketSink } from '../io/s3-sink.js'
+import { settleAll } from '../promises.js'
+import type { ResolvedOptions } from '../read/options.js'
+import { isHidden, refuseTableFormat, type Store, type StoredFile, type Transaction } from './store.js'
+
+async function* listKeys(bucket: Bucket, prefix: string, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
+  for (let token: string | undefined; ; ) {
+    const query = { 'list-type': '2', 'encoding-type': 'url', prefix, ...(token && { 'continuation-token': token }) }
+    const { text } = await bucket.call('', { method: 'GET', query, signal })
+    const isEscaped = textsOf(text, 'EncodingType')[0] === 'url'
+    yield textsOf(text, 'Key').map(key => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key))
+    const [isTruncated] = textsOf(text, 'IsTruncated')
+    if (isTruncated === 'false') return
+    const [next] = textsOf(text, 'NextContinuationToken')
+    if (!next || next === token)
+      throw new ParquetError('HTTP', 'The server did not answer as ListObjectsV2 asks, so files could be missed.', {
+        source: bucket.locationOf(prefix),
+      })
+    token = next
+  }
+}
+
+/** S3 cannot rename, so each file appears as it is finished, and a failed write removes its own. */
+function beginInBucket(bucket: Bucket, prefix: string): Transaction {
+  let uncommitted: string[] = []
+  const remove = (path: string): Promise<unknown> => bucket.call(prefix + path, { method: 'DELETE' })
+  return {
+    async create(path) {
+      uncommitted.push(path)
+      return bucketSink(bucket, prefix + path)
+    },
+    async commit(replaced) {
+      uncommitted = []
+      await settleAll(replaced.map(({ path }) => remove(path)))
+    },
+    end: async () => void (await Promise.allSettled(uncommitted.map(remove))),
+  }
+}
+
+export function s3Store(location: string, options: Pick<ResolvedOptions, 's3' | 'fetch'>): Store {
+  const [bucket, key] = Bucket.of(location, options)
+  const prefix = key === '' || key.endsWith('/') ? key : `${key}/`
+  const name = bucket.locationOf(prefix).slice(0, -1)
+  const file = (path: string): StoredFile => ({
+    path,
+    location: bucket.locationOf(prefix + path),
+    open: requester => bucket.open(prefix + path, requester),
+  })
+
+  /** The files of a table can be reached through its `data` folder or one of its partitions too. */
+  const refuseTableAbove = async (signal: AbortSignal | undefined): Promise<void> => {
+    const above = prefix.replace(/(?<=^|\/)(data\/)?([^/]+=[^/]*\/)*$/, '')
+    if (above === prefix) return
+    const firstPages = ['_delta_log/', '.hoodie/', 'metadata/'].map(marker =>
+      listKeys(bucket, above + marker, signal).next(),
+    )
+    // The right to list may end at the prefix.
+    for (const page of await Promise.allSettled(firstPages)) {
+      for (const found of page.status === 'fulfilled' ? page.value.value : [])
+        refuseTableFormat(found.slice(above.length), name)
+    }
+  }
+
+  return {
+    name,
+    file,
+    async list(signal, most = Number.POSITIVE_INFINITY) {
+      await refuseTableAbove(signal)
+      const files: StoredFile[] = []
+      for await (const keys of listKeys(bucket, prefix, signal)) {
+        for (const path of keys.map(found => found.slice(prefix.length))) {
+          refuseTableFormat(path, name)
+          if (path !== '' && !path.endsWith('/') && !path.split('/').some(isHidden)) files.push(file(path))
+        }
+        if (files.length >= most) break
+      }
+      return files
+    },
+    readText: (path, signal) =>
+      bucket.call(prefix + path, { method: 'GET', signal }).then(
+        ({ text }) => text,
+        error => (error.code === 'NOT_FOUND' ? undefined : Promise.reject(error)),
+      ),
+    writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
+    begin: async () => beginInBucket(bucket, prefix),
+  }
+}

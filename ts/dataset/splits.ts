@@ -1,0 +1,137 @@
+// Work as JSON, for another process to do.
+import { folders } from '#platform'
+import { invalidArgument, ParquetError } from '../errors.js'
+import type { Field, PrimitiveField } from '../format/fields.js'
+import type { Filter } from '../plan/filter.js'
+import { type ColumnSelector, project } from '../plan/projection.js'
+import { emptyStats } from '../read/context.js'
+import type { ResolvedOptions } from '../read/options.js'
+import { Decimal } from '../table/decimal.js'
+import { Timestamp } from '../table/timestamp.js'
+import { isBytes, isDate } from '../validate.js'
+import { Collection } from './collection.js'
+import { openMember } from './discover.js'
+import type { Member } from './member.js'
+import { shareAmongFiles } from './open.js'
+import type { PartitionText } from './partitions.js'
+
+const SPLIT_FORMAT = 1
+const DEFAULT_SPLIT_BYTES = 2 ** 27
+
+export interface Split {
+  format: number
+  /** Row groups `start` to `end` of each. */
+  files: { location: string; byteLength: number; partition: PartitionText; start: number; end: number }[]
+  /** Before the filter. */
+  numRows: number
+  /** Its share of the files' bytes. */
+  bytes: number
+  fields: Field[]
+  /** How many of the last fields are partition keys. */
+  keyCount: number
+  columns?: readonly ColumnSelector[]
+  /** With each value that JSON lacks as `{ $literal: [kind, text] }`. */
+  filter?: unknown
+}
+
+const LITERALS: Record<string, (text: string) => unknown> = {
+  bigint: BigInt,
+  number: Number,
+  bytes: text => Uint8Array.from(JSON.parse(text)),
+  date: text => new Date(Number(text)),
+  timestamp: text => new Timestamp(BigInt(text)),
+  decimal: text => new Decimal(BigInt(text.replace('.', '')), text.split('.')[1]?.length ?? 0),
+}
+
+function literalOf(value: unknown): [kind: string, text: string] | undefined {
+  if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)))
+    return [typeof value, String(value)]
+  if (isBytes(value)) return ['bytes', `[${value.join()}]`]
+  if (isDate(value)) return ['date', String(value.getTime())]
+  if (value instanceof Timestamp) return ['timestamp', String(value.epochNanoseconds)]
+  return value instanceof Decimal ? ['decimal', String(value)] : undefined
+}
+
+function filterToJson(filter: Filter): unknown {
+  // The holder has the value from before `toJSON`.
+  const text = JSON.stringify(filter, function (this: Record<string, unknown>, key, value) {
+    const $literal = literalOf(this[key])
+    return $literal ? { $literal } : value
+  })
+  return JSON.parse(text)
+}
+
+const filterFromJson = (json: unknown): Filter =>
+  JSON.parse(JSON.stringify(json), (_, value) =>
+    value?.$literal ? LITERALS[value.$literal[0]](value.$literal[1]) : value,
+  )
+
+async function addressOf({ location, name }: Member): Promise<string> {
+  if (location === undefined)
+    throw new ParquetError('INVALID_ARGUMENT', 'Another process cannot open this source. Splits need paths or URLs.', {
+      source: name,
+    })
+  return folders && !location.includes('://') ? (await folders()).resolve(location) : location
+}
+
+export async function splitDataset(
+  collection: Collection,
+  options: ResolvedOptions & { splitBytes?: number },
+): Promise<Split[]> {
+  const { columns, signal, splitBytes = DEFAULT_SPLIT_BYTES } = options
+  const filters = [collection.filter, options.filter].filter(filter => filter !== undefined)
+  const common = {
+    format: SPLIT_FORMAT,
+    fields: structuredClone(collection.columns.schema.fields),
+    keyCount: collection.keys.length,
+    ...(columns && { columns }),
+    ...(filters.length > 0 && { filter: filterToJson({ $and: filters }) }),
+  }
+  const splits: Split[] = []
+  const everyRow = { ...options, offset: undefined, limit: undefined }
+  for (const { member, part } of await collection.choose(project(collection.columns, columns), everyRow, {
+    signal,
+    traffic: emptyStats(),
+  })) {
+    if (!part?.plans.length) continue
+    const [location, { byteLength }] = [await addressOf(member), part.file.source]
+    for (const { rowGroup, end: rowCount } of part.plans) {
+      const bytes = Math.round((byteLength * rowCount) / part.file.footer.rowCount)
+      if (!(splits[splits.length - 1]?.bytes + bytes <= splitBytes))
+        splits.push({ ...common, files: [], numRows: 0, bytes: 0 })
+      const split = splits[splits.length - 1]
+      const last = split.files.at(-1)
+      if (last?.location === location && last.end === rowGroup) last.end++
+      else split.files.push({ location, byteLength, partition: member.partition, start: rowGroup, end: rowGroup + 1 })
+      split.numRows += rowCount
+      split.bytes += bytes
+    }
+  }
+  return splits
+}
+
+export function collectionOfSplit(split: Split, options: ResolvedOptions, closed: AbortSignal): Collection {
+  if (split?.format !== SPLIT_FORMAT || !Array.isArray(split.files))
+    throw invalidArgument('the split', 'one that splits() of this version gave', split)
+  const members = split.files.map(
+    ({ location, partition, ...share }): Member => ({
+      name: location.replace(/\/\/[^/]*@/, '//').replace(/^(https?:.*?)[?#].*/s, '$1'),
+      location,
+      partition,
+      share,
+      open: requester => openMember(location, options, requester),
+    }),
+  )
+  const keys = split.fields.slice(split.fields.length - split.keyCount) as PrimitiveField[]
+  const filters = [split.filter ? filterFromJson(split.filter) : undefined, options.filter].filter(
+    filter => filter !== undefined,
+  )
+  return new Collection(
+    undefined,
+    members,
+    split.fields,
+    keys,
+    shareAmongFiles(options.limits, closed),
+    filters.length > 0 ? { $and: filters } : undefined,
+  )
+}

@@ -1,0 +1,85 @@
+// An object appears only when its upload is complete, so an old one stays whole until then.
+import { ParquetError } from '../errors.js'
+import { ignore, settleAll } from '../promises.js'
+import { Bucket, textsOf } from './s3.js'
+import type { S3Options } from './s3-options.js'
+import { joinBytes, type Sink } from './sink.js'
+
+const FIRST_PART_BYTES = 2 ** 23
+/** S3 takes 10,000 parts; doubling their size this often reaches its largest object. */
+const PARTS_PER_DOUBLING = 1000
+const CONCURRENT_PARTS = 3
+
+export function bucketSink(bucket: Bucket, key: string): Sink {
+  const ending = new AbortController()
+  const { signal } = ending
+  const etags: Promise<string>[] = []
+  let held: Uint8Array[] = []
+  let heldBytes = 0
+  let starting: Promise<string> | undefined
+
+  const takeHeld = (): Uint8Array => {
+    const body = joinBytes(held)
+    held = []
+    heldBytes = 0
+    return body
+  }
+  const start = async (): Promise<string> => {
+    const [uploadId] = textsOf((await bucket.call(key, { method: 'POST', query: { uploads: '' } })).text, 'UploadId')
+    if (!uploadId) throw new ParquetError('HTTP', 'S3 began no upload.')
+    return uploadId
+  }
+  const sendPart = async (): Promise<void> => {
+    starting ??= start()
+    const [body, uploadId] = [takeHeld(), await starting]
+    const query = { partNumber: String(etags.length + 1), uploadId }
+    const sending = bucket.call(key, { method: 'PUT', query, body, signal }).then(({ headers }) => {
+      const etag = headers.get('etag')
+      if (!etag)
+        throw new ParquetError(
+          'HTTP',
+          "S3 gave no ETag for a part. In a browser, the bucket's CORS rules must expose it.",
+        )
+      return etag
+    })
+    sending.catch(ignore)
+    etags.push(sending)
+    await etags.at(-CONCURRENT_PARTS)
+  }
+
+  return {
+    name: bucket.locationOf(key),
+    async write(bytes) {
+      held.push(bytes)
+      heldBytes += bytes.length
+      if (heldBytes >= FIRST_PART_BYTES * 2 ** Math.floor(etags.length / PARTS_PER_DOUBLING)) await sendPart()
+    },
+    async close() {
+      if (!starting) return void (await bucket.call(key, { method: 'PUT', body: takeHeld(), signal }))
+      if (heldBytes > 0) await sendPart()
+      const escaped = (await settleAll(etags)).map(etag =>
+        etag.replace(/[&<>]/g, character => `&#${character.charCodeAt(0)};`),
+      )
+      const parts = escaped.map(
+        (etag, index) => `<Part><PartNumber>${index + 1}</PartNumber><ETag>${etag}</ETag></Part>`,
+      )
+      const body = `<CompleteMultipartUpload>${parts.join('')}</CompleteMultipartUpload>`
+      await bucket.call(key, { method: 'POST', query: { uploadId: await starting }, body, signal })
+    },
+    async abort(reason) {
+      ending.abort(reason)
+      await Promise.allSettled(etags)
+      // Parts that are left behind cost money.
+      await starting?.then(uploadId => bucket.call(key, { method: 'DELETE', query: { uploadId } })).catch(ignore)
+    },
+  }
+}
+
+export function s3Sink(location: string, options: { s3?: S3Options }): Sink {
+  const [bucket, key] = Bucket.of(location, options)
+  if (key === '' || key.endsWith('/'))
+    throw new ParquetError('INVALID_ARGUMENT', 'This is a prefix. Name an object in it, or use writeDataset().', {
+      source: location,
+    })
+  return bucketSink(bucket, key)
+}

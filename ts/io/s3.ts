@@ -1,0 +1,172 @@
+// The few calls of the S3 API that are needed, signed by aws4fetch.
+import { AwsV4Signer } from 'aws4fetch'
+import { messageOf, ParquetError, placed } from '../errors.js'
+import { limitConcurrency } from '../promises.js'
+import { openHttp } from './http.js'
+import { HttpClient, type HttpOptions } from './http-client.js'
+import type { S3Credentials, S3Options } from './s3-options.js'
+import type { ByteSource, Requester } from './source.js'
+
+const MAX_CONCURRENT_REQUESTS = 64
+/** A provider is asked again this long before its credentials expire, or this often if they do not say. */
+const REFRESH_MILLISECONDS = 300_000
+
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
+
+/** The texts of all elements of this name. S3 answers in a flat, fixed form, with no attributes where it matters. */
+export function textsOf(xml: string, element: string): string[] {
+  return Array.from(xml.matchAll(new RegExp(`<${element}>([^<]*)</${element}>`, 'g')), ([, text]) =>
+    text.replace(/&(#?)(x?)(\w+);/g, (entity, isNumber, isHex, name) =>
+      isNumber ? String.fromCodePoint(Number.parseInt(name, isHex ? 16 : 10)) : (ENTITIES[name] ?? entity),
+    ),
+  )
+}
+
+const encodeStep = (text: string): string =>
+  encodeURIComponent(text).replace(/[!'()*]/g, character => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
+
+export interface Call {
+  method: string
+  query?: Record<string, string>
+  body?: Uint8Array | string
+  signal?: AbortSignal
+}
+
+export class Bucket {
+  readonly name: string
+  readonly #options: S3Options
+  readonly #fetch: NonNullable<HttpOptions['fetch']>
+  readonly #endpoint: string | undefined
+  readonly #inSlot = limitConcurrency(MAX_CONCURRENT_REQUESTS)
+  readonly #signingKeys = new Map<string, ArrayBuffer>()
+  #region: string
+  #provided: { credentials: Promise<S3Credentials>; until: number } | undefined
+
+  constructor(name: string, { s3 = {}, fetch = globalThis.fetch }: { s3?: S3Options } & HttpOptions) {
+    const environment = globalThis.process?.env ?? {}
+    this.name = name
+    this.#options = s3
+    this.#fetch = fetch
+    this.#endpoint = s3.endpoint ?? (environment.AWS_ENDPOINT_URL_S3 || environment.AWS_ENDPOINT_URL || undefined)
+    this.#region = s3.region ?? (environment.AWS_REGION || environment.AWS_DEFAULT_REGION || 'us-east-1')
+    if (this.#endpoint !== undefined && !(/^https?:\/\//i.test(this.#endpoint) && URL.canParse(this.#endpoint))) {
+      throw new ParquetError('INVALID_ARGUMENT', 'The S3 endpoint must be a URL that starts with https:// or http://.')
+    }
+  }
+
+  /** The bucket and the key of `s3://bucket/key`, in which nothing is escaped. */
+  static of(location: string, options: { s3?: S3Options } & HttpOptions): [Bucket, string] {
+    const [, name, key = ''] = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/is.exec(location.trim()) ?? []
+    if (!name) throw new ParquetError('INVALID_ARGUMENT', 'Expected s3://bucket/key. Credentials go in the s3 option.')
+    return [new Bucket(name, options), key]
+  }
+
+  locationOf(key: string): string {
+    return `s3://${this.name}/${key}`
+  }
+
+  async open(key: string, requester: Requester): Promise<ByteSource> {
+    return openHttp(
+      this.#urlOf(key),
+      { fetch: (_, init) => this.#send(key, init), name: this.locationOf(key) },
+      requester,
+    )
+  }
+
+  /** With retries. Resolves to the headers and the text of an answer that is not an error. */
+  async call(key: string, { method, query, body, signal }: Call): Promise<{ headers: Headers; text: string }> {
+    const source = this.locationOf(key)
+    const client = new HttpClient(this.#urlOf(key), {
+      fetch: (_, init) => this.#send(key, { ...init, method, body: body as BodyInit }, query),
+    })
+    const attempt = async (): Promise<{ headers: Headers; text: string }> => {
+      const response = await client.request(undefined, signal)
+      const text = await client.overNetwork(() => response.text(), signal)
+      // Completing an upload can fail after its status has gone out. Only the code is shown: the rest quotes the request.
+      if (response.ok && !/^(<\?xml[^>]*>)?\s*<Error>/.test(text)) return { headers: response.headers, text }
+      const code = textsOf(text, 'Code')[0]?.replace(/\W/g, '') ?? 'an error'
+      const advice = response.status === 403 ? ' Check the credentials and the region.' : ''
+      throw new ParquetError(
+        response.status === 404 ? 'NOT_FOUND' : 'HTTP',
+        `S3 answered ${code} (HTTP ${response.status}).${advice}`,
+      )
+    }
+    return client.withRetries(attempt, signal).catch(error => Promise.reject(placed(error, { source })))
+  }
+
+  #urlOf(key: string, query: Record<string, string> = {}): URL {
+    const steps = key.split('/')
+    if (steps.includes('.') || steps.includes('..'))
+      throw new ParquetError('INVALID_ARGUMENT', 'A key with a step of . or .. cannot be reached by HTTP.')
+    // A dot in a bucket's name does not match Amazon's certificate.
+    const amazon = /^[a-z\d-]+$/.test(this.name)
+      ? `https://${this.name}.s3.${this.#region}.amazonaws.com`
+      : `https://s3.${this.#region}.amazonaws.com/${this.name}`
+    const base = this.#endpoint ? `${this.#endpoint.replace(/\/+$/, '')}/${this.name}` : amazon
+    const search = Object.entries(query).map(([name, value]) => `${name}=${encodeStep(value)}`)
+    return new URL(`${base}/${steps.map(encodeStep).join('/')}${search.length > 0 ? '?' : ''}${search.join('&')}`)
+  }
+
+  async #send(key: string, init: RequestInit, query?: Record<string, string>, mayMove = true): Promise<Response> {
+    const [url, region] = [this.#urlOf(key, query).href, this.#region]
+    const send = this.#fetch
+    const response = await this.#inSlot(async () => {
+      const credentials = await this.#credentials()
+      const request = {
+        url,
+        method: init.method ?? 'GET',
+        headers: init.headers,
+        service: 's3',
+        region,
+        cache: this.#signingKeys,
+      }
+      const headers = credentials
+        ? (await new AwsV4Signer({ ...request, ...credentials }).sign()).headers
+        : init.headers
+      // A redirect would carry the session's token to another host.
+      return send(url, { ...init, headers, redirect: 'manual' })
+    })
+    const actual = response.headers.get('x-amz-bucket-region')
+    if (response.ok || !mayMove || !actual || actual === region || !/^[a-z\d-]+$/.test(actual)) return response
+    await response.body?.cancel()
+    this.#region = actual
+    return this.#send(key, init, query, false)
+  }
+
+  /** Undefined for unsigned requests, which public buckets take. */
+  async #credentials(): Promise<S3Credentials | undefined> {
+    const { credentials } = this.#options
+    if (credentials === undefined) {
+      const {
+        AWS_ACCESS_KEY_ID: accessKeyId,
+        AWS_SECRET_ACCESS_KEY: secretAccessKey,
+        AWS_SESSION_TOKEN,
+      } = globalThis.process?.env ?? {}
+      return accessKeyId && secretAccessKey
+        ? { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined }
+        : undefined
+    }
+    if (typeof credentials !== 'function') return credentials || undefined
+    if (!this.#provided || Date.now() > this.#provided.until) {
+      this.#provided = { credentials: Promise.resolve().then(credentials), until: Date.now() + REFRESH_MILLISECONDS }
+    }
+    const provided = this.#provided
+    try {
+      const { accessKeyId, secretAccessKey, sessionToken, expiration } = await provided.credentials
+      if (expiration) provided.until = new Date(expiration).getTime() - REFRESH_MILLISECONDS
+      return { accessKeyId, secretAccessKey, sessionToken }
+    } catch (cause) {
+      this.#provided = undefined
+      throw new ParquetError('HTTP', `The provider of S3 credentials failed: ${messageOf(cause)}`, { cause })
+    }
+  }
+}
+
+export function openS3(
+  location: string,
+  options: { s3?: S3Options } & HttpOptions,
+  requester: Requester,
+): Promise<ByteSource> {
+  const [bucket, key] = Bucket.of(location, options)
+  return bucket.open(key, requester)
+}

@@ -1,0 +1,13 @@
+// What datasets need of a file system.
+import { cachedAccess } from '../backend/native.js'
+import { folderStore as storeOf } from '../dataset/folder-store.js'
+import type { Store } from '../dataset/store.js'
+import { openBriefly as openFirst } from '../io/brief-file.js'
+import type { ByteSource } from '../io/source.js'
+
+export { resolve } from 'node:path'
+export { kindOfPath } from '../dataset/folder-store.js'
+export { toPath } from '../io/file.js'
+
+export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
+export const openBriefly = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)

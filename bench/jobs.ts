@@ -11,6 +11,8 @@ export interface Job {
   kind: ReadKind | 'write'
   /** In the folder that make.py fills. */
   file: string
+  /** The file is a folder of files. */
+  isFolder?: boolean
   columns?: string[]
   /** For a lookup. */
   equals?: { column: string; value: number }
@@ -36,6 +38,17 @@ export const JOBS: Job[] = [
   },
   { name: 'nested', kind: 'columns', file: 'nested.snappy.parquet' },
   { name: 'wide-one', kind: 'columns', file: 'wide.snappy.parquet', columns: ['f1000'] },
+  {
+    name: 'small-files',
+    kind: 'columns',
+    file: 'orders.split',
+    isFolder: true,
+    columns: ['price'],
+    without: {
+      hyparquet: 'it reads no folders',
+      'parquet-wasm': 'it reads no folders',
+    },
+  },
   {
     name: 'lookup-random',
     kind: 'lookup',
@@ -91,6 +104,7 @@ export interface Summary {
 export const SUMMARIES: Record<string, Summary> = {
   'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
   'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
+  'Native small files': { ours: 'native', peers: ['polars', 'duckdb'], jobs: ['small-files'] },
   'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: WRITE_JOBS },
   'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
   'The hyparquet drop-in': { ours: 'marquetry/hyparquet', peers: ['hyparquet'], jobs: ['orders-objects'] },

@@ -20,11 +20,21 @@ const RESULTS_FILE = inBench('../.cache/bench-results.json')
 /** Not in the temporary folder, which may be memory. */
 const WRITTEN_FILE = inBench('../.cache/bench-written.parquet')
 const STREAMED_ROWS = 50_000_000
+const FILE_COUNTS = [2_700, 27_000]
 
 const { jobs, engines, dataFolder, seconds, checkedRows, writesDocs } = parseOptions()
 const backends = engines.filter(isOurs)
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`
-const results: Results = { machine, jobs: {}, batches: [], streams: [], stalls: [], kernels: {}, failures: [] }
+const results: Results = {
+  machine,
+  jobs: {},
+  batches: [],
+  streams: [],
+  manyFiles: [],
+  stalls: [],
+  kernels: {},
+  failures: [],
+}
 
 /** A failure is reported at the end, and the run goes on. */
 function attempt<Result>(label: string, script: string, request: object, keep: (result: Result) => void): void {
@@ -65,6 +75,19 @@ function runStream(backend: string): void {
   const request = { probe: 'stream', backend, path: WRITTEN_FILE, rowCount: STREAMED_ROWS }
   attempt<Omit<Results['streams'][number], 'backend'>>(`stream on ${backend}`, 'probe.mjs', request, stream => {
     results.streams.push({ backend, ...stream })
+  })
+}
+
+function runManyFiles(fileCount: number): void {
+  const request = {
+    probe: 'manyFiles',
+    backend: 'native',
+    path: inBench('../.cache/bench-files'),
+    fileCount,
+    descriptors: 256,
+  }
+  attempt<{ medianMs: number; peakMB: number }>(`${fileCount} files`, 'probe.mjs', request, measured => {
+    results.manyFiles.push({ fileCount, ...measured })
   })
 }
 
@@ -113,6 +136,7 @@ JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
 if (jobs.includes('batches')) backends.forEach(runBatches)
 if (jobs.includes('stream') && engines.includes('native')) runStream('native')
 rmSync(WRITTEN_FILE, { force: true })
+if (jobs.includes('many-files') && engines.includes('native')) FILE_COUNTS.forEach(runManyFiles)
 if (jobs.includes('stalls') && engines.includes('native')) CORE_JOBS.forEach(runStall)
 if (jobs.includes('kernels')) backends.forEach(runKernels)
 if (jobs.includes('chromium')) runChromium()

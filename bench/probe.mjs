@@ -1,15 +1,18 @@
 // @ts-check
 // Measures what a read or a write does to its process. Plain JavaScript, since tsx's own thread and memory would count too.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { peakResidentMB } from './memory.mjs'
 
 /** @type {typeof import('../ts/index.js')} */
-const { createWriter, openParquet, readMetadata, readTable } = await import(
+const { createWriter, encodeParquet, openDataset, openParquet, readMetadata, readTable } = await import(
   new URL('../dist/node/index.js', import.meta.url).href
 )
-const { probe, backend, path, job, rowCount: streamedRows } = JSON.parse(process.argv[2])
+const { probe, backend, path, job, rowCount: streamedRows, fileCount } = JSON.parse(process.argv[2])
 
 const READS = 10
+const FILES_PER_FOLDER = 100
+const ROWS_PER_FILE = 100
 const BATCH_ROWS = 10_000
 const COUNTRIES = ['US', 'IN', 'DE', 'BR', 'JP', 'GB', 'FR', 'CA']
 const CATEGORIES = Array.from({ length: 20 }, (_, index) => `category-${index}`)
@@ -69,6 +72,28 @@ const probes = {
     const { numRows, byteLength } = await readMetadata(path)
     if (numRows !== streamedRows) throw new Error(`The file has ${numRows} of ${streamedRows} rows.`)
     return { ...measured, rowCount: numRows, fileBytes: byteLength }
+  },
+  async manyFiles() {
+    rmSync(path, { recursive: true, force: true })
+    const rowsOf = (/** @type {number} */ file) =>
+      Array.from({ length: ROWS_PER_FILE }, (_, i) => order(file * ROWS_PER_FILE + i))
+    const files = await Promise.all(Array.from({ length: FILES_PER_FOLDER }, (_, file) => encodeParquet(rowsOf(file))))
+    const folderCount = fileCount / FILES_PER_FOLDER
+    for (let day = 0; day < folderCount; day++) {
+      mkdirSync(`${path}/day=${day}`, { recursive: true })
+      for (const [file, bytes] of files.entries()) writeFileSync(`${path}/day=${day}/${file}.parquet`, bytes)
+    }
+    const times = []
+    while (times.length < 3) {
+      const start = performance.now()
+      // Statistics rule out half of each folder's files, and no folder.
+      const filter = { order_id: { $lt: (FILES_PER_FOLDER * ROWS_PER_FILE) / 2 }, qty: { $gte: 1 } }
+      const { numRows } = await (await openDataset(path, { backend })).read({ filter, columns: ['price'] })
+      times.push(performance.now() - start)
+      if (numRows !== (fileCount * ROWS_PER_FILE) / 2) throw new Error(`The filter kept ${numRows} rows.`)
+    }
+    rmSync(path, { recursive: true })
+    return { medianMs: times.sort((a, b) => a - b)[1], peakMB: peakResidentMB() }
   },
   async stall() {
     const stalls = []

@@ -10,8 +10,9 @@ function commandFor(script: string): string[] {
 }
 
 /** Runs a script that takes JSON as its argument and prints JSON as its last line. */
-export function runScript<Result>(script: string, request: object): Result {
-  const [program, ...flags] = commandFor(script)
+export function runScript<Result>(script: string, request: { descriptors?: number }): Result {
+  const limit = request.descriptors ? ['sh', '-c', `ulimit -n ${request.descriptors} && exec "$@"`, 'sh'] : []
+  const [program, ...flags] = [...limit, ...commandFor(script)]
   const output = execFileSync(program, [...flags, script, JSON.stringify(request)], {
     cwd: inBench('.'),
     encoding: 'utf8',

@@ -110,6 +110,9 @@ function kernelTable({ kernels }: Results): string {
 
 export function report(results: Results): string {
   const batches = results.batches.map(({ backend, peakMB }) => [backend, figure(peakMB)])
+  const manyFiles = results.manyFiles.map(({ fileCount, medianMs, peakMB }) =>
+    [fileCount, medianMs, (1000 * medianMs) / fileCount, peakMB].map(figure),
+  )
   const stalls = results.stalls.map(stall => [stall.job, figure(stall.firstReadMs), figure(stall.laterReadsMs)])
   return [
     results.machine,
@@ -121,6 +124,10 @@ export function report(results: Results): string {
     ),
     ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
     ...section('Generated orders through `createWriter`', streamTable(results)),
+    ...section(
+      'Opening and filtering a folder, with 256 descriptors',
+      table(['Files', 'Median ms', 'Microseconds a file', 'Peak resident MB'], manyFiles),
+    ),
     ...section('`batches()` through events-all', table(['Back end', 'Peak resident MB'], batches)),
     ...section(
       'Longest event-loop stall in native `readTable`, ms',

@@ -20,6 +20,7 @@ export interface Results {
   chromium?: ChromiumResults
   batches: { backend: string; peakMB: number }[]
   streams: { backend: string; rowCount: number; seconds: number; fileBytes: number; peakMB: number }[]
+  manyFiles: { fileCount: number; medianMs: number; peakMB: number }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]
   kernels: Record<string, KernelCell[]>
   /** Processes that failed, and checksums that differ. */

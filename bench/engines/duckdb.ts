@@ -6,11 +6,13 @@ import {
   quotedString,
 } from '@duckdb/node-api'
 import type { Job } from '../jobs.js'
-import { type Decoded, type Engine, fromRows, named, versionOf } from './engine.js'
+import { type Decoded, type Engine, fromRows, named, patternOf, versionOf } from './engine.js'
 
-const select = (path: string, { columns, equals }: Job): string =>
-  `SELECT ${columns?.map(quotedIdentifier).join(', ') ?? '*'} FROM read_parquet(${quotedString(path)})
+function select(path: string, job: Job): string {
+  const { columns, equals } = job
+  return `SELECT ${columns?.map(quotedIdentifier).join(', ') ?? '*'} FROM read_parquet(${quotedString(patternOf(path, job))})
    ${equals ? `WHERE ${quotedIdentifier(equals.column)} = ${equals.value}` : ''}`
+}
 
 /** Walks the chunks forward, as the checksum does. */
 function fromResult(result: DuckDBMaterializedResult): Decoded {

@@ -38,3 +38,6 @@ const versionIn = (folder: string): string =>
 export const ourVersion = (): string => versionIn('../..')
 
 export const versionOf = (packageName: string): string => versionIn(`../node_modules/${packageName}`)
+
+/** What Polars and DuckDB take for a job's files. */
+export const patternOf = (path: string, { isFolder }: Job): string => (isFolder ? `${path}/*.parquet` : path)

@@ -7,9 +7,8 @@ import type { OurEngine } from './index.js'
 const BUILT = new URL('../../dist/node/index.js', import.meta.url)
 
 export async function load(backend: OurEngine): Promise<Engine> {
-  const { openParquet, readRows, readTable, writeParquet }: typeof import('../../ts/index.js') = await import(
-    BUILT.href
-  )
+  const { openDataset, openParquet, readRows, readTable, writeParquet }: typeof import('../../ts/index.js') =
+    await import(BUILT.href)
   let file: ParquetFile | undefined
   // Each call takes other rows, and every run the same ones.
   let state = 1
@@ -25,7 +24,10 @@ export async function load(backend: OurEngine): Promise<Engine> {
       return (destination, codec) => writeParquet(destination, table, { codec, backend })
     },
     operations: {
-      columns: async (path, { columns }) => fromTable(await readTable(path, { columns, backend })),
+      async columns(path, { columns, isFolder }) {
+        const options = { columns, backend }
+        return fromTable(await (isFolder ? (await openDataset(path, options)).read() : readTable(path, options)))
+      },
       async lookup(path, { equals }) {
         return fromTable(await readTable(path, { filter: equals && { [equals.column]: equals.value }, backend }))
       },

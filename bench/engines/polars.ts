@@ -1,12 +1,14 @@
 import { availableParallelism } from 'node:os'
 import pl from 'nodejs-polars'
 import type { Job } from '../jobs.js'
-import { type Engine, fromRows, named, type Operation, versionOf } from './engine.js'
+import { type Engine, fromRows, named, type Operation, patternOf, versionOf } from './engine.js'
 
-const read = (path: string, { columns }: Job) => pl.readParquet(path, { columns })
+const read = (path: string, job: Job) =>
+  job.isFolder ? scan(path, job) : pl.readParquet(path, { columns: job.columns })
 
-function scan(path: string, { columns, equals }: Job) {
-  const all = pl.scanParquet(path, { rechunk: false })
+function scan(path: string, job: Job) {
+  const { columns, equals } = job
+  const all = pl.scanParquet(patternOf(path, job), { rechunk: false })
   const frame = equals ? all.filter(pl.col(equals.column).eq(pl.lit(equals.value).cast(pl.Int64))) : all
   return (columns ? frame.select(...columns) : frame).collectSync()
 }

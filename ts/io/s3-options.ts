@@ -40,6 +40,6 @@ export const s3Rule: Rule = (value, name) => checkOptions(value, RULES, name)
 export const isS3 = (location: unknown): boolean =>
   (typeof location === 'string' || location instanceof URL) && /^\s*s3:\/\//i.test(String(location))
 
-/** A URL object has escaped the key, and a string has not. */
+/** A URL object has escaped the key, though not a stray `%` in it, and a string has not. */
 export const s3Text = (location: string | URL): string =>
-  typeof location === 'string' ? location : decodeURIComponent(location.href)
+  typeof location === 'string' ? location : decodeURIComponent(location.href.replace(/%(?![\da-f]{2})/gi, '%25'))

@@ -1,15 +1,14 @@
 // The few calls of the S3 API that are needed, signed by aws4fetch.
 import { AwsV4Signer } from 'aws4fetch'
-import { messageOf, ParquetError, placed } from '../errors.js'
+import { ParquetError, placed } from '../errors.js'
 import { limitConcurrency } from '../promises.js'
 import { openHttp } from './http.js'
 import { HttpClient, type HttpOptions } from './http-client.js'
-import type { S3Credentials, S3Options } from './s3-options.js'
+import { resolveCredentials } from './s3-credentials.js'
+import type { S3Options } from './s3-options.js'
 import type { ByteSource, Requester } from './source.js'
 
 const MAX_CONCURRENT_REQUESTS = 64
-/** A provider is asked again this long before its credentials expire, or this often if they do not say. */
-const REFRESH_MILLISECONDS = 300_000
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
 
@@ -24,6 +23,12 @@ export function textsOf(xml: string, element: string): string[] {
 
 const encodeStep = (text: string): string =>
   encodeURIComponent(text).replace(/[!'()*]/g, character => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
+
+/** rclone answers a range with 200, which would pass for a server without ranges. */
+const asPartial = (response: Response): Response =>
+  response.status === 200 && response.headers.has('content-range')
+    ? new Response(response.body, { status: 206, headers: response.headers })
+    : response
 
 export interface Call {
   method: string
@@ -40,7 +45,6 @@ export class Bucket {
   readonly #inSlot = limitConcurrency(MAX_CONCURRENT_REQUESTS)
   readonly #signingKeys = new Map<string, ArrayBuffer>()
   #region: string
-  #provided: { credentials: Promise<S3Credentials>; until: number } | undefined
 
   constructor(name: string, { s3 = {}, fetch = globalThis.fetch }: { s3?: S3Options } & HttpOptions) {
     const environment = globalThis.process?.env ?? {}
@@ -56,7 +60,7 @@ export class Bucket {
 
   /** The bucket and the key of `s3://bucket/key`, in which nothing is escaped. */
   static of(location: string, options: { s3?: S3Options } & HttpOptions): [Bucket, string] {
-    const [, name, key = ''] = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/is.exec(location.trim()) ?? []
+    const [, name, key = ''] = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/is.exec(location.trimStart()) ?? []
     if (!name) throw new ParquetError('INVALID_ARGUMENT', 'Expected s3://bucket/key. Credentials go in the s3 option.')
     return [new Bucket(name, options), key]
   }
@@ -68,7 +72,7 @@ export class Bucket {
   async open(key: string, requester: Requester): Promise<ByteSource> {
     return openHttp(
       this.#urlOf(key),
-      { fetch: (_, init) => this.#send(key, init), name: this.locationOf(key) },
+      { fetch: (_, init) => this.#send(key, init).then(asPartial), name: this.locationOf(key) },
       requester,
     )
   }
@@ -111,7 +115,7 @@ export class Bucket {
     const [url, region] = [this.#urlOf(key, query).href, this.#region]
     const send = this.#fetch
     const response = await this.#inSlot(async () => {
-      const credentials = await this.#credentials()
+      const credentials = await resolveCredentials(this.#options.credentials)
       const request = {
         url,
         method: init.method ?? 'GET',
@@ -131,34 +135,6 @@ export class Bucket {
     await response.body?.cancel()
     this.#region = actual
     return this.#send(key, init, query, false)
-  }
-
-  /** Undefined for unsigned requests, which public buckets take. */
-  async #credentials(): Promise<S3Credentials | undefined> {
-    const { credentials } = this.#options
-    if (credentials === undefined) {
-      const {
-        AWS_ACCESS_KEY_ID: accessKeyId,
-        AWS_SECRET_ACCESS_KEY: secretAccessKey,
-        AWS_SESSION_TOKEN,
-      } = globalThis.process?.env ?? {}
-      return accessKeyId && secretAccessKey
-        ? { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined }
-        : undefined
-    }
-    if (typeof credentials !== 'function') return credentials || undefined
-    if (!this.#provided || Date.now() > this.#provided.until) {
-      this.#provided = { credentials: Promise.resolve().then(credentials), until: Date.now() + REFRESH_MILLISECONDS }
-    }
-    const provided = this.#provided
-    try {
-      const { accessKeyId, secretAccessKey, sessionToken, expiration } = await provided.credentials
-      if (expiration) provided.until = new Date(expiration).getTime() - REFRESH_MILLISECONDS
-      return { accessKeyId, secretAccessKey, sessionToken }
-    } catch (cause) {
-      this.#provided = undefined
-      throw new ParquetError('HTTP', `The provider of S3 credentials failed: ${messageOf(cause)}`, { cause })
-    }
   }
 }
 

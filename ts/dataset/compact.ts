@@ -1,12 +1,16 @@
 // C-Store's tuple mover for a folder: each partition's small files become few large ones, in one commit.
+import { folders } from '#platform'
 import { throwIfAborted } from '../abort.js'
-import { ParquetError, placed } from '../errors.js'
+import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { leafName } from '../format/schema.js'
 import { emptyStats, type OpenFile } from '../read/context.js'
 import { DEFAULT_LIMITS } from '../read/limits.js'
-import { describeFile } from '../read/metadata.js'
 import { collectTable, streamBatches } from '../read/results.js'
-import { type CodecName, checkWriteOptions, type WriteOptions } from '../write/options.js'
+import { suggest } from '../suggest.js'
+import { resolveFields } from '../write/fields.js'
+import { layOut } from '../write/layout.js'
+import { checkWriteOptions, type SortColumn } from '../write/options.js'
+import { fieldsToWrite, inheritedOptions, kindOf } from './carry-over.js'
 import { Collection } from './collection.js'
 import { inOrder, openStore } from './discover.js'
 import { DEFAULT_FILE_BYTES, type WrittenFile } from './file-series.js'
@@ -34,11 +38,6 @@ export interface CompactReport {
 
 type Input = Member & { path: string; file: OpenFile }
 
-const CODECS: Record<string, CodecName> = { ZSTD: 'zstd', GZIP: 'gzip', BROTLI: 'brotli', LZ4_RAW: 'lz4' }
-/** They describe the rows or types of one file, and would be false of a merged one. */
-const PER_FILE_METADATA =
-  /^(ARROW:schema|pandas|org\.apache\.spark\.sql\.parquet\.row\.metadata|parquet\.avro\.schema)$/
-
 const add = (sizes: DatasetSize[]): DatasetSize =>
   sizes.reduce(
     (sum, { files, bytes, rows }) => ({ files: sum.files + files, bytes: sum.bytes + bytes, rows: sum.rows + rows }),
@@ -48,12 +47,34 @@ const add = (sizes: DatasetSize[]): DatasetSize =>
 const sizeOf = (inputs: Input[]): DatasetSize =>
   add(inputs.map(({ file }) => ({ files: 1, bytes: file.source.byteLength, rows: file.footer.rowCount })))
 
-function isSorted({ file: { footer } }: Input, { sortBy = [] }: CompactOptions): boolean {
-  const wanted = sortBy.map(key => (typeof key === 'string' ? { column: key } : key))
-  return footer.rowGroups.every(({ sortingColumns = [] }) =>
-    wanted.every(({ column, descending = false }, index) => {
+const sortColumns = ({ sortBy = [] }: CompactOptions): SortColumn[] =>
+  sortBy.map(key => (typeof key === 'string' ? { column: key } : key))
+
+const columnNames = ({ file }: Input): string[] => file.footer.leaves.map(leafName)
+
+/** A column that the files lack, as they do a partition key or one that came later, is the same in all their rows. */
+function sortColumnsIn(inputs: Input[], options: CompactOptions): SortColumn[] {
+  return sortColumns(options).filter(({ column }) => inputs.some(input => columnNames(input).includes(column)))
+}
+
+function checkSortColumns(inputs: Input[], options: CompactOptions): void {
+  if (inputs.length === 0 || !options.sortBy) return
+  const known = new Set(inputs.flatMap(input => [...columnNames(input), ...input.partition.map(([key]) => key)]))
+  const { column } = sortColumns(options).find(key => !known.has(key.column)) ?? {}
+  if (column === undefined) return
+  throw new ParquetError('UNKNOWN_COLUMN', `There is no such column to sort by. ${suggest(column, [...known])}`, {
+    column,
+  })
+}
+
+function isSorted(input: Input, options: CompactOptions): boolean {
+  const { rowGroups, leaves } = input.file.footer
+  const wanted = sortColumnsIn([input], options)
+  return rowGroups.every(({ sortingColumns = [] }) =>
+    wanted.every(({ column, descending = false, nullsFirst = false }, index) => {
       const stated = sortingColumns.at(index)
-      return stated && leafName(footer.leaves[stated.leafIndex]) === column && stated.descending === descending
+      const leaf = stated && leaves[stated.leafIndex]
+      return leaf && leafName(leaf) === column && stated.descending === descending && stated.nullsFirst === nullsFirst
     }),
   )
 }
@@ -61,24 +82,25 @@ function isSorted({ file: { footer } }: Input, { sortBy = [] }: CompactOptions):
 /** Files of under half the target, and any that are not in the order asked for. */
 function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
   const { targetFileBytes = DEFAULT_FILE_BYTES } = options
-  const byFolder = new Map<string, Input[]>()
+  const groups = new Map<string, Input[]>()
   for (const input of inputs) {
     if (2 * input.file.source.byteLength >= targetFileBytes && isSorted(input, options)) continue
-    if (!byFolder.get(folderPart(input.path))?.push(input)) byFolder.set(folderPart(input.path), [input])
+    const key = folderPart(input.path) + kindOf(input.file)
+    if (!groups.get(key)?.push(input)) groups.set(key, [input])
   }
-  return [...byFolder.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
+  return [...groups.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
 }
 
-/** The codec and Bloom filters of the first file, and the metadata on which all agree. */
-function inheritedOptions(group: Input[]): WriteOptions {
-  const all = group.map(({ file }) => describeFile(file.footer, file.source.byteLength))
-  const chunks = all.find(({ rowGroups }) => rowGroups.length > 0)?.rowGroups[0].columns ?? []
-  const isShared = ([key, value]: [string, unknown]): boolean =>
-    !PER_FILE_METADATA.test(key) && all.every(({ keyValue }) => String(keyValue[key]) === String(value))
+function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOptions, 'onProgress'> {
+  const { onProgress: _, ...given } = options
+  const inherited = inheritedOptions(group.map(input => input.file))
   return {
-    codec: CODECS[chunks[0]?.codec],
-    bloomFilters: chunks.flatMap(chunk => (chunk.hasBloomFilter ? [chunk.path.join('.')] : [])),
-    metadata: Object.fromEntries(Object.entries(all[0].keyValue).filter(isShared)),
+    ...given,
+    codec: given.codec ?? inherited.codec,
+    bloomFilters: given.bloomFilters ?? inherited.bloomFilters,
+    encodings: given.encodings ?? inherited.encodings,
+    metadata: { ...inherited.metadata, ...given.metadata },
+    sortBy: sortColumnsIn(group, options),
   }
 }
 
@@ -99,7 +121,7 @@ async function merge(
 ): Promise<WrittenFile[]> {
   const { backend, threads, signal } = options
   const shared = shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal)
-  const collection = new Collection(undefined, group, mergedFields(group), [], shared)
+  const collection = new Collection(undefined, group, fieldsToWrite(mergedFields(group), group[0].file), [], shared)
   // As bytes, so that text which is not UTF-8 is moved as it is.
   const reading = { backend, threads, signal, limits: DEFAULT_LIMITS, string: 'bytes' as const }
   async function* tables(): AsyncGenerator<unknown> {
@@ -113,7 +135,7 @@ async function merge(
     transaction,
     folderPart(group[0].path),
     tables(),
-    { ...inheritedOptions(group), ...options, onProgress: undefined },
+    rewriteOptions(group, options),
     true,
   )
   throwIfAborted(signal)
@@ -137,10 +159,12 @@ async function compactIn(
   if (failure) throw failure
   // One that an append has yet to move into place is left for the next run.
   const inputs = members.filter((member): member is Input => !!member.file && !member.name.endsWith('.staged'))
+  checkSortColumns(inputs, options)
   const groups = chooseInputs(inputs, options)
   for (const group of groups) {
     group.forEach(refuseUnknownTypes)
-    mergedFields(group)
+    // What would fail fails before any folder is changed, and in a dry run too.
+    layOut(resolveFields(mergedFields(group)), rewriteOptions(group, options))
   }
 
   const { files: totalFiles, rows: totalRows } = sizeOf(groups.flat())
@@ -169,11 +193,18 @@ async function compactIn(
 }
 
 export async function compact(folder: string | URL, given?: unknown): Promise<CompactReport> {
+  // An empty path, as from a variable that is not set, would stand for the working folder.
+  if (!(folder instanceof URL) && (typeof folder !== 'string' || folder === ''))
+    throw invalidArgument('the folder', 'a path', folder)
   const options = checkWriteOptions(given, COMPACT_RULES)
   if (/^s3:/i.test(String(folder)))
     throw new ParquetError('UNSUPPORTED', 'Compaction needs a folder: S3 cannot rename, so rows would be seen twice.')
   const store = await openStore(folder, {})
   await store.list(options.signal, 1)
+  if (await (await folders?.())?.kindOfPath(`${store.name}/_spark_metadata`)) {
+    const reason = "A Spark stream lists this folder's files in _spark_metadata, so Spark would not find merged ones."
+    throw new ParquetError('UNSUPPORTED', reason, { source: store.name })
+  }
   const transaction = options.dryRun ? undefined : await store.begin(true, options.signal)
   try {
     return await compactIn(store, transaction, options)

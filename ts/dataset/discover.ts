@@ -8,6 +8,7 @@ import { openSource } from '../io/open.js'
 import { isS3, s3Text } from '../io/s3-options.js'
 import type { Requester, Source } from '../io/source.js'
 import { lazy } from '../lazy.js'
+import { settleAll } from '../promises.js'
 import { loadFooter } from '../read/load-footer.js'
 import type { ResolvedOptions } from '../read/options.js'
 import type { Member } from './member.js'
@@ -105,6 +106,9 @@ async function fromSummary(path: string, options: ResolvedOptions, requester: Re
   return { name: path, members, types: await store.readText(TYPES_FILE, requester.signal) }
 }
 
+/** The partition folders that `root` itself ends in. */
+const partitionsAbove = (root: string): string => /(^|\/)([^/]+=[^/]*\/+)+$/.exec(`${root}/`)?.[0] ?? ''
+
 async function fromStore(
   root: string,
   glob: string | undefined,
@@ -116,7 +120,7 @@ async function fromStore(
   if (!glob) return { name: store.name, members: inOrder(files).map(file => memberOf(file)), types }
   // A pattern that matches a folder takes in its files, and the partitions that it starts in count too.
   const matches = picomatch([glob, `${glob}/**`])
-  const above = /(^|\/)([^/]+=[^/]*\/)+$/.exec(`${root}/`)?.[0] ?? ''
+  const above = partitionsAbove(root)
   return {
     name: `${store.name}/${glob}`,
     members: inOrder(files.filter(file => matches(file.path))).map(file => memberOf(file, above)),
@@ -124,14 +128,25 @@ async function fromStore(
   }
 }
 
+/** A local folder in a list stands for its files. */
+async function fromList(sources: readonly Source[], options: ResolvedOptions, { signal }: Requester): Promise<Found> {
+  const local = await folders?.()
+  const membersOf = async (source: Source, index: number): Promise<Member[]> => {
+    const path = typeof source === 'string' || source instanceof URL ? await pathOf(source) : undefined
+    if (!path || isUrl(path) || (await local?.kindOfPath(path)) !== 'folder')
+      return [listedMember(source, index, options)]
+    const files = await (await openStore(path, options)).list(signal)
+    return inOrder(files).map(file => memberOf(file, partitionsAbove(path)))
+  }
+  return { name: undefined, members: (await settleAll(sources.map(membersOf))).flat() }
+}
+
 export async function discover(
   input: string | URL | readonly Source[],
   options: ResolvedOptions,
   requester: Requester,
 ): Promise<Found> {
-  if (typeof input !== 'string' && !(input instanceof URL)) {
-    return { name: undefined, members: input.map((source, index) => listedMember(source, index, options)) }
-  }
+  if (typeof input !== 'string' && !(input instanceof URL)) return fromList(input, options, requester)
   const text = await pathOf(input)
   const asFile = (): Found => ({ name: undefined, members: [{ ...listedMember(text, 0, options), partition: [] }] })
   if (!isS3(text) && (isUrl(text) || !folders)) return asFile()

@@ -87,7 +87,9 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
     file: path => ({
       ...listed(path),
       async open(requester) {
-        const [realRoot, real] = await inFolder(Promise.all([realpath(root), realpath(join(root, path))]))
+        const [realRoot, real] = await Promise.all([realpath(root), realpath(join(root, path))]).catch(error =>
+          Promise.reject(fileError(error, join(root, path))),
+        )
         if (real.startsWith(realRoot + sep)) return listed(path).open(requester)
         throw new ParquetError('CORRUPT_METADATA', 'This file is a link to a place outside the dataset.', {
           source: join(root, path),

@@ -1,0 +1,122 @@
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { openStore } from '../../ts/dataset/discover.ts'
+import { compact, defineSchema, openDataset, readMetadata, t, writeDataset, writeParquet } from '../../ts/index.ts'
+import { query } from '../support/duckdb.js'
+import { buildFile, primitive, requiredPage, scratchFolder } from '../support/files.js'
+
+const inScratch = scratchFolder()
+const rowsOf = async (input, options) => (await (await openDataset(input, options)).read()).toRows()
+const footersOf = async root => Promise.all((await openDataset(root)).files.map(file => readMetadata(file.path)))
+
+test('compaction keeps the schemas that other writers store, with the columns that they describe', async () => {
+  const root = inScratch('arrow')
+  for (const x of [1, 2]) {
+    await writeDataset(root, [{ x }], { metadata: { 'ARROW:schema': 'narrow', owner: 'me' } })
+    await writeDataset(root, [{ x, y: x }], { metadata: { 'ARROW:schema': 'wide', owner: 'me' } })
+  }
+  await compact(root, { metadata: { added: 'yes' } })
+  const byWidth = (await footersOf(root)).map(({ schema, keyValue }) => [schema.fields.length, keyValue])
+  expect(Object.fromEntries(byWidth)).toEqual({
+    1: { 'ARROW:schema': 'narrow', owner: 'me', added: 'yes' },
+    2: { 'ARROW:schema': 'wide', owner: 'me', added: 'yes' },
+  })
+})
+
+test('under a stored Arrow schema, text keeps to the encodings that pyarrow reads as a dictionary', async () => {
+  const root = inScratch('categories')
+  const rows = Array.from({ length: 1000 }, (_, row) => `a long common prefix ${row}`)
+  for (const end of 'ab')
+    await writeDataset(
+      root,
+      rows.map(text => ({ text: text + end })),
+      { metadata: { 'ARROW:schema': 'any' } },
+    )
+  await compact(root)
+  const [{ rowGroups }] = await footersOf(root)
+  expect(rowGroups[0].columns[0].encodings.join()).not.toContain('DELTA')
+})
+
+test('GeoParquet stays GeoParquet, and coordinate systems stay apart', async () => {
+  const root = inScratch('geo')
+  for (const [x, crs] of ['a', 'a', 'b'].entries()) {
+    const geo = JSON.stringify({ columns: { g: { crs, bbox: [x, x, x, x], geometry_types: ['Point'] } } })
+    await writeDataset(root, [{ g: Uint8Array.of(x) }], { metadata: { geo } })
+  }
+  await compact(root)
+  const byRows = (await footersOf(root)).map(({ numRows, keyValue }) => [numRows, JSON.parse(keyValue.geo).columns.g])
+  expect(Object.fromEntries(byRows)).toEqual({
+    1: { crs: 'b', bbox: [2, 2, 2, 2], geometry_types: ['Point'] },
+    2: { crs: 'a', geometry_types: [] },
+  })
+})
+
+test('sortBy may name a partition key or a column that came later, but no unknown one', async () => {
+  const root = inScratch('sort')
+  for (const row of [{ k: 'a' }, { k: 'a' }, { k: 'b', late: 2 }, { k: 'b', late: 1 }])
+    await writeDataset(root, [{ x: 0, ...row }], { partitionBy: ['k'] })
+  await expect(compact(root, { sortBy: ['lat'], dryRun: true })).rejects.toMatchObject({ code: 'UNKNOWN_COLUMN' })
+  await compact(root, { sortBy: ['k', 'late'] })
+  expect((await rowsOf(root)).map(row => row.late)).toEqual([null, null, 1, 2])
+  expect((await compact(root, { sortBy: ['k', 'late'] })).partitions).toEqual([])
+  expect((await compact(root, { sortBy: [{ column: 'late', nullsFirst: true }] })).partitions).toHaveLength(1)
+})
+
+test('a file that a summary lists and a compaction has removed is named in the error', async () => {
+  const store = await openStore(inScratch('stale'), {})
+  await expect(store.file('k=a/gone.parquet').open({})).rejects.toThrow('gone.parquet')
+})
+
+test('an empty path does not compact the working folder', async () => {
+  await expect(compact('', { dryRun: true })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' })
+})
+
+test('a stored column is never hidden by the partition key of other files', async () => {
+  const root = inScratch('mixed')
+  mkdirSync(`${root}/k=new`, { recursive: true })
+  await writeParquet(`${root}/k=new/a.parquet`, [{ x: 1 }])
+  await writeParquet(`${root}/old.parquet`, [{ x: 2, k: 'old' }])
+  for (const filter of [undefined, { k: 'old' }, { k: 'new' }])
+    await expect(rowsOf(root, { filter })).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH', column: 'k' })
+})
+
+test('timestamps keep their time of day as partition values, and a list may name folders', async () => {
+  const root = inScratch('times')
+  const rows = [1, 2].map(x => ({ x, at: new Date(Date.UTC(2024, 0, 1, x, 0, 0, 5)) }))
+  await writeDataset(root, rows, { partitionBy: ['at'], schema: defineSchema({ x: t.int32(), at: t.timestamp('ms') }) })
+  expect((await rowsOf(root, { filter: { at: rows[1].at } })).map(row => row.x)).toEqual([2])
+  const folders = readdirSync(root).flatMap(name => (name.startsWith('at=') ? [`${root}/${name}/`] : []))
+  expect(await rowsOf(folders)).toEqual(rows.map(({ x, at }) => ({ x, at: at.toISOString() })))
+})
+
+test('a column that only other partitions have is null, to the filter and in the rows', async () => {
+  const root = inScratch('late')
+  for (const row of [{ k: 'a' }, { k: 'b', late: 1 }])
+    await writeDataset(root, [{ x: 0, ...row }], { partitionBy: ['k'] })
+  expect(await rowsOf(root, { filter: { k: 'a', late: 1 } })).toEqual([])
+  expect(await rowsOf(root, { filter: { k: 'a' }, columns: ['late'] })).toEqual([{ late: null }])
+})
+
+test("the folder of a Spark stream is not compacted behind its log's back", async () => {
+  const root = inScratch('stream')
+  mkdirSync(`${root}/_spark_metadata`, { recursive: true })
+  await expect(compact(root)).rejects.toMatchObject({ code: 'UNSUPPORTED' })
+})
+
+test("Spark's INT96 becomes an instant in microseconds, which Spark reads as the same type", async () => {
+  const root = inScratch('int96')
+  const JULIAN_DAY_OF_1970 = 2_440_588
+  const value = Buffer.alloc(12)
+  value.writeBigInt64LE(5000n)
+  value.writeInt32LE(JULIAN_DAY_OF_1970, 8)
+  const file = buildFile(
+    [primitive('REQUIRED', 'INT96', 'at')],
+    [{ rowCount: 1, chunks: [{ pages: [requiredPage([value], 'INT96')] }] }],
+    { 5: [{ 1: 'org.apache.spark.sql.parquet.row.metadata', 2: '{}' }] },
+  )
+  mkdirSync(root)
+  for (const name of ['a', 'b']) writeFileSync(`${root}/${name}.parquet`, file)
+  await compact(root)
+  expect(await footersOf(root)).toMatchObject([{ schema: { fields: [{ type: 'timestamp', unit: 'us', utc: true }] } }])
+  expect(await query(`SELECT epoch_us("at")::INT AS us FROM '${root}/*.parquet'`)).toEqual([{ us: 5 }, { us: 5 }])
+})

@@ -7,7 +7,7 @@ import type { ColumnSelector, Filter, ReadOptions } from '../index.js'
 export class UsageError extends Error {}
 
 type Flags = NonNullable<ParseArgsConfig['options']>
-type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
+export type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
 
 export function parseFlags<const Options extends Flags>(args: string[], options: Options): Parsed<Options> {
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
@@ -22,18 +22,22 @@ export function parseFlags<const Options extends Flags>(args: string[], options:
   }
 }
 
-export function onlyFile(positionals: string[]): string {
-  if (positionals.length === 1) return positionals[0]
-  throw new UsageError(`Expected one file, or - for standard input, but received ${positionals.length}.`)
-}
-
-const badValue = (flag: string, expected: string, text: string): UsageError =>
+export const badValue = (flag: string, expected: string, text: string): UsageError =>
   new UsageError(`Expected ${expected} for ${flag}, but received ${JSON.stringify(text)}.`)
 
-export function wholeNumber(flag: string, text: string | undefined): number | undefined {
+export function wholeNumber(flag: string, text: string | undefined, least = 0): number | undefined {
   if (text === undefined) return undefined
-  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
-  throw badValue(flag, 'a whole number', text)
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text)
+  throw badValue(flag, least > 0 ? `a whole number from ${least}` : 'a whole number', text)
+}
+
+/** `kB`, `MB` and `GB` count in thousands, as in the reports, and `KiB`, `MiB` and `GiB` in 1,024s. */
+export function byteSize(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined
+  const [, number, prefix = ' ', binary] = /^(\d+(?:\.\d+)?) ?(?:([kmg])(i)?)?b?$/.exec(text.toLowerCase()) ?? []
+  const bytes = Math.round(Number(number) * (binary ? 1024 : 1000) ** ' kmg'.indexOf(prefix))
+  if (Number.isSafeInteger(bytes) && bytes > 0) return bytes
+  throw badValue(flag, 'a size such as 128MB', text)
 }
 
 export function choice<const Choice extends string>(
@@ -47,13 +51,16 @@ export function choice<const Choice extends string>(
 
 export const COLUMNS_USAGE = `  --columns a,b.c  Only these columns. Write \\, for a comma in a name, and #0 for a position`
 
-/** Commas divide names, `#2` is a position, and a backslash makes a comma, a # or a backslash plain. */
+const itemsOf = (list: string): string[] =>
+  Array.from(`${list},`.matchAll(/((?:\\[\\,](?!$)|[^,])*),/g), match => match[1])
+const unescapeItem = (item: string): string => item.replace(/\\([\\,#])/g, '$1')
+
+/** Commas divide names, and a backslash makes a comma, a # or a backslash plain. */
+export const nameList = (lists: string[] | undefined): string[] | undefined => lists?.flatMap(itemsOf).map(unescapeItem)
+
+/** As `nameList`, and `#2` is a position. */
 export function columnList(lists: string[] | undefined): ColumnSelector[] | undefined {
-  return lists?.flatMap(list =>
-    [...`${list},`.matchAll(/((?:\\[\\,](?!$)|[^,])*),/g)].map(([, name]) =>
-      /^#\d+$/.test(name) ? Number(name.slice(1)) : name.replace(/\\([\\,#])/g, '$1'),
-    ),
-  )
+  return lists?.flatMap(itemsOf).map(item => (/^#\d+$/.test(item) ? Number(item.slice(1)) : unescapeItem(item)))
 }
 
 const QUOTING_ADVICE = `Put it in single quotes, so that the shell leaves " and $ alone: --filter '{"price":{"$gt":100}}'`

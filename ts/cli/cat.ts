@@ -1,11 +1,12 @@
-import { choice, onlyFile, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
+import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
 import { csvFormat, jsonLinesFormat, linesOf, tableFormat } from './formats.js'
-import { withInput } from './input.js'
+import { INPUT_USAGE, withInput } from './input.js'
 import { print } from './output.js'
 
-export const usage = `Usage: marquetry cat FILE [options]
+export const usage = `Usage: marquetry cat INPUT... [options]
 
-Prints the rows of FILE, or of standard input if FILE is -.
+Prints the rows of INPUT.
+${INPUT_USAGE}
 
 ${QUERY_USAGE}
   --format NAME    table (the default), jsonl or csv
@@ -35,11 +36,11 @@ export async function run(args: string[]): Promise<void> {
     string: choice('--string', flags.string, ['string', 'bytes']),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
   }
-  await withInput(onlyFile(positionals), options, async file => {
-    const empty = await file.read({ limit: 0 })
+  await withInput(positionals, options, async input => {
+    const empty = await input.read({ limit: 0 })
     const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
     let hasRows = false
-    for await (const table of file.batches()) {
+    for await (const table of input.batches()) {
       if (!hasRows) await print(format.header(table))
       hasRows = true
       await print(linesOf(table, format))

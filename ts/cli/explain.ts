@@ -1,16 +1,17 @@
 import { RULE_NAMES, showBytesToRead } from '../display/plan.js'
 import { sum } from '../display/sum.js'
 import { escapeControls, showCount, showSize } from '../display/text.js'
-import type { Explanation, RowGroupExplanation } from '../index.js'
-import { onlyFile, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './arguments.js'
-import { jsonByRowGroup } from './formats.js'
-import { withInput } from './input.js'
+import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanation } from '../index.js'
+import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './arguments.js'
+import { jsonByItem } from './formats.js'
+import { INPUT_USAGE, withInput } from './input.js'
 import { print } from './output.js'
 import { alignRows } from './terminal.js'
 
-export const usage = `Usage: marquetry explain FILE [options]
+export const usage = `Usage: marquetry explain INPUT... [options]
 
 Shows what cat would skip with the same options, by which rule, and how much it would read.
+${INPUT_USAGE}
 
 ${QUERY_USAGE}
   --json           The whole plan, with the byte ranges of every column`
@@ -25,38 +26,64 @@ function showRuns(numbers: number[]): string {
   return runs.join(', ') + (firsts.length > MAX_RUNS ? ', …' : '')
 }
 
-function outcomeLines(rowGroups: RowGroupExplanation[]): string[] {
-  const outcomes = [
-    [undefined, 'Read'],
-    ...Object.entries(RULE_NAMES).map(([rule, name]) => [rule, `Skipped by ${name}`]),
-  ]
-  const rows = outcomes.flatMap(([rule, label = '']) => {
+const OUTCOMES: [rule: string | undefined, label: string][] = [
+  [undefined, 'Read'],
+  ['partition', 'Skipped by partition'],
+  ...Object.entries(RULE_NAMES).map(([rule, name]): [string, string] => [rule, `Skipped by ${name}`]),
+]
+
+/** The numbers of row groups mean something only within one file. */
+function rowGroupLines(rowGroups: RowGroupExplanation[], showsWhich: boolean): string[] {
+  const rows = OUTCOMES.flatMap(([rule, label]) => {
     const groups = rowGroups.filter(group => group.skippedBy === rule)
     const counts = [groups.length, sum(groups, group => group.numRows)].map(showCount)
     return groups.length > 0 ? [[label, ...counts, showRuns(groups.map(group => group.rowGroup))]] : []
   })
-  return rows.length > 0 ? ['', ...alignRows([['', 'Row groups', 'Rows', 'Which'], ...rows], [false, true, true])] : []
+  const table = [['', 'Row groups', 'Rows', 'Which'], ...rows].map(cells => (showsWhich ? cells : cells.slice(0, -1)))
+  return rows.length > 0 ? ['', ...alignRows(table, [false, true, true])] : []
 }
 
-function reportLines(plan: Explanation): string[] {
-  const { rowGroups, pagesSkipped, indexBytes, advice } = plan
-  const rowsToRead = sum(rowGroups, group => group.rowsToRead)
+function fileLines(files: FileExplanation[]): string[] {
+  const labels = files.map(({ skippedBy, plan }) =>
+    plan?.rowGroupsToRead === 0
+      ? 'Skipped with all their row groups'
+      : OUTCOMES.find(([rule]) => rule === skippedBy)?.[1],
+  )
+  const rows = [...new Set(labels)]
+    .sort()
+    .map(label => [`${label}`, showCount(labels.filter(each => each === label).length)])
+  return ['', ...alignRows([['', 'Files'], ...rows], [false, true])]
+}
+
+function reportLines(plan: Explanation | DatasetExplanation): string[] {
+  const { pagesSkipped, indexBytes, advice } = plan
+  const isDataset = 'files' in plan
+  const rowGroups = isDataset ? plan.files.flatMap(file => file.plan?.rowGroups ?? []) : plan.rowGroups
+  const rowsToRead = showCount(sum(rowGroups, group => group.rowsToRead))
+  const outOf = `of ${showCount(sum(rowGroups, group => group.numRows))}`
   return [
     ...alignRows([
+      ...(isDataset ? [['Files to read', `${showCount(plan.filesToRead)} of ${showCount(plan.files.length)}`]] : []),
       ['Bytes to read', showBytesToRead(plan)],
-      ['Rows to read', `${showCount(rowsToRead)} of ${showCount(sum(rowGroups, group => group.numRows))}`],
+      ['Rows to read', isDataset ? rowsToRead : `${rowsToRead} ${outOf}`],
       ...(pagesSkipped > 0 ? [['Pages skipped', `${showCount(pagesSkipped)} in the row groups that are read`]] : []),
       ...(indexBytes > 0 ? [['Indexes read', showSize(indexBytes)]] : []),
     ]),
-    ...outcomeLines(rowGroups),
-    ...(advice.length > 0 ? ['', 'Advice', ...advice.map(line => `  ${escapeControls(line)}`)] : []),
+    ...(isDataset ? fileLines(plan.files) : []),
+    ...rowGroupLines(rowGroups, !isDataset),
+    ...(advice.length > 0
+      ? ['', 'Advice', ...advice.map(line => `  ${escapeControls(line.replace('compact()', 'marquetry compact'))}`)]
+      : []),
   ]
 }
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, { ...QUERY_FLAGS, json: { type: 'boolean' } })
-  await withInput(onlyFile(positionals), queryOptions(flags), async file => {
-    const plan = await file.explain()
-    await print(flags.json ? jsonByRowGroup(plan) : reportLines(plan))
+  const { filter, ...options } = queryOptions(flags)
+  // A dataset that is opened with the filter would not know of the files that it skips.
+  await withInput(positionals, options, async input => {
+    const plan = await input.explain({ filter })
+    if (!flags.json) return print(reportLines(plan))
+    return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
   })
 }

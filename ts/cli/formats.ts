@@ -77,9 +77,10 @@ export function csvFormat(fields: Field[], isRaw: boolean): Format {
   }
 }
 
-/** A line for each row group, since the whole may be longer than a string can be. */
-export function* jsonByRowGroup({ rowGroups, ...summary }: { rowGroups: object[] }): Generator<string> {
-  yield `${toJson(summary).slice(0, -1)},"rowGroups":[`
-  for (const [index, group] of rowGroups.entries()) yield toJson(group) + (index < rowGroups.length - 1 ? ',' : '')
+/** A line for each item of the list under `key`, since the whole may be longer than a string can be. */
+export function* jsonByItem<Key extends string>(whole: Record<NoInfer<Key>, object[]>, key: Key): Generator<string> {
+  const { [key]: items, ...summary } = whole
+  yield `${toJson(summary).slice(0, -1)},${quote(key)}:[`
+  for (const [index, item] of items.entries()) yield toJson(item) + (index < items.length - 1 ? ',' : '')
   yield ']}'
 }

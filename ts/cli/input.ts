@@ -1,8 +1,16 @@
 import { randomUUID } from 'node:crypto'
-import { type FileHandle, open, unlink, writeFile } from 'node:fs/promises'
+import { type FileHandle, open, stat, unlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { openParquet, ParquetError, type ParquetFile, type ReadOptions, type Source } from '../index.js'
+import {
+  type Dataset,
+  openDataset,
+  openParquet,
+  ParquetError,
+  type ParquetFile,
+  type ReadOptions,
+  type Source,
+} from '../index.js'
 import { UsageError } from './arguments.js'
 
 type Use = (file: ParquetFile) => Promise<void>
@@ -45,7 +53,37 @@ async function withStandardInput(options: ReadOptions, use: Use): Promise<void> 
   }
 }
 
-/** Opens the file that a command line names, where `-` is standard input. */
-export function withInput(name: string, options: ReadOptions, use: Use): Promise<void> {
-  return name === '-' ? withStandardInput(options, use) : withSource(name, options, use)
+export const INPUT_USAGE = `INPUT is a file, a URL, - for standard input, or a dataset: a folder, a glob, an s3:// prefix, a _metadata file or
+several files and folders.`
+
+/** What exists under this very name is no glob, whatever its characters. */
+async function mayBeDataset(name: string): Promise<boolean> {
+  if (/^[a-z][a-z\d+.-]+:\/\//i.test(name)) return /^s3:/i.test(name)
+  if (/(^|[\\/])_metadata$/.test(name)) return true
+  return stat(name).then(
+    stats => stats.isDirectory(),
+    () => /[*?[{]/.test(name),
+  )
+}
+
+/** Opens what a command line names. */
+export async function withInput(
+  names: string[],
+  options: ReadOptions,
+  use: (input: ParquetFile | Dataset) => Promise<void>,
+): Promise<void> {
+  const [name] = names
+  const isAlone = names.length === 1
+  if (names.length === 0) throw new UsageError('Expected one file or more, a folder, or - for standard input.')
+  if (isAlone && name === '-') return withStandardInput(options, use)
+  if (names.includes('-')) throw new UsageError('Standard input cannot be read together with other files.')
+  if (isAlone && !(await mayBeDataset(name))) return withSource(name, options, use)
+  const dataset = await openDataset(isAlone ? name : names, options)
+  try {
+    // Only a listing tells an object on S3 from a prefix.
+    const isObject = isAlone && /^s3:/i.test(name) && dataset.files[0]?.path === name
+    await (isObject ? withSource(name, options, use) : use(dataset))
+  } finally {
+    await dataset.close()
+  }
 }

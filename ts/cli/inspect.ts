@@ -1,18 +1,20 @@
-import { partsOf, typeName } from '../display/fields.js'
 import { sum } from '../display/sum.js'
 import { showCount, showSize, showText } from '../display/text.js'
 import { showValue } from '../display/values.js'
-import type { Field, FileMetadata, RowGroupMetadata, Schema } from '../index.js'
-import { COLUMNS_USAGE, columnList, onlyFile, parseFlags } from './arguments.js'
+import { type Field, type FileMetadata, ParquetFile, type RowGroupMetadata } from '../index.js'
+import { COLUMNS_USAGE, columnList, parseFlags } from './arguments.js'
 import { totalsOf } from './column-totals.js'
-import { jsonByRowGroup } from './formats.js'
-import { withInput } from './input.js'
+import { jsonByItem } from './formats.js'
+import { INPUT_USAGE, withInput } from './input.js'
+import { datasetLines, describeDataset } from './inspect-dataset.js'
 import { print } from './output.js'
+import { type Section, schemaSection, sectionLines } from './sections.js'
 import { alignRows } from './terminal.js'
 
-export const usage = `Usage: marquetry inspect FILE [options]
+export const usage = `Usage: marquetry inspect INPUT... [options]
 
-Describes FILE, or standard input if FILE is -, from its footer.
+Describes INPUT from its footers.
+${INPUT_USAGE}
 
 ${COLUMNS_USAGE}
   --all            Do not shorten long lists
@@ -24,27 +26,9 @@ const FLAGS = {
   json: { type: 'boolean' },
 } as const
 
-const BRIEF_LINES = { schema: 40, columns: 40, rowGroups: 10, keyValue: 10 }
+const BRIEF_LINES = { columns: 40, rowGroups: 10, keyValue: 10 }
 const MAX_BOUND_LENGTH = 32
 const MAX_METADATA_LENGTH = 80
-
-interface Section<Item> {
-  title: string
-  items: Item[]
-  briefLines: number
-  headings?: string[]
-  toRight?: boolean[]
-  cells(item: Item, index: number): string[]
-}
-
-function sectionLines<Item>(section: Section<Item>, showsAll: boolean): string[] {
-  const { title, items, briefLines, headings, toRight, cells } = section
-  if (items.length === 0) return []
-  const rows = (showsAll ? items : items.slice(0, briefLines)).map(cells)
-  const lines = alignRows(headings ? [headings, ...rows] : rows, toRight)
-  if (rows.length < items.length) lines.push(`… and ${showCount(items.length - rows.length)} more (--all lists them)`)
-  return ['', title, ...lines.map(line => `  ${line}`)]
-}
 
 function showBriefly(value: unknown, maxLength: number): string {
   if (value === undefined) return '-'
@@ -52,21 +36,6 @@ function showBriefly(value: unknown, maxLength: number): string {
   const isCut = text.length > maxLength && (typeof value === 'string' || value instanceof Uint8Array)
   return isCut ? `${text.slice(0, maxLength - 1).replace(/\p{Surrogate}$/u, '')}…` : text
 }
-
-function schemaRows(field: Field, indent = ''): string[][] {
-  const physicalType = 'physicalType' in field ? field.physicalType : ''
-  return [
-    [indent + showText(field.name), typeName(field), field.nullable ? 'optional' : 'required', physicalType],
-    ...partsOf(field).flatMap(part => schemaRows(part, `${indent}  `)),
-  ]
-}
-
-const schemaSection = ({ fields }: Schema): Section<string[]> => ({
-  title: 'Schema',
-  items: fields.flatMap(field => schemaRows(field)),
-  briefLines: BRIEF_LINES.schema,
-  cells: row => row,
-})
 
 const rowGroupSection = (rowGroups: RowGroupMetadata[]): Section<RowGroupMetadata> => ({
   title: 'Row groups',
@@ -144,11 +113,16 @@ function narrow(metadata: FileMetadata, fields: Field[]): FileMetadata {
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
-  const name = onlyFile(positionals)
   const columns = columnList(flags.columns)
-  await withInput(name, {}, async file => {
-    const chosen = columns && (await file.read({ columns, limit: 0 })).schema.fields
-    const metadata = chosen ? narrow(file.metadata, chosen) : file.metadata
-    await print(flags.json ? jsonByRowGroup(metadata) : reportLines(name, metadata, flags.all ?? false))
+  await withInput(positionals, {}, async input => {
+    if (!(input instanceof ParquetFile)) {
+      const description = await describeDataset(input, columns)
+      return print(flags.json ? jsonByItem(description, 'files') : datasetLines(description, flags.all ?? false))
+    }
+    const chosen = columns && (await input.read({ columns, limit: 0 })).schema.fields
+    const metadata = chosen ? narrow(input.metadata, chosen) : input.metadata
+    await print(
+      flags.json ? jsonByItem(metadata, 'rowGroups') : reportLines(positionals[0], metadata, flags.all ?? false),
+    )
   })
 }

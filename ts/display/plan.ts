@@ -12,7 +12,7 @@ export const RULE_NAMES: Record<Rule, string> = {
   range: 'offset and limit',
 }
 
-export function showBytesToRead({ bytesToRead, fileBytes }: Explanation): string {
+export function showBytesToRead({ bytesToRead, fileBytes }: Pick<Explanation, 'bytesToRead' | 'fileBytes'>): string {
   if (bytesToRead === 0) return `none of ${showSize(fileBytes)}`
   const percent = (100 * bytesToRead) / fileBytes
   const share = percent < 0.1 ? 'under 0.1' : percent.toFixed(1)

@@ -19,8 +19,8 @@ import {
 } from '../validate.js'
 import type { SchemaDescription } from './schema-builder.js'
 
-const CODEC_NAMES = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
-const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split'] as const
+export const CODEC_NAMES = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
+export const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split'] as const
 
 export type CodecName = (typeof CODEC_NAMES)[number]
 export type EncodingName = (typeof ENCODING_NAMES)[number]

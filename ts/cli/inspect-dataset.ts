@@ -1,0 +1,55 @@
+import { sum } from '../display/sum.js'
+import { showCount, showSize, showText } from '../display/text.js'
+import { toJson } from '../display/values.js'
+import type { ColumnSelector, Dataset, DatasetFile, Schema } from '../index.js'
+import { type Section, schemaSection, sectionLines } from './sections.js'
+import { alignRows } from './terminal.js'
+
+const BRIEF_FILES = 10
+
+interface DatasetDescription {
+  numRows: number
+  byteLength: number
+  schema: Schema
+  partitionKeys: string[]
+  files: DatasetFile[]
+}
+
+export async function describeDataset(dataset: Dataset, columns?: ColumnSelector[]): Promise<DatasetDescription> {
+  // Planning a read loads the footers that a summary file stood in for, and reports any that is damaged.
+  const chosen = new Set((await dataset.read({ columns, limit: 0 })).columnNames)
+  const { files, schema } = dataset
+  return {
+    numRows: sum(files, file => file.numRows ?? 0),
+    byteLength: sum(files, file => file.byteLength ?? 0),
+    schema: { fields: schema.fields.filter(field => chosen.has(field.name)) },
+    partitionKeys: schema.fields.map(field => field.name).filter(name => Object.hasOwn(files[0].partition, name)),
+    files,
+  }
+}
+
+const fileSection = (files: DatasetFile[]): Section<DatasetFile> => ({
+  title: 'Files',
+  items: files,
+  briefLines: BRIEF_FILES,
+  headings: ['rows', 'size', 'path'],
+  toRight: [true, true],
+  cells: ({ numRows = 0, byteLength = 0, path }) => [showCount(numRows), showSize(byteLength), showText(path)],
+})
+
+export function datasetLines(description: DatasetDescription, showsAll: boolean): string[] {
+  const { numRows, byteLength, schema, partitionKeys, files } = description
+  const partitionCount = new Set(files.map(file => toJson(file.partition))).size
+  const partitions = `${showCount(partitionCount)}, by ${partitionKeys.map(showText).join(', ')}`
+  return [
+    ...alignRows([
+      ['Files', showCount(files.length)],
+      ['Size', showSize(byteLength)],
+      ['Rows', showCount(numRows)],
+      ['Columns', showCount(schema.fields.length)],
+      ...(partitionKeys.length > 0 ? [['Partitions', partitions]] : []),
+    ]),
+    ...sectionLines(schemaSection(schema), showsAll),
+    ...sectionLines(fileSection(files), showsAll),
+  ]
+}

@@ -47,12 +47,13 @@ struct Task {
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env env, Napi::Object exports) {
-    DefineAddon(exports,
-                {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
-                 InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::allocate>("allocate"),
-                 InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
-                 InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceValue("codecs", list(env, kCodecs)),
-                 InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+    DefineAddon(
+        exports,
+        {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
+         InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::allocate>("allocate"),
+         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
+         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
+         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
   }
 
  private:
@@ -169,6 +170,22 @@ class Addon : public Napi::Addon<Addon> {
     const size_t size =
         read_cached(info[0].As<Napi::Number>(), {target.Data(), target.ByteLength()}, info[2].As<Napi::Number>());
     return Napi::Number::New(info.Env(), static_cast<double>(size));
+  }
+
+  // Gives `[bytes, mtimeMs]`, or undefined.
+  Napi::Value read_file(const Napi::CallbackInfo& info) {
+    const std::string path = info[0].As<Napi::String>();
+    if (path.find('\0') != std::string::npos) return info.Env().Undefined();
+    Napi::Uint8Array bytes;
+    const auto modified = read_cached_file(path.c_str(), info[1].As<Napi::Number>().Uint32Value(), [&](size_t size) {
+      bytes = Napi::Uint8Array::New(info.Env(), size);
+      return std::span(bytes.Data(), size);
+    });
+    if (!modified) return info.Env().Undefined();
+    Napi::Array pair = Napi::Array::New(info.Env(), 2);
+    pair.Set(0u, bytes);
+    pair.Set(1u, *modified);
+    return pair;
   }
 
   using Tasks = std::list<std::shared_ptr<Task>>;

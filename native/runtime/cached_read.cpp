@@ -2,6 +2,7 @@
 
 #ifdef __linux__
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -19,15 +20,51 @@ size_t read_cached([[maybe_unused]] int descriptor, [[maybe_unused]] std::span<u
   return 0;
 }
 
-bool has_cached_path([[maybe_unused]] const char* path) {
 #ifdef SYS_openat2
-  // As in <linux/openat2.h>, which older systems lack.
-  constexpr uint64_t kResolveCached = 0x20;
-  const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, kResolveCached};
-  const long descriptor = syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how));
-  if (descriptor >= 0) return close(static_cast<int>(descriptor)) == 0;
-#endif
-  return false;
+namespace {
+
+class CachedFile {
+ public:
+  CachedFile(const char* path, uint64_t flags) {
+    // As in <linux/openat2.h>, which older systems lack.
+    constexpr uint64_t kResolveCached = 0x20;
+    const uint64_t how[] = {flags | O_CLOEXEC, 0, kResolveCached};
+    descriptor = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how)));
+  }
+  CachedFile(const CachedFile&) = delete;
+  ~CachedFile() {
+    if (descriptor >= 0) close(descriptor);
+  }
+
+  int descriptor;
+};
+
+// Rounds as Node's `mtimeMs` does.
+double modified(const struct stat& status) {
+  return static_cast<double>(status.st_mtim.tv_sec) * 1e3 + static_cast<double>(status.st_mtim.tv_nsec) / 1e6;
 }
+
+}  // namespace
+
+bool has_cached_path(const char* path) { return CachedFile(path, O_PATH).descriptor >= 0; }
+
+std::optional<double> read_cached_file(const char* path, size_t max_size,
+                                       const std::function<std::span<uint8_t>(size_t)>& allocate) {
+  const CachedFile file(path, O_RDONLY | O_NONBLOCK);
+  struct stat before, after;
+  if (file.descriptor < 0 || fstat(file.descriptor, &before) != 0 || !S_ISREG(before.st_mode)) return std::nullopt;
+  const auto size = static_cast<size_t>(before.st_size);
+  if (size > max_size || read_cached(file.descriptor, allocate(size), 0) != size) return std::nullopt;
+  const bool is_same =
+      fstat(file.descriptor, &after) == 0 && after.st_size == before.st_size && modified(after) == modified(before);
+  return is_same ? std::optional(modified(before)) : std::nullopt;
+}
+#else
+bool has_cached_path(const char*) { return false; }
+
+std::optional<double> read_cached_file(const char*, size_t, const std::function<std::span<uint8_t>(size_t)>&) {
+  return std::nullopt;
+}
+#endif
 
 }  // namespace marquetry

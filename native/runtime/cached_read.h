@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 
 namespace marquetry {
@@ -11,5 +13,10 @@ size_t read_cached(int descriptor, std::span<uint8_t> target, int64_t position);
 
 // Whether the system can look `path` up without waiting for a disk or a server.
 bool has_cached_path(const char* path);
+
+// Reads a whole file of up to `max_size` bytes into what `allocate` gives, and returns its time of change in
+// milliseconds. Returns nothing if any step would wait or fails, or if the file changes meanwhile.
+std::optional<double> read_cached_file(const char* path, size_t max_size,
+                                       const std::function<std::span<uint8_t>(size_t)>& allocate);
 
 }  // namespace marquetry

@@ -270,7 +270,8 @@ test('splits survive JSON, and together give the rows of the read', async () => 
 test('no descriptor is held, and a file that goes or changes is an error', async () => {
   const root = await folderWith({ a: [{ x: 1 }], b: [{ x: 2 }] })
   const descriptors = readdirSync('/dev/fd').length
-  const dataset = await openDataset(root)
+  const dataset = await openDataset(root, { limits: { cacheBytes: 0 } })
+  const keeping = await openDataset(root)
   const seen = []
   for await (const { x } of dataset.rows()) seen.push(x)
   expect([seen, readdirSync('/dev/fd').length]).toEqual([[1, 2], descriptors])
@@ -278,4 +279,9 @@ test('no descriptor is held, and a file that goes or changes is an error', async
   await expect(dataset.read()).rejects.toMatchObject({ code: 'SOURCE_CHANGED', source: `${root}/b` })
   rmSync(`${root}/a`)
   await expect(dataset.read()).rejects.toThrow(/has gone/)
+  const kept = await keeping.read().then(
+    table => table.toRows(),
+    error => error.code,
+  )
+  expect([[{ x: 1 }, { x: 2 }], 'SOURCE_CHANGED']).toContainEqual(kept)
 })

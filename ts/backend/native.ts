@@ -20,6 +20,7 @@ interface Addon {
   release(buffer: ArrayBufferLike): void
   hasCachedPath: CachedAccess['hasPath']
   readCached: CachedAccess['read']
+  readCachedFile: CachedAccess['readFile']
 }
 
 let loaded: Addon | undefined
@@ -28,6 +29,7 @@ let loaded: Addon | undefined
 export const cachedAccess: CachedAccess = {
   hasPath: path => loaded?.hasCachedPath(path) ?? false,
   read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
+  readFile: (path, maxBytes) => loaded?.readCachedFile(path, maxBytes),
 }
 
 const MIN_INPUT_BYTES = 2 ** 14

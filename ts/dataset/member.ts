@@ -33,17 +33,21 @@ export interface Shared {
   limits: Limits
   cache: IndexCache
   schemas: SchemaMemo
+  /** How much more of small files may stay in memory, which spares opening them twice. */
+  spareBytes: number
   closed: AbortSignal
 }
 
-async function load(member: Member, { limits, cache, schemas, closed }: Shared, requester: Requester): Promise<void> {
+async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {
+  const { limits, cache, schemas, closed } = shared
   const source = await member.open(requester)
   try {
     const footer = await loadFooter(source, requester, limits, schemas)
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.
-    await source.rest?.()
+    shared.spareBytes -= source.whole?.length ?? 0
+    await source.rest?.(shared.spareBytes < 0)
   }
 }
 

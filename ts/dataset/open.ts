@@ -20,7 +20,7 @@ import { partitionFields, readTypes } from './partitions.js'
 const OPEN_ATTEMPTS = 3
 
 export function shareAmongFiles(limits: Limits, closed: AbortSignal): Shared {
-  return { limits, closed, cache: new IndexCache(limits.cacheBytes), schemas: new Map() }
+  return { limits, closed, cache: new IndexCache(limits.cacheBytes), schemas: new Map(), spareBytes: limits.cacheBytes }
 }
 
 export function mergedFields(members: Member[], keys: PrimitiveField[] = []): Field[] {

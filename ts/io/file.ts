@@ -11,10 +11,12 @@ export interface CachedAccess {
   hasPath(path: string): boolean
   /** Returns how much it could read. */
   read(descriptor: number, target: Uint8Array, byteOffset: number): number
+  /** A whole small file, or nothing. */
+  readFile(path: string, maxBytes: number): [bytes: Uint8Array, mtimeMs: number] | undefined
 }
 
 /** Tells two files of one name apart. */
-export const versionOf = ({ size, mtimeMs }: Stats): string => `${size} ${mtimeMs}`
+export const versionOf = ({ size, mtimeMs }: Pick<Stats, 'size' | 'mtimeMs'>): string => `${size} ${mtimeMs}`
 
 /** One system call reads less than 2 GiB. */
 const MAX_READ = 2 ** 30

@@ -40,8 +40,10 @@ export interface ByteSource {
   readonly costs: Costs
   /** Differs if a local file of this name is another. */
   readonly version?: string
-  /** Lets go of what it can, since it is one of many and its next read may be long in coming. */
-  rest?(): Promise<void>
+  /** All of it, while that is in memory. */
+  readonly whole?: Uint8Array
+  /** Lets go of what it can, `whole` only if asked, since it is one of many and its next read may be long in coming. */
+  rest?(dropsWhole: boolean): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
   /** Throws if what was read so far may be of two versions. For a source that does not check each read. */

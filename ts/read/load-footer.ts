@@ -45,7 +45,8 @@ export async function loadFooter(
     return target
   }
   const tailOffset = Math.max(source.byteLength - TAIL_BYTES, 0)
-  const tail = await read(tailOffset, new Uint8Array(source.byteLength - tailOffset))
+  const tail =
+    source.whole?.subarray(tailOffset) ?? (await read(tailOffset, new Uint8Array(source.byteLength - tailOffset)))
 
   const magic = source.byteLength < MAGIC_BYTES + TRAILER_BYTES ? '' : latin1(tail.subarray(-MAGIC_BYTES))
   if (magic === 'PARE') throw new ParquetError('ENCRYPTED', 'The file is encrypted, which this version cannot read.')

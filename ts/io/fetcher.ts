@@ -57,7 +57,8 @@ export class Fetcher {
   async withLease<T>(work: (lease: Lease) => Promise<T>): Promise<T> {
     const duties: (() => void)[] = []
     const fetch = (byteOffset: number, byteLength: number): Promise<Uint8Array> => {
-      if (this.#wishes.length === 0) queueMicrotask(() => this.#flush())
+      // Node's queueMicrotask costs several times as much.
+      if (this.#wishes.length === 0) void Promise.resolve().then(() => this.#flush())
       return new Promise((resolve, reject) => this.#wishes.push({ byteOffset, byteLength, duties, resolve, reject }))
     }
     try {

@@ -1,6 +1,7 @@
 import { throwIfAborted } from '../abort.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
+import { SchemaMemo } from '../format/footer.js'
 import type { Requester, Source } from '../io/source.js'
 import { isNever } from '../plan/condition.js'
 import { compileFilter } from '../plan/filter.js'
@@ -20,7 +21,13 @@ import { partitionFields, readTypes } from './partitions.js'
 const OPEN_ATTEMPTS = 3
 
 export function shareAmongFiles(limits: Limits, closed: AbortSignal): Shared {
-  return { limits, closed, cache: new IndexCache(limits.cacheBytes), schemas: new Map(), spareBytes: limits.cacheBytes }
+  return {
+    limits,
+    closed,
+    cache: new IndexCache(limits.cacheBytes),
+    schemas: new SchemaMemo(),
+    spareBytes: limits.cacheBytes,
+  }
 }
 
 export function mergedFields(members: Member[], keys: PrimitiveField[] = []): Field[] {

@@ -2,8 +2,8 @@ import { type ErrorPlace, ParquetError, quote } from '../errors.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'
-import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup } from './structs.js'
-import { ThriftReader } from './thrift-reader.js'
+import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
+import { type ListMemo, ThriftReader } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
 import { ThriftError } from './thrift-skip.js'
 
@@ -32,8 +32,28 @@ export const placeOf = (chunk: Chunk, byteOffset?: number): ErrorPlace => ({
   byteOffset,
 })
 
+type ParsedSchema = FileSchema & { elements: SchemaElement[] }
+
+const parseElements = (elements: SchemaElement[], depthLimit: number): ParsedSchema => ({
+  ...parseSchema(elements, depthLimit),
+  elements,
+})
+
 /** Lets files that were written alike share one parsed schema. */
-export type SchemaMemo = Map<string, FileSchema & { elements: FileMetaData['schema'] }>
+export class SchemaMemo implements ListMemo {
+  readonly element = SchemaElement
+  last: ListMemo['last']
+  readonly #known = new Map<string | SchemaElement[], ParsedSchema>()
+
+  parse(elements: SchemaElement[], depthLimit: number): ParsedSchema {
+    const same = this.#known.get(elements)
+    if (same) return same
+    const text = JSON.stringify(elements)
+    const parsed = this.#known.get(text) ?? parseElements(elements, depthLimit)
+    this.#known.set(text, parsed).set(elements, parsed)
+    return parsed
+  }
+}
 
 /** A file's metadata. Column chunks are parsed only when asked for, as a wide file has tens of thousands. */
 export class Footer {
@@ -53,11 +73,9 @@ export class Footer {
   constructor(bytes: Uint8Array, byteOffset: number, depthLimit: number, schemas?: SchemaMemo) {
     this.#bytes = bytes
     this.byteOffset = byteOffset
-    this.raw = this.#read(FileMetaData, 0)
-    const key = schemas ? JSON.stringify(this.raw.schema) : ''
-    const parsed = schemas?.get(key) ?? { ...parseSchema(this.raw.schema, depthLimit), elements: this.raw.schema }
-    schemas?.set(key, parsed)
-    const { schema, leaves, leafOf, elements } = parsed
+    this.raw = this.#read(FileMetaData, 0, schemas)
+    const { schema, leaves, leafOf, elements } =
+      schemas?.parse(this.raw.schema, depthLimit) ?? parseElements(this.raw.schema, depthLimit)
     this.raw.schema = elements
     this.schema = schema
     this.leaves = leaves
@@ -118,9 +136,9 @@ export class Footer {
     })
   }
 
-  #read<T>(shape: Shape<T>, position: number): T {
+  #read<T>(shape: Shape<T>, position: number, memo?: ListMemo): T {
     try {
-      return new ThriftReader(this.#bytes, position).read(shape)
+      return new ThriftReader(this.#bytes, position, memo).read(shape)
     } catch (error) {
       if (error instanceof ThriftError) throw damaged(error.message, { byteOffset: this.byteOffset + error.position })
       throw error

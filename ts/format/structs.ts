@@ -29,7 +29,7 @@ const LogicalType = struct(
 )
 export type LogicalType = Infer<typeof LogicalType>
 
-const SchemaElement = struct(
+export const SchemaElement = struct(
   'SchemaElement',
   { name: [4, string] },
   {

@@ -10,12 +10,20 @@ function matches(wire: number, expected: number): boolean {
   return wire === expected
 }
 
+/** The last list of one kind that was read. The same bytes give the same array again, without parsing. */
+export interface ListMemo {
+  readonly element: Shape<unknown>
+  last?: { bytes: Uint8Array; values: unknown[] | undefined }
+}
+
 /** Thrift's compact protocol. Fields of an unknown number or an unexpected type are passed over, as Thrift asks. */
 export class ThriftReader {
   readonly #bytes: Uint8Array
+  readonly #memo: ListMemo | undefined
   position: number
 
-  constructor(bytes: Uint8Array, position = 0) {
+  constructor(bytes: Uint8Array, position = 0, memo?: ListMemo) {
+    this.#memo = memo
     this.#bytes = bytes
     this.position = position
   }
@@ -31,7 +39,7 @@ export class ThriftReader {
       case 'struct':
         return this.#struct(shape)
       case 'list':
-        return this.#list(shape.element)
+        return shape.element === this.#memo?.element ? this.#knownList(this.#memo) : this.#list(shape.element)
       case 'binary':
         return this.#take(this.#varint())
       case 'string':
@@ -76,6 +84,17 @@ export class ThriftReader {
     }
     const values: unknown[] = []
     for (let i = 0; i < length; i++) values.push(this.#value(element))
+    return values
+  }
+
+  #knownList(memo: ListMemo): unknown[] | undefined {
+    const start = this.position
+    if (memo.last?.bytes.every((byte, index) => byte === this.#bytes[start + index])) {
+      this.position += memo.last.bytes.length
+      return memo.last.values
+    }
+    const values = this.#list(memo.element)
+    memo.last = { bytes: this.#bytes.subarray(start, this.position), values }
     return values
   }
 

@@ -127,6 +127,8 @@ export class Bucket {
       const headers = credentials
         ? (await new AwsV4Signer({ ...request, ...credentials }).sign()).headers
         : init.headers
+      // Waiting for a slot and signing take time, in which an upload may have been dropped.
+      init.signal?.throwIfAborted()
       // A redirect would carry the session's token to another host.
       return send(url, { ...init, headers, redirect: 'manual' })
     })

@@ -1,0 +1,30 @@
+// What each format gives to `convert`.
+import type { Schema, SchemaDescription, Table, WriteData } from '../index.js'
+import type { ConvertOptions } from './options.js'
+
+export type { ConvertOptions }
+
+export interface Input {
+  name: string | undefined
+  /** The bytes from the start, with gzip undone. May be called again for a second pass. */
+  open(): AsyncIterable<Uint8Array>
+}
+
+export interface ReadContext {
+  /** The user's types, which win over inferred ones. */
+  schema?: SchemaDescription
+  signal?: AbortSignal
+  options: ConvertOptions
+}
+
+export interface Rows {
+  schema: SchemaDescription
+  batches: AsyncIterable<WriteData>
+  /** What was decided on the user's behalf, as sentences. */
+  notes?: string[]
+}
+
+export interface Format {
+  read(input: Input, context: ReadContext): Promise<Rows>
+  write(schema: Schema, tables: AsyncIterable<Table>, options: ConvertOptions): AsyncIterable<Uint8Array | string>
+}

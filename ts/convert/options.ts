@@ -1,0 +1,5 @@
+import type { WriteOptions } from '../index.js'
+
+export interface ConvertOptions extends WriteOptions {
+  avroCodec?: 'deflate' | 'snappy' | 'none'
+}

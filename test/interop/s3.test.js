@@ -278,6 +278,11 @@ describe('datasets', () => {
     expect(await readSorted(location)).toEqual([rows[1]])
   })
 
+  test('a prefix that looks like a pattern is taken as it is', async () => {
+    await write('s3://bucket/export (1)/', rows)
+    expect(await readSorted('s3://bucket/export (1)/')).toEqual(rows)
+  })
+
   test('a write that fails removes its files and keeps the old ones', async () => {
     await write('s3://bucket/failed', rows)
     interfere = ({ method, address }) =>

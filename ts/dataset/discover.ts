@@ -156,7 +156,9 @@ export async function discover(
   if (kind === 'file') return asFile()
   const [, scheme = '', rest] = /^(s3:\/\/)?(.*)$/is.exec(text) as string[]
   const { base, glob, isGlob } = picomatch.scan(scheme ? rest : rest.replaceAll('\\', '/'))
-  if (!kind && isGlob) return fromStore(scheme + (base || '.'), glob, options, requester)
+  const byPattern = (): Promise<Found> => fromStore(scheme + (base || '.'), glob, options, requester)
+  if (!kind && isGlob && !scheme) return byPattern()
   const found = await fromStore(text, undefined, options, requester)
+  if (!kind && isGlob && found.members.length === 0) return byPattern()
   return scheme && found.members.length === 0 && !text.endsWith('/') ? asFile() : found
 }

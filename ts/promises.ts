@@ -2,6 +2,7 @@ import { throwIfAborted } from './abort.js'
 
 /** As `Promise.all`, but a failure waits for the rest, and is always the first in order. */
 export async function settleAll<T>(promises: (T | Promise<T>)[]): Promise<T[]> {
+  if (promises.length === 1) return [await promises[0]]
   const results = await Promise.allSettled(promises)
   return results.map(result => {
     if (result.status === 'rejected') throw result.reason

@@ -38,6 +38,8 @@ export function mergeRanges<Range extends ByteRange>(
 /** Fetches for one piece of work, whose memory is freed together. */
 export interface Lease {
   fetch(byteOffset: number, byteLength: number): Promise<Uint8Array>
+  /** What each user has made of its bytes. A WeakMap with each user would slow every collection. */
+  notes: Map<object, unknown>
 }
 
 /** Reads byte ranges. Those that are asked for together are merged into few requests. */
@@ -62,7 +64,7 @@ export class Fetcher {
       return new Promise((resolve, reject) => this.#wishes.push({ byteOffset, byteLength, duties, resolve, reject }))
     }
     try {
-      return await work({ fetch })
+      return await work({ fetch, notes: new Map() })
     } finally {
       for (const duty of duties) duty()
     }

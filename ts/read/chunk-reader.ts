@@ -30,7 +30,6 @@ export class ChunkReader {
   readonly #context: ReadContext
   /** Whether the read takes this chunk in one slice. */
   readonly #isOnlyUse: () => boolean
-  readonly #stores = new WeakMap<Lease, PageStore>()
   readonly #readPages = new Set<number>()
   /** By the footer, if it says. */
   readonly #pageCounts: ReturnType<typeof countDataPages>
@@ -113,8 +112,9 @@ export class ChunkReader {
   }
 
   #storeOf(lease: Lease): PageStore {
-    const store = this.#stores.get(lease) ?? new PageStore(lease, this.#context.file.footer.byteOffset)
-    this.#stores.set(lease, store)
+    const store =
+      (lease.notes.get(this) as PageStore | undefined) ?? new PageStore(lease, this.#context.file.footer.byteOffset)
+    lease.notes.set(this, store)
     return store
   }
 

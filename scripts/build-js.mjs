@@ -1,5 +1,6 @@
 // Bundles the library for Node and for browsers, and writes its type declarations.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { gzipSync } from 'fflate'
@@ -164,6 +165,20 @@ const importMainEntry = {
   },
 }
 
+/**
+ * Bundled CommonJS packages ask for Node's modules by `require`, which an ES module lacks.
+ * @type {import('esbuild').Plugin}
+ */
+const importBuiltins = {
+  name: 'import-builtins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^[\w:]+$/ }, ({ path, kind }) =>
+      kind === 'require-call' && isBuiltin(path) ? { path, namespace: 'builtin' } : null,
+    )
+    onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({ contents: `export * from '${path}'` }))
+  },
+}
+
 async function bundleForNode() {
   /** @type {import('esbuild').BuildOptions} */
   const common = {
@@ -180,7 +195,7 @@ async function bundleForNode() {
     ...common,
     entryPoints: { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' },
     splitting: true,
-    plugins: [shareWasm],
+    plugins: [shareWasm, importBuiltins],
   })
   const commonJs = await bundle({
     ...common,

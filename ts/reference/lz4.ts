@@ -12,10 +12,9 @@ function readLength(cursor: Cursor, length: number): number {
   return length
 }
 
-/** Returns how much of `out` the block filled. */
-function decodeBlock(input: Uint8Array, out: Uint8Array): number {
+/** Fills `out` from `at`, and returns where it stopped. Matches may reach back before `at`. */
+export function decodeBlock(input: Uint8Array, out: Uint8Array, at = 0): number {
   const cursor = new Cursor(input, Fault.BAD_COMPRESSION)
-  let at = 0
   while (true) {
     const token = cursor.byte()
     at = copyLiteral(cursor, readLength(cursor, token >>> 4), out, at)

@@ -1,0 +1,120 @@
+// Avro's object container file: a header, then compressed blocks of rows.
+import { randomBytes } from 'node:crypto'
+import { promisify } from 'node:util'
+import { deflateRaw, inflateRaw } from 'node:zlib'
+import avsc from 'avsc/lib/types.js'
+import { decompress as decompressZstd } from 'fzstd'
+import { ParquetError, quote } from '../../errors.js'
+import { Codec } from '../../format/enums.js'
+import { crc32 } from '../../reference/crc32.js'
+import { compress } from '../../reference/encode/codec.js'
+import { Output } from '../../reference/encode/output.js'
+import { decompressSnappy } from '../../reference/snappy.js'
+import type { ByteReader } from '../byte-reader.js'
+
+export type AvroCodec = 'deflate' | 'snappy' | 'none'
+
+export interface Block {
+  rowCount: number
+  bytes: Buffer
+}
+
+export interface Header {
+  schema: unknown
+  codec: string
+  sync: Buffer
+}
+
+const MAGIC = Buffer.from('Obj\x01')
+const SYNC_BYTES = 16
+const MAX_LONG_BYTES = 10
+const MAX_BLOCK_BYTES = 2 ** 30
+/** No element of Snappy expands more. */
+const MAX_SNAPPY_RATIO = 22
+const LONG = avsc.Type.forSchema('long')
+const METADATA = avsc.Type.forSchema({ type: 'map', values: 'string' })
+
+export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+
+function fromSnappy(bytes: Buffer): Uint8Array {
+  let byteLength = 0
+  for (let at = 0; at === 0 || bytes[at - 1] > 127; at++) byteLength += (bytes[at] & 127) * 128 ** at
+  if (!(byteLength <= bytes.length * MAX_SNAPPY_RATIO)) throw new Error('a block states an impossible size')
+  const plain = decompressSnappy(bytes.subarray(0, -4), byteLength)
+  if (crc32(plain) === bytes.readUInt32BE(bytes.length - 4)) return plain
+  throw new ParquetError('CRC_MISMATCH', 'An Avro block does not match its checksum.')
+}
+
+function toSnappy(bytes: Buffer): Uint8Array {
+  const out = new Output()
+  compress(Codec.SNAPPY, bytes, out)
+  const checksum = Buffer.alloc(4)
+  checksum.writeUInt32BE(crc32(bytes))
+  out.bytes(checksum)
+  return out.finish()
+}
+
+type Transform = (bytes: Buffer) => Uint8Array | Promise<Uint8Array>
+
+const DECOMPRESSORS = new Map<string, Transform>([
+  ['null', bytes => bytes],
+  ['deflate', bytes => promisify(inflateRaw)(bytes, { maxOutputLength: MAX_BLOCK_BYTES })],
+  ['snappy', fromSnappy],
+  ['zstandard', bytes => decompressZstd(bytes)],
+])
+
+const COMPRESSORS: Record<AvroCodec, Transform> = {
+  none: bytes => bytes,
+  deflate: bytes => promisify(deflateRaw)(bytes),
+  snappy: toSnappy,
+}
+
+async function takeLong(reader: ByteReader): Promise<number> {
+  const { value, offset } = LONG.decode(await reader.peek(MAX_LONG_BYTES))
+  // A long that the file cuts short has an offset of -1.
+  await reader.take(offset < 0 ? MAX_LONG_BYTES + 1 : offset)
+  return value
+}
+
+const takeBytes = async (reader: ByteReader): Promise<Buffer> => reader.take(await takeLong(reader))
+
+export async function readHeader(reader: ByteReader): Promise<Header> {
+  if (!MAGIC.equals(await reader.peek(MAGIC.length)))
+    throw new ParquetError('INVALID_VALUE', 'This is not an Avro container file: it does not start with "Obj".')
+  await reader.take(MAGIC.length)
+  const metadata = new Map<string, string>()
+  for (let count = await takeLong(reader); count !== 0; count = await takeLong(reader)) {
+    // A negative count is followed by a size in bytes.
+    if (count < 0) await takeLong(reader)
+    for (let left = Math.abs(count); left > 0; left--)
+      metadata.set(String(await takeBytes(reader)), String(await takeBytes(reader)))
+  }
+  const schema = JSON.parse(metadata.get('avro.schema') ?? '')
+  return { schema, codec: metadata.get('avro.codec') ?? 'null', sync: await reader.take(SYNC_BYTES) }
+}
+
+export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): AsyncGenerator<Block> {
+  const decompress = DECOMPRESSORS.get(codec)
+  if (!decompress)
+    throw new ParquetError('UNSUPPORTED', `The Avro codec ${quote(codec)} is not supported. Use deflate or snappy.`)
+  while (!(await reader.isAtEnd())) {
+    const rowCount = await takeLong(reader)
+    const stored = await takeBytes(reader)
+    if (!sync.equals(await reader.take(SYNC_BYTES))) throw new Error('a block does not end with the sync marker')
+    yield { rowCount, bytes: asBuffer(await decompress(stored)) }
+  }
+}
+
+export async function* writeContainer(
+  schema: unknown,
+  blocks: AsyncIterable<Block>,
+  codec: AvroCodec,
+): AsyncGenerator<Uint8Array> {
+  const sync = randomBytes(SYNC_BYTES)
+  const metadata = { 'avro.schema': JSON.stringify(schema), 'avro.codec': codec === 'none' ? 'null' : codec }
+  yield Buffer.concat([MAGIC, METADATA.toBuffer(metadata), sync])
+  for await (const { rowCount, bytes } of blocks) {
+    const stored = await COMPRESSORS[codec](bytes)
+    yield Buffer.concat([LONG.toBuffer(rowCount), LONG.toBuffer(stored.length), stored, sync])
+  }
+}

@@ -1,7 +1,9 @@
 // Rows as lines of text.
+import { csvLines } from '../display/csv.js'
 import { isNumeric } from '../display/fields.js'
-import { escapeControls, quote, showText } from '../display/text.js'
-import { showValue, toJson, toText } from '../display/values.js'
+import { rowsOf } from '../display/rows.js'
+import { quote, showText } from '../display/text.js'
+import { showValue, toJson } from '../display/values.js'
 import { type Field, ParquetError, type Table } from '../index.js'
 import { alignRow, columnWidths } from './terminal.js'
 
@@ -12,16 +14,6 @@ export interface Format {
 }
 
 const MEASURED_ROWS = 1000
-/** Spreadsheets pass over leading blanks, and some take the full-width signs too. */
-const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/
-/** Some spreadsheets divide cells at semicolons and tabs. */
-const NEEDS_QUOTES = /^$|[",;\t\r\n]/
-
-/** By position, since names may repeat. */
-function* rowsOf(table: Table, rowCount = table.numRows): Generator<unknown[]> {
-  const columns = table.columnNames.map((_, index) => table.column(index)[Symbol.iterator]())
-  for (let row = 0; row < rowCount; row++) yield columns.map(column => column.next().value)
-}
 
 export function* linesOf(table: Table, format: Format): Generator<string> {
   for (const values of rowsOf(table)) yield format.line(values)
@@ -57,24 +49,9 @@ export function jsonLinesFormat(fields: Field[]): Format {
   }
 }
 
-/** Tabs and line ends are ordinary in a quoted cell. */
-const escapeWithinLines = (text: string): string => text.replace(/[^\t\r\n]+|\r(?!\n)/g, escapeControls)
-
 export function csvFormat(fields: Field[], isRaw: boolean): Format {
-  const escapes = !isRaw || process.stdout.isTTY
-  const cellOf = (value: unknown, field?: Field): string => {
-    if (value === null) return ''
-    let text = toText(value, field)
-    if (typeof value === 'string') {
-      if (!isRaw && FORMULA.test(text)) text = `'${text}`
-      if (escapes) text = escapeWithinLines(text)
-    }
-    return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text
-  }
-  return {
-    header: () => [fields.map(field => cellOf(field.name)).join(',')],
-    line: values => values.map((value, index) => cellOf(value, fields[index])).join(','),
-  }
+  const { header, line } = csvLines(fields, { delimiter: ',', isRaw, isTerminal: process.stdout.isTTY })
+  return { header: () => [header], line }
 }
 
 /** A line for each item of the list under `key`, since the whole may be longer than a string can be. */

@@ -14,6 +14,7 @@ const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
   ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
+  ['convert', { summary: 'Convert between Parquet, CSV, JSON, Avro and Arrow', load: () => import('./convert.js') }],
   ['compact', { summary: 'Merge the small files of a folder', load: () => import('./compact.js') }],
   ['demo', { summary: 'Read a sample, then write and search a million orders', load: () => import('./demo.js') }],
   ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],

@@ -5,7 +5,8 @@ const FLUSH_LENGTH = 2 ** 16
 // Each write's callback gets the error too; an event without a listener would crash the process.
 process.stdout.on('error', () => {})
 
-export const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException)?.code === 'EPIPE'
+export const isClosedPipe = (error: unknown): boolean =>
+  error instanceof Error && ((error as NodeJS.ErrnoException).code === 'EPIPE' || isClosedPipe(error.cause))
 
 function write(text: string): Promise<void> {
   return new Promise((resolve, reject) => process.stdout.write(text, error => (error ? reject(error) : resolve())))

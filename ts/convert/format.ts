@@ -15,6 +15,11 @@ export interface ReadContext {
   schema?: SchemaDescription
   signal?: AbortSignal
   options: ConvertOptions
+  /**
+   * Given if the output can be begun again. A format may then guess types from the first rows; where a later row proves
+   * them wrong it calls this, which throws, and is asked to read again without it.
+   */
+  startOver?(): never
 }
 
 export interface Rows {

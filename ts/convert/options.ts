@@ -1,5 +1,65 @@
-import type { WriteOptions } from '../index.js'
+import { DATASET_WRITE_RULES } from '../dataset/options.js'
+import type { DatasetWriteOptions } from '../index.js'
+import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../validate.js'
 
-export interface ConvertOptions extends WriteOptions {
-  avroCodec?: 'deflate' | 'snappy' | 'none'
+export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow'] as const
+export const AVRO_CODECS = ['deflate', 'snappy', 'none'] as const
+
+export type FormatName = (typeof FORMAT_NAMES)[number]
+
+export interface ConvertProgress {
+  /** Counted from 1. Some inputs are read once for their types, and again for their values. */
+  pass: number
+  /** Of this pass, from 0 to 1. */
+  share: number
+}
+
+export interface ConvertOptions extends Omit<DatasetWriteOptions, 'onProgress'> {
+  /** By default, what the input's first bytes or its extension say. */
+  from?: FormatName
+  /** By default, what the output's extension says. */
+  to?: FormatName
+  /** Between the cells of CSV input, or of the output if only that is CSV. */
+  delimiter?: string
+  /** Of CSV input, as `TextDecoder` names it. */
+  encoding?: string
+  /** False if CSV input has no row of names. */
+  header?: boolean
+  /** How many rows of CSV input come before the header. */
+  skipRows?: number
+  decimalMark?: '.' | ','
+  /** Cells of CSV input that stand for null, besides empty ones. */
+  nullValues?: readonly string[]
+  /** Reads an empty row of CSV as a row of nulls. */
+  keepEmptyRows?: boolean
+  /** Writes text to CSV exactly as stored, even where a spreadsheet would run it. */
+  raw?: boolean
+  avroCodec?: (typeof AVRO_CODECS)[number]
+  onProgress?: (progress: ConvertProgress) => void
+}
+
+function isEncoding(label: unknown): boolean {
+  try {
+    return typeof label === 'string' && !!new TextDecoder(label)
+  } catch {
+    return false
+  }
+}
+
+export const CONVERT_RULES: Rules<ConvertOptions> = {
+  ...DATASET_WRITE_RULES,
+  from: oneOf(...FORMAT_NAMES),
+  to: oneOf(...FORMAT_NAMES),
+  delimiter: rule(
+    'one character other than a quote or a line end',
+    value => typeof value === 'string' && /^[^"\r\n]$/.test(value),
+  ),
+  encoding: rule("an encoding such as 'windows-1252'", isEncoding),
+  header: flag,
+  skipRows: wholeNumber,
+  decimalMark: oneOf('.', ','),
+  nullValues: arrayOf(text),
+  keepEmptyRows: flag,
+  raw: flag,
+  avroCodec: oneOf(...AVRO_CODECS),
 }

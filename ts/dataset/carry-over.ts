@@ -8,7 +8,7 @@ import type { CodecName, WriteOptions } from '../write/options.js'
 const CODECS: Record<string, CodecName> = { ZSTD: 'zstd', GZIP: 'gzip', BROTLI: 'brotli', LZ4_RAW: 'lz4' }
 const SPARK_SCHEMA = 'org.apache.spark.sql.parquet.row.metadata'
 /** They hold types that Parquet's schema lacks, such as time zones, and are true only of files with that schema. */
-const SCHEMA_KEYS = ['ARROW:schema', 'pandas', 'parquet.avro.schema', SPARK_SCHEMA]
+export const SCHEMA_KEYS = ['ARROW:schema', 'pandas', 'parquet.avro.schema', SPARK_SCHEMA]
 
 const metadataOf = ({ footer, source }: OpenFile): FileMetadata => describeFile(footer, source.byteLength)
 

@@ -1,0 +1,120 @@
+import { type ConvertOptions, type ConvertSummary, convert } from '../convert/index.js'
+import { AVRO_CODECS, FORMAT_NAMES } from '../convert/options.js'
+import { typeName } from '../display/fields.js'
+import { showCount, showSize, showText } from '../display/text.js'
+import { toJson } from '../display/values.js'
+import { byteSize, choice, nameList, type Parsed, parseFlags, UsageError, wholeNumber } from './arguments.js'
+import { describeFailure } from './failure.js'
+import { print } from './output.js'
+import { withProgress } from './progress.js'
+import { schemaOf } from './schema-flag.js'
+import { alignRows } from './terminal.js'
+import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './write-flags.js'
+
+export const usage = `Usage: marquetry convert INPUT OUTPUT [options]
+
+Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema. INPUT may be gzipped.
+- stands for standard input or output.
+
+  --from NAME, --to NAME  The formats, where the extensions do not say
+  --schema a:int32,b:date The types of some columns, or a .json file with a schema
+  --delimiter CHAR        Of CSV; tab for a tab
+  --encoding NAME         Of CSV input, as in windows-1252
+  --no-header             CSV input has no row of names
+  --skip-rows N           The rows of CSV input above the header
+  --decimal-mark CHAR     . or , in CSV input
+  --null TEXT             A cell of CSV input that stands for null. May be repeated
+  --keep-empty-rows       Read an empty row of CSV as nulls
+  --raw                   CSV text exactly as stored: no ' before a formula, no escaped control characters
+  --avro-codec NAME       ${AVRO_CODECS.join(', ')}
+  --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value
+  --target-size SIZE      Of a dataset's files
+  --overwrite             Replace the dataset's files
+  --json                  The report as one JSON object
+${WRITE_USAGE}`
+
+const FLAGS = {
+  from: { type: 'string' },
+  to: { type: 'string' },
+  schema: { type: 'string' },
+  delimiter: { type: 'string' },
+  encoding: { type: 'string' },
+  'no-header': { type: 'boolean' },
+  'skip-rows': { type: 'string' },
+  'decimal-mark': { type: 'string' },
+  null: { type: 'string', multiple: true },
+  'keep-empty-rows': { type: 'boolean' },
+  raw: { type: 'boolean' },
+  'avro-codec': { type: 'string' },
+  'partition-by': { type: 'string', multiple: true },
+  'target-size': { type: 'string' },
+  overwrite: { type: 'boolean' },
+  json: { type: 'boolean' },
+  ...WRITE_FLAGS,
+} as const
+
+const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<ConvertOptions> => ({
+  ...writeOptions(flags),
+  from: choice('--from', flags.from, FORMAT_NAMES),
+  to: choice('--to', flags.to, FORMAT_NAMES),
+  schema: await schemaOf(flags.schema),
+  delimiter: flags.delimiter?.replace(/^(tab|\\t)$/, '\t'),
+  encoding: flags.encoding,
+  header: !flags['no-header'],
+  skipRows: wholeNumber('--skip-rows', flags['skip-rows']),
+  decimalMark: choice('--decimal-mark', flags['decimal-mark'], ['.', ',']),
+  nullValues: flags.null,
+  keepEmptyRows: flags['keep-empty-rows'],
+  raw: flags.raw,
+  avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),
+  partitionBy: nameList(flags['partition-by']),
+  targetFileBytes: byteSize('--target-size', flags['target-size']),
+  overwrite: flags.overwrite,
+})
+
+const reportLines = ({ from, to, schema, rows, bytes, notes }: ConvertSummary): string[] => [
+  ...alignRows([['column', 'type'], ...schema.fields.map(field => [showText(field.name), typeName(field)])]),
+  '',
+  ...notes.map(describeFailure),
+  `${showCount(rows)} ${rows === 1 ? 'row' : 'rows'} from ${from} to ${to}, ${showSize(bytes)}`,
+]
+
+/** An interrupt aborts the work, so that its temporary file goes too, and then ends the process. */
+async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const interrupt = new AbortController()
+  const abort = (name: string): void => interrupt.abort(name)
+  process.once('SIGINT', abort).once('SIGTERM', abort)
+  try {
+    return await work(interrupt.signal)
+  } finally {
+    process.off('SIGINT', abort).off('SIGTERM', abort)
+    if (interrupt.signal.aborted) process.kill(process.pid, interrupt.signal.reason)
+  }
+}
+
+export async function run(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseFlags(args, FLAGS)
+  if (positionals.length !== 2)
+    throw new UsageError(`Expected an input and an output, but received ${positionals.length} names.`)
+  const [input, output] = positionals
+  if (input === '-' && process.stdin.isTTY)
+    throw new UsageError('Standard input is a terminal. Pipe a file in, or name one.')
+  const options = await convertOptions(flags)
+  const isTerminal = output === '-' && process.stdout.isTTY
+  if (isTerminal && (options.raw || !/^(csv|tsv|json)/.test(options.to ?? '')))
+    throw new UsageError(
+      'Standard output is a terminal. Redirect it, or choose a text format with --to, without --raw.',
+    )
+  const summary = await untilInterrupted(signal =>
+    withProgress(show =>
+      convert(input === '-' ? process.stdin : input, output === '-' ? process.stdout : output, {
+        ...options,
+        signal,
+        onProgress: isTerminal ? undefined : ({ pass, share }) => show(share, pass > 1 ? `pass ${pass}` : ''),
+      }),
+    ),
+  )
+  const lines = flags.json ? [toJson(summary)] : reportLines(summary)
+  if (output === '-') console.error('%s', lines.join('\n'))
+  else await print(lines)
+}

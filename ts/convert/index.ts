@@ -1,0 +1,133 @@
+import { stat } from 'node:fs/promises'
+import { invalidArgument, ParquetError, placed } from '../errors.js'
+import { type Destination, openParquet, type ParquetFile, type Schema } from '../index.js'
+import { openScratchFile } from '../io/file-sink.js'
+import { guard } from '../write/api.js'
+import { resolveFields } from '../write/fields.js'
+import { checkWriteOptions } from '../write/options.js'
+import type { Rows } from './format.js'
+import { inputFormat, LOADERS, outputFormat } from './formats.js'
+import { type ConvertSource, type OpenInput, openInput, type Resources } from './input.js'
+import { CONVERT_RULES, type ConvertOptions, type FormatName } from './options.js'
+import { type Written, writeBytes, writeFile, writeFolder } from './output.js'
+import { carriedOptions, openParquetInput, rowsOfParquet, tablesOf } from './parquet.js'
+
+export type { ConvertProgress } from './options.js'
+export type { ConvertOptions, ConvertSource, FormatName }
+
+export interface ConvertSummary extends Written {
+  from: FormatName
+  to: FormatName
+  schema: Schema
+  /** What was decided on your behalf, as sentences. */
+  notes: string[]
+}
+
+type Result = Omit<ConvertSummary, 'from' | 'to'>
+
+interface Job {
+  input: OpenInput
+  from: FormatName
+  options: ConvertOptions
+  resources: Resources
+}
+
+const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
+const isDataset = ({ partitionBy, targetFileBytes }: ConvertOptions): boolean => !!(partitionBy ?? targetFileBytes)
+
+async function toParquet(
+  { input, from, options, resources }: Job,
+  canStartOver: boolean,
+  write: (rows: Rows, options: ConvertOptions) => Promise<Written>,
+): Promise<Result> {
+  const finish = async (rows: Rows, settings = options): Promise<Result> => ({
+    ...(await write(rows, settings)),
+    schema: { fields: resolveFields(rows.schema.fields) },
+    notes: rows.notes ?? [],
+  })
+  if (from === 'parquet') {
+    const parquet = await openParquetInput(input, options, resources)
+    return finish(rowsOfParquet(parquet, options), {
+      ...options,
+      ...(carriedOptions(parquet, options) as ConvertOptions),
+    })
+  }
+  const format = await LOADERS[from]()
+  const context = { schema: options.schema, signal: options.signal, options }
+  let isGuessWrong = false
+  const startOver = (): never => {
+    isGuessWrong = true
+    throw new ParquetError('ABORTED', 'The types of the first rows do not hold the rest.')
+  }
+  try {
+    return await finish(await format.read(input, canStartOver ? { ...context, startOver } : context))
+  } catch (error) {
+    if (!isGuessWrong) throw error
+    return finish(await format.read(input, context))
+  }
+}
+
+/** Other formats are written from Parquet, so the writer checks, types and sorts their rows too. */
+async function asParquet(job: Job): Promise<{ file: ParquetFile; notes: string[] }> {
+  const { input, from, options, resources } = job
+  if (from === 'parquet' && !options.schema && !options.sortBy)
+    return { file: (await openParquetInput(input, options, resources)).file, notes: [] }
+  const { backend, threads, signal, tempFolder } = options
+  const scratch = await openScratchFile(tempFolder)
+  resources.push(scratch)
+  const stream = new WritableStream<Uint8Array>({ write: scratch.sink.write })
+  const { notes } = await toParquet(job, false, (rows, settings) => writeFile(stream, rows, settings))
+  return { file: await openParquet(scratch, { backend, threads, signal }), notes }
+}
+
+async function run(job: Job, destination: Destination, to: FormatName): Promise<Result> {
+  const { options, from } = job
+  if (isDataset(options)) {
+    if (!isPath(destination)) throw invalidArgument('a dataset', 'a folder', destination)
+    return toParquet(job, true, (rows, settings) => writeFolder(destination, rows, settings))
+  }
+  if (to === 'parquet')
+    return toParquet(job, await isReplaceable(destination), (rows, settings) => writeFile(destination, rows, settings))
+  const [format, { file, notes }] = [await LOADERS[to](), await asParquet(job)]
+  const isDelimiterTaken = from === 'csv' || from === 'tsv'
+  const parts = format.write(file.schema, tablesOf(file, options), {
+    ...options,
+    delimiter: isDelimiterTaken ? undefined : options.delimiter,
+  })
+  return { rows: file.numRows, bytes: await writeBytes(destination, parts, options), schema: file.schema, notes }
+}
+
+/** What has gone into a stream, a pipe or a device cannot be taken back. */
+async function isReplaceable(destination: Destination): Promise<boolean> {
+  return (
+    isPath(destination) &&
+    stat(destination).then(
+      stats => stats.isFile(),
+      () => true,
+    )
+  )
+}
+
+/** Converts a file of any size in bounded memory. A path holds either its old content or the whole new file. */
+export async function convert(
+  source: ConvertSource,
+  destination: Destination,
+  given?: ConvertOptions,
+): Promise<ConvertSummary> {
+  const options = checkWriteOptions(given, CONVERT_RULES)
+  guard(source)
+  guard(destination)
+  const to = options.to ?? outputFormat(isPath(destination) ? String(destination) : undefined, isDataset(options))
+  if (to !== 'parquet' && isDataset(options)) throw invalidArgument('the format of a dataset', "'parquet'", to)
+  const resources: Resources = []
+  let input: OpenInput | undefined
+  try {
+    input = await openInput(source, options, resources)
+    const from = options.from ?? inputFormat(input)
+    return { from, to, ...(await run({ input, from, options, resources }, destination, to)) }
+  } catch (error) {
+    throw placed(error, { source: input?.name })
+  } finally {
+    await Promise.all(resources.map(resource => resource.close()))
+  }
+}

@@ -1,0 +1,100 @@
+// Any input as bytes that can be read more than once.
+import { createReadStream } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { pipeline, Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
+import { throwIfAborted, unlessAborted } from '../abort.js'
+import { messageOf, ParquetError } from '../errors.js'
+import { openScratchFile } from '../io/file-sink.js'
+import { openSource } from '../io/open.js'
+import type { ByteSource, Source } from '../io/source.js'
+import { ignore } from '../promises.js'
+import { emptyStats } from '../read/context.js'
+import type { Input } from './format.js'
+import type { ConvertOptions } from './options.js'
+
+export type ConvertSource = Source | AsyncIterable<Uint8Array | string>
+
+const LOCAL_BLOCK_BYTES = 2 ** 16
+const REMOTE_BLOCK_BYTES = 2 ** 22
+const HEAD_BYTES = 256
+
+/** What has to be closed when a conversion ends. */
+export type Resources = { close(): Promise<void> }[]
+
+export async function spool(
+  stream: AsyncIterable<Uint8Array | string>,
+  { tempFolder, signal }: ConvertOptions,
+  resources: Resources,
+): Promise<Source> {
+  const file = await openScratchFile(tempFolder)
+  resources.push(file)
+  const copy = async (): Promise<void> => {
+    for await (const part of stream) await file.sink.write(typeof part === 'string' ? Buffer.from(part) : part)
+  }
+  await unlessAborted(copy(), signal)
+  return file
+}
+
+async function* gunzip(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    yield* pipeline(Readable.from(blocks), createGunzip({ chunkSize: LOCAL_BLOCK_BYTES }), ignore)
+  } catch (cause) {
+    if (cause instanceof ParquetError) throw cause
+    throw new ParquetError('INVALID_VALUE', `The gzip stream is damaged: ${messageOf(cause)}.`, { cause })
+  }
+}
+
+export interface OpenInput extends Input {
+  /** Undefined if it is gzipped. */
+  source: ByteSource | undefined
+  /** The first bytes, a character for each. */
+  head: string
+}
+
+async function seekable(from: ConvertSource, options: ConvertOptions, resources: Resources): Promise<Source> {
+  if (Symbol.asyncIterator in Object(from)) return spool(from as AsyncIterable<Uint8Array>, options, resources)
+  const stats = typeof from === 'string' ? await stat(from).catch(ignore) : undefined
+  return stats?.isFIFO() ? spool(createReadStream(from as string), options, resources) : (from as Source)
+}
+
+export async function openInput(
+  from: ConvertSource,
+  options: ConvertOptions,
+  resources: Resources,
+): Promise<OpenInput> {
+  const { signal, s3, onProgress } = options
+  const requester = { signal, traffic: emptyStats() }
+  const source = await openSource(await seekable(from, options, resources), { s3 }, requester)
+  resources.push(source)
+  const { byteLength, name } = source
+  const read = async (start: number, length: number): Promise<Buffer> => {
+    throwIfAborted(signal)
+    const bytes = Buffer.alloc(Math.min(length, byteLength - start))
+    if (bytes.length > 0) await source.read(start, bytes, requester)
+    return bytes
+  }
+  async function* blocks(pass?: number): AsyncGenerator<Uint8Array> {
+    const step = source.costs.isRemote ? REMOTE_BLOCK_BYTES : LOCAL_BLOCK_BYTES
+    for (let start = 0; start < byteLength; start += step) {
+      yield await read(start, step)
+      if (pass) onProgress?.({ pass, share: Math.min((start + step) / byteLength, 1) })
+    }
+    source.checkUnchanged?.()
+  }
+  let head = await read(0, HEAD_BYTES)
+  const isGzip = head[0] === 0x1f && head[1] === 0x8b
+  if (isGzip) {
+    for await (const block of gunzip(blocks())) {
+      head = Buffer.from(block.subarray(0, HEAD_BYTES))
+      break
+    }
+  }
+  let passes = 0
+  return {
+    name,
+    source: isGzip ? undefined : source,
+    head: head.toString('latin1'),
+    open: () => (isGzip ? gunzip(blocks(++passes)) : blocks(++passes)),
+  }
+}

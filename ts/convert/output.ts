@@ -1,0 +1,92 @@
+// The end of a conversion: a Parquet file, a dataset, or the bytes of another format.
+import { pipeline, Readable } from 'node:stream'
+import { createGzip } from 'node:zlib'
+import { throwIfAborted } from '../abort.js'
+import { DATASET_WRITE_RULES } from '../dataset/options.js'
+import { placed } from '../errors.js'
+import {
+  createWriter,
+  type DatasetWriteOptions,
+  type Destination,
+  type Row,
+  Table,
+  type WriteData,
+  type WriteOptions,
+  writeDataset,
+} from '../index.js'
+import { openSink } from '../io/sink.js'
+import { ignore } from '../promises.js'
+import { WRITE_RULES } from '../write/options.js'
+import type { Rows } from './format.js'
+import type { ConvertOptions } from './options.js'
+
+export interface Written {
+  rows: number
+  bytes: number
+  /** Of a dataset, from its root. */
+  files?: string[]
+}
+
+const optionsOf = (rules: object, options: ConvertOptions): DatasetWriteOptions =>
+  Object.fromEntries(Object.entries(options).filter(([key]) => key in rules && key !== 'onProgress'))
+
+export async function writeFile(to: Destination, { schema, batches }: Rows, options: ConvertOptions): Promise<Written> {
+  const writer = createWriter(to, { ...(optionsOf(WRITE_RULES, options) as WriteOptions), schema })
+  try {
+    for await (const batch of batches) await writer.write(batch)
+    const { rows, bytes } = await writer.close()
+    return { rows, bytes }
+  } catch (error) {
+    await writer.abort()
+    throw error
+  }
+}
+
+/** A dataset takes one stream of rows and tables. */
+async function* itemsOf(batches: AsyncIterable<WriteData>): AsyncGenerator<Row> {
+  for await (const batch of batches) {
+    if (batch instanceof Table || typeof (batch as Row).getChildAt === 'function') yield batch
+    else if (Symbol.iterator in batch || Symbol.asyncIterator in batch) yield* batch as Iterable<Row>
+    else {
+      const columns = Object.entries(batch as Record<string, ArrayLike<unknown>>)
+      for (let row = 0; row < columns[0][1].length; row++)
+        yield Object.fromEntries(columns.map(([name, values]) => [name, values[row]]))
+    }
+  }
+}
+
+export async function writeFolder(
+  to: string | URL,
+  { schema, batches }: Rows,
+  options: ConvertOptions,
+): Promise<Written> {
+  const { rows, bytes, files } = await writeDataset(to, itemsOf(batches), {
+    ...optionsOf(DATASET_WRITE_RULES, options),
+    schema,
+  })
+  return { rows, bytes, files }
+}
+
+/** Returns how many bytes it wrote. */
+export async function writeBytes(
+  to: Destination,
+  parts: AsyncIterable<Uint8Array | string>,
+  options: ConvertOptions,
+): Promise<number> {
+  const sink = await openSink(to, options)
+  let byteCount = 0
+  try {
+    const isGzip = /\.gz$/i.test(sink.name ?? '')
+    for await (const part of isGzip ? pipeline(Readable.from(parts), createGzip(), ignore) : parts) {
+      const bytes = typeof part === 'string' ? Buffer.from(part) : part
+      await sink.write(bytes)
+      byteCount += bytes.length
+      throwIfAborted(options.signal)
+    }
+    await sink.close()
+    return byteCount
+  } catch (error) {
+    await sink.abort(placed(error, {}))
+    throw error
+  }
+}

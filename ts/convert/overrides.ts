@@ -1,0 +1,15 @@
+import { ParquetError } from '../errors.js'
+import type { FieldDescription, SchemaDescription } from '../index.js'
+import { suggest } from '../suggest.js'
+
+/** For each of `names`, the field that the user gave, if any. */
+export function overridesFor(names: string[], schema?: SchemaDescription): (FieldDescription | undefined)[] {
+  const given = new Map(schema?.fields.map(field => [field.name, field]))
+  const known = new Set(names)
+  for (const column of given.keys()) {
+    if (known.has(column)) continue
+    const reason = `The schema names a column that the input lacks. ${suggest(column, names)}`
+    throw new ParquetError('UNKNOWN_COLUMN', reason, { column })
+  }
+  return names.map(name => given.get(name))
+}

@@ -8,7 +8,7 @@ const ROW_HEIGHT = 20
 const HEADING_HEIGHT = 38
 
 /** With a ground of its own, since a page's theme need not be that of the system. */
-const STYLE = `svg { --ground: #fff; --ink: #1f2328; --faint: #59636e; --rule: #d1d9e0; --win: #0969da; --loss: #bc4c00 }
+export const STYLE = `svg { --ground: #fff; --ink: #1f2328; --faint: #59636e; --rule: #d1d9e0; --win: #0969da; --loss: #bc4c00 }
 @media (prefers-color-scheme: dark) {
   svg { --ground: #0d1117; --ink: #f0f6fc; --faint: #9198a1; --rule: #3d444d; --win: #4493f8; --loss: #f0883e }
 }
@@ -20,7 +20,7 @@ line { stroke: var(--rule) }
 
 const escapeXml = (words: string): string => words.replace(/[<>&]/g, character => `&#${character.charCodeAt(0)};`)
 
-const text = (x: number, y: number, words: string, attributes = ''): string =>
+export const text = (x: number, y: number, words: string, attributes = ''): string =>
   `<text x="${x}" y="${y}" ${attributes}>${escapeXml(words)}</text>`
 
 type Scale = (ratio: number) => number

@@ -13,3 +13,8 @@ export function overridesFor(names: string[], schema?: SchemaDescription): (Fiel
   }
   return names.map(name => given.get(name))
 }
+
+export function withOverrides(fields: readonly FieldDescription[], schema?: SchemaDescription): FieldDescription[] {
+  const names = fields.map(({ name }) => name)
+  return overridesFor(names, schema).map((given, index) => given ?? fields[index])
+}

@@ -31,5 +31,6 @@ function encode(): never {
 export function registerCodecs(): void {
   if (getCompressionCodec(CompressionType.ZSTD)) return
   setCompressionCodec(CompressionType.LZ4_FRAME, { decode: decompressLz4Frame as never, encode })
-  setCompressionCodec(CompressionType.ZSTD, { decode: bytes => decompressZstd(bytes), encode })
+  // fzstd may return a view that is not aligned for typed arrays.
+  setCompressionCodec(CompressionType.ZSTD, { decode: bytes => new Uint8Array(decompressZstd(bytes)), encode })
 }

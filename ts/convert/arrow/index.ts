@@ -10,17 +10,10 @@ import { fromArrow } from '../../write/from-arrow.js'
 import { ByteReader } from '../byte-reader.js'
 import { damaged } from '../damage.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
+import { withOverrides } from '../overrides.js'
 import { registerCodecs } from './codecs.js'
-import {
-  type Block,
-  dictionaryOf,
-  END_OF_STREAM,
-  footerOf,
-  MAGIC,
-  type Message,
-  MessageType,
-  readMessages,
-} from './messages.js'
+import { type Block, footerOf, MAGIC, readFile, readFooter } from './file.js'
+import { dictionaryOf, END_OF_STREAM, type Message, MessageType, readStream } from './messages.js'
 
 /** First an empty table for the schema, then one for each record batch. */
 async function* readTables(input: Input): AsyncGenerator<ArrowTable> {
@@ -28,7 +21,8 @@ async function* readTables(input: Input): AsyncGenerator<ArrowTable> {
   const dictionaries = new Map<bigint, Buffer[]>()
   let schema: Buffer | undefined
   try {
-    for await (const message of readMessages(reader)) {
+    const isFile = MAGIC.equals(await reader.peek(MAGIC.length))
+    for await (const message of isFile ? readFile(reader, await readFooter(input.open())) : readStream(reader)) {
       if (!schema) {
         if (message.type !== MessageType.SCHEMA) break
         schema = message.bytes
@@ -51,7 +45,7 @@ async function read(input: Input, { schema }: ReadContext): Promise<Rows> {
   const tables = readTables(input)
   const { value: empty } = await tables.next()
   await tables.return(undefined)
-  return { schema: schema ?? { fields: fromArrow(empty).fields }, batches: readTables(input) }
+  return { schema: { fields: withOverrides(fromArrow(empty).fields, schema) }, batches: readTables(input) }
 }
 
 async function* streamsOf({ fields }: Schema, tables: AsyncIterable<Table>): AsyncGenerator<Uint8Array> {
@@ -66,7 +60,7 @@ async function* streamsOf({ fields }: Schema, tables: AsyncIterable<Table>): Asy
 async function* messagesOf(schema: Schema, tables: AsyncIterable<Table>): AsyncGenerator<Message> {
   let first: Message | undefined
   for await (const ipc of streamsOf(schema, tables)) {
-    for await (const message of readMessages(new ByteReader(Readable.from([ipc])))) {
+    for await (const message of readStream(new ByteReader(Readable.from([ipc])))) {
       first ??= message
       if (message === first || message.type === MessageType.RECORDS) yield message
       else if (!message.bytes.equals(first.bytes))

@@ -44,9 +44,27 @@ const PRIMITIVES = new Map<string, FieldDescription['type']>([
   ['bytes', 'binary'],
   ['string', 'string'],
 ])
+/** Items such as nulls take no bytes, so a list may have more of them than its block has bytes. */
+const MAX_EMPTY_ITEMS = 2 ** 20
 const UNITS: Record<string, TimeUnit> = { millis: 'ms', micros: 'us', nanos: 'ns' }
 
 const wireOf = (schema: Dynamic, wrapUnions = false): Type => avsc.Type.forSchema(schema, { wrapUnions })
+
+/** avsc's own list believes any count, so one damaged byte could fill the memory. */
+function wireList(items: Dynamic): Type {
+  const read = (tap: Dynamic): unknown[] => {
+    const list = []
+    for (let count = tap.readLong(); count !== 0; count = tap.readLong()) {
+      // A negative count is followed by a size in bytes.
+      if (count < 0) tap.skipLong()
+      if (!(list.length + Math.abs(count) <= tap.buf.length + MAX_EMPTY_ITEMS)) throw new Error('a list is too long')
+      for (let left = Math.abs(count); left > 0; left--) list.push(items._read(tap))
+      if (!tap.isValid()) break
+    }
+    return list
+  }
+  return Object.create(wireOf({ type: 'array', items }), { _read: { value: read } })
+}
 
 const signedOf = (bytes: Buffer): bigint => BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`))
 
@@ -95,7 +113,7 @@ class Mapper {
     if (type === 'array') {
       const { wire, field, convert } = this.map(schema.items, namespace)
       return {
-        wire: wireOf({ type, items: wire }),
+        wire: wireList(wire),
         field: { type: 'list', element: field },
         convert: items => items.map(convert),
       }
@@ -151,7 +169,7 @@ class Mapper {
   /** The list is inside a record, since a union may hold both a map and an array. */
   #map({ wire, field, convert }: Mapping): Mapping {
     return {
-      wire: this.#wireRecord([wireOf({ type: 'array', items: this.#wireRecord([wireOf('string'), wire]) })]),
+      wire: this.#wireRecord([wireList(this.#wireRecord([wireOf('string'), wire]))]),
       field: { type: 'map', key: { type: 'string' }, value: field },
       convert: ({ f0: pairs }) => new Map(pairs.map((pair: Dynamic) => [pair.f0, convert(pair.f1)])),
     }

@@ -1,9 +1,11 @@
 // Avro container files.
-import { invalidArgument, messageOf, ParquetError } from '../../errors.js'
+/// <reference path="./avsc-types.d.ts" />
+import { messageOf, ParquetError } from '../../errors.js'
 import type { Table } from '../../table/table.js'
 import { ByteReader } from '../byte-reader.js'
 import { damaged } from '../damage.js'
 import type { Format, Input } from '../format.js'
+import { withOverrides } from '../overrides.js'
 import { type Block, readBlocks, readHeader, writeContainer } from './container.js'
 import { fromAvro, type Mapping } from './from-avro.js'
 import { toAvro } from './to-avro.js'
@@ -92,11 +94,12 @@ async function* encodeBlocks(
 export const format: Format = {
   async read(input, { schema }) {
     const mapping = await mappingOf(input)
-    return { schema: schema ?? { fields: mapping.field.fields ?? [] }, batches: readBatches(input, mapping) }
+    return {
+      schema: { fields: withOverrides(mapping.field.fields ?? [], schema) },
+      batches: readBatches(input, mapping),
+    }
   },
   write({ fields }, tables, { avroCodec = 'deflate' }) {
-    if (!['deflate', 'snappy', 'none'].includes(avroCodec))
-      throw invalidArgument('avroCodec', "'deflate', 'snappy' or 'none'", avroCodec)
     const exported = toAvro(fields)
     return writeContainer(exported.schema, encodeBlocks(tables, exported), avroCodec)
   },

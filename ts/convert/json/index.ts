@@ -6,6 +6,7 @@ import type { Table } from '../../table/table.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
 import { Misfit } from '../../write/stored-values.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
+import { withOverrides } from '../overrides.js'
 import { Shape } from './infer.js'
 import { atLine, BYTE_ORDER_MARK, parseRow, type RowText, splitArray, splitLines } from './records.js'
 import { structConverter } from './values.js'
@@ -48,7 +49,7 @@ async function inferFields(input: Input, context: ReadContext): Promise<FieldDes
 async function read(input: Input, context: ReadContext): Promise<Rows> {
   const inferred = await inferFields(input, context)
   const given = context.schema?.fields ?? []
-  const fields = [...new Map([...inferred, ...given].map(field => [field.name, field])).values()]
+  const fields = inferred.length > 0 ? withOverrides(inferred, context.schema) : given
   if (fields.length === 0) {
     const reason = 'The JSON has no keys to make columns of. Pass a schema.'
     throw new ParquetError('INVALID_VALUE', reason, { source: input.name })

@@ -1,0 +1,48 @@
+// What `bench:formats` and `bench:convert` share.
+import { existsSync, mkdirSync, renameSync } from 'node:fs'
+import { availableParallelism, cpus } from 'node:os'
+import { join } from 'node:path'
+import { DuckDBInstance } from '@duckdb/node-api'
+import type { Measured, Request } from './conversion-cell.js'
+import { prepareTables } from './prepare.js'
+import { inBench, runScript } from './processes.js'
+
+const TABLES = inBench('../.cache/bench-data')
+const FOLDER = inBench('../.cache/bench-conversions')
+mkdirSync(FOLDER, { recursive: true })
+
+export const MACHINE = `${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.versions.node}`
+
+export const inCache = (name: string): string => join(FOLDER, name)
+
+export function benchTable(name: string): string {
+  prepareTables(TABLES)
+  return join(TABLES, `${name}.snappy.parquet`)
+}
+
+export function rowCountOf(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`--rows takes a whole number, not ${text}.`)
+  return Number(text)
+}
+
+/** Has DuckDB write the result of a query on `$source`, unless an earlier run did. */
+export async function cachedInput(name: string, select: string, source: string): Promise<string> {
+  const [path, draft] = [inCache(name), inCache(`draft-${name}`)]
+  if (existsSync(path)) return path
+  const instance = await DuckDBInstance.create()
+  const connection = await instance.connect()
+  await connection.run(`COPY (${select}) TO '${draft.replaceAll("'", "''")}'`, { source })
+  connection.closeSync()
+  instance.closeSync()
+  renameSync(draft, path)
+  return path
+}
+
+export const measure = (step: Request['step'] | 'orc', request: Omit<Request, 'step'>): Measured =>
+  runScript(step === 'orc' ? 'orc_cell.py' : 'conversion-cell.ts', { step, ...request } as object)
+
+export function printTable(header: string[], rows: string[][]): void {
+  const rule = header.map((_, index) => (index === 0 ? '---' : '---:'))
+  for (const cells of [header, rule, ...rows]) console.log(`| ${cells.join(' | ')} |`)
+  console.log(`\n${MACHINE}. Each figure is from one run.`)
+}

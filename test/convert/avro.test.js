@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest'
+import { writeContainer } from '../../ts/convert/avro/container.ts'
+import { format } from '../../ts/convert/avro/index.ts'
+import { readAs, sampleTable, tableOf, valuesOf, writeAs } from '../support/formats.js'
+
+const table = await sampleTable()
+
+test.each(['deflate', 'snappy', 'none'])('every value survives %s', async avroCodec => {
+  const copy = await readAs(format, await writeAs(format, [table], { avroCodec }), { chunkBytes: 7 })
+  expect(valuesOf(copy)).toEqual(valuesOf(table))
+  expect(copy.schema).toEqual(table.schema)
+})
+
+test('rows span blocks, and one may be larger than a block', async () => {
+  const rows = Array.from({ length: 9000 }, (_, row) => ({ text: String(row).repeat(row === 5000 ? 300_000 : 20) }))
+  expect((await readAs(format, await writeAs(format, [await tableOf(rows)]))).toRows()).toEqual(rows)
+})
+
+test('names that Avro forbids are replaced without a clash', async () => {
+  const bytes = await writeAs(format, [await tableOf([{ 'a b': 'x', a_b: 'y', '1st': 'z' }])])
+  expect((await readAs(format, bytes)).toRows()).toEqual([{ a_b_2: 'x', a_b: 'y', _1st: 'z' }])
+})
+
+test('damage is named', async () => {
+  const bytes = await writeAs(format, [table], { avroCodec: 'snappy' })
+  const flipped = fromEnd => bytes.map((byte, at) => (at === bytes.length - fromEnd ? ~byte : byte))
+  await expect(readAs(format, bytes.subarray(0, -20))).rejects.toMatchObject({ code: 'TRUNCATED', source: 'input' })
+  await expect(readAs(format, flipped(17))).rejects.toMatchObject({ code: 'CRC_MISMATCH' })
+  await expect(readAs(format, flipped(1))).rejects.toThrow(/sync marker/)
+  await expect(readAs(format, 'a,b')).rejects.toThrow(/not an Avro/)
+})
+
+async function fileOf(type, blocks = []) {
+  const parts = []
+  const schema = { type: 'record', name: 'Node', fields: [{ name: 'a', type }] }
+  for await (const part of writeContainer(schema, blocks, 'none')) parts.push(part)
+  return Buffer.concat(parts)
+}
+
+test('a recursive type is refused', async () => {
+  await expect(readAs(format, await fileOf(['null', 'Node']))).rejects.toThrow(/contains itself/)
+})
+
+test('a list that claims more items than its block holds is refused', async () => {
+  const bytes = Buffer.from([0xfe, 0xff, 0xff, 0xff, 0x0f, 2])
+  const file = await fileOf({ type: 'array', items: 'int' }, [{ rowCount: 1, bytes }])
+  await expect(readAs(format, file)).rejects.toThrow(/damaged/)
+})

@@ -1,4 +1,5 @@
 // Avro's object container file: a header, then compressed blocks of rows.
+/// <reference path="./avsc-types.d.ts" />
 import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
 import { deflateRaw, inflateRaw } from 'node:zlib'

@@ -1,5 +1,4 @@
 // Avro container files.
-/// <reference path="./avsc-types.d.ts" />
 import { messageOf, ParquetError } from '../../errors.js'
 import type { Table } from '../../table/table.js'
 import { ByteReader } from '../byte-reader.js'

@@ -109,3 +109,17 @@ test('any text survives raw CSV, across the ends of blocks', async () => {
   await convert(scratch('any.csv'), scratch('any.parquet'))
   expect(await readRows(scratch('any.parquet'))).toEqual(rows)
 })
+
+test('numbers are read as Number reads them', async () => {
+  const cell = fc.tuple(fc.nat(), fc.nat()).map(parts => parts.join('.').slice(0, 15))
+  const cells = fc.sample(cell, { seed: 2, numRuns: 5000 })
+  expect((await load(['a', ...cells].join('\n'))).rows.map(row => row.a)).toEqual(cells.map(Number))
+})
+
+test.each([
+  ['a\n1\nn/a\n', /"a" stays text: "n\/a".*nullValues/],
+  ['a,b\n"1,234.5",2\n', /thousands/],
+  ['Who,,What\nid,name,price\n1,a,2\n', /lacks some names.*skipRows/],
+])('a note says why %j is text', async (csv, note) => {
+  expect((await load(csv)).notes).toMatch(note)
+})

@@ -9,6 +9,7 @@ const ADVICE: [string | RegExp, string][] = [
   ['the skipRows option', '--skip-rows'],
   ['the decimalMark option', '--decimal-mark'],
   ['the keepEmptyRows option', '--keep-empty-rows'],
+  ['the nullValues option', '--null'],
   ['header: false', '--no-header'],
   ['the columns option', '--columns'],
   ['by its position.', "by its position, as in --columns '#0'."],

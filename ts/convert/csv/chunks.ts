@@ -41,6 +41,24 @@ export function buildChunk(
   return builder.finish()
 }
 
+const [ZERO, POINT] = [0x30, 0x2e]
+
+/** `Number`, but faster for a few digits: they and their power of ten are exact, so the division rounds correctly. */
+function toNumber(cell: string): number {
+  if (cell.length > DOUBLE_DIGITS) return Number(cell)
+  let digits = 0
+  let divisor = 0
+  for (let at = 0; at < cell.length; at++) {
+    const code = cell.charCodeAt(at)
+    if (code >= ZERO && code <= ZERO + 9) {
+      digits = 10 * digits + (code - ZERO)
+      divisor *= 10
+    } else if (code === POINT) divisor = 1
+    else return Number(cell)
+  }
+  return digits / (divisor || 1)
+}
+
 /** For an INT64 or DOUBLE column whose cells inference has checked. It makes no BigInt for a short integer. */
 export function numberChunk(rows: string[][], column: number, isInteger: boolean): ColumnChunk {
   const { length } = rows
@@ -53,10 +71,10 @@ export function numberChunk(rows: string[][], column: number, isInteger: boolean
     if (cell === '') continue
     isPresent[row] = 1
     nullCount--
-    if (!isInteger) values[row] = Number(cell)
+    if (!isInteger) values[row] = toNumber(cell)
     else if (cell.length > DOUBLE_DIGITS) values[row] = BigInt(cell)
     else {
-      const value = Number(cell)
+      const value = toNumber(cell)
       halves[2 * row] = value
       halves[2 * row + 1] = Math.floor(value / 2 ** 32)
     }

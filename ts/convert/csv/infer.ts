@@ -43,6 +43,8 @@ export const withDecimalPoint = (cell: string): string => cell.replace(/[.,]/g, 
 export class ColumnGuess {
   /** The cell that made the column text. */
   firstText: string | undefined
+  /** Whether the cells above `firstText` had another type. */
+  wasTyped = false
   #types = ANY
   #wholeDigits = 0
   #scale = 0
@@ -65,6 +67,7 @@ export class ColumnGuess {
     for (let row = 0; row < rows.length && this.#types !== 0; row++) {
       const cell = rows[row][column]
       if (cell === '') continue
+      this.wasTyped = this.#types !== ANY
       this.#types &= this.#typesOf(cell.trim())
       if (this.#types === 0) this.firstText = cell
     }

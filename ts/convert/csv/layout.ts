@@ -86,6 +86,8 @@ export function findLayout(sample: string, isWhole: boolean, options: ConvertOpt
       `Row ${skipped + index + 1} is the header, and what is above it was taken for a title. If not, set the skipRows option.`,
     )
   if (header && cells.some(isNumber)) notes.push('The header holds numbers. If it is data, pass header: false.')
+  if (header && cells.slice(1, -1).some(cell => cell.trim() === ''))
+    notes.push('The header lacks some names. If they are in a row below it, set the skipRows option.')
   return {
     delimiter,
     names: uniqueNames(header ? cells : cells.map(() => ''), notes),

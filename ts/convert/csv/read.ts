@@ -23,6 +23,7 @@ interface Data {
 
 const AMBIGUITIES: [RegExp, string][] = [
   [/^\s*-?[\d.]+,\d+\s*$/, 'may have a decimal comma. If so, set the decimalMark option to a comma'],
+  [/^\s*-?\d{1,3}(,\d{3})+\.\d+\s*$/, 'has marks between its thousands'],
   [/^\s*\d\d?[./-]\d\d?[./-]\d{2,4}\b/, 'does not say which is the day and which the month'],
 ]
 
@@ -85,10 +86,12 @@ class CsvReader {
   *notes(): Generator<string> {
     if (this.#emptyRows > 0)
       yield `Empty rows left out: ${this.#emptyRows}. To keep them, set the keepEmptyRows option.`
-    for (const [column, { firstText, mayHaveThousands }] of this.#guesses.entries()) {
+    for (const [column, { firstText, wasTyped, mayHaveThousands }] of this.#guesses.entries()) {
       const start = `The column ${quote(this.#layout.names[column])} stays text:`
       const [, doubt] = AMBIGUITIES.find(([pattern]) => pattern.test(firstText ?? '')) ?? []
       if (firstText && doubt) yield `${start} ${quote(firstText)} ${doubt}.`
+      else if (firstText && wasTyped)
+        yield `${start} ${quote(firstText)} is unlike the cells above it. If it means no value, name it in the nullValues option.`
       else if (!firstText && mayHaveThousands)
         yield `${start} its points may group thousands. If they do not, set the decimalMark option to a point.`
     }

@@ -1,4 +1,5 @@
 // From bytes to rows of cells.
+import { isAscii } from 'node:buffer'
 import Papa from 'papaparse'
 import { ParquetError } from '../../errors.js'
 
@@ -29,7 +30,11 @@ export async function* decode(blocks: AsyncIterable<Uint8Array>, encoding: strin
   try {
     for await (const bytes of blocks) {
       decoder ??= new TextDecoder(encoding ?? MARKED_ENCODINGS[`${bytes[0]},${bytes[1]}`], { fatal: true })
-      yield decoder.decode(bytes, { stream: true })
+      if (decoder.encoding === 'utf-8' && isAscii(bytes)) {
+        // A plain copy is faster to make and to parse. The decoder sees one byte, to notice a character left unfinished.
+        decoder.decode(bytes.subarray(0, 1), { stream: true })
+        yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1')
+      } else yield decoder.decode(bytes, { stream: true })
     }
     yield decoder?.decode() ?? ''
   } catch (error) {

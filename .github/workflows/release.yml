@@ -22,10 +22,10 @@ jobs:
       matrix:
         include:
           # Bookworm's glibc and libstdc++ are the oldest that these two are sure to load with.
-          - { platform: linux-x64-gnu, runner: ubuntu-24.04, image: 'node:20-bookworm' }
-          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm, image: 'node:20-bookworm' }
-          - { platform: linux-x64-musl, runner: ubuntu-24.04, image: 'node:20-alpine' }
-          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, image: 'node:20-alpine' }
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04, image: "node:20-bookworm" }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm, image: "node:20-bookworm" }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04, image: "node:20-alpine" }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, image: "node:20-alpine" }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64-msvc, runner: windows-2022 }

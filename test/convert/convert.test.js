@@ -15,12 +15,15 @@ const ROWS = [
 /** Longer than what the types are guessed from. */
 const LONG = `id,tag\n${`1,${'x'.repeat(100)}\n`.repeat(20_000)}`
 
-test.each(['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow'])('%s is told from its bytes', async to => {
-  await convert(Buffer.from(CSV), scratch(`out.${to}`))
-  const stream = Readable.from([gzipSync(readFileSync(scratch(`out.${to}`)))])
-  await convert(stream, scratch(`from-${to}.csv.gz`), { sortBy: ['id'] })
-  expect(String(gunzipSync(readFileSync(scratch(`from-${to}.csv.gz`))))).toBe('id,tag\n1,a\n2,b\n')
-})
+test.each(['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows'])(
+  '%s is told from its bytes',
+  async to => {
+    await convert(Buffer.from(CSV), scratch(`out.${to}`))
+    const stream = Readable.from([gzipSync(readFileSync(scratch(`out.${to}`)))])
+    await convert(stream, scratch(`from-${to}.csv.gz`), { sortBy: ['id'] })
+    expect(String(gunzipSync(readFileSync(scratch(`from-${to}.csv.gz`))))).toBe('id,tag\n1,a\n2,b\n')
+  },
+)
 
 test('Parquet keeps its types, metadata and codec, and may be its own output', async () => {
   const path = scratch('self.parquet')

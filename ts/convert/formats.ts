@@ -11,6 +11,7 @@ export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Forma
   json: async () => (await import('./json/index.js')).jsonArray,
   avro: async () => (await import('./avro/index.js')).format,
   arrow: async () => (await import('./arrow/index.js')).format,
+  arrows: async () => (await import('./arrow/index.js')).stream,
 }
 
 const EXTENSIONS = new Map<string | undefined, FormatName>([
@@ -19,7 +20,6 @@ const EXTENSIONS = new Map<string | undefined, FormatName>([
   ['pq', 'parquet'],
   ['tab', 'tsv'],
   ['ndjson', 'jsonl'],
-  ['arrows', 'arrow'],
   ['feather', 'arrow'],
   ['ipc', 'arrow'],
 ])

@@ -2,7 +2,7 @@ import { DATASET_WRITE_RULES } from '../dataset/options.js'
 import type { DatasetWriteOptions } from '../index.js'
 import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../validate.js'
 
-export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow'] as const
+export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows'] as const
 export const AVRO_CODECS = ['deflate', 'snappy', 'none'] as const
 
 export type FormatName = (typeof FORMAT_NAMES)[number]

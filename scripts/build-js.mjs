@@ -12,9 +12,9 @@ import { filesIn, fingerprint, root, unlessCurrent } from './stamps.mjs'
 
 const ENTRY = 'ts/index.ts'
 const COMMON = /** @type {const} */ ({ absWorkingDir: root, format: 'esm', bundle: true })
-const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'inflate.wasm']
+const WASM_FILES = ['marquetry.wasm', 'encode.wasm']
 /** Too large to ship both as a file and inside a script. */
-const EMBEDDED_ONLY = ['brotli.wasm']
+const EMBEDDED_ONLY = ['inflate.wasm', 'brotli.wasm']
 
 /** @typedef {Map<string, Uint8Array>} Files By name. */
 

@@ -1,7 +1,7 @@
 import { checkOptions, type Rules, rule } from './validate.js'
 
 export interface Settings {
-  /** Where browsers fetch marquetry.wasm, with encode.wasm and inflate.wasm beside it. Node ignores it. */
+  /** Where browsers fetch marquetry.wasm, with encode.wasm beside it. Node ignores it. */
   wasmUrl?: string | URL
 }
 

@@ -111,16 +111,18 @@ describe('loading', () => {
     expect(servedWasm()).toEqual([])
     await expectReads(act, ['zstd'])
     expect(servedWasm()).toEqual(['/dist/marquetry.wasm'])
+    const before = site.requests.length
     await expectReads(act, ['gzip', 'brotli'])
-    expect(servedWasm()).toEqual(['/dist/marquetry.wasm', '/dist/inflate.wasm'])
+    const later = site.requests.slice(before).map(({ url }) => url)
+    expect(later.filter(url => url.includes('/inflate-'))).not.toEqual([])
   })
 
-  test('wasmUrl moves both modules', async () => {
+  test('wasmUrl moves the module', async () => {
     const act = await visit()
     await expect(act('configure', { wasmUrl: 1 })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' })
     await act('configure', { wasmUrl: '../elsewhere/marquetry.wasm' })
     await expectReads(act, ['gzip'], { backend: 'wasm' })
-    expect(servedWasm()).toEqual(['/elsewhere/marquetry.wasm', '/elsewhere/inflate.wasm'])
+    expect(servedWasm()).toEqual(['/elsewhere/marquetry.wasm'])
   })
 
   test('without the .wasm files, scripts supply the modules', async () => {

@@ -12,10 +12,6 @@ const MODULES = {
     locate: () => new URL('./encode.wasm', import.meta.url),
     embedded: () => import('embedded:encode.wasm'),
   },
-  inflate: {
-    locate: () => new URL('./inflate.wasm', import.meta.url),
-    embedded: () => import('embedded:inflate.wasm'),
-  },
 }
 
 type ModuleName = keyof typeof MODULES

@@ -1,7 +1,7 @@
 import { Codec } from '../format/enums.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
-import { compileModule, probeWasm } from './browser-modules.js'
+import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
 import type {
   Deflater,
   FileSinkOpener,
@@ -39,7 +39,7 @@ async function loadWasmInflater(format: 'gzip' | 'brotli'): Promise<Inflater> {
   probeWasm()
   const [{ pooledInflater }, module] = await Promise.all([
     import('../backend/wasm/pooled.js'),
-    compileModule('inflate'),
+    compileEmbedded(() => import('embedded:inflate.wasm')),
   ])
   return pooledInflater(module, format)
 }

@@ -1,5 +1,5 @@
 // The structs of parquet.thrift. A field is required here only if reading cannot do without it.
-import { binary, bool, type Infer, i8, i32, i64, list, string, struct, structPosition } from './thrift-shape.js'
+import { binary, bool, double, type Infer, i8, i32, i64, list, string, struct, structPosition } from './thrift-shape.js'
 
 const Empty = struct('marker', {})
 const TimeUnit = struct('TimeUnit', {}, { MILLIS: [1, Empty], MICROS: [2, Empty], NANOS: [3, Empty] })
@@ -23,6 +23,8 @@ const LogicalType = struct(
     BSON: [13, Empty],
     UUID: [14, Empty],
     FLOAT16: [15, Empty],
+    VARIANT: [16, struct('VariantType', {}, { version: [1, i8] })],
+    FILE: [19, Empty],
     GEOMETRY: [17, struct('GeometryType', {}, { crs: [1, string] })],
     GEOGRAPHY: [18, struct('GeographyType', {}, { crs: [1, string], algorithm: [2, i32] })],
   },
@@ -63,6 +65,23 @@ const Statistics = struct(
 )
 export type Statistics = Infer<typeof Statistics>
 
+const BoundingBox = struct(
+  'BoundingBox',
+  {},
+  {
+    xmin: [1, double],
+    xmax: [2, double],
+    ymin: [3, double],
+    ymax: [4, double],
+    zmin: [5, double],
+    zmax: [6, double],
+    mmin: [7, double],
+    mmax: [8, double],
+  },
+)
+const GeospatialStatistics = struct('GeospatialStatistics', {}, { box: [1, BoundingBox], types: [2, list(i32)] })
+export type GeospatialStatistics = Infer<typeof GeospatialStatistics>
+
 const KeyValue = struct('KeyValue', { key: [1, string] }, { value: [2, binary] })
 
 export const ColumnMetaData = struct(
@@ -82,6 +101,7 @@ export const ColumnMetaData = struct(
     encodingStats: [13, list(struct('PageEncodingStats', { pageType: [1, i32], encoding: [2, i32], count: [3, i32] }))],
     bloomFilterOffset: [14, i64],
     bloomFilterLength: [15, i32],
+    geospatial: [17, GeospatialStatistics],
   },
 )
 export type ColumnMetaData = Infer<typeof ColumnMetaData>
@@ -112,7 +132,11 @@ export const RowGroup = struct(
 )
 export type RowGroup = Infer<typeof RowGroup>
 
-const ColumnOrder = struct('ColumnOrder', {}, { TYPE_ORDER: [1, Empty], IEEE_754_TOTAL_ORDER: [2, Empty] })
+const ColumnOrder = struct(
+  'ColumnOrder',
+  {},
+  { TYPE_ORDER: [1, Empty], IEEE_754_TOTAL_ORDER: [2, Empty], INT96_TIMESTAMP_ORDER: [3, Empty] },
+)
 
 export const FileMetaData = struct(
   'FileMetaData',
@@ -122,6 +146,7 @@ export const FileMetaData = struct(
     keyValues: [5, list(KeyValue)],
     createdBy: [6, string],
     columnOrders: [7, list(ColumnOrder)],
+    algorithm: [8, Empty],
   },
 )
 export type FileMetaData = Infer<typeof FileMetaData>

@@ -43,12 +43,15 @@ export function trustOf(footer: Footer, leaf: Leaf): Trust {
   const { createdBy = '', columnOrders } = footer.raw
   const { order } = orderingOf(leaf.field)
   const declared = columnOrders?.length === footer.leaves.length ? columnOrders[leaf.index] : {}
-  const hasNoOrder =
-    ['int96', 'interval', 'geometry', 'geography', 'null'].includes(leaf.field.type) || leaf.isAnnotationUnknown
+  const hasNoOrder = ['interval', 'geometry', 'geography', 'null'].includes(leaf.field.type) || leaf.isAnnotationUnknown
   const isSound = !hasNoOrder && !hasWrongBounds(createdBy, leaf, order)
   const isSignedAlike = order === Order.SIGNED || ['boolean', 'float', 'double'].includes(leaf.field.type)
+  const isDeclared =
+    order === Order.INT96
+      ? declared.INT96_TIMESTAMP_ORDER
+      : (declared.TYPE_ORDER ?? (order === Order.FLOAT && declared.IEEE_754_TOTAL_ORDER))
   return {
-    bounds: isSound && (!!declared.TYPE_ORDER || (!!declared.IEEE_754_TOTAL_ORDER && order === Order.FLOAT)),
+    bounds: isSound && !!isDeclared,
     signedBounds: isSound && isSignedAlike && (!columnOrders || !!declared.TYPE_ORDER),
     // parquet-cpp before 6 counted no nulls in dictionary arrays. Writers differ on counting those of an outer group.
     nullCounts:

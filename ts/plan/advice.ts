@@ -18,6 +18,13 @@ function adviseOn(footer: Footer, test: Test, rowGroups: number[]): string[] {
   const summaries = chunks.map(chunk => summariseChunk(chunk, trust))
   if (summaries.some(summary => !mayMatch(test, summary))) return []
 
+  if (test.box) {
+    if (test.missesBox) return [`No statistic tells that every geometry of ${name} meets a box.`]
+    return summaries.some(summary => summary.box)
+      ? [`The bounding box of ${name} meets the filter in every row group. Write nearby rows together.`]
+      : [`The bounding boxes of ${name} are missing. Write the file again with statistics.`]
+  }
+
   const advice: string[] = []
   const hasBounds = chunks.some(({ meta }) => meta.statistics?.max ?? meta.statistics?.signedMax)
   if (test.matchesNull && summaries.every(summary => summary.mayHaveNulls)) {

@@ -4,12 +4,15 @@ import type { Chunk } from '../format/footer.js'
 import { afterPrefix, compareKeys, type Key, keyReader, Order, orderingOf } from '../format/order.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import type { Trust } from '../format/trust.js'
+import { type Box, boxesMeet, isBox } from '../geo/box.js'
 import type { Test } from './condition.js'
 import { isEmpty, overlaps } from './key-set.js'
 
 export interface Summary {
   /** No value is outside them. A `max` of undefined is above every key. */
   bounds: { min: Key; max: Key | undefined } | undefined
+  /** No geometry reaches outside it. */
+  box?: Box
   mayHaveValues: boolean
   mayHaveNulls: boolean
   mayHaveNaN: boolean
@@ -54,6 +57,9 @@ function summarise({ leaf, rowCount }: Pick<Chunk, 'leaf' | 'rowCount'>, trust: 
 
 export function summariseChunk(chunk: Chunk, trust: Trust): Summary {
   const { min, max, signedMin, signedMax, ...counts } = chunk.meta.statistics ?? {}
+  const { xmin, ymin, xmax, ymax } = chunk.meta.geospatial?.box ?? {}
+  const box = [xmin, ymin, xmax, ymax]
+  if (isBox(box) && !trust.bounds) return { ...summarise(chunk, trust, counts), box }
   if (trust.bounds && min && max) return summarise(chunk, trust, { ...counts, min, max })
   return summarise(chunk, trust, trust.signedBounds ? { ...counts, min: signedMin, max: signedMax } : counts)
 }
@@ -75,5 +81,7 @@ export function mayMatchUnordered(test: Test, summary: Summary): boolean {
 export function mayMatch(test: Test, summary: Summary): boolean {
   if (test.field !== test.leaf.field || test.field.type === 'null' || mayMatchUnordered(test, summary)) return true
   if (!summary.mayHaveValues || isEmpty(test.keys)) return false
+  if (test.box && summary.box)
+    return !!test.missesBox || boxesMeet(test.box, summary.box, test.field.type === 'geography')
   return !summary.bounds || overlaps(test.keys, summary.bounds.min, summary.bounds.max)
 }

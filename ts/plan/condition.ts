@@ -1,6 +1,7 @@
 // A filter in its checked form: tests of single columns, joined by "all" and "any". Negation is folded into the tests.
 import type { Field } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
+import type { Box } from '../geo/box.js'
 import { complement, intersectAll, type KeySet } from './key-set.js'
 
 export interface Test {
@@ -18,6 +19,9 @@ export interface Test {
   keys: KeySet
   matchesNull: boolean
   matchesNaN: boolean
+  /** Decides in place of `keys`, which then hold every key: a geometry must meet it, or with `missesBox` must not. */
+  box?: Box
+  missesBox?: boolean
 }
 
 /** "All" of no parts is true, and "any" of none false. */
@@ -35,6 +39,7 @@ export function not(condition: Condition): Condition {
   if (condition.kind !== 'test')
     return { kind: condition.kind === 'all' ? 'any' : 'all', parts: condition.parts.map(not) }
   const { keys, matchesNull, matchesNaN } = condition
+  if (condition.box) return { ...condition, missesBox: !condition.missesBox, matchesNull: !matchesNull }
   return { ...condition, keys: complement(keys), matchesNull: !matchesNull, matchesNaN: !matchesNaN }
 }
 
@@ -44,7 +49,7 @@ export function all(conditions: Condition[]): Condition {
   const testsByField = new Map<Field, Test[]>()
   for (const part of conditions.flatMap(condition => (condition.kind === 'all' ? condition.parts : [condition]))) {
     if (isNever(part)) return NEVER
-    if (part.kind !== 'test') parts.push(part)
+    if (part.kind !== 'test' || part.box) parts.push(part)
     else if (testsByField.has(part.field)) testsByField.get(part.field)?.push(part)
     else testsByField.set(part.field, [part])
   }

@@ -2,6 +2,7 @@
 import { describe, invalidArgument, ParquetError, quote } from '../errors.js'
 import { childrenOf, type Field, isPrimitive, isText } from '../format/fields.js'
 import { afterPrefix } from '../format/order.js'
+import { type Box, isBox } from '../geo/box.js'
 import { suggest } from '../suggest.js'
 import type { Decimal } from '../table/decimal.js'
 import type { ValueOptions } from '../table/scalars.js'
@@ -33,6 +34,7 @@ export interface Comparisons {
   $in?: readonly Operand[]
   $nin?: readonly Operand[]
   $startsWith?: string | Uint8Array
+  $intersectsBox?: Box | readonly number[]
   $not?: Comparisons
 }
 
@@ -52,7 +54,7 @@ const RANGES: Record<string, (place: Place) => KeySet> = {
   $gt: ({ to }) => keysFrom(to),
   $gte: ({ from }) => keysFrom(from),
 }
-const OPERATORS = ['$eq', '$ne', ...Object.keys(RANGES), '$in', '$nin', '$startsWith', '$not']
+const OPERATORS = ['$eq', '$ne', ...Object.keys(RANGES), '$in', '$nin', '$startsWith', '$intersectsBox', '$not']
 const CONNECTIVES = ['$and', '$or', '$not']
 
 /** Made by a literal or by JSON.parse, in any realm; an instance of a class is an operand. */
@@ -98,6 +100,7 @@ class ColumnCompiler {
         : this.#fail(`Expected an array for $in or $nin, but received ${describe(operand)}.`)
     }
     if (operator === '$startsWith') return { ...this.#blank, keys: this.#withPrefix(operand) }
+    if (operator === '$intersectsBox') return this.#meeting(operand)
     if (!Object.hasOwn(RANGES, operator)) {
       const isField = childrenOf(field).some(child => child.name === operator)
       const advice = isField
@@ -115,6 +118,17 @@ class ColumnCompiler {
     const places = Array.from(operands, operand => this.#place(operand))
     const keys = uniteAll(places.map(place => (place ? keysBetween(place.from, place.to) : NO_KEYS)))
     return { ...this.#blank, keys, matchesNull: operands.includes(null), matchesNaN: operands.includes(Number.NaN) }
+  }
+
+  #meeting(box: unknown): Test {
+    const { type } = this.#blank.field
+    if (type !== 'geometry' && type !== 'geography')
+      this.#fail(`$intersectsBox needs geometry or geography, and this column is of type ${type}.`)
+    if (!isBox(box))
+      this.#fail(
+        `Expected [xmin, ymin, xmax, ymax] with ymin up to ymax for $intersectsBox, but received ${describe(box)}.`,
+      )
+    return { ...this.#blank, keys: complement(NO_KEYS), box: [...box] }
   }
 
   #withPrefix(operand: unknown): KeySet {

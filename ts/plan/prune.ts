@@ -100,7 +100,7 @@ export class Pruner {
 
     const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
     for (const test of testsOf(condition)) {
-      if (test.field !== test.leaf.field || test.field.type === 'null') continue
+      if (test.field !== test.leaf.field || test.field.type === 'null' || test.box) continue
       const chunk = evidence.chunk(test.leaf)
       subjects.set(test, { chunk, summary: this.#summary(chunk) })
     }

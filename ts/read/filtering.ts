@@ -1,9 +1,11 @@
 // The steps that a filter adds to a read. Loaded only when there is one.
-import type { Values } from '../backend/contract.js'
+import type { DecodedRun, Values } from '../backend/contract.js'
+import { placed } from '../errors.js'
 import { emptyBitmap, setBits } from '../format/bitmap.js'
 import type { Footer } from '../format/footer.js'
 import type { Leaf } from '../format/schema.js'
 import type { Lease } from '../io/fetcher.js'
+import { lazy } from '../lazy.js'
 import { type Condition, isNever, type Test, testsOf } from '../plan/condition.js'
 import { compileFilter } from '../plan/filter.js'
 import { predicateOf } from '../plan/predicate.js'
@@ -17,10 +19,24 @@ import type { RowGroupReader } from './row-group-reader.js'
 
 const PARTS_AT_ONCE = 16
 
+const loadBoxMatching = lazy(() => import('../geo/match.js'))
+
 function uniformBitmap(length: number, isSet: boolean): Uint8Array {
   const bitmap = emptyBitmap(length)
   if (isSet) setBits(bitmap, 0, length)
   return bitmap
+}
+
+/** The run's values are one bit for each selected row. Kernels test keys, but know no geometry. */
+async function decodeTested(test: Test, reader: RowGroupReader, rows: Selection, lease: Lease): Promise<DecodedRun> {
+  const column = reader.chunkReader(test.leaf)
+  if (!test.box) return column.decode(rows, lease, predicateOf(test))
+  const { matchBox } = await loadBoxMatching()
+  const run = await column.decode(rows, lease)
+  const bytes = await matchBox(test, test.box, run).catch(error =>
+    Promise.reject(placed(error, { column: test.name, rowGroup: reader.rowGroup })),
+  )
+  return { ...run, values: { count: rows.count, bytes, offsets: null }, indices: null }
 }
 
 /** One bit for each selected row. */
@@ -30,7 +46,7 @@ async function evaluateTest(test: Test, reader: RowGroupReader, rows: Selection,
   // A group has no keys: once it is not null, it either always passes or never does.
   if (!isPrimitive && test.level === 0) return uniformBitmap(rows.count, test.keys.startsInside)
 
-  const { levels, values } = await reader.chunkReader(test.leaf).decode(rows, lease, predicateOf(test))
+  const { levels, values } = await decodeTested(test, reader, rows, lease)
   const passes = isPrimitive ? (values as Values).bytes : uniformBitmap(rows.count, test.keys.startsInside)
   const validity = levels[test.level - 1]?.validity
   if (!validity) return passes

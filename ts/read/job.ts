@@ -13,7 +13,7 @@ import {
   type Values,
 } from '../backend/contract.js'
 import { ParquetError } from '../errors.js'
-import { Codec, Encoding, nameOf, PhysicalType } from '../format/enums.js'
+import { Codec, Encoding, nameOf, PageType, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import { lazy } from '../lazy.js'
@@ -35,6 +35,7 @@ export interface LoadedPage {
 export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
   Partial<Omit<DecodeJob, 'inputs' | 'pages' | 'codec'>>
 
+const loadAlp = lazy(() => import('../alp/page.js'))
 const loadCrc = lazy(() => import('../reference/crc32.js'))
 
 /** The most that one stored byte can stand for, in the codecs that have a useful bound. */
@@ -87,7 +88,13 @@ function withPlainValues(loaded: LoadedPage, values: Uint8Array): LoadedPage {
   return { ...loaded, page, bytes, position: 0 }
 }
 
-/** The page, checked and decompressed, in memory of its own. Kernels do that by taking it for a column of bytes. */
+const isAlp = ({ page }: LoadedPage): boolean =>
+  page.encoding === Encoding.ALP && page.type !== PageType.DICTIONARY_PAGE
+
+/**
+ * The page, checked and decompressed, in memory of its own. Kernels do that by taking it for a column of bytes.
+ * They have no ALP, which becomes PLAIN here.
+ */
 export async function decompressPage(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
   const { page } = loaded
   const isStored = !page.isCompressed || chunk.meta.codec === Codec.UNCOMPRESSED
@@ -100,7 +107,10 @@ export async function decompressPage(context: ReadContext, chunk: Chunk, loaded:
     utf8: false,
   }
   const { values } = await runJob(context, chunk, [asBytes], { ...column, skipRows: 0, rowCount })
-  return withPlainValues(loaded, (values as Values).bytes)
+  const decompressed = withPlainValues(loaded, (values as Values).bytes)
+  if (!isAlp(loaded)) return decompressed
+  const { alpToPlain } = await loadAlp()
+  return inTurn(() => alpToPlain(chunk, decompressed, context.options.limits))
 }
 
 function pageTable(loaded: LoadedPage[], codec: number): Pick<DecodeJob, 'inputs' | 'pages'> {
@@ -137,6 +147,8 @@ export async function runJob(
 ): Promise<DecodedRun> {
   const { backend, options } = context
   const { field, nesting } = chunk.leaf
+  if (loaded.some(isAlp))
+    loaded = await settleAll(loaded.map(async page => (isAlp(page) ? decompressPage(context, chunk, page) : page)))
   for (const { page } of loaded) checkClaims(context, chunk, page)
   const isInKernels = backend.codecs.includes(chunk.meta.codec)
   const codec = isInKernels ? chunk.meta.codec : Codec.UNCOMPRESSED

@@ -3,7 +3,7 @@ import { Codec, Encoding, isDictionaryEncoding, nameOf } from '../format/enums.j
 import type { Schema } from '../format/fields.js'
 import { type Footer, firstPageOffset } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
-import type { Statistics } from '../format/structs.js'
+import type { GeospatialStatistics, Statistics } from '../format/structs.js'
 import { storedValue, textOrBytes } from '../table/stored-value.js'
 
 /** As the writer stated them. Bounds may be truncated, and from some writers wrong. */
@@ -26,6 +26,8 @@ export interface ColumnChunkMetadata {
   compressedBytes: number
   uncompressedBytes: number
   statistics?: ColumnStatistics
+  /** The bounding box, and the WKB codes of the geometry types. */
+  geospatial?: GeospatialStatistics
   hasDictionary: boolean
   hasBloomFilter: boolean
   hasPageIndex: boolean
@@ -79,6 +81,7 @@ function describeChunk(footer: Footer, rowGroup: number, leaf: Leaf): ColumnChun
     hasPageIndex: offsetIndexOffset !== undefined && columnIndexOffset !== undefined,
   }
   if (statistics) chunk.statistics = describeStatistics(leaf, statistics)
+  if (meta.geospatial) chunk.geospatial = meta.geospatial
   return [chunk]
 }
 

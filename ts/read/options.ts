@@ -1,5 +1,6 @@
 import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
+import type { DecryptionOptions } from '../encryption/options.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { HttpOptions } from '../io/http-client.js'
 import { type S3Options, s3Rule } from '../io/s3-options.js'
@@ -16,6 +17,7 @@ import {
   positiveNumber,
   type Rules,
   rule,
+  secretObject,
   upperBound,
   wholeNumber,
 } from '../validate.js'
@@ -46,7 +48,7 @@ export interface ReadOptions extends ValueOptions {
 }
 
 /** The options of a call that opens a source. */
-export type OpenOptions = ReadOptions & HttpOptions & { s3?: S3Options }
+export type OpenOptions = ReadOptions & HttpOptions & { s3?: S3Options; decryption?: DecryptionOptions }
 
 export type TakeOptions = Omit<ReadOptions, 'filter' | 'offset' | 'limit'>
 
@@ -84,6 +86,7 @@ export const TAKE_RULES: Rules<TakeOptions> = {
   timestamp: oneOf('timestamp', 'date'),
   binary: oneOf('bytes', 'string'),
   string: oneOf('string', 'bytes'),
+  geometry: oneOf('wkb', 'geojson'),
 }
 
 export const READ_RULES: Rules<ReadOptions> = {
@@ -102,6 +105,7 @@ export const OPEN_RULES: Rules<OpenOptions> = {
   },
   fetch: callback,
   s3: s3Rule,
+  decryption: secretObject,
 }
 
 export const BATCH_RULES: Rules<BatchOptions> = { ...READ_RULES, batchRows: positiveNumber }

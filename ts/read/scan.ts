@@ -4,6 +4,8 @@ import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
 import { leastRowBytes } from '../plan/slices.js'
 import { type Batch, byteArrayBytes } from '../table/chunk.js'
+import { loadGeoJson } from '../table/scalars.js'
+import { prepareValues } from '../table/values.js'
 import { beginRead, type Read } from './context.js'
 import { checkLimit } from './limits.js'
 import type { Part, Scannable, ScanRequest } from './parts.js'
@@ -44,6 +46,8 @@ async function* run(source: Scannable, request: ScanRequest, read: Read): AsyncG
   const { signal } = read
   const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, options.limits.decodedBytes)
   const contextOf = await read.contexts({ byteLimit, isRandomAccess: !!rows })
+  await unlessAborted(prepareValues(fields), signal)
+  if (options.geometry === 'geojson') await loadGeoJson()
   const parts = await unlessAborted(source.plan(request, signal), signal)
   const plans = parts.flatMap(part => part.plans)
   const isFiltered = parts.some(part => part.filtering)

@@ -2,6 +2,7 @@
 import { ParquetError } from '../errors.js'
 import { isText, type PrimitiveField, type TimeUnit } from '../format/fields.js'
 import { halfToNumber, hex, int32At, int96ToNanoseconds, signedBigEndian } from '../format/numbers.js'
+import { lazy } from '../lazy.js'
 import { Decimal, nearestNumber } from './decimal.js'
 import { formatTime, MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
 
@@ -16,6 +17,8 @@ export interface ValueOptions {
   binary?: 'bytes' | 'string'
   /** `'bytes'` for text that is not UTF-8. */
   string?: 'string' | 'bytes'
+  /** `'geojson'` parses GEOMETRY and GEOGRAPHY, and drops their measures. */
+  geometry?: 'wkb' | 'geojson'
 }
 
 export function isReadAsString(field: PrimitiveField, options: ValueOptions): boolean {
@@ -78,10 +81,19 @@ export function numberConverter(field: PrimitiveField, options: ValueOptions): (
   }
 }
 
+let toGeoJson: (wkb: Uint8Array) => unknown
+
+/** Values are made without waiting, so a read with `geometry: 'geojson'` calls this first. */
+export const loadGeoJson = lazy(async () => {
+  toGeoJson = (await import('../geo/wkb.js')).toGeoJson
+})
+
 type BytesConverter = (bytes: Uint8Array, start: number, end: number) => unknown
 
 /** For a column stored as bytes that is not read as text. */
 export function bytesConverter(field: PrimitiveField, options: ValueOptions): BytesConverter {
+  if (options.geometry === 'geojson' && (field.type === 'geometry' || field.type === 'geography'))
+    return (bytes, start, end) => toGeoJson(bytes.subarray(start, end))
   switch (field.type) {
     case 'decimal': {
       const make = decimalMaker(field.scale, options)

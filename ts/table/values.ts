@@ -1,11 +1,22 @@
 // From chunks to JavaScript values, a range of slots at a time.
 
 import { bitAt } from '../format/bitmap.js'
-import type { Field, ListField, MapField, PrimitiveField } from '../format/fields.js'
+import { type Field, hasAnnotation, type ListField, type MapField, type PrimitiveField } from '../format/fields.js'
+import { lazy } from '../lazy.js'
+import type { variantReader } from '../variant/read.js'
 import type { ColumnChunk, FixedChunk, ListChunk, StructChunk } from './chunk.js'
 import { objectBuilder } from './objects.js'
 import { bytesConverter, invalidUtf8, isReadAsString, numberConverter, type ValueOptions } from './scalars.js'
 import { readDictionaryStrings, readStrings, utf8 } from './strings.js'
+
+const loadVariant = lazy(() => import('../variant/read.js'))
+let readVariants: ReturnType<typeof variantReader>
+
+/** Loads the code that the values of `fields` need. To be awaited before any is read. */
+export async function prepareValues(fields: Field[]): Promise<void> {
+  if (fields.some(field => hasAnnotation(field, 'variant')))
+    readVariants = (await loadVariant()).variantReader(readValues)
+}
 
 function mapRange(start: number, end: number, valueAt: (slot: number) => unknown): unknown[] {
   const out = new Array(end - start)
@@ -76,8 +87,13 @@ function readSlots(
   if (field.type === 'null') return new Array(end - start).fill(null)
   if (field.type === 'list' || field.type === 'map') return readLists(field, chunk as ListChunk, options, start, end)
   if (field.type === 'struct') {
-    const { children } = chunk as StructChunk
-    const columns = field.fields.map((child, index) => readValues(child, children[index], options, start, end))
+    if (field.annotation === 'variant') return readVariants(field, chunk, options, start, end)
+    const { children, validity } = chunk as StructChunk
+    const columns = field.fields.map((child, index) => {
+      // Under a null, the slot of a required variant holds nothing that could be decoded.
+      const inherits = validity && child.type === 'struct' && !child.nullable
+      return readValues(child, inherits ? { ...children[index], validity } : children[index], options, start, end)
+    })
     const out = new Array(end - start)
     objectBuilder(field.fields)(columns, end - start, out, 0)
     return out
@@ -87,7 +103,11 @@ function readSlots(
   if (chunk.layout === 'binary') {
     if (isReadAsString(field, options)) return readStrings(chunk, start, end)
     const convert = bytesConverter(field, options)
-    return mapRange(start, end, slot => convert(chunk.values, chunk.offsets[slot], chunk.offsets[slot + 1]))
+    return mapRange(start, end, slot =>
+      chunk.validity && !bitAt(chunk.validity, slot)
+        ? null
+        : convert(chunk.values, chunk.offsets[slot], chunk.offsets[slot + 1]),
+    )
   }
   if (chunk.layout !== 'dictionary' || chunk.dictionary.length === 0) return new Array(end - start).fill(null)
   if (isReadAsString(field, options)) return readDictionaryStrings(chunk, start, end)

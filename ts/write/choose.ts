@@ -22,6 +22,7 @@ const WEIGHTS: Record<number, number> = {
   [Encoding.DELTA_BINARY_PACKED]: 1.1,
   [Encoding.BYTE_STREAM_SPLIT]: 1.1,
   [Encoding.DELTA_BYTE_ARRAY]: 1.25,
+  [Encoding.ALP]: 1.25,
 }
 
 export type Job = Omit<EncodeJob, 'encoding' | 'dictionaryBytes'>

@@ -8,6 +8,7 @@ import { ColumnIndex } from '../format/page-index.js'
 import { type Leaf, leafName } from '../format/schema.js'
 import { type ColumnMetaData, PageHeader } from '../format/structs.js'
 import { writeThrift } from '../format/thrift-writer.js'
+import { lazy } from '../lazy.js'
 import type { Deflater } from '../platform/platform.js'
 import { type Limiter, settleAll } from '../promises.js'
 import { crc32 } from '../reference/crc32.js'
@@ -20,6 +21,9 @@ import type { Shredded } from './shred.js'
 import { describePages, orderingToWrite } from './statistics.js'
 
 const DEFAULT_ZSTD_LEVEL = 3
+
+const loadAlp = lazy(() => import('../alp/encoder.js'))
+const loadGeoStatistics = lazy(() => import('../geo/statistics.js'))
 
 /** What all the chunks of a file share. */
 export interface Engine {
@@ -116,7 +120,8 @@ export function draftChunk(
 }
 
 async function encodeChunk(engine: Engine, plan: ColumnPlan, data: LeafData): Promise<WrittenChunk> {
-  const { encoder, codec, onThread } = engine
+  const { codec, onThread } = engine
+  const encoder = plan.encodings.includes(Encoding.ALP) ? (await loadAlp()).withAlp(engine.encoder) : engine.encoder
   const isInKernels = encoder.codecs.includes(codec)
   const draft = draftChunk(engine, isInKernels, plan, data)
   const sampleCodec = isInKernels ? codec : encoder.codecs.includes(Codec.ZSTD) ? Codec.ZSTD : Codec.SNAPPY
@@ -213,7 +218,12 @@ export async function writeChunk(engine: Engine, plan: ColumnPlan, pieces: Shred
   const buffers: Uint8Array[] = []
   const allocate = (byteLength: number): Uint8Array => buffers[buffers.push(backend.allocate(byteLength)) - 1]
   try {
-    return await encodeChunk(engine, plan, await inTurn(() => joinPieces(plan.leaf, pieces, allocate)))
+    const data = await inTurn(() => joinPieces(plan.leaf, pieces, allocate))
+    const written = await encodeChunk(engine, plan, data)
+    const { type } = plan.leaf.field
+    if (type === 'geometry' || type === 'geography')
+      written.meta.geospatial = await (await loadGeoStatistics()).describeGeometries(data, type === 'geography')
+    return written
   } catch (error) {
     throw chunkFailure(error, plan)
   } finally {

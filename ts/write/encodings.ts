@@ -21,6 +21,7 @@ const ENCODINGS: Record<EncodingName, ByType> = {
     FIXED_LEN_BYTE_ARRAY: [DELTA_BYTE_ARRAY],
   },
   'byte-stream-split': forTypes(FIXED_TYPES, BYTE_STREAM_SPLIT),
+  alp: forTypes(['FLOAT', 'DOUBLE'], Encoding.ALP),
 }
 
 export const encodingsNamed = (names: readonly EncodingName[], field: PrimitiveField): number[] =>

@@ -20,7 +20,7 @@ import {
 import type { SchemaDescription } from './schema-builder.js'
 
 export const CODEC_NAMES = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
-export const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split'] as const
+export const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split', 'alp'] as const
 
 export type CodecName = (typeof CODEC_NAMES)[number]
 export type EncodingName = (typeof ENCODING_NAMES)[number]

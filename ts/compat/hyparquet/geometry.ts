@@ -1,47 +1,11 @@
 // Between well-known binary and GeoJSON.
 import { ParquetError } from '../../errors.js'
+import { DIMENSIONS, parseWkb, SIMPLE_TYPES, TYPES } from '../../geo/wkb.js'
 import type { Row } from '../../table/table.js'
-
-/** By their codes, from 1. */
-const TYPES = ['Point', 'LineString', 'Polygon', 'MultiPoint', 'MultiLineString', 'MultiPolygon', 'GeometryCollection']
-const SIMPLE_TYPES = 3
-/** By the thousands of a code: XY, XYZ, XYM, XYZM. */
-const DIMENSIONS = [2, 3, 3, 4]
-
-function parse(view: DataView): Row {
-  let at = 0
-  const advance = (byteLength: number): number => {
-    at += byteLength
-    return at - byteLength
-  }
-  const geometry = (): Row => {
-    const isLittleEndian = view.getUint8(advance(1)) === 1
-    const word = (): number => view.getUint32(advance(4), isLittleEndian)
-    const repeat = <T>(count: number, read: () => T): T[] => {
-      const items: T[] = []
-      while (items.length < count) items.push(read())
-      return items
-    }
-    const code = word()
-    const [kind, dimensions] = [(code % 1000) - 1, DIMENSIONS[Math.floor(code / 1000)]]
-    const type = TYPES[kind]
-    if (!type || !dimensions) throw new RangeError(`No geometry has the code ${code}`)
-    const nested = (depth: number): unknown[] =>
-      depth === 0
-        ? repeat(dimensions, () => view.getFloat64(advance(8), isLittleEndian))
-        : repeat(word(), () => nested(depth - 1))
-    if (kind < SIMPLE_TYPES) return { type, coordinates: nested(kind) }
-    const geometries = repeat(word(), geometry)
-    return type === 'GeometryCollection'
-      ? { type, geometries }
-      : { type, coordinates: geometries.map(part => part.coordinates) }
-  }
-  return geometry()
-}
 
 export function wkbToGeoJson(bytes: Uint8Array): Row {
   try {
-    return parse(new DataView(bytes.buffer, bytes.byteOffset, bytes.length))
+    return parseWkb(bytes)
   } catch (cause) {
     throw new ParquetError('INVALID_VALUE', 'A geometry is not valid WKB. Pass parsers.geometryFromBytes to read it.', {
       cause,

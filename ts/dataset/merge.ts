@@ -1,6 +1,6 @@
 // One schema for files whose schemas drifted: columns match by name, and types widen where no value can change.
 import { ParquetError } from '../errors.js'
-import { type Field, isPrimitive, isText, type PrimitiveField } from '../format/fields.js'
+import { type Field, groupAnnotationOf, isPrimitive, isText, type PrimitiveField } from '../format/fields.js'
 import { NANOSECONDS_PER } from '../table/timestamp.js'
 import { fitsAsItIs, resolveFields } from '../write/fields.js'
 import type { FieldDescription } from '../write/schema-builder.js'
@@ -13,8 +13,9 @@ export class Conflict extends Error {
 
   constructor(path: string[], earlier: Field, later: Field) {
     const describe = (field: Field): string =>
-      field.type === 'timestamp' && !field.utc ? 'zoneless timestamp' : field.type
-    super(`${describe(earlier)}\0${describe(later)}`)
+      field.type === 'timestamp' && !field.utc ? 'zoneless timestamp' : (groupAnnotationOf(field) ?? field.type)
+    const areVariants = [earlier, later].every(field => describe(field) === 'variant')
+    super(`${describe(earlier)}\0${describe(later)}${areVariants ? ', shredded another way,' : ''}`)
     this.path = path
   }
 
@@ -83,6 +84,10 @@ function widerPrimitive(a: PrimitiveField, b: PrimitiveField): Field | undefined
 function mergeField(a: Field, b: Field, path: string[]): Field {
   const base = { name: a.name, nullable: a.nullable || b.nullable }
   if (a.type === 'null' || b.type === 'null') return { ...(a.type === 'null' ? b : a), name: a.name, nullable: true }
+  if (groupAnnotationOf(a) !== groupAnnotationOf(b)) throw new Conflict(path, a, b)
+  // Merged columns would change the types of values, and hide the members that only one side shreds.
+  if (groupAnnotationOf(a) === 'variant' && !fitsAsItIs({ ...b, ...base }, { ...a, ...base }))
+    throw new Conflict(path, a, b)
   if (a.type === 'struct' && b.type === 'struct')
     return { ...a, ...base, fields: mergeFields(a.fields, b.fields, path) }
   if (a.type === 'list' && b.type === 'list') return { ...a, ...base, element: mergeField(a.element, b.element, path) }

@@ -7,6 +7,7 @@ export const isNumeric = (field: Field): boolean => NUMERIC_TYPES.test(field.typ
 
 export function typeName(field: Field): string {
   if (field.type === 'decimal') return `decimal(${field.precision}, ${field.scale})`
+  if (field.type === 'struct') return field.annotation ?? field.type
   if ('unit' in field) return `${field.type}(${field.unit}${field.utc ? ', UTC' : ''})`
   return field.type === 'binary' && field.typeLength !== undefined ? `binary(${field.typeLength})` : field.type
 }

@@ -49,7 +49,7 @@ export function toJson(value: unknown, field?: Field): string {
   }
   const object = value as Record<string, unknown>
   const members =
-    field?.type === 'struct'
+    field?.type === 'struct' && field.annotation !== 'variant'
       ? field.fields.map(child => `${quote(child.name)}:${toJson(object[child.name], child)}`)
       : Object.entries(object).flatMap(([key, item]) => (item === undefined ? [] : `${quote(key)}:${toJson(item)}`))
   return `{${members.join(',')}}`

@@ -25,7 +25,10 @@ export type PrimitiveField = FieldBase &
     typeLength?: number
   }
 
-export type StructField = FieldBase & { type: 'struct'; fields: Field[] }
+/** What a group stands for. The `fields` of a variant are its stored columns, not the members of its values. */
+export type GroupAnnotation = 'variant' | 'file'
+
+export type StructField = FieldBase & { type: 'struct'; fields: Field[]; annotation?: GroupAnnotation }
 export type ListField = FieldBase & { type: 'list'; element: Field }
 export type MapField = FieldBase & { type: 'map'; key: Field; value: Field }
 export type Field = PrimitiveField | StructField | ListField | MapField
@@ -41,6 +44,16 @@ export function childrenOf(field: Field): Field[] {
   if (field.type === 'list') return [field.element]
   return field.type === 'map' ? [field.key, field.value] : []
 }
+
+export const memberOf = (group: Field, name: string): Field | undefined =>
+  group.type === 'struct' ? group.fields.find(field => field.name === name) : undefined
+
+export const groupAnnotationOf = (field: Field): GroupAnnotation | undefined =>
+  field.type === 'struct' ? field.annotation : undefined
+
+/** On the field itself, or on one within it. */
+export const hasAnnotation = (field: Field, annotation: GroupAnnotation): boolean =>
+  groupAnnotationOf(field) === annotation || childrenOf(field).some(child => hasAnnotation(child, annotation))
 
 /** In the order of the file's columns. */
 export function primitivesOf(field: Field): PrimitiveField[] {

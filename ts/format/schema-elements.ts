@@ -5,6 +5,7 @@ import { childrenOf, type Field, isPrimitive, type PrimitiveField } from './fiel
 import type { LogicalType, SchemaElement } from './structs.js'
 
 const UNITS = { ms: { MILLIS: {} }, us: { MICROS: {} }, ns: { NANOS: {} } }
+const GROUPS = { variant: { VARIANT: { version: 1 } }, file: { FILE: {} } }
 
 function logicalTypeOf(field: PrimitiveField): LogicalType | undefined {
   switch (field.type) {
@@ -54,8 +55,9 @@ function addElements(field: Field, elements: SchemaElement[]): void {
     return
   }
   const children = childrenOf(field)
-  if (field.type === 'struct') elements.push({ ...base, childCount: children.length })
-  else {
+  if (field.type === 'struct') {
+    elements.push({ ...base, childCount: children.length, logicalType: field.annotation && GROUPS[field.annotation] })
+  } else {
     const kind = field.type === 'list' ? 'LIST' : 'MAP'
     elements.push(
       { ...base, childCount: 1, convertedType: ConvertedType[kind], logicalType: { [kind]: {} } },

@@ -103,7 +103,10 @@ class FieldBuilder {
         return { ...base, type: 'list', element: isElement ? this.#element(inner) : this.field(inner.children[0]) }
       }
     }
-    return { ...base, type: 'struct', fields: node.children.map(child => this.field(child)) }
+    const fields = node.children.map(child => this.field(child))
+    const isVariant = logicalType?.VARIANT && fields.some(field => field.name === 'metadata' && field.type === 'binary')
+    const annotation = isVariant ? 'variant' : logicalType?.FILE && 'file'
+    return { ...base, type: 'struct', fields, ...(annotation && { annotation }) }
   }
 
   #primitive({ element, storedPath }: Node, base: FieldBase): PrimitiveField {

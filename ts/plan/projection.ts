@@ -1,6 +1,6 @@
 // From the `columns` option to the fields of a result.
 import { ParquetError, quote } from '../errors.js'
-import { type Field, isPrimitive, primitivesOf } from '../format/fields.js'
+import { childrenOf, type Field, hasAnnotation, isPrimitive, memberOf, primitivesOf } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
 import { suggest } from '../suggest.js'
@@ -29,6 +29,26 @@ function indexByPrefix(leaves: Leaf[], pathOf: (leaf: Leaf) => string[]): Map<st
     }
   }
   return index
+}
+
+/** What follows `name` at the start of a path. In a dotted path, the name may span several steps. */
+function stepsAfter(name: string, steps: readonly string[], isDotted: boolean): string[] | undefined {
+  const own = isDotted ? name.split('.') : [name]
+  return own.every((step, index) => step === steps[index]) ? steps.slice(own.length) : undefined
+}
+
+/** For a path to a shredded member of a variant: the variant, its metadata, and the member's columns. */
+function shreddedPath(field: Field, steps: readonly string[], isDotted: boolean, variant?: Field): Field[] | undefined {
+  if (steps.length === 0) return variant && [variant, memberOf(variant, 'metadata') as Field, ...primitivesOf(field)]
+  const owner = variant ?? (field.type === 'struct' && field.annotation === 'variant' ? field : undefined)
+  const holder = owner ? memberOf(field, 'typed_value') : field
+  if (holder?.type === 'list') return shreddedPath(holder.element, steps, isDotted, owner)
+  for (const child of holder ? childrenOf(holder) : []) {
+    const rest = stepsAfter(child.name, steps, isDotted)
+    const found = rest && shreddedPath(child, rest, isDotted, owner)
+    if (found) return found
+  }
+  return undefined
 }
 
 export type Columns = Pick<Footer, 'schema' | 'leaves' | 'leafOf'>
@@ -97,7 +117,11 @@ function prune(field: Field, wanted: Set<Field>): Field | undefined {
   if (isPrimitive(field)) return wanted.has(field) ? field : undefined
   if (field.type === 'struct') {
     const fields = field.fields.flatMap(child => prune(child, wanted) ?? [])
-    return fields.length > 0 ? { ...field, fields: Object.freeze(fields) as Field[] } : undefined
+    if (fields.length === 0) return undefined
+    // Some of the stored columns of a variant or a file are a plain group.
+    const { annotation, ...plain } = field
+    const keepsMeaning = annotation && (wanted.has(field) || primitivesOf(field).every(leaf => wanted.has(leaf)))
+    return { ...(keepsMeaning ? field : plain), fields: Object.freeze(fields) as Field[] }
   }
   if (field.type === 'list') {
     const element = prune(field.element, wanted)
@@ -110,13 +134,36 @@ function prune(field: Field, wanted: Set<Field>): Field | undefined {
   return element && { ...base, type: 'list', element }
 }
 
+function findShredded(
+  { schema }: Columns,
+  roots: Field[],
+  selector: ColumnSelector,
+): { root: Field; parts: Field[] } | undefined {
+  if (typeof selector === 'number') return undefined
+  const isDotted = typeof selector === 'string'
+  for (const root of roots) {
+    const steps = stepsAfter(root.name, isDotted ? selector.split('.') : selector, isDotted)
+    const parts = steps && shreddedPath(root, steps, isDotted)
+    // A top-level name with a dot wins over a path.
+    if (parts && !schema.fields.some(field => field.name === selector)) return { root, parts }
+  }
+  return undefined
+}
+
 /** Top-level fields come in the order asked for, and nested ones in the file's. */
 export function project(footer: Columns, selectors: readonly ColumnSelector[] | undefined): Field[] {
   if (!selectors) return footer.schema.fields
   const finder = new ColumnFinder(footer)
+  const withVariants = footer.schema.fields.filter(field => hasAnnotation(field, 'variant'))
   const roots = new Set<Field>()
   const wanted = new Set<Field>()
   for (const selector of selectors) {
+    const shredded = findShredded(footer, withVariants, selector)
+    if (shredded) {
+      roots.add(shredded.root)
+      for (const part of shredded.parts) wanted.add(part)
+      continue
+    }
     const { root, leaves } = finder.find(selector)
     roots.add(root)
     for (const leaf of leaves) wanted.add(leaf.field)

@@ -5,6 +5,7 @@ import { packFlags } from '../format/bitmap.js'
 import { ByteWriter } from '../format/byte-writer.js'
 import {
   type Field,
+  groupAnnotationOf,
   isText,
   type ListField,
   type MapField,
@@ -24,6 +25,7 @@ import {
 import { Decimal } from '../table/decimal.js'
 import { Timestamp } from '../table/timestamp.js'
 import { isMap, isPlainObject, isWellFormed } from '../validate.js'
+import { toStored } from '../variant/shred.js'
 import { isList } from './infer.js'
 import { bytesStorer, Misfit, numberStorer, refuse } from './stored-values.js'
 
@@ -253,8 +255,13 @@ function structStore({ fields }: StructField, path: string[], meter: Meter): Sto
   }
 }
 
+function variantStore(field: StructField, path: string[], meter: Meter): Store {
+  const stored = structStore(field, path, meter)
+  return { ...stored, add: value => stored.add(toStored(field, value)) }
+}
+
 function storeFor(field: Field, path: string[], meter: Meter): Store {
-  if (field.type === 'struct') return structStore(field, path, meter)
+  if (field.type === 'struct') return (field.annotation === 'variant' ? variantStore : structStore)(field, path, meter)
   if (field.type === 'list' || field.type === 'map') return listStore(field, path, meter)
   if (field.type === 'boolean') return booleanStore(meter)
   if (isText(field)) return textStore(meter)
@@ -267,12 +274,15 @@ function storeFor(field: Field, path: string[], meter: Meter): Store {
 export class ChunkBuilder {
   length = 0
   readonly #isNullable: boolean
+  /** A required variant has a null of its own. */
+  readonly #storesNull: boolean
   readonly #path: string[]
   readonly #store: Store
   readonly #nulls: Items<Uint32Array>
 
   constructor(field: Field, path: string[], meter: Meter) {
     this.#isNullable = field.nullable
+    this.#storesNull = !field.nullable && groupAnnotationOf(field) === 'variant'
     this.#path = path
     this.#store = storeFor(field, path, meter)
     this.#nulls = new Items(Uint32Array, meter)
@@ -280,7 +290,7 @@ export class ChunkBuilder {
 
   add(value: unknown): void {
     try {
-      if (value !== null && value !== undefined) {
+      if (value !== undefined && (value !== null || this.#storesNull)) {
         this.#store.add(value)
         this.length++
       } else if (this.#isNullable) this.addEmpty()

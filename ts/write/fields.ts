@@ -4,9 +4,12 @@ import { EDGE_ALGORITHMS } from '../format/annotations.js'
 import {
   childrenOf,
   type Field,
+  groupAnnotationOf,
   isPrimitive,
+  memberOf,
   type PrimitiveField,
   type PrimitiveType,
+  type StructField,
   type TimeUnit,
 } from '../format/fields.js'
 import { signedByteLength } from '../format/numbers.js'
@@ -36,7 +39,8 @@ const STORAGE = new Map<string, Storage>([
   ['interval', fixed(12)],
   ['uuid', fixed(16)],
 ])
-const OTHER_TYPES = ['decimal', 'time', 'timestamp', 'geometry', 'geography', 'list', 'map', 'struct']
+const OTHER_TYPES = ['decimal', 'time', 'timestamp', 'geometry', 'geography', 'list', 'map', 'struct', 'variant']
+const UNSHREDDED = ['metadata', 'value'].map(name => ({ name, type: 'binary' }))
 
 const wrong = (reason: string, path: string[]): ParquetError =>
   new ParquetError('INVALID_ARGUMENT', `The schema cannot be written: ${reason}`, {
@@ -87,6 +91,15 @@ function primitiveOf(description: Description, path: string[]): PrimitiveType & 
   return { type, ...storage } as PrimitiveType & Storage
 }
 
+function annotated(group: StructField, { annotation }: Description, path: string[]): StructField {
+  if (annotation === undefined) return group
+  if (annotation !== 'variant' && annotation !== 'file')
+    throw wrong(`the annotation must be 'variant' or 'file', not ${describe(annotation)}.`, path)
+  if (annotation === 'variant' && memberOf(group, 'metadata')?.type !== 'binary')
+    throw wrong('a variant needs a binary field "metadata".', path)
+  return { ...group, annotation }
+}
+
 class FieldResolver {
   readonly #int96Units: Map<unknown, TimeUnit>
 
@@ -120,7 +133,10 @@ class FieldResolver {
     }
     const child = (inner: unknown, step: string): Field =>
       this.#field(inner, step, step === 'element' ? path : [...path, step], depth + 1)
-    if (type === 'struct') return { ...base, type, fields: this.fields(description.fields, path, depth + 1) }
+    if (type === 'variant')
+      return { ...base, type: 'struct', fields: this.fields(UNSHREDDED, path, depth + 1), annotation: type }
+    if (type === 'struct')
+      return annotated({ ...base, type, fields: this.fields(description.fields, path, depth + 1) }, description, path)
     if (type === 'list') return { ...base, type, element: child(description.element, 'element') }
     if (type === 'map')
       return {
@@ -150,6 +166,7 @@ export function fitsAsItIs(source: Field, target: Field): boolean {
   if (source.nullable && !target.nullable) return false
   if (isPrimitive(source))
     return TYPE_KEYS.every(key => (source as FieldDescription)[key] === (target as FieldDescription)[key])
+  if (groupAnnotationOf(source) !== groupAnnotationOf(target)) return false
   const [from, to] = [childrenOf(source), childrenOf(target)]
   const fits = (child: Field, index: number): boolean =>
     (source.type !== 'struct' || child.name === to[index].name) && fitsAsItIs(child, to[index])

@@ -12,6 +12,7 @@ import { type BatchConsumer, batchesOfTable } from './batch.js'
 import { ChunkBuilder, isRecord } from './builders.js'
 import { arrayChunk, chooseInt96Units, convertChunk, describeArray, matchNames, nullChunk } from './columns.js'
 import { resolveFields } from './fields.js'
+import { refusingSelfReferences } from './file-references.js'
 import { isList, Sketch, snapshot } from './infer.js'
 import type { WriteOptions } from './options.js'
 import { inRow, refuse } from './stored-values.js'
@@ -82,7 +83,7 @@ export class Intake {
   }
 
   #settle(fields: Field[]): { fields: Field[]; consumer: BatchConsumer } {
-    this.#target = { fields, consumer: this.#open(fields) }
+    this.#target = { fields, consumer: refusingSelfReferences(fields, this.#open(fields)) }
     return this.#target
   }
 

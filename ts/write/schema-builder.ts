@@ -1,12 +1,12 @@
 // Schemas from which TypeScript infers the type of a row.
-import type { PrimitiveField, TimeUnit } from '../format/fields.js'
+import type { GroupAnnotation, PrimitiveField, TimeUnit } from '../format/fields.js'
 import type { Decimal } from '../table/decimal.js'
 import type { Timestamp } from '../table/timestamp.js'
 
 /** A field whose defaults may be left out. The fields of any schema that was read are of this type too. */
 export interface FieldDescription {
   name: string
-  type: PrimitiveField['type'] | 'list' | 'map' | 'struct'
+  type: PrimitiveField['type'] | 'list' | 'map' | 'struct' | 'variant'
   /** False by default. */
   nullable?: boolean
   fieldId?: number
@@ -18,6 +18,7 @@ export interface FieldDescription {
   utc?: boolean
   crs?: string
   algorithm?: string
+  annotation?: GroupAnnotation
   fields?: readonly FieldDescription[]
   element?: Omit<FieldDescription, 'name'>
   key?: Omit<FieldDescription, 'name'>
@@ -78,6 +79,8 @@ export const t = {
   bson: simple<Uint8Array>('bson'),
   date: simple<Date, Moment>('date'),
   interval: simple<{ months: number; days: number; milliseconds: number }>('interval'),
+  /** Any value, with its own type in each row. */
+  variant: simple<unknown>('variant'),
   /** With a length, every value must have it. */
   binary: (typeLength?: number): ColumnType<Uint8Array> => ({ type: 'binary', typeLength }),
   geometry: (crs?: string): ColumnType<Uint8Array> => ({ type: 'geometry', crs }),

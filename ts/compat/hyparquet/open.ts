@@ -32,13 +32,11 @@ function annotate(footer: Footer, root: SchemaTree): Manner['annotations'] {
     if (element.logical_type) types.set(JSON.stringify(path), element.logical_type.type)
     children.forEach(collect)
   }
-  const visit = (field: Field, parent?: Field): void => {
-    for (const child of childrenOf(field)) visit(child, field)
+  const visit = (field: Field): void => {
+    for (const child of childrenOf(field)) visit(child)
     if (field.type !== 'binary') return
-    const { storedPath } = footer.leafOf(field)
-    const [own, outer] = [storedPath, storedPath.slice(0, -1)].map(path => types.get(JSON.stringify(path)))
+    const own = types.get(JSON.stringify(footer.leafOf(field).storedPath))
     if (own === 'GEOMETRY' || own === 'GEOGRAPHY') annotations.set(field, own === 'GEOMETRY' ? 'geometry' : 'geography')
-    if (outer === 'VARIANT' && parent) annotations.set(parent, 'variant')
   }
   collect(root)
   for (const field of footer.schema.fields) visit(field)

@@ -7,7 +7,7 @@ import { objectBuilder } from '../../table/objects.js'
 import { readValues } from '../../table/values.js'
 import { DEFAULT_PARSERS, parserOf } from './parsers.js'
 import type { ParquetParsers } from './types.js'
-import { variantAssembler } from './variant.js'
+import { variantConverter } from './variant.js'
 
 /** The values of slots `start` to `end`, which may be a view of the chunk. */
 export type Reader = (chunk: ColumnChunk, start: number, end: number) => ArrayLike<unknown>
@@ -16,7 +16,7 @@ export interface Manner {
   parsers?: Partial<ParquetParsers>
   utf8?: boolean
   /** What the schema says of a field beyond the engine's type for it. */
-  annotations?: Map<Field, 'geometry' | 'geography' | 'variant'>
+  annotations?: Map<Field, 'geometry' | 'geography'>
 }
 
 const ENTRY = [{ name: 'key' }, { name: 'value' }]
@@ -127,8 +127,8 @@ export function fieldReader(field: Field, manner: Manner): Reader {
       Object.fromEntries(pairs.map(({ key, value }) => [key, value])),
     )
   }
-  if (manner.annotations?.get(field) !== 'variant') return structReader(field.fields, manner)
-  return converted(structReader(field.fields, { ...manner, utf8: false }), variantAssembler(field, manner.parsers))
+  if (field.annotation !== 'variant') return structReader(field.fields, manner)
+  return converted(structReader(field.fields, { ...manner, utf8: false }), variantConverter(field, manner.parsers))
 }
 
 /** The values of one leaf, in their lists but without their structs. */

@@ -1,6 +1,8 @@
 import { ParquetError } from '../../errors.js'
-import type { ParquetFile, Row, Table } from '../../index.js'
+import { type Field, hasAnnotation } from '../../format/fields.js'
+import type { ParquetFile, Row } from '../../index.js'
 import { ignore } from '../../promises.js'
+import { Table } from '../../table/table.js'
 import { groupConverter } from './read-values.js'
 import type { ParquetSchema } from './schema.js'
 
@@ -14,6 +16,20 @@ function selectedPaths({ fieldList }: ParquetSchema, columnList: ColumnList): st
   const wanted = new Set(columnList.map(column => JSON.stringify([column].flat())))
   const isWanted = (path: string[]): boolean => path.some((_, i) => wanted.has(JSON.stringify(path.slice(0, i + 1))))
   return fieldList.filter(field => !field.isNested && isWanted(field.path)).map(field => field.path)
+}
+
+function asStored(field: Field): Field {
+  if (field.type === 'struct') return { ...field, annotation: undefined, fields: field.fields.map(asStored) }
+  if (field.type === 'list') return { ...field, element: asStored(field.element) }
+  return field.type === 'map' ? { ...field, key: asStored(field.key), value: asStored(field.value) } : field
+}
+
+/** To parquetjs, a variant is a group like any other. */
+function withStoredVariants(table: Table): Table {
+  const { fields } = table.schema
+  if (!fields.some(field => hasAnnotation(field, 'variant'))) return table
+  const chunks = fields.map((_, index) => [...table.column(index).chunks])
+  return new Table(fields.map(asStored), chunks, table.numRows, table.column(0).valueOptions, table.stats)
 }
 
 export class ParquetCursor {
@@ -62,7 +78,7 @@ export class ParquetCursor {
     if (isRewound) return true
     if (done) return false
     this.#convert ??= groupConverter(this.schema, table.schema.fields)
-    this.#rows = table.toRows().map(this.#convert)
+    this.#rows = withStoredVariants(table).toRows().map(this.#convert)
     this.#position = 0
     this.#loading = undefined
     return true

@@ -1,4 +1,5 @@
 // From Parquet fields to an Avro schema, and from their values to those of the types in from-avro.ts.
+import { toJson } from '../../display/values.js'
 import { ParquetError } from '../../errors.js'
 import type { Field, MapField, PrimitiveField } from '../../format/fields.js'
 import { signedByteLength, toLittleEndian } from '../../format/numbers.js'
@@ -71,6 +72,7 @@ class Exporter {
       return plain({ type: 'array', items: schema }, items => items.map(convert))
     }
     if (field.type !== 'struct') return this.#primitive(field as PrimitiveField)
+    if (field.annotation === 'variant') return plain('string', value => toJson(value))
     const { schema, convert } = this.record(field.fields)
     return plain(schema, object => convert(field.fields.map(({ name }) => object[name])))
   }

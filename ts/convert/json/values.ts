@@ -1,6 +1,7 @@
 // From parsed JSON to what the writer takes. A value that does not fit passes on, for the writer to refuse.
 import { isSafeNumber } from 'lossless-json'
 import { quote } from '../../errors.js'
+import { Decimal } from '../../table/decimal.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
 import { Misfit } from '../../write/stored-values.js'
 import type { TypeDescription } from './infer.js'
@@ -39,7 +40,27 @@ function mapConverter(field: TypeDescription): Converter {
   }
 }
 
+/** Integers are numbers while they fit 32 bits, and digits that a double would lose make a decimal. */
+function variantNumber(value: JsonNumber): unknown {
+  const exact = exactly(value)
+  if (typeof exact === 'bigint') {
+    if (BigInt.asIntN(32, exact) === exact) return Number(exact)
+    return BigInt.asIntN(64, exact) === exact ? exact : new Decimal(exact, 0)
+  }
+  if (typeof exact === 'number') return exact
+  const [, whole, fraction] = /^(-?\d+)\.(\d+)$/.exec(value.text) ?? []
+  if (!whole) throw new Misfit(`has the number ${value.text}, which a variant cannot hold exactly.`)
+  return new Decimal(BigInt(whole + fraction), fraction.length)
+}
+
+function toVariant(value: Json): unknown {
+  if (value instanceof JsonNumber) return variantNumber(value)
+  if (Array.isArray(value)) return value.map(toVariant)
+  return isObject(value) ? new Map(Object.entries(value).map(([key, item]) => [key, toVariant(item)])) : value
+}
+
 function converterOf(field: TypeDescription): Converter {
+  if (field.type === 'variant' || field.annotation === 'variant') return toVariant
   switch (field.type) {
     case 'struct':
       return structConverter(field.fields ?? [])

@@ -21,6 +21,8 @@ export interface Leaf {
   nesting: number[]
   /** Read as its physical type, though it may sort in another way. */
   isAnnotationUnknown: boolean
+  /** A variant marks its own text, so the options for text and bytes do not apply. */
+  isInVariant: boolean
 }
 
 export interface FileSchema {
@@ -136,7 +138,7 @@ export function parseSchema(elements: SchemaElement[], depthLimit: number): File
 export function indexLeaves(fields: Field[], stored: FieldBuilder['stored'] = []): FileSchema {
   const leaves: Leaf[] = []
   const leafOf = new Map<Field, Leaf>()
-  const visit = (field: Field, path: string[], outer: number[]): void => {
+  const visit = (field: Field, path: string[], outer: number[], isInVariant: boolean): void => {
     // Users see these very objects, and a change would misread the file.
     Object.freeze(field)
     const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
@@ -146,21 +148,23 @@ export function indexLeaves(fields: Field[], stored: FieldBuilder['stored'] = []
         field,
         path,
         nesting,
+        isInVariant,
         ...(stored[leaves.length] ?? { storedPath: path, isAnnotationUnknown: false }),
       }
       leaves.push(leaf)
       leafOf.set(field, leaf)
     } else if (field.type === 'struct') {
       Object.freeze(field.fields)
-      for (const child of field.fields) visit(child, [...path, child.name], nesting)
+      for (const child of field.fields)
+        visit(child, [...path, child.name], nesting, isInVariant || field.annotation === 'variant')
     } else {
       childrenOf(field).forEach((child, position) => {
         const step = field.type === 'map' ? [position === 0 ? 'key' : 'value'] : []
-        visit(child, [...path, ...step], [...nesting, Repetition.REPEATED])
+        visit(child, [...path, ...step], [...nesting, Repetition.REPEATED], isInVariant)
       })
     }
   }
-  for (const field of fields) visit(field, [field.name], [])
+  for (const field of fields) visit(field, [field.name], [], false)
   return { schema: { fields }, leaves, leafOf }
 }
 

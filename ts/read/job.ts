@@ -146,7 +146,7 @@ export async function runJob(
   request: JobRequest,
 ): Promise<DecodedRun> {
   const { backend, options } = context
-  const { field, nesting } = chunk.leaf
+  const { field, nesting, isInVariant } = chunk.leaf
   if (loaded.some(isAlp))
     loaded = await settleAll(loaded.map(async page => (isAlp(page) ? decompressPage(context, chunk, page) : page)))
   for (const { page } of loaded) checkClaims(context, chunk, page)
@@ -163,7 +163,8 @@ export async function runJob(
     physicalType: PhysicalType[field.physicalType],
     typeLength: field.typeLength ?? 0,
     nesting: new Uint8Array(nesting),
-    utf8: field.physicalType === 'BYTE_ARRAY' && !request.predicate && isReadAsString(field, options),
+    utf8:
+      field.physicalType === 'BYTE_ARRAY' && !request.predicate && isReadAsString(field, isInVariant ? {} : options),
     dictionary: null,
     selection: null,
     predicate: null,

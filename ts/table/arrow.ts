@@ -103,7 +103,7 @@ function fieldMetadata({ type, fieldId }: Field, options: ValueOptions): Map<str
 function arrayOf(field: Field, pieces: Piece[], options: ValueOptions): ArrowArray {
   if (isPrimitive(field)) return exportLeaf(field, pieces, options)
   if (field.type !== 'struct') return listArray(field, pieces, options)
-  return structArray(exportChildren(field.fields, pieces, options), pieces)
+  return structArray(exportChildren(field.fields, pieces, field.annotation === 'variant' ? {} : options), pieces)
 }
 
 function exportField(field: Field, inParent: Piece[], options: ValueOptions): Exported {

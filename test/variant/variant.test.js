@@ -1,0 +1,257 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { describe, expect, test } from 'vitest'
+import { ParquetReader } from '../../ts/compat/parquetjs/index.ts'
+import { convert } from '../../ts/convert/index.ts'
+import {
+  compact,
+  Decimal,
+  defineSchema,
+  openDataset,
+  openParquet,
+  ParquetError,
+  readRows,
+  readTable,
+  Timestamp,
+  t,
+  writeParquet,
+} from '../../ts/index.ts'
+import { decodeKeys, decodeValue } from '../../ts/variant/decode.ts'
+import { VariantEncoder } from '../../ts/variant/encode.ts'
+import { scalarsFor } from '../../ts/variant/read.ts'
+import { copyTo, query } from '../support/duckdb.js'
+import { BACKENDS, scratchFolder } from '../support/files.js'
+
+const scratch = scratchFolder()
+let fileCount = 0
+
+const group = type => ({ value: t.optional(t.binary()), typed_value: t.optional(type) })
+const typed = type => t.struct(group(type))
+const PLAIN = t.variant()
+const MEMBERS = { a: typed(t.struct({ b: typed(t.int32()) })), list: typed(t.list(typed(t.string()))) }
+const SHREDDED = { ...t.struct({ metadata: t.binary(), ...group(t.struct(MEMBERS)) }), annotation: 'variant' }
+
+async function write(type, values, path = scratch(`${fileCount++}.parquet`)) {
+  await writeParquet(
+    path,
+    values.map(v => ({ v })),
+    { schema: defineSchema({ v: type }) },
+  )
+  return path
+}
+const read = async (path, options) => (await readRows(path, options)).map(row => row.v)
+
+const JSON_VALUES = [
+  { a: { b: 1, c: 'rest' }, list: ['x', 2, null], z: true },
+  { a: { b: 'text' } },
+  { a: 5, list: [] },
+  {},
+  [1, [2.5, {}]],
+  'é'.repeat(40),
+  { '\u{1F600}': 1, '\uFFFD': 2, '': 3 },
+  Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`key ${i}`, 'x'.repeat(i)])),
+]
+const VALUES = [
+  ...JSON_VALUES,
+  ...[null, false, -0, Number.NaN, -128, 128, -32769, 2 ** 31, -(2n ** 63n), new Uint8Array([0, 255])],
+  ...[-1234n, 10n ** 17n, 1n - 10n ** 38n].map(unscaled => new Decimal(unscaled, 2)),
+  new Timestamp(-1n, 'ns', false),
+  new Timestamp(10n ** 20n, 'us'),
+]
+
+describe.each([
+  ['plain', PLAIN],
+  ['shredded', SHREDDED],
+])('a %s variant', (_, type) => {
+  test.each(BACKENDS)('keeps every value on %s', async backend => {
+    expect(await read(await write(type, VALUES), { backend })).toStrictEqual(VALUES)
+  })
+
+  test('is read by DuckDB', async () => {
+    const rows = await query(`SELECT v::JSON AS v FROM '${await write(type, JSON_VALUES)}'`)
+    expect(rows.map(row => JSON.parse(row.v))).toEqual(JSON_VALUES)
+  })
+
+  test('keeps its stored form through a rewrite', async () => {
+    const [table, copy] = [await readTable(await write(type, VALUES)), scratch(`${fileCount++}.parquet`)]
+    await writeParquet(copy, table)
+    expect((await readTable(copy)).schema).toEqual(table.schema)
+    expect(await read(copy)).toStrictEqual(VALUES)
+  })
+
+  test('may be within a list, or a group that is null', async () => {
+    const values = [null, { one: { a: { b: 1 } }, many: [1, null, {}] }, null]
+    expect(await read(await write(t.optional(t.struct({ one: type, many: t.list(type) })), values))).toEqual(values)
+  })
+
+  test('keeps __proto__ as data', async () => {
+    const [value] = await read(await write(type, [JSON.parse('{"__proto__":{"x":1}}')]))
+    expect(Object.entries(value)).toEqual([['__proto__', { x: 1 }]])
+  })
+})
+
+test("DuckDB's variants are read, also by take", async () => {
+  const path = await copyTo(scratch('duck.parquet'), "SELECT {'n': i, 'd': 1.50}::VARIANT AS v FROM range(3) t(i)")
+  const file = await openParquet(path)
+  expect((await file.take([2])).toRows()).toStrictEqual([{ v: { n: 2n, d: new Decimal(150n, 2) } }])
+  await file.close()
+})
+
+test('the options for plainer values reach into a variant', async () => {
+  const path = await write(PLAIN, [[0n, new Decimal(15n, 1), new Date(5)]])
+  const options = { int64: 'number', decimal: 'number', timestamp: 'date', binary: 'string' }
+  expect(await read(path, options)).toEqual([[0, 1.5, new Date(5)]])
+})
+
+const cycle = []
+cycle.push(cycle)
+test.each([
+  [cycle],
+  [2n ** 63n],
+  [Symbol('s')],
+  ['\uD800'],
+  [new Map([[1, 1]])],
+  [new Decimal(10n ** 38n, 0)],
+  [new Date(Number.NaN)],
+])('value %# is refused with its place', async value => {
+  await expect(write(PLAIN, [1, { value }])).rejects.toMatchObject({ code: 'INVALID_VALUE', column: 'v', row: 1 })
+})
+
+describe('a shredded path', () => {
+  test('gives only that member', async () => {
+    const path = await write(SHREDDED, JSON_VALUES.slice(0, 5))
+    const expected = [{ a: { b: 1 } }, { a: { b: 'text' } }, {}, {}, null]
+    expect(await read(path, { columns: ['v.a.b'] })).toStrictEqual(expected)
+    expect(await read(path, { columns: [['v', 'a', 'b']] })).toStrictEqual(expected)
+    await writeParquet(scratch('part.parquet'), await readTable(path, { columns: ['v.a.b'] }))
+    expect(await read(scratch('part.parquet'))).toStrictEqual(expected)
+    await expect(read(path, { columns: ['v.z'] })).rejects.toMatchObject({ code: 'UNKNOWN_COLUMN' })
+  })
+
+  test('does not fetch the rest', async () => {
+    const noise = () => crypto.getRandomValues(new Uint8Array(2 ** 16))
+    const path = await write(
+      SHREDDED,
+      Array.from({ length: 40 }, (_, b) => ({ a: { b, c: noise() }, z: noise() })),
+    )
+    const [whole, part] = [await readTable(path), await readTable(path, { columns: ['v.a.b'] })]
+    expect(part.column('v').get(39)).toEqual({ a: { b: 39 } })
+    expect(part.stats.bytesRead).toBeLessThan(whole.stats.bytesRead / 20)
+  })
+})
+
+describe('damage', () => {
+  const decode = (value, metadata = [1, 0, 0]) =>
+    decodeValue(new Uint8Array(value), decodeKeys(new Uint8Array(metadata)), scalarsFor({}))
+
+  test('any changed byte gives a value or a ParquetError, and any cut an error', () => {
+    const encoder = new VariantEncoder()
+    const [value, metadata] = [
+      encoder.encode([JSON_VALUES[0], ...VALUES.slice(JSON_VALUES.length)]),
+      encoder.metadata(),
+    ]
+    for (let at = 0; at < value.length; at++) {
+      expect(() => decode(value.subarray(0, at), metadata)).toThrow(ParquetError)
+      for (const byte of [0, 2, 3, 0x53, 0x7e, 255]) {
+        try {
+          decode(value.with(at, byte), metadata)
+        } catch (error) {
+          expect(error).toBeInstanceOf(ParquetError)
+        }
+      }
+    }
+  })
+
+  test('members may not share bytes, nor keys be unknown', () => {
+    expect(() => decode([3, 2, 0, 0, 1, 0])).toThrow(/overlap/)
+    expect(() => decode([2, 1, 0, 0, 1, 0])).toThrow(/no key 0/)
+  })
+
+  test('depth is bounded', () => {
+    let bytes = [0]
+    for (let depth = 0; depth < 300; depth++) bytes = [7, 1, 0, 0, bytes.length & 255, bytes.length >> 8, ...bytes]
+    expect(() => decode(bytes)).toThrow(/deeper than 256/)
+  })
+})
+
+test('compact keeps variants, and a dataset refuses two ways of shredding', async () => {
+  const folder = scratch('variants')
+  mkdirSync(folder)
+  for (const name of ['a', 'b']) await write(SHREDDED, VALUES, `${folder}/${name}.parquet`)
+  await compact(folder)
+  const dataset = await openDataset(folder)
+  expect((await dataset.read()).column('v').toArray()).toStrictEqual([...VALUES, ...VALUES])
+  expect((await dataset.read({ columns: ['v.a.b'] })).column('v').get(0)).toStrictEqual({ a: { b: 1 } })
+  await write(PLAIN, VALUES, `${folder}/z.parquet`)
+  await expect(openDataset(folder).then(mixed => mixed.read())).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH' })
+})
+
+test('convert writes variants as JSON, and reads them from it', async () => {
+  const [lines, back, avro] = ['v.jsonl', 'back.parquet', 'v.avro'].map(name => scratch(name))
+  await convert(await write(SHREDDED, JSON_VALUES), lines)
+  expect(
+    readFileSync(lines, 'utf8')
+      .trim()
+      .split('\n')
+      .map(line => JSON.parse(line).v),
+  ).toEqual(JSON_VALUES)
+  await convert(lines, back, { schema: defineSchema({ v: PLAIN }) })
+  expect(await read(back)).toEqual(JSON_VALUES)
+  await convert(back, avro)
+  await convert(avro, scratch('avro.parquet'))
+  expect((await read(scratch('avro.parquet'))).map(text => JSON.parse(text))).toEqual(JSON_VALUES)
+})
+
+test('the parquetjs entry gives the stored group', async () => {
+  const reader = await ParquetReader.openFile(await write(PLAIN, [true]))
+  expect([...(await reader.getCursor().next()).v.value]).toEqual([4])
+  await reader.close()
+})
+
+describe('FILE', () => {
+  const parts = { uri: t.string(), offset: t.int64(), size: t.int64(), inline: t.binary() }
+  const stored = t.struct(Object.fromEntries(Object.entries(parts).map(([name, type]) => [name, t.optional(type)])))
+  const FILE = t.optional({ ...stored, annotation: 'file' })
+  const range = { uri: null, offset: 4n, size: 2n, inline: null }
+  const refusal = { code: 'UNSUPPORTED', column: 'v' }
+
+  /** The writer makes no such file, so the annotation is patched in: VARIANT's field 16 becomes FILE's 19. */
+  async function withSelfReference(path) {
+    const type = t.struct({
+      metadata: t.optional(t.binary()),
+      value: t.optional(t.binary()),
+      offset: t.optional(t.int64()),
+    })
+    const table = await readTable(await write(type, [{ offset: 4n }]))
+    table.schema.fields[0] = { ...table.schema.fields[0], annotation: 'variant' }
+    const chunks = [[...table.column(0).chunks]]
+    await writeParquet(path, new table.constructor(table.schema.fields, chunks, 1, {}, table.stats))
+    const bytes = readFileSync(path)
+    bytes[bytes.lastIndexOf(Buffer.from([0x0c, 32, 0x13, 1])) + 1] = 38
+    writeFileSync(path, bytes)
+    return path
+  }
+
+  test('external and inline references survive a rewrite', async () => {
+    const values = [{ ...range, uri: 'a.png' }, null, { ...range, inline: new Uint8Array([1, 2]) }]
+    await writeParquet(scratch('file.parquet'), await readTable(await write(FILE, values)))
+    const table = await readTable(scratch('file.parquet'))
+    expect(table.schema.fields[0].annotation).toBe('file')
+    expect(table.column('v').toArray()).toEqual(values)
+  })
+
+  test('a self-reference is not written, at any depth', async () => {
+    await expect(write(FILE, [{ ...range, uri: '' }])).rejects.toMatchObject(refusal)
+    await expect(write(t.map(t.string(), t.list(FILE)), [{ k: [null, range] }])).rejects.toMatchObject(refusal)
+  })
+
+  test('a self-reference is read, and every rewrite refuses it', async () => {
+    const folder = scratch('files')
+    mkdirSync(folder)
+    const path = await withSelfReference(`${folder}/a.parquet`)
+    await withSelfReference(`${folder}/b.parquet`)
+    expect(await read(path)).toMatchObject([{ offset: 4n }])
+    await expect(writeParquet(scratch('no.parquet'), await readTable(path))).rejects.toMatchObject(refusal)
+    await expect(convert(path, scratch('no.parquet'))).rejects.toMatchObject(refusal)
+    await expect(compact(folder)).rejects.toMatchObject(refusal)
+  })
+})

@@ -55,6 +55,21 @@ describe.each(BACKENDS)('on %s', backend => {
     expect(await valuesIn(alpFile(EXAMPLE_PAGE, 4), backend)).toEqual([...EXAMPLE])
   })
 
+  test('a V2 page has its levels before the values', async () => {
+    const definition = [3, 0b11101]
+    const body = Uint8Array.from([...definition, ...EXAMPLE_PAGE])
+    const page = {
+      type: PageType.DATA_PAGE_V2,
+      encoding: Encoding.ALP,
+      levelCount: 5,
+      definitionSize: 2,
+      repetitionSize: 0,
+      body,
+    }
+    const file = smallFile([primitive('OPTIONAL', 'DOUBLE', 'x')], 5, page)
+    expect(await valuesIn(file, backend)).toEqual([1500, null, Number.NaN, 2500, 333.5])
+  })
+
   test('integers of all 64 and 32 bits wrap around their frame', async () => {
     const wide = [0, 0, 0, 0, ...littleEndian(-(2n ** 63n), 8), 64, ...packed([0n, 2n ** 63n + 5n, 2n ** 64n - 1n], 64)]
     expect(await valuesIn(alpFile([...headerFor(3), ...wide], 3), backend)).toEqual([-(2 ** 63), 5, 2 ** 63])

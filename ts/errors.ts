@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'NOT_PARQUET'
   | 'TRUNCATED'
   | 'ENCRYPTED'
+  | 'DECRYPTION_FAILED'
   | 'CORRUPT_METADATA'
   | 'CORRUPT_PAGE'
   | 'CRC_MISMATCH'

@@ -31,6 +31,11 @@ export const abortSignal = rule(
   value => typeof (value as AbortSignal)?.addEventListener === 'function',
 )
 
+/** What was received is not shown, as it may be a key. */
+export const secretObject: Rule = (value, name) => {
+  if (!isPlainObject(value)) throw new ParquetError('INVALID_ARGUMENT', `Expected an object for ${name}.`)
+}
+
 /** Returns a copy without the options that are undefined. An unknown option is an error. */
 export function checkOptions<Options extends object>(
   options: unknown,

@@ -20,7 +20,7 @@ const MAX_PORT = 65535
 async function openChecked(location: string): Promise<ByteSource> {
   const source = await openSource(location, {}, requesterFor())
   try {
-    await loadFooter(source, requesterFor(), DEFAULT_LIMITS)
+    await loadFooter(source, requesterFor(), { limits: DEFAULT_LIMITS })
     return source
   } catch (error) {
     await source.close()

@@ -27,7 +27,7 @@ export async function openParquetInput(
   const requester = { signal, traffic: emptyStats() }
   const source = input.source ?? (await openSource(await spool(input.open(), options, resources), {}, requester))
   const resolved = resolveOptions({ backend, threads, signal }, OPEN_RULES)
-  const opened = withFooter(source, await loadFooter(source, requester, resolved.limits), resolved)
+  const opened = withFooter(source, await loadFooter(source, requester, resolved), resolved)
   return { file: new ParquetFile(opened, resolved), opened }
 }
 

@@ -97,7 +97,7 @@ function summarisedFiles(footer: Footer, source: string): Map<string, number[]> 
 async function fromSummary(path: string, options: ResolvedOptions, requester: Requester): Promise<Found> {
   const store = await openStore(path.slice(0, -'_metadata'.length) || '.', options)
   const source = await openSource(path, options, requester)
-  const footer = await loadFooter(source, requester, options.limits).finally(() => source.close())
+  const footer = await loadFooter(source, requester, { limits: options.limits }).finally(() => source.close())
   const members = Array.from(summarisedFiles(footer, path), ([file, rowGroups]) => ({
     ...memberOf(store.file(file)),
     summary: { footer, rowGroups },

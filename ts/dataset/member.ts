@@ -1,4 +1,5 @@
 import { unlessAborted } from '../abort.js'
+import type { DecryptionOptions } from '../encryption/options.js'
 import { placed } from '../errors.js'
 import type { Footer, SchemaMemo } from '../format/footer.js'
 import type { ByteSource, Requester } from '../io/source.js'
@@ -31,6 +32,7 @@ export interface Member {
 /** What the files of one dataset have in common. */
 export interface Shared {
   limits: Limits
+  decryption: DecryptionOptions | undefined
   cache: IndexCache
   schemas: SchemaMemo
   /** How much more of small files may stay in memory, which spares opening them twice. */
@@ -39,10 +41,10 @@ export interface Shared {
 }
 
 async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {
-  const { limits, cache, schemas, closed } = shared
+  const { cache, schemas, closed } = shared
   const source = await member.open(requester)
   try {
-    const footer = await loadFooter(source, requester, limits, schemas)
+    const footer = await loadFooter(source, requester, shared, schemas)
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.

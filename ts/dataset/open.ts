@@ -1,4 +1,5 @@
 import { throwIfAborted } from '../abort.js'
+import type { DecryptionOptions } from '../encryption/options.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
 import { SchemaMemo } from '../format/footer.js'
@@ -20,8 +21,9 @@ import { partitionFields, readTypes } from './partitions.js'
 /** A file that is listed and then gone was most likely compacted meanwhile. */
 const OPEN_ATTEMPTS = 3
 
-export function shareAmongFiles(limits: Limits, closed: AbortSignal): Shared {
+export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?: DecryptionOptions): Shared {
   return {
+    decryption,
     limits,
     closed,
     cache: new IndexCache(limits.cacheBytes),
@@ -100,7 +102,7 @@ export async function openCollection(
 
   // With every file ruled out, one still has to say what the columns are.
   const telling = members.length > 0 ? members : [all[0]]
-  const shared = shareAmongFiles(options.limits, closed)
+  const shared = shareAmongFiles(options.limits, closed, options.decryption)
   const failures = await loadMembers(
     telling.filter(member => !member.summary),
     shared,

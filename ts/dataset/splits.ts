@@ -131,7 +131,7 @@ export function collectionOfSplit(split: Split, options: ResolvedOptions, closed
     members,
     split.fields,
     keys,
-    shareAmongFiles(options.limits, closed),
+    shareAmongFiles(options.limits, closed, options.decryption),
     filters.length > 0 ? { $and: filters } : undefined,
   )
 }

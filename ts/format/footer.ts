@@ -1,3 +1,4 @@
+import type { ChunkCipher } from '../encryption/chunk-cipher.js'
 import { type ErrorPlace, ParquetError, quote } from '../errors.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
@@ -14,8 +15,11 @@ const damaged = (what: string, place?: ErrorPlace): ParquetError =>
 
 const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
 
+/** An encrypted chunk has a `cipher` if its key is at hand, or a `lock` that says why it is not. */
+export type StatedChunk = ColumnChunk & { cipher?: ChunkCipher; lock?: ParquetError }
+
 /** A column chunk that can be read: its metadata is there, and its pages start inside the file. */
-export interface Chunk extends ColumnChunk {
+export interface Chunk extends StatedChunk {
   meta: ColumnMetaData
   leaf: Leaf
   rowGroup: number
@@ -67,6 +71,7 @@ export class Footer {
   readonly byteOffset: number
   /** Set for a footer that is only planned from, whose chunks lie in other files. */
   isSummary = false
+  readonly isEncrypted: boolean
   readonly #bytes: Uint8Array
   readonly #leafOf: Map<Field, Leaf>
 
@@ -77,6 +82,7 @@ export class Footer {
     const { schema, leaves, leafOf, elements } =
       schemas?.parse(this.raw.schema, depthLimit) ?? parseElements(this.raw.schema, depthLimit)
     this.raw.schema = elements
+    this.isEncrypted = !!this.raw.algorithm
     this.schema = schema
     this.leaves = leaves
     this.#leafOf = leafOf
@@ -95,7 +101,7 @@ export class Footer {
   }
 
   /** As the file states it, unchecked. */
-  rawChunk(rowGroup: number, leaf: Leaf): ColumnChunk {
+  rawChunk(rowGroup: number, leaf: Leaf): StatedChunk {
     const position = this.rowGroups[rowGroup].chunkPositions.at(leaf.index)
     return position === undefined ? {} : this.#read(ColumnChunk, position)
   }
@@ -104,8 +110,9 @@ export class Footer {
     const raw = this.rawChunk(rowGroup, leaf)
     const { meta, filePath } = raw
     const place = (): ErrorPlace => ({ column: leafName(leaf), rowGroup })
-    if (raw.cryptoMetadata) {
-      throw new ParquetError('ENCRYPTED', 'This column is encrypted. Leave it out with the columns option.', place())
+    if (raw.cryptoMetadata && !raw.cipher) {
+      const reason = 'This column is encrypted. Pass the decryption option, or leave it out with the columns option.'
+      throw raw.lock ?? new ParquetError('ENCRYPTED', reason, place())
     }
     if (filePath && !this.isSummary) {
       throw new ParquetError(

@@ -19,6 +19,8 @@ export type ColumnIndex = Infer<typeof ColumnIndex>
 export interface PagePlace {
   byteOffset: number
   byteLength: number
+  /** Among the data pages of its chunk. Decryption needs it. */
+  ordinal?: number
 }
 
 /** Where a chunk's pages are, by its offset index or as far as its headers have been walked. */

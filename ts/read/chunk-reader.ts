@@ -113,7 +113,8 @@ export class ChunkReader {
 
   #storeOf(lease: Lease): PageStore {
     const store =
-      (lease.notes.get(this) as PageStore | undefined) ?? new PageStore(lease, this.#context.file.footer.byteOffset)
+      (lease.notes.get(this) as PageStore | undefined) ??
+      new PageStore(lease, this.chunk, this.#context.file.footer.byteOffset)
     lease.notes.set(this, store)
     return store
   }

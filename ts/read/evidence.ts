@@ -15,13 +15,19 @@ const BLOOM_HEADER_PROBE = 64
 async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]): Promise<boolean> {
   const { bloomFilterOffset: byteOffset = 0, bloomFilterLength } = chunk.meta
   const { footer, source } = context.file
-  const load = (start: number, byteLength: number): Promise<Uint8Array | undefined> =>
-    loadIndex(
-      context,
-      cacheKey(`bloom ${start} ${byteLength}`, chunk),
-      [byteOffset + start, byteLength],
-      bytes => bytes,
+  const load = (
+    start: number,
+    byteLength: number,
+    parse = (bytes: Uint8Array): Uint8Array | Promise<Uint8Array> => bytes,
+  ): Promise<Uint8Array | undefined> =>
+    loadIndex(context, cacheKey(`bloom ${start} ${byteLength}`, chunk), [byteOffset + start, byteLength], parse)
+  if (chunk.cipher) {
+    const blocks = await chunk.cipher.bloomFilter(chunk, footer.byteOffset - byteOffset, load)
+    if (!blocks) return true
+    return hashes.some(hash =>
+      blockHolds(blocks.subarray(blockOf(hash, blocks.length / BLOCK_BYTES) * BLOCK_BYTES), hash),
     )
+  }
 
   const isSmall = bloomFilterLength !== undefined && bloomFilterLength <= source.costs.probeBytes / 4
   const front = await load(
@@ -50,7 +56,9 @@ export function evidenceOf(context: ReadContext, reader: RowGroupReader): Eviden
     async pageIndex(chunk) {
       const range = [chunk.columnIndexOffset, chunk.columnIndexLength]
       if (range.includes(undefined)) return undefined
-      const loading = loadIndex(context, cacheKey('bounds', chunk), range, readColumnIndex)
+      const loading = loadIndex(context, cacheKey('bounds', chunk), range, async bytes =>
+        readColumnIndex(chunk.cipher ? await chunk.cipher.openIndex('column index', chunk, bytes) : bytes),
+      )
       const [pages, bounds] = await Promise.all([reader.chunkReader(chunk.leaf).finder.offsetIndex(), loading])
       return pages && bounds?.mins.length === pages.pages.length && bounds ? { pages, bounds } : undefined
     },

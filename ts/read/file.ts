@@ -42,11 +42,11 @@ export function withFooter(source: ByteSource, footer: Footer, { limits }: Resol
 }
 
 async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
-  const { signal, limits } = options
+  const { signal } = options
   throwIfAborted(signal)
   const source = await openSource(input, options, { signal, traffic })
   try {
-    const footer = await unlessAborted(loadFooter(source, { signal, traffic }, limits), signal)
+    const footer = await unlessAborted(loadFooter(source, { signal, traffic }, options), signal)
     return withFooter(source, footer, options)
   } catch (error) {
     await source.close()

@@ -1,7 +1,11 @@
+import type { DecryptionOptions } from '../encryption/options.js'
 import { ParquetError } from '../errors.js'
 import { Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
+import { lazy } from '../lazy.js'
 import { checkLimit, type Limits } from './limits.js'
+
+const loadDecrypt = lazy(() => import('../encryption/decrypt.js'))
 
 /** The footer's length, then the magic. */
 const TRAILER_BYTES = 4 + MAGIC_BYTES
@@ -37,7 +41,7 @@ function diagnose(head: string): ParquetError {
 export async function loadFooter(
   source: ByteSource,
   requester: Requester,
-  limits: Limits,
+  { limits, decryption }: { limits: Limits; decryption?: DecryptionOptions },
   schemas?: SchemaMemo,
 ): Promise<Footer> {
   const read = async (byteOffset: number, target: Uint8Array): Promise<Uint8Array> => {
@@ -49,8 +53,9 @@ export async function loadFooter(
     source.whole?.subarray(tailOffset) ?? (await read(tailOffset, new Uint8Array(source.byteLength - tailOffset)))
 
   const magic = source.byteLength < MAGIC_BYTES + TRAILER_BYTES ? '' : latin1(tail.subarray(-MAGIC_BYTES))
-  if (magic === 'PARE') throw new ParquetError('ENCRYPTED', 'The file is encrypted, which this version cannot read.')
-  if (magic !== 'PAR1')
+  const isSealed = magic === 'PARE'
+  if (isSealed && !decryption) throw new ParquetError('ENCRYPTED', 'The file is encrypted. Pass the decryption option.')
+  if (magic !== 'PAR1' && !isSealed)
     throw diagnose(latin1(await read(0, new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)))))
 
   const byteLength = new DataView(tail.buffer).getUint32(tail.length - TRAILER_BYTES, true)
@@ -69,5 +74,7 @@ export async function loadFooter(
     await read(byteOffset, whole.subarray(0, tailOffset - byteOffset))
     bytes = whole
   }
+  if (decryption)
+    return (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits.schemaDepth, schemas)
   return new Footer(bytes, byteOffset, limits.schemaDepth, schemas)
 }

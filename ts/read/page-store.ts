@@ -1,3 +1,4 @@
+import type { Chunk } from '../format/footer.js'
 import { bodyOffset, damagedPage, pageEnd, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
 import type { Lease } from '../io/fetcher.js'
@@ -7,10 +8,12 @@ import type { LoadedPage } from './job.js'
 /** The pages of one chunk that one lease holds, so that none is fetched twice. */
 export class PageStore {
   readonly lease: Lease
+  readonly #chunk: Chunk
   readonly #dataEnd: number
   readonly #pages = new Map<number, LoadedPage | Promise<LoadedPage>>()
 
-  constructor(lease: Lease, dataEnd: number) {
+  constructor(lease: Lease, chunk: Chunk, dataEnd: number) {
+    this.#chunk = chunk
     this.lease = lease
     this.#dataEnd = dataEnd
   }
@@ -34,8 +37,10 @@ export class PageStore {
     return pages.some(page => page instanceof Promise) ? settleAll(pages) : (pages as LoadedPage[])
   }
 
-  async #fetch({ byteOffset, byteLength }: PagePlace): Promise<LoadedPage> {
+  async #fetch(place: PagePlace): Promise<LoadedPage> {
+    const { byteOffset, byteLength } = place
     const bytes = await this.lease.fetch(byteOffset, byteLength)
+    if (this.#chunk.cipher) return this.#chunk.cipher.page(this.#chunk, bytes, place)
     const page = readPageHeader(bytes, 0, byteOffset)
     if (!page || pageEnd(page) > this.#dataEnd)
       throw damagedPage('it is not where the offset index puts it', byteOffset)

@@ -65,6 +65,7 @@ export class PageWalker {
   /** Pages whose bodies come along with the headers go into `store`. */
   async walk(rows: Selection, store: PageStore, countRows?: RowCounter): Promise<void> {
     const { map } = this
+    const { cipher } = this.#chunk
     const dataEnd = this.#file.footer.byteOffset
     let bytes: Uint8Array = new Uint8Array(0)
     let bytesOffset = map.position
@@ -73,12 +74,18 @@ export class PageWalker {
       if (position >= Math.min(map.chunkEnd, dataEnd))
         throw damagedPage('the column chunk ends before all its values', position)
       const available = Math.max(bytesOffset + bytes.length - position, 0)
-      const page = available > 0 ? readPageHeader(bytes, position - bytesOffset, position) : null
+      const start = position - bytesOffset
+      const ordinal = map.pages.length
+      let page: Page | null = null
+      if (cipher) page = await cipher.header(this.#chunk, bytes.subarray(start), position, ordinal)
+      else if (available > 0) page = readPageHeader(bytes, start, position)
       if (page) {
         if (pageEnd(page) > dataEnd) throw damagedPage('it runs past the end of the data', position)
-        if (pageEnd(page) <= position + available)
-          store.put(position, { page, bytes, position: bodyOffset(page) - bytesOffset })
-        const place = { byteOffset: position, byteLength: pageEnd(page) - position }
+        if (pageEnd(page) <= position + available) {
+          const opened = cipher && (await cipher.body(page, bytes.subarray(start), ordinal))
+          store.put(position, opened ?? { page, bytes, position: bodyOffset(page) - bytesOffset })
+        }
+        const place = { byteOffset: position, byteLength: pageEnd(page) - position, ordinal }
         const isCounted = isDataPage(page) && map.rowsSpanPages && countRows
         this.#add(page, place, isCounted ? await countRows(page, place) : map.rowsSpanPages ? 0 : page.levelCount)
       } else {

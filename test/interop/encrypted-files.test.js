@@ -43,7 +43,8 @@ describe.each(names)('%s', name => {
     await expect(readRows(join(folder, name))).rejects.toMatchObject({ code: 'ENCRYPTED' })
   })
 
-  test.runIf(name.includes('bloom'))('is skipped by its Bloom filter', async () => {
+  if (!name.includes('bloom')) return
+  test('is skipped by its Bloom filter', async () => {
     const file = await openParquet(readFileSync(join(folder, name)), { decryption: decryptionFor(name) })
     const { stats } = await file.read({ filter: { double_field: 7.75 } })
     expect(stats.rowGroupsRead).toBe(0)

@@ -1,6 +1,7 @@
 import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
 import { csvFormat, jsonLinesFormat, linesOf, tableFormat } from './formats.js'
 import { INPUT_USAGE, withInput } from './input.js'
+import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
 import { print } from './output.js'
 
 export const usage = `Usage: marquetry cat INPUT... [options]
@@ -9,6 +10,7 @@ Prints the rows of INPUT.
 ${INPUT_USAGE}
 
 ${QUERY_USAGE}
+${KEYS_USAGE}
   --format NAME    table (the default), jsonl or csv
   --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
   --binary string  Read unmarked bytes as text
@@ -17,6 +19,7 @@ ${QUERY_USAGE}
 
 const FLAGS = {
   ...QUERY_FLAGS,
+  ...KEYS_FLAGS,
   format: { type: 'string' },
   raw: { type: 'boolean' },
   binary: { type: 'string' },
@@ -36,7 +39,7 @@ export async function run(args: string[]): Promise<void> {
     string: choice('--string', flags.string, ['string', 'bytes']),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
   }
-  await withInput(positionals, options, async input => {
+  await withInput(positionals, { ...options, decryption: decryptionOf(flags.keys) }, async input => {
     const empty = await input.read({ limit: 0 })
     const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
     let hasRows = false

@@ -5,6 +5,7 @@ import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanat
 import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './arguments.js'
 import { jsonByItem } from './formats.js'
 import { INPUT_USAGE, withInput } from './input.js'
+import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
 import { print } from './output.js'
 import { alignRows } from './terminal.js'
 
@@ -14,6 +15,7 @@ Shows what cat would skip with the same options, by which rule, and how much it 
 ${INPUT_USAGE}
 
 ${QUERY_USAGE}
+${KEYS_USAGE}
   --json           The whole plan, with the byte ranges of every column`
 
 const MAX_RUNS = 6
@@ -78,10 +80,10 @@ function reportLines(plan: Explanation | DatasetExplanation): string[] {
 }
 
 export async function run(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, { ...QUERY_FLAGS, json: { type: 'boolean' } })
+  const { values: flags, positionals } = parseFlags(args, { ...QUERY_FLAGS, ...KEYS_FLAGS, json: { type: 'boolean' } })
   const { filter, ...options } = queryOptions(flags)
   // A dataset that is opened with the filter would not know of the files that it skips.
-  await withInput(positionals, options, async input => {
+  await withInput(positionals, { ...options, decryption: decryptionOf(flags.keys) }, async input => {
     const plan = await input.explain({ filter })
     if (!flags.json) return print(reportLines(plan))
     return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))

@@ -4,18 +4,18 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import {
   type Dataset,
+  type OpenOptions,
   openDataset,
   openParquet,
   ParquetError,
   type ParquetFile,
-  type ReadOptions,
   type Source,
 } from '../index.js'
 import { UsageError } from './arguments.js'
 
 type Use = (file: ParquetFile) => Promise<void>
 
-async function withSource(source: Source, options: ReadOptions, use: Use): Promise<void> {
+async function withSource(source: Source, options: OpenOptions, use: Use): Promise<void> {
   const file = await openParquet(source, options)
   try {
     await use(file)
@@ -35,7 +35,7 @@ async function sourceOf(handle: FileHandle): Promise<Source> {
 }
 
 /** Parquet is read from its end, so a stream has to be kept whole: on disk, to leave memory bounded. */
-async function withStandardInput(options: ReadOptions, use: Use): Promise<void> {
+async function withStandardInput(options: OpenOptions, use: Use): Promise<void> {
   if (process.stdin.isTTY) throw new UsageError('Standard input is a terminal. Pipe a Parquet file in, or name one.')
   const path = join(tmpdir(), `marquetry-${randomUUID()}`)
   const handle = await open(path, 'wx+', 0o600)
@@ -69,7 +69,7 @@ async function mayBeDataset(name: string): Promise<boolean> {
 /** Opens what a command line names. */
 export async function withInput(
   names: string[],
-  options: ReadOptions,
+  options: OpenOptions,
   use: (input: ParquetFile | Dataset) => Promise<void>,
 ): Promise<void> {
   const [name] = names

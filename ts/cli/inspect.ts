@@ -7,6 +7,7 @@ import { totalsOf } from './column-totals.js'
 import { jsonByItem } from './formats.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { datasetLines, describeDataset } from './inspect-dataset.js'
+import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
 import { print } from './output.js'
 import { type Section, schemaSection, sectionLines } from './sections.js'
 import { alignRows } from './terminal.js'
@@ -17,10 +18,12 @@ Describes INPUT from its footers.
 ${INPUT_USAGE}
 
 ${COLUMNS_USAGE}
+${KEYS_USAGE}
   --all            Do not shorten long lists
   --json           Everything, down to each column of each row group, as one JSON object`
 
 const FLAGS = {
+  ...KEYS_FLAGS,
   columns: { type: 'string', multiple: true },
   all: { type: 'boolean' },
   json: { type: 'boolean' },
@@ -114,7 +117,7 @@ function narrow(metadata: FileMetadata, fields: Field[]): FileMetadata {
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   const columns = columnList(flags.columns)
-  await withInput(positionals, {}, async input => {
+  await withInput(positionals, { decryption: decryptionOf(flags.keys) }, async input => {
     if (!(input instanceof ParquetFile)) {
       const description = await describeDataset(input, columns)
       return print(flags.json ? jsonByItem(description, 'files') : datasetLines(description, flags.all ?? false))

@@ -1,7 +1,10 @@
 // The flags of every command that writes Parquet.
+
+import type { RewriteOptions } from '../encryption/rewrite.js'
 import type { SortColumn, WriteOptions } from '../index.js'
 import { CODEC_NAMES, checkWriteOptions, ENCODING_NAMES } from '../write/options.js'
 import { badValue, byteSize, choice, nameList, type Parsed, UsageError, wholeNumber } from './arguments.js'
+import { decryptionOf, encryptionOf, REKEY_FLAGS, REKEY_USAGE } from './keys.js'
 
 export const WRITE_USAGE = `  --sort-by a,b:desc      Sort the rows. A column may end in :desc, :nulls-first or both
   --codec NAME            ${CODEC_NAMES.join(', ')}
@@ -14,6 +17,7 @@ export const WRITE_USAGE = `  --sort-by a,b:desc      Sort the rows. A column ma
   --metadata KEY=VALUE    Add key-value metadata. May be repeated
   --sort-memory SIZE      What a sort holds in memory before it spills to disk
   --temp-folder PATH      Where it spills to
+${REKEY_USAGE}
   --threads N             At most N threads
   --backend NAME          auto (the default), native, wasm or ts`
 
@@ -29,6 +33,7 @@ export const WRITE_FLAGS = {
   metadata: { type: 'string', multiple: true },
   'sort-memory': { type: 'string' },
   'temp-folder': { type: 'string' },
+  ...REKEY_FLAGS,
   threads: { type: 'string' },
   backend: { type: 'string' },
 } as const
@@ -51,7 +56,7 @@ function levelOf(text: string | undefined): number | undefined {
 
 export type FlaggedWriteOptions = Omit<WriteOptions, 'schema' | 's3' | 'signal' | 'onProgress'>
 
-export function writeOptions(flags: Parsed<typeof WRITE_FLAGS>['values']): FlaggedWriteOptions {
+export function writeOptions(flags: Parsed<typeof WRITE_FLAGS>['values']): FlaggedWriteOptions & RewriteOptions {
   const options: FlaggedWriteOptions = {
     sortBy: nameList(flags['sort-by'])?.map(sortColumn),
     codec: choice('--codec', flags.codec, CODEC_NAMES),
@@ -63,12 +68,17 @@ export function writeOptions(flags: Parsed<typeof WRITE_FLAGS>['values']): Flagg
     encodings: nameList(flags.encodings)?.flatMap(name => choice('--encodings', name, ENCODING_NAMES) ?? []),
     metadata: flags.metadata && Object.fromEntries(flags.metadata.map(metadataEntry)),
     sortBytes: byteSize('--sort-memory', flags['sort-memory']),
+    encryption: encryptionOf(flags.encrypt),
     tempFolder: flags['temp-folder'],
     threads: wholeNumber('--threads', flags.threads, 1),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
   }
   try {
-    return checkWriteOptions(options)
+    return {
+      ...checkWriteOptions(options),
+      decryption: decryptionOf(flags.keys),
+      dropEncryption: flags['drop-encryption'],
+    }
   } catch (error) {
     throw new UsageError((error as Error).message)
   }

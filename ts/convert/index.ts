@@ -1,4 +1,6 @@
 import { stat } from 'node:fs/promises'
+import { withoutValues } from '../encryption/discretion.js'
+import { throwawayKeys } from '../encryption/throwaway.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { type Destination, openParquet, type ParquetFile, type Schema } from '../index.js'
 import { openScratchFile } from '../io/file-sink.js'
@@ -76,8 +78,11 @@ async function asParquet(job: Job): Promise<{ file: ParquetFile; notes: string[]
   const scratch = await openScratchFile(tempFolder)
   resources.push(scratch)
   const stream = new WritableStream<Uint8Array>({ write: scratch.sink.write })
-  const { notes } = await toParquet(job, false, (rows, settings) => writeFile(stream, rows, settings))
-  return { file: await openParquet(scratch, { backend, threads, signal }), notes }
+  const { encryption, decryption } = (options.decryption && throwawayKeys()) ?? {}
+  const { notes } = await toParquet(job, false, (rows, settings) =>
+    writeFile(stream, rows, { ...settings, encryption }),
+  )
+  return { file: await openParquet(scratch, { backend, threads, signal, decryption }), notes }
 }
 
 async function run(job: Job, destination: Destination, to: FormatName): Promise<Result> {
@@ -119,6 +124,7 @@ export async function convert(
   guard(destination)
   const to = options.to ?? outputFormat(isPath(destination) ? String(destination) : undefined, isDataset(options))
   if (to !== 'parquet' && isDataset(options)) throw invalidArgument('the format of a dataset', "'parquet'", to)
+  if (to !== 'parquet' && options.encryption) throw invalidArgument('the format of encrypted output', "'parquet'", to)
   const resources: Resources = []
   let input: OpenInput | undefined
   try {
@@ -126,7 +132,7 @@ export async function convert(
     const from = options.from ?? inputFormat(input)
     return { from, to, ...(await run({ input, from, options, resources }, destination, to)) }
   } catch (error) {
-    throw placed(error, { source: input?.name })
+    throw withoutValues(placed(error, { source: input?.name }), !!(options.encryption ?? options.decryption))
   } finally {
     await Promise.all(resources.map(resource => resource.close()))
   }

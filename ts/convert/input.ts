@@ -24,9 +24,13 @@ export type Resources = { close(): Promise<void> }[]
 
 export async function spool(
   stream: AsyncIterable<Uint8Array | string>,
-  { tempFolder, signal }: ConvertOptions,
+  { tempFolder, signal, encryption }: ConvertOptions,
   resources: Resources,
 ): Promise<Source> {
+  if (encryption) {
+    const reason = 'This input would be copied to a temporary file unencrypted. Give a file, or leave out encryption.'
+    throw new ParquetError('UNSUPPORTED', reason)
+  }
   const file = await openScratchFile(tempFolder)
   resources.push(file)
   const copy = async (): Promise<void> => {

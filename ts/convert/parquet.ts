@@ -1,5 +1,7 @@
 // Parquet as the input of a conversion.
+
 import { fieldsToWrite, inheritedOptions, SCHEMA_KEYS } from '../dataset/carry-over.js'
+import { keepEncrypted } from '../encryption/rewrite.js'
 import { ParquetError } from '../errors.js'
 import { leafName } from '../format/schema.js'
 import { ParquetFile, type Table, type WriteOptions } from '../index.js'
@@ -23,11 +25,12 @@ export async function openParquetInput(
   options: ConvertOptions,
   resources: Resources,
 ): Promise<ParquetInput> {
-  const { backend, threads, signal } = options
+  const { backend, threads, signal, decryption } = options
   const requester = { signal, traffic: emptyStats() }
   const source = input.source ?? (await openSource(await spool(input.open(), options, resources), {}, requester))
-  const resolved = resolveOptions({ backend, threads, signal }, OPEN_RULES)
+  const resolved = resolveOptions({ backend, threads, signal, decryption }, OPEN_RULES)
   const opened = withFooter(source, await loadFooter(source, requester, resolved), resolved)
+  keepEncrypted(opened.footer, options)
   return { file: new ParquetFile(opened, resolved), opened }
 }
 

@@ -1,6 +1,8 @@
 // C-Store's tuple mover for a folder: each partition's small files become few large ones, in one commit.
+
 import { folders } from '#platform'
 import { throwIfAborted } from '../abort.js'
+import { keepEncrypted } from '../encryption/rewrite.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { leafName } from '../format/schema.js'
 import { emptyStats, type OpenFile } from '../read/context.js'
@@ -151,7 +153,7 @@ async function compactIn(
   options: CompactOptions,
 ): Promise<CompactReport> {
   const { signal, targetFileBytes = DEFAULT_FILE_BYTES } = options
-  const { members, failures } = await withFooters(inOrder(await store.list(signal)), signal)
+  const { members, failures } = await withFooters(inOrder(await store.list(signal)), options)
   // A file without a footer may be one that another program is still writing.
   const failure = failures.find(
     error => !['NOT_PARQUET', 'TRUNCATED', 'NOT_FOUND'].includes((error as ParquetError).code),
@@ -163,6 +165,7 @@ async function compactIn(
   const groups = chooseInputs(inputs, options)
   for (const group of groups) {
     group.forEach(refuseUnknownTypes)
+    for (const { file, name } of group) keepEncrypted(file.footer, options, name)
     // What would fail fails before any folder is changed, and in a dry run too.
     layOut(resolveFields(mergedFields(group)), rewriteOptions(group, options))
   }

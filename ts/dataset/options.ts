@@ -1,3 +1,5 @@
+import type { DecryptionOptions } from '../encryption/options.js'
+import { REWRITE_RULES, type RewriteOptions } from '../encryption/rewrite.js'
 import type { Filter } from '../plan/filter.js'
 import { OPEN_RULES, type OpenOptions, type ResolvedOptions, TAKE_RULES, type TakeOptions } from '../read/options.js'
 import { arrayOf, callback, flag, positiveNumber, type Rules, rule, text } from '../validate.js'
@@ -24,6 +26,8 @@ export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row> {
   targetFileBytes?: number
   /** Replaces every Parquet file of the dataset, or only those of the partitions that get rows. */
   overwrite?: boolean | 'partitions'
+  /** To check or replace encrypted files that are there already. */
+  decryption?: DecryptionOptions
 }
 
 export interface CompactProgress {
@@ -33,7 +37,7 @@ export interface CompactProgress {
   totalRows: number
 }
 
-export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgress' | 's3'> {
+export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgress' | 's3'>, RewriteOptions {
   targetFileBytes?: number
   /** Reports what would be merged, and changes nothing. */
   dryRun?: boolean
@@ -55,13 +59,15 @@ export const SPLIT_RULES: Rules<SplitOptions> = {
 export const DATASET_WRITE_RULES: Rules<DatasetWriteOptions> = {
   ...WRITE_RULES,
   partitionBy: arrayOf(text),
+  decryption: OPEN_RULES.decryption,
   targetFileBytes: positiveNumber,
   overwrite: rule("true, false or 'partitions'", value => typeof value === 'boolean' || value === 'partitions'),
 }
 
-const { schema: _schema, s3: _s3, ...REWRITE_RULES } = WRITE_RULES
+const { schema: _schema, s3: _s3, ...OUTPUT_RULES } = WRITE_RULES
 
 export const COMPACT_RULES: Rules<CompactOptions> = {
+  ...OUTPUT_RULES,
   ...REWRITE_RULES,
   targetFileBytes: positiveNumber,
   dryRun: flag,

@@ -1,6 +1,8 @@
 // Data into the staged files of a transaction. Rows are sorted by partition first, spilling if need be, so that one
 // file is open at a time however many partitions there are.
+
 import { onAbort, unlessAborted } from '../abort.js'
+import { withoutValues } from '../encryption/discretion.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
 import { suggest } from '../suggest.js'
@@ -36,6 +38,13 @@ function keysAmong(fields: Field[], names: readonly string[]): PrimitiveField[] 
   if (keys.length === fields.length)
     throw new ParquetError('INVALID_ARGUMENT', 'partitionBy must leave a column for the files.')
   return keys
+}
+
+function refuseEncryptedKeys(keys: PrimitiveField[], { encryption }: DatasetWriteOptions): void {
+  const key = encryption && keys.find(({ name }) => !encryption.columns || Object.hasOwn(encryption.columns, name))
+  if (!key) return
+  const reason = 'Folder names would show the values of this encrypted column. List the others in encryption.columns.'
+  throw new ParquetError('INVALID_ARGUMENT', reason, { column: key.name })
 }
 
 /** Takes batches that are sorted by their partition keys. */
@@ -86,6 +95,7 @@ export async function writeFiles(
     const engine = await startEngine(options, signal)
     const intake = new Intake(options, signal, all => {
       const keys = keysAmong(all, options.partitionBy ?? [])
+      refuseEncryptedKeys(keys, options)
       const isStored = (name: string): boolean => !keys.some(key => key.name === name)
       const fields = all.filter(field => isStored(field.name))
       const sortBy = (options.sortBy ?? []).filter(key => isStored(typeof key === 'string' ? key : key.column))
@@ -106,7 +116,7 @@ export async function writeFiles(
   try {
     return await unlessAborted(write(), signal)
   } catch (error) {
-    const failure = placed(error, {})
+    const failure = withoutValues(placed(error, {}), !!options.encryption)
     ending.abort(failure)
     await parts.series?.abort(failure)
     throw failure

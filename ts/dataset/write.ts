@@ -22,13 +22,17 @@ export const folderPart = (path: string): string => path.slice(0, path.lastIndex
 
 export async function withFooters(
   files: StoredFile[],
-  signal: AbortSignal | undefined,
+  { signal, decryption }: Pick<DatasetWriteOptions, 'signal' | 'decryption'>,
 ): Promise<{ members: (Member & { path: string })[]; failures: Error[] }> {
   const members = files.map(file => ({ ...memberOf(file), path: file.path }))
-  const failures = await loadMembers(members, shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal), {
-    signal,
-    traffic: emptyStats(),
-  })
+  const failures = await loadMembers(
+    members,
+    shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal, decryption),
+    {
+      signal,
+      traffic: emptyStats(),
+    },
+  )
   return { members, failures }
 }
 
@@ -40,9 +44,11 @@ async function checkAgainstOld(
   store: Store,
   old: StoredFile | undefined,
   { fields, keys }: Staged,
-  signal: AbortSignal | undefined,
+  options: DatasetWriteOptions,
 ): Promise<Field[]> {
-  const [member] = old ? (await withFooters([old], signal)).members : []
+  const { members, failures } = await withFooters(old ? [old] : [], options)
+  const [member, failure] = [members.at(0), failures.at(0) as ParquetError | undefined]
+  if (failure?.code === 'ENCRYPTED' || failure?.code === 'DECRYPTION_FAILED') throw failure
   if (!member?.file) return keys
   const [was, is] = [member.partition.map(([key]) => key), keys.map(key => key.name)].map(
     names => `[${names.join(', ')}]`,
@@ -56,7 +62,7 @@ async function checkAgainstOld(
     { name: member.name, fields: member.file.footer.schema.fields },
     { name: 'the new rows', fields },
   ])
-  const recorded = readTypes(await store.readText(TYPES_FILE, signal), store.name) as Field[]
+  const recorded = readTypes(await store.readText(TYPES_FILE, options.signal), store.name) as Field[]
   // Without a record, the keys keep the types that their text gives them.
   return recorded.length === 0
     ? []
@@ -70,12 +76,12 @@ async function checkAgainstOld(
 async function replacedBy(
   { files }: Staged,
   old: StoredFile[],
-  { overwrite, signal }: DatasetWriteOptions,
+  options: DatasetWriteOptions,
 ): Promise<{ path: string; version: string | undefined }[]> {
   const written = new Set(files.map(file => folderPart(file.path)))
   const { members, failures } = await withFooters(
-    old.filter(file => overwrite === true || written.has(folderPart(file.path))),
-    signal,
+    old.filter(file => options.overwrite === true || written.has(folderPart(file.path))),
+    options,
   )
   const failure = failures.find(error => (error as ParquetError).code !== 'NOT_PARQUET')
   if (failure) throw failure
@@ -94,7 +100,7 @@ export async function writeDataset(folder: string | URL, data: unknown, given?: 
   try {
     const old = overwrite ? await listIfThere(store, signal) : []
     const staged = await writeFiles(transaction, '', data, options, overwrite === true || !sample)
-    const keys = await checkAgainstOld(store, overwrite === true ? undefined : sample, staged, signal)
+    const keys = await checkAgainstOld(store, overwrite === true ? undefined : sample, staged, options)
     const replaced = await replacedBy(staged, old, options)
     throwIfAborted(signal)
     if (keys.length > 0) await store.writeText(TYPES_FILE, writeTypes(keys))

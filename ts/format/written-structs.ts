@@ -5,7 +5,7 @@ import { extend, type Infer, i32, i64, list, type Shape, string, Wire } from './
 /** A struct that has been written already; as bytes, the metadata of many row groups takes little memory. */
 const written: Shape<Uint8Array> = { kind: 'position', wire: Wire.STRUCT }
 
-const ColumnMetaData = extend(Read.ColumnMetaData, { path: [3, list(string)] })
+export const ColumnMetaData = extend(Read.ColumnMetaData, { path: [3, list(string)] })
 
 export const ColumnChunk = extend(Read.ColumnChunk, { fileOffset: [2, i64], meta: [3, ColumnMetaData] })
 export type ColumnChunk = Infer<typeof ColumnChunk>
@@ -16,9 +16,11 @@ export const RowGroup = extend(Read.RowGroup, {
   byteOffset: [5, i64],
   compressedSize: [6, i64],
 })
+export type RowGroup = Infer<typeof RowGroup>
 
 export const FileMetaData = extend(Read.FileMetaData, {
   version: [1, i32],
   rowCount: [3, i64],
   rowGroups: [4, list(written)],
 })
+export type FileMetaData = Infer<typeof FileMetaData>

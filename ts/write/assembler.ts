@@ -10,15 +10,15 @@ import type { WrittenChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'
 import type { WriteOptions, WriteSummary } from './options.js'
 
-const MAGIC = new TextEncoder().encode('PAR1')
+export const MAGIC = new TextEncoder().encode('PAR1')
 
-interface PlacedChunk {
+export interface PlacedChunk {
   meta: NonNullable<ColumnChunk['meta']>
   columnIndex: Uint8Array | undefined
   offsetIndex: Uint8Array
 }
 
-interface PlacedRowGroup {
+export interface PlacedRowGroup {
   rowCount: number
   byteOffset: number
   chunks: PlacedChunk[]
@@ -27,19 +27,21 @@ interface PlacedRowGroup {
 export class FileAssembler {
   readonly #layout: Layout
   readonly #metadata: WriteOptions['metadata']
-  readonly #rowGroups: PlacedRowGroup[] = []
+  readonly #magic: Uint8Array
+  protected readonly rowGroups: PlacedRowGroup[] = []
   readonly #unwritten: Uint8Array[] = []
   #byteLength = 0
   #rowCount = 0
 
-  constructor(layout: Layout, metadata: WriteOptions['metadata']) {
+  constructor(layout: Layout, metadata: WriteOptions['metadata'], magic: Uint8Array = MAGIC) {
     this.#layout = layout
     this.#metadata = metadata
-    this.#append(MAGIC)
+    this.#magic = magic
+    this.#append(magic)
   }
 
   get summary(): WriteSummary {
-    return { rows: this.#rowCount, bytes: this.#byteLength, rowGroups: this.#rowGroups.length }
+    return { rows: this.#rowCount, bytes: this.#byteLength, rowGroups: this.rowGroups.length }
   }
 
   /** The bytes that were added since the last call. */
@@ -47,7 +49,7 @@ export class FileAssembler {
     return this.#unwritten.splice(0)
   }
 
-  addRowGroup(written: WrittenChunk[], rowCount: number): void {
+  addRowGroup(written: WrittenChunk[], rowCount: number): void | Promise<void> {
     const byteOffset = this.#byteLength
     const chunks = written.map(({ parts, meta, locations, columnIndex }, index): PlacedChunk => {
       const start = this.#byteLength
@@ -68,48 +70,65 @@ export class FileAssembler {
           bloomFilterLength: bloomFilter.length,
         })
     }
-    this.#rowGroups.push({ rowCount, byteOffset, chunks })
+    this.rowGroups.push({ rowCount, byteOffset, chunks })
     this.#rowCount += rowCount
   }
 
-  addFooter(): void {
-    const footer = this.#footer()
+  addFooter(): void | Promise<void> {
+    this.end(writeThrift(FileMetaData, this.describeFile()))
+  }
+
+  protected chunkBytes(fields: ColumnChunk, _chunk: PlacedChunk): Uint8Array {
+    return writeThrift(ColumnChunk, fields)
+  }
+
+  protected rowGroupBytes(fields: RowGroup, _ordinal: number): Uint8Array {
+    return writeThrift(RowGroup, fields)
+  }
+
+  protected end(footer: Uint8Array): void {
     if (footer.length >= 2 ** 31)
       throw new ParquetError('LIMIT_EXCEEDED', 'The footer passes 2 GiB. Raise rowGroupRows.')
-    for (const part of [footer, new Uint8Array(Uint32Array.of(footer.length).buffer), MAGIC]) this.#append(part)
+    for (const part of [footer, new Uint8Array(Uint32Array.of(footer.length).buffer), this.#magic]) this.#append(part)
   }
 
   /** Appends the page indexes too, since the footer says where they are. */
-  #footer(): Uint8Array {
+  protected describeFile(): FileMetaData {
     const { elements, leaves, sortKeys } = this.#layout
-    const all = this.#rowGroups.flatMap(rowGroup => rowGroup.chunks)
+    const all = this.rowGroups.flatMap(rowGroup => rowGroup.chunks)
     const columnIndexOffsets = new Map(all.map(chunk => [chunk, chunk.columnIndex && this.#append(chunk.columnIndex)]))
     const describeChunk = (chunk: PlacedChunk): Uint8Array =>
-      writeThrift(ColumnChunk, {
-        fileOffset: 0,
-        meta: chunk.meta,
-        columnIndexOffset: columnIndexOffsets.get(chunk),
-        columnIndexLength: chunk.columnIndex?.length,
-        offsetIndexOffset: this.#append(chunk.offsetIndex),
-        offsetIndexLength: chunk.offsetIndex.length,
-      })
+      this.chunkBytes(
+        {
+          fileOffset: 0,
+          meta: chunk.meta,
+          columnIndexOffset: columnIndexOffsets.get(chunk),
+          columnIndexLength: chunk.columnIndex?.length,
+          offsetIndexOffset: this.#append(chunk.offsetIndex),
+          offsetIndexLength: chunk.offsetIndex.length,
+        },
+        chunk,
+      )
     const sortingColumns =
       sortKeys.length > 0 ? sortKeys.map(({ leaf, ...order }) => ({ leafIndex: leaf.index, ...order })) : undefined
-    const rowGroups = this.#rowGroups.map(({ rowCount, byteOffset, chunks }) =>
-      writeThrift(RowGroup, {
-        chunkPositions: chunks.map(describeChunk),
-        uncompressedSize: sum(chunks, ({ meta }) => meta.uncompressedSize),
-        compressedSize: sum(chunks, ({ meta }) => meta.compressedSize),
-        rowCount,
-        byteOffset,
-        sortingColumns,
-      }),
+    const rowGroups = this.rowGroups.map(({ rowCount, byteOffset, chunks }, ordinal) =>
+      this.rowGroupBytes(
+        {
+          chunkPositions: chunks.map(describeChunk),
+          uncompressedSize: sum(chunks, ({ meta }) => meta.uncompressedSize),
+          compressedSize: sum(chunks, ({ meta }) => meta.compressedSize),
+          rowCount,
+          byteOffset,
+          sortingColumns,
+        },
+        ordinal,
+      ),
     )
     const keyValues = Object.entries(this.#metadata ?? {}).map(([key, value]) => ({
       key,
       value: typeof value === 'string' ? new TextEncoder().encode(value) : (value ?? undefined),
     }))
-    return writeThrift(FileMetaData, {
+    return {
       version: 1,
       schema: elements,
       rowCount: this.#rowCount,
@@ -117,7 +136,7 @@ export class FileAssembler {
       keyValues: keyValues.length > 0 ? keyValues : undefined,
       createdBy: `marquetry version ${VERSION}`,
       columnOrders: leaves.map(() => ({ TYPE_ORDER: {} })),
-    })
+    }
   }
 
   /** Returns where the bytes will be in the file. */

@@ -1,7 +1,9 @@
 // One column chunk, from its shredded pieces to its bytes and what the footer says of them.
+
 import { deflaters } from '#platform'
 import { type Backend, Fault, KernelFault } from '../backend/contract.js'
 import { ENCODED_WORDS, type EncodedChunk, EncodedField, type Encoder } from '../backend/encode-contract.js'
+import type { Encryptor } from '../encryption/encrypt.js'
 import { ParquetError, placed } from '../errors.js'
 import { Codec, Encoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { ColumnIndex } from '../format/page-index.js'
@@ -34,6 +36,7 @@ export interface Engine {
   pageBytes: number
   /** Holds the write to its number of threads, and stops its work once it has ended. */
   onThread: Limiter
+  encryptor?: Encryptor
 }
 
 export interface ColumnPlan {
@@ -44,6 +47,7 @@ export interface ColumnPlan {
 
 /** Offsets are from the chunk's own start. */
 export interface WrittenChunk {
+  /** The header and the body of each page in turn. */
   parts: Uint8Array[]
   meta: ColumnMetaData
   locations: { byteOffset: number; byteLength: number; firstRow: number }[]

@@ -44,7 +44,8 @@ export class FileWriter implements BatchConsumer {
     this.#batcher = new Batcher(rowGroupRows ?? DEFAULT_ROW_GROUP.rows, maxBytes, batches =>
       this.#beginRowGroup(batches),
     )
-    this.#assembler = new FileAssembler(layout, options.metadata)
+    this.#assembler =
+      engine.encryptor?.assembler(layout, options.metadata) ?? new FileAssembler(layout, options.metadata)
   }
 
   add(batch: Batch): Promise<void> {
@@ -56,7 +57,7 @@ export class FileWriter implements BatchConsumer {
     const rest = this.#batcher.takeRest()
     if (rest.length > 0) await this.#beginRowGroup(rest)
     await this.#written
-    this.#assembler.addFooter()
+    await this.#assembler.addFooter()
     await this.#flush()
     return this.#assembler.summary
   }
@@ -95,7 +96,7 @@ export class FileWriter implements BatchConsumer {
   }
 
   async #write(written: WrittenChunk[], rowCount: number): Promise<void> {
-    this.#assembler.addRowGroup(written, rowCount)
+    await this.#assembler.addRowGroup(written, rowCount)
     await this.#flush()
     const { rows, bytes } = this.#assembler.summary
     await this.#options.onProgress?.({ rowsWritten: rows, bytesWritten: bytes })

@@ -1,5 +1,6 @@
 import type { BackendName } from '../backend/contract.js'
 import { BACKEND_NAMES } from '../backend/select.js'
+import type { EncryptionOptions } from '../encryption/options.js'
 import { invalidArgument } from '../errors.js'
 import { type S3Options, s3Rule } from '../io/s3-options.js'
 import {
@@ -15,6 +16,7 @@ import {
   type Rule,
   type Rules,
   rule,
+  secretObject,
   text,
 } from '../validate.js'
 import type { SchemaDescription } from './schema-builder.js'
@@ -59,6 +61,7 @@ export interface WriteOptions<Row = unknown> {
   /** The candidates for every column, or for the columns named. */
   encodings?: readonly EncodingName[] | Record<string, EncodingName | readonly EncodingName[]>
   metadata?: Record<string, string | Uint8Array | null>
+  encryption?: EncryptionOptions
   s3?: S3Options
   backend?: BackendName | 'auto'
   threads?: number
@@ -88,6 +91,7 @@ export const WRITE_RULES: Rules<WriteOptions> = {
   rowGroupRows: positiveNumber,
   rowGroupBytes: positiveNumber,
   s3: s3Rule,
+  encryption: secretObject,
   pageBytes: positiveNumber,
   sortBy: arrayOf((key, name) =>
     text(

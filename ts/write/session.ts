@@ -1,11 +1,14 @@
 // One file being written: its steps run in order, and the first failure ends it and clears up.
+
 import { deflaters } from '#platform'
 import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
 import { selectEncoder } from '../backend/select.js'
+import { withoutValues } from '../encryption/discretion.js'
 import { ParquetError, placed } from '../errors.js'
 import { Codec } from '../format/enums.js'
 import type { Field } from '../format/fields.js'
 import type { Sink } from '../io/sink.js'
+import { lazy } from '../lazy.js'
 import { ignore, threadLimiter } from '../promises.js'
 import type { BatchConsumer } from './batch.js'
 import type { Engine } from './chunk-writer.js'
@@ -16,6 +19,8 @@ import type { CodecName, WriteOptions, WriteSummary } from './options.js'
 import { Sorter } from './sorter.js'
 
 export { joinBytes, memorySink, openSink } from '../io/sink.js'
+
+const loadEncrypt = lazy(() => import('../encryption/encrypt.js'))
 
 const DEFAULT_PAGE_BYTES = 2 ** 20
 
@@ -36,7 +41,16 @@ export async function startEngine(options: WriteOptions, signal: AbortSignal): P
     const reason = `The ${backend.name} back end has no ${name} compressor. Use the native or wasm back end, or another codec.`
     throw new ParquetError('UNSUPPORTED', reason)
   }
-  return { backend, encoder, codec, level, pageBytes, onThread: threadLimiter(threads, backend.threads, signal) }
+  const encryptor = options.encryption && (await (await loadEncrypt()).startEncryptor(options.encryption))
+  return {
+    backend,
+    encoder,
+    encryptor,
+    codec,
+    level,
+    pageBytes,
+    onThread: threadLimiter(threads, backend.threads, signal),
+  }
 }
 
 const WRITER_CLOSED = new ParquetError('CLOSED', 'The writer has been closed.')
@@ -128,7 +142,7 @@ export class Session {
         throwIfAborted(signal)
         return await unlessAborted(work(), signal)
       } catch (error) {
-        const failure = placed(error, { source: this.#sink?.name })
+        const failure = withoutValues(placed(error, { source: this.#sink?.name }), !!this.#options.encryption)
         await this.abort(failure)
         throw failure
       }

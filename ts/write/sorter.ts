@@ -1,6 +1,8 @@
 // Sorts a whole input: in memory while it fits, and otherwise in runs that are spilled as Parquet and then merged.
+
 import { openScratchFile } from '#platform'
 import { throwIfAborted } from '../abort.js'
+import type { DecryptionOptions } from '../encryption/options.js'
 import { Codec, Encoding } from '../format/enums.js'
 import type { ScratchFile } from '../io/file-sink.js'
 import { openParquet } from '../read/file.js'
@@ -21,6 +23,7 @@ const FAN_IN = 16
 
 interface Run {
   file: ScratchFile
+  decryption: DecryptionOptions | undefined
   /** How many merges its rows have been through. */
   generation: number
 }
@@ -104,22 +107,24 @@ export class Sorter implements BatchConsumer {
     if (this.#signal.aborted) await this.close()
     throwIfAborted(this.#signal)
     const columns = this.#layout.leaves.map(leaf => ({ leaf, encodings: [Encoding.PLAIN], hasBloomFilter: false }))
+    const { encryptor, decryption } = (await this.#engine.encryptor?.throwaway()) ?? {}
     const writer = new FileWriter(
       file.sink,
-      { ...this.#engine, codec: Codec.SNAPPY },
+      { ...this.#engine, codec: Codec.SNAPPY, encryptor },
       { ...this.#layout, columns },
       { rowGroupRows: this.#stepRows },
     )
     await fill(writer)
     await writer.finish()
-    this.#runs.push({ file, generation })
+    this.#runs.push({ file, decryption, generation })
   }
 
-  async *#readRun({ file }: Run): AsyncGenerator<Batch> {
+  async *#readRun({ file, decryption }: Run): AsyncGenerator<Batch> {
     const parquet = await openParquet(file, {
       backend: this.#engine.backend.name,
       signal: this.#signal,
       string: 'bytes',
+      decryption,
     })
     let offset = 0
     // A row group at a time: a stream would read far ahead in each run.

@@ -123,3 +123,10 @@ describe.each(BACKENDS)('on %s', backend => {
     expect(await failureOf(() => valuesIn(alpFile(body, 4), backend))).toMatchObject({ code, column: 'x' })
   })
 })
+
+test('ALP pages may be encrypted', async () => {
+  const key = new Uint8Array(16).fill(1)
+  const rows = times(100, i => ({ x: i / 10 }))
+  const file = await encodeParquet(rows, { encodings: ['alp'], encryption: { footerKey: { key, keyMetadata: 'k' } } })
+  expect(await readRows(file, { decryption: { keys: () => key } })).toEqual(rows)
+})

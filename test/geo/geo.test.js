@@ -138,3 +138,15 @@ test('a dataset takes the filter and gives GeoJSON', async () => {
   expect(table.toRows()).toEqual([{ id: 1, g: point(5, 5) }])
   await dataset.close()
 })
+
+test('a plaintext footer does not show the box of an encrypted column', async () => {
+  const key = new Uint8Array(16).fill(1)
+  const encryption = { footerKey: { key, keyMetadata: 'k' }, plaintextFooter: true }
+  const file = await encodeParquet(rowsOf([point(Math.PI, Math.E)]), { schema: schemaOf('geometry'), encryption })
+  expect(Buffer.from(file).includes(Buffer.from(Float64Array.of(Math.PI).buffer))).toBe(false)
+  const { stats } = await readTable(file, {
+    decryption: { keys: () => key },
+    filter: { g: { $intersectsBox: [0, 0, 1, 1] } },
+  })
+  expect(stats.rowGroupsSkipped).toBe(1)
+})

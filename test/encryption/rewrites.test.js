@@ -83,3 +83,15 @@ test('the command line takes keys from a file', async () => {
     /^The file for --keys cannot be read \(it is not JSON\).$/,
   )
 })
+
+test('a plaintext footer has no GeoParquet bounds', async () => {
+  const geo = JSON.stringify({ primary_column: 'place', columns: { place: { bbox: [12.3456, 1, 13, 2] } } })
+  const bytes = await encodeParquet(ROWS, { metadata: { geo }, encryption: { ...UNIFORM, plaintextFooter: true } })
+  expect(['primary_column', '12.3456'].map(text => Buffer.from(bytes).includes(text))).toEqual([true, false])
+})
+
+test('an error about a decrypted value does not show it', async () => {
+  const bytes = await encodeParquet([{ card: 9007199254740993n }], { encryption: UNIFORM })
+  const error = await readRows(bytes, { decryption, int64: 'number' }).catch(error => error)
+  expect(error).toMatchObject({ code: 'OUT_OF_RANGE', message: expect.not.stringContaining('900719') })
+})

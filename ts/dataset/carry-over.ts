@@ -1,5 +1,6 @@
 // What a merged file takes over from the files that it replaces, besides their rows.
 import { type Field, isPrimitive } from '../format/fields.js'
+import { geoOfAnyRows } from '../format/geoparquet.js'
 import type { OpenFile } from '../read/context.js'
 import { describeFile, type FileMetadata } from '../read/metadata.js'
 import { resolveFields } from '../write/fields.js'
@@ -11,19 +12,6 @@ const SPARK_SCHEMA = 'org.apache.spark.sql.parquet.row.metadata'
 export const SCHEMA_KEYS = ['ARROW:schema', 'pandas', 'parquet.avro.schema', SPARK_SCHEMA]
 
 const metadataOf = ({ footer, source }: OpenFile): FileMetadata => describeFile(footer, source.byteLength)
-
-/** GeoParquet's metadata without what it says of one file's rows. */
-function geoOfAnyRows(value: unknown): string | undefined {
-  if (typeof value !== 'string') return undefined
-  try {
-    const geo = JSON.parse(value)
-    for (const column of Object.values<object>(geo.columns))
-      Object.assign(column, { bbox: undefined, geometry_types: [] })
-    return JSON.stringify(geo)
-  } catch {
-    return value
-  }
-}
 
 /** Only files of one kind can be merged without a loss of types. */
 export function kindOf(file: OpenFile): string {

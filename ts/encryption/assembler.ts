@@ -1,5 +1,6 @@
 // Lays out an encrypted file: the same parts as in any other, each sealed on its way.
 import { ParquetError } from '../errors.js'
+import { geoOfAnyRows } from '../format/geoparquet.js'
 import { leafName } from '../format/schema.js'
 import { binary, extend, i16 } from '../format/thrift-shape.js'
 import { writeThrift } from '../format/thrift-writer.js'
@@ -62,7 +63,9 @@ export class EncryptingAssembler extends FileAssembler {
 
   constructor(layout: Layout, metadata: WriteOptions['metadata'], plan: FilePlan) {
     const { algorithm = 'AES_GCM_V1', plaintextFooter, storeAadPrefix = true, footerKey } = plan.options
-    super(layout, metadata, plaintextFooter ? MAGIC : SEALED_MAGIC)
+    // GeoParquet's bounds are statistics too.
+    const geo = plaintextFooter && geoOfAnyRows(metadata?.geo)
+    super(layout, geo ? { ...metadata, geo } : metadata, plaintextFooter ? MAGIC : SEALED_MAGIC)
     const [aadPrefix, fileId] = [bytesOf(plan.options.aadPrefix), randomBytes(FILE_ID_BYTES)]
     const aes = storeAadPrefix ? { fileId, aadPrefix } : { fileId, needsAadPrefix: !!aadPrefix }
     this.#plan = plan

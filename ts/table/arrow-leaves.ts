@@ -170,7 +170,7 @@ function monthsDaysNanoseconds(piece: Piece): Buffers {
   eachPresent(piece, slot => {
     for (let i = 0; i < 2; i++) {
       const count = stored.getUint32(slot * stride + 4 * i, true)
-      if (count > MAX_INT32) throw outOfRange(`An interval of ${count} months or days is too long for Arrow.`)
+      if (count > MAX_INT32) throw outOfRange('An interval has too many months or days for Arrow.')
       words[4 * slot + i] = count
     }
     out[2 * slot + 1] = BigInt(stored.getUint32(slot * stride + 8, true)) * NANOSECONDS_PER.ms

@@ -33,7 +33,8 @@ export const invalidUtf8 = (field: PrimitiveField): ParquetError => {
 function exactNumber(value: bigint): number {
   const number = Number(value)
   if (Number.isSafeInteger(number) || BigInt(number) === value) return number
-  throw new ParquetError('OUT_OF_RANGE', `${value} would round as a number. Leave out int64: 'number' to get a bigint.`)
+  // The value is not shown, as it may have been decrypted.
+  throw new ParquetError('OUT_OF_RANGE', "A value would round as a number. Leave out int64: 'number' to get a bigint.")
 }
 
 function dayToDate(epochDay: number): Date | Timestamp {

@@ -60,7 +60,10 @@ export class Timestamp {
   toDate(): Date {
     const milliseconds = this.valueOf()
     if (Math.abs(milliseconds) <= MAX_DATE_MILLISECONDS) return new Date(milliseconds)
-    throw new ParquetError('OUT_OF_RANGE', `${this} is beyond the range of Date. Use epochNanoseconds or toString().`)
+    throw new ParquetError(
+      'OUT_OF_RANGE',
+      'A timestamp is beyond the range of Date. Use epochNanoseconds or toString().',
+    )
   }
 
   toString(): string {

@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
     exclude: ['test/interop/**', 'test/package/install/**'],
+    // The default leaves one core idle, which is half of a small machine.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

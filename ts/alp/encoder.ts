@@ -1,5 +1,6 @@
 // Adds ALP to any set of kernels: they write PLAIN pages, whose values are replaced, and then compress those.
 import {
+  BARE_VALUES,
   ENCODED_WORDS,
   type EncodedChunk,
   EncodedField,
@@ -16,13 +17,7 @@ const COLUMN_OF_BYTES = {
   physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY,
   typeLength: 1,
   encoding: Encoding.PLAIN,
-  picks: null,
-  maxRepetition: 0,
-  maxDefinition: 0,
-  repetition: null,
-  definition: null,
-  ordering: null,
-  bloomBlocks: 0,
+  ...BARE_VALUES,
 }
 
 async function encodeAsAlp(kernels: Encoder, job: EncodeJob): Promise<EncodedChunk> {

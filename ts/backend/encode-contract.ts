@@ -66,3 +66,14 @@ export interface Encoder {
   /** Rejects with a KernelFault. */
   encode(job: EncodeJob): Promise<EncodedChunk>
 }
+
+/** For a job of values alone: no levels, bounds or Bloom filter. */
+export const BARE_VALUES = {
+  picks: null,
+  maxRepetition: 0,
+  maxDefinition: 0,
+  repetition: null,
+  definition: null,
+  ordering: null,
+  bloomBlocks: 0,
+} satisfies Partial<EncodeJob>

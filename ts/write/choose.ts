@@ -1,7 +1,7 @@
 // Picks a chunk's encoding from its data, as BtrBlocks does: each candidate is tried on a sample, and its size after
 // compression is weighed against what it costs to decode.
 import { Fault, KernelFault, MAX_OFFSET } from '../backend/contract.js'
-import { type EncodedChunk, EncodedField, type EncodeJob } from '../backend/encode-contract.js'
+import { BARE_VALUES, type EncodedChunk, EncodedField, type EncodeJob } from '../backend/encode-contract.js'
 import { Encoding } from '../format/enums.js'
 import { gather, widthOf } from '../reference/values.js'
 
@@ -47,16 +47,7 @@ function sampleOf(job: Job, codec: number): Job {
     if (i === positions.length - 1 || (gap > 0 && (i + 1) % runLength === 0)) pageEnds.push(i + 1, i + 1)
   }
   const sample = gather(values, widthOf(physicalType, typeLength), positions)
-  const bare = {
-    picks: null,
-    maxRepetition: 0,
-    maxDefinition: 0,
-    repetition: null,
-    definition: null,
-    ordering: null,
-    bloomBlocks: 0,
-  }
-  return { ...job, ...bare, values: sample, pageEnds: Uint32Array.from(pageEnds), codec, level: 1 }
+  return { ...job, ...BARE_VALUES, values: sample, pageEnds: Uint32Array.from(pageEnds), codec, level: 1 }
 }
 
 /** How many distinct values there are among `total`, if `seen` of `drawn` were and all are equally likely. */

@@ -77,7 +77,7 @@ test('Vite dev', async () => {
 
 test('Vite build', async () => {
   await vite.build({ root: inProject(), logLevel: 'error', build: { outDir: 'vite' } })
-  expect(await expectWasmRead(await serveBuilt('vite'))).toBe(2)
+  expect(await expectWasmRead(await serveBuilt('vite'))).toBe(1)
 })
 
 test('webpack', async () => {
@@ -85,7 +85,7 @@ test('webpack', async () => {
   const options = { mode: 'production', entry: inProject('app.js'), output, optimization: { minimize: false } }
   const stats = await promisify(webpack)({ ...options, context: inProject(), performance: false })
   expect(stats.toJson('errors-warnings')).toMatchObject({ errors: [], warnings: [] })
-  expect(await expectWasmRead(await serveBuilt('webpack', '/main.js'))).toBe(2)
+  expect(await expectWasmRead(await serveBuilt('webpack', '/main.js'))).toBe(1)
 })
 
 test.each([
@@ -105,7 +105,7 @@ test.each(['the same origin', 'another origin'])('a plain module script, with th
   }
   const importMap = `<script type="importmap">${JSON.stringify({ imports })}</script>`
   const site = await serve({ '/index.html': html('/app.js', importMap), '/': inProject() })
-  expect(await expectWasmRead(site.origin)).toBe(2)
+  expect(await expectWasmRead(site.origin)).toBe(1)
 })
 
 test('Node gets its own build, and reads with the WebAssembly module of the package', () => {

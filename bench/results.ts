@@ -27,7 +27,7 @@ export interface Results {
   failures: string[]
 }
 
-const PEERS = ENGINES.filter(engine => !isOurs(engine))
+const PEERS = ENGINES.filter(engine => !isOurs(engine) && !engine.startsWith('marquetry/'))
 
 /** The fastest peer's time over ours, so that above 1 we win. */
 export function speedRatio(cells: JobTimes, ours: EngineName, peers: EngineName[] = PEERS): number | undefined {

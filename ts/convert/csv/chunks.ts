@@ -3,7 +3,7 @@ import { packFlags } from '../../format/bitmap.js'
 import type { ColumnChunk, Field } from '../../index.js'
 import { ChunkBuilder } from '../../write/builders.js'
 import { refuse } from '../../write/stored-values.js'
-import { DOUBLE_DIGITS, NOT_FINITE, TRUTH, withDecimalPoint } from './infer.js'
+import { DOUBLE_DIGITS, NOT_FINITE, POINT, TRUTH, withDecimalPoint, ZERO } from './infer.js'
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i
 
@@ -40,8 +40,6 @@ export function buildChunk(
   }
   return builder.finish()
 }
-
-const [ZERO, POINT] = [0x30, 0x2e]
 
 /** `Number`, but faster for a few digits: they and their power of ten are exact, so the division rounds correctly. */
 function toNumber(cell: string): number {
@@ -87,4 +85,22 @@ export function numberChunk(rows: string[][], column: number, isInteger: boolean
     values,
     stride: 1,
   }
+}
+
+/** For an inferred text column, in one call to the encoder. Undefined unless all of it is ASCII. */
+export function asciiChunk(rows: string[][], column: number): ColumnChunk | undefined {
+  const { length } = rows
+  const offsets = new Int32Array(length + 1)
+  const isPresent = new Uint8Array(length)
+  let [text, nullCount] = ['', 0]
+  for (let row = 0; row < length; row++) {
+    const cell = rows[row][column]
+    if (cell === '') nullCount++
+    else isPresent[row] = 1
+    text += cell
+    offsets[row + 1] = text.length
+  }
+  const values = new TextEncoder().encode(text)
+  if (values.length !== text.length) return undefined
+  return { layout: 'binary', length, nullCount, validity: nullCount > 0 ? packFlags(isPresent) : null, offsets, values }
 }

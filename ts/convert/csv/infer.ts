@@ -14,6 +14,8 @@ const ANY = 127
 
 /** A double gives back any number of this many digits. */
 export const DOUBLE_DIGITS = 15
+export const ZERO = 0x30
+export const POINT = 0x2e
 const DECIMAL_DIGITS = 38
 /** The whole years that 64 bits of nanoseconds reach. */
 const NANOSECOND_YEARS = ['1678', '2262']
@@ -68,7 +70,7 @@ export class ColumnGuess {
       const cell = rows[row][column]
       if (cell === '') continue
       this.wasTyped = this.#types !== ANY
-      this.#types &= this.#typesOf(cell.trim())
+      this.#types &= this.#typesOfShortNumber(cell) || this.#typesOf(cell.trim())
       if (this.#types === 0) this.firstText = cell
     }
   }
@@ -88,6 +90,22 @@ export class ColumnGuess {
     if (types & (INSTANT | WALL_CLOCK) && !(this.#hasNanoseconds && this.#hasFarYear))
       return { type: 'timestamp', unit: this.#hasNanoseconds ? 'ns' : 'us', utc: types === INSTANT }
     return { type: 'string' }
+  }
+
+  /** For the commonest cell, without a pattern: digits and perhaps a point that tell nothing new. Otherwise 0. */
+  #typesOfShortNumber(cell: string): number {
+    const { length } = cell
+    if (length > DOUBLE_DIGITS) return 0
+    let point = length
+    for (let at = 0; at < length; at++) {
+      const code = cell.charCodeAt(at)
+      if (code === POINT && point === length) point = at
+      else if (code < ZERO || code > ZERO + 9) return 0
+    }
+    if (point === 0 || point > this.#wholeDigits || (point > 1 && cell.charCodeAt(0) === ZERO)) return 0
+    if (point === length) return INT64 | DOUBLE | DECIMAL
+    const scale = length - point - 1
+    return scale > 0 && scale <= this.#scale && this.#isPointDecimal && !this.#hasDecimalComma ? DOUBLE | DECIMAL : 0
   }
 
   #typesOf(cell: string): number {

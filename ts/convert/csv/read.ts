@@ -7,7 +7,7 @@ import { Misfit } from '../../write/stored-values.js'
 import type { Input, ReadContext, Rows } from '../format.js'
 import type { ConvertOptions } from '../options.js'
 import { overridesFor } from '../overrides.js'
-import { buildChunk, numberChunk } from './chunks.js'
+import { asciiChunk, buildChunk, numberChunk } from './chunks.js'
 import { ColumnGuess } from './infer.js'
 import { findLayout, type Layout } from './layout.js'
 import { type Block, decode, isEmptyRow, lineOf, readBlocks } from './records.js'
@@ -74,6 +74,8 @@ class CsvReader {
       const column = columns[index]
       if (!this.#overrides[column] && (field.type === 'int64' || (field.type === 'double' && !hasDecimalComma)))
         return [numberChunk(rows, column, field.type === 'int64')]
+      const ascii = !this.#overrides[column] && field.type === 'string' && asciiChunk(rows, column)
+      if (ascii) return [ascii]
       const onMisfit = (error: unknown, row: number): never => {
         if (!(error instanceof Misfit)) throw error
         throw new ParquetError('INVALID_VALUE', `On line ${lineOfRow(row)}: ${error.message}`, { column: field.name })

@@ -44,5 +44,5 @@ export const measure = (step: Request['step'] | 'orc', request: Omit<Request, 's
 export function printTable(header: string[], rows: string[][]): void {
   const rule = header.map((_, index) => (index === 0 ? '---' : '---:'))
   for (const cells of [header, rule, ...rows]) console.log(`| ${cells.join(' | ')} |`)
-  console.log(`\n${MACHINE}. Each figure is from one run.`)
+  console.log(`\n${MACHINE}.`)
 }

@@ -5,6 +5,7 @@ import { asyncBufferFromFile, parquetMetadataAsync } from 'hyparquet'
 import { benchTable, cachedInput, inCache, measure, printTable, rowCountOf } from './conversions.js'
 
 const ORDERS = 1_000_000
+const RUNS = 3
 
 const { values } = parseArgs({ options: { rows: { type: 'string', multiple: true } } })
 const lines: string[][] = []
@@ -26,7 +27,12 @@ for (const rowCount of values.rows?.map(rowCountOf) ?? [ORDERS, 10 * ORDERS]) {
     if (written !== rowCount) throw new Error(`${step} wrote ${written} rows of ${rowCount}.`)
     return measured
   }
-  const [ours, theirs] = [await timed('convert'), await timed('duckdbCopy')]
+  const runs = []
+  while (runs.length < RUNS) runs.push([await timed('convert'), await timed('duckdbCopy')])
+  const [ours, theirs] = [runs.map(run => run[0]), runs.map(run => run[1])].map(own => ({
+    seconds: own.map(({ seconds }) => seconds).sort((a, b) => a - b)[RUNS >> 1],
+    peakMB: Math.max(...own.map(({ peakMB }) => peakMB)),
+  }))
   const cells = [ours, theirs].flatMap(({ seconds, peakMB }) => [seconds.toFixed(2), peakMB.toFixed(0)])
   lines.push([rowCount.toLocaleString('en'), ...cells, `${(ours.seconds / theirs.seconds).toFixed(2)}×`])
 }

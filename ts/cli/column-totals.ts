@@ -1,6 +1,7 @@
 // Each leaf column, summed over the row groups.
-import { sum } from '../display/sum.js'
+
 import { type ColumnChunkMetadata, Decimal, Timestamp } from '../index.js'
+import { sum } from '../sum.js'
 
 export interface ColumnTotals {
   path: string[]

@@ -1,7 +1,7 @@
-import { sum } from '../display/sum.js'
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import type { ColumnSelector, Dataset, DatasetFile, Schema } from '../index.js'
+import { sum } from '../sum.js'
 import { type Section, schemaSection, sectionLines } from './sections.js'
 import { alignRows } from './terminal.js'
 

@@ -28,6 +28,11 @@ export function partitionValues({ partition }: Member, keys: PrimitiveField[]): 
   return new Map(keys.map(field => [field.name, partitionValue(texts.get(field.name) ?? null, field)]))
 }
 
+export function allOf(...given: (Filter | undefined)[]): Filter | undefined {
+  const filters = given.filter(filter => filter !== undefined)
+  return filters.length > 0 ? { $and: filters } : undefined
+}
+
 /** With the tests of partition keys decided. */
 export function inPartition(condition: Condition, values: Map<string, unknown>): Condition {
   return substitute(condition, test =>
@@ -92,8 +97,8 @@ export class Collection implements Scannable {
 
   /** For each file, how it would be read, or why not. */
   async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
-    const filters = [this.filter, options.filter].filter(filter => filter !== undefined)
-    const condition = filters.length > 0 ? compileFilter({ $and: filters }, this.columns, options) : undefined
+    const filter = allOf(this.filter, options.filter)
+    const condition = filter && compileFilter(filter, this.columns, options)
     const testsIn = onceForEachSchema(() => new Map<Test, Condition>())
     const filteringOf = (footer: OpenFile['footer'], values: Map<string, unknown>): Filtering | undefined => {
       const known = testsIn(footer)

@@ -9,7 +9,7 @@ import type { ResolvedOptions } from '../read/options.js'
 import { Decimal } from '../table/decimal.js'
 import { Timestamp } from '../table/timestamp.js'
 import { isBytes, isDate } from '../validate.js'
-import { Collection } from './collection.js'
+import { allOf, Collection } from './collection.js'
 import { openMember } from './discover.js'
 import type { Member } from './member.js'
 import { shareAmongFiles } from './open.js'
@@ -79,13 +79,13 @@ export async function splitDataset(
   options: ResolvedOptions & { splitBytes?: number },
 ): Promise<Split[]> {
   const { columns, signal, splitBytes = DEFAULT_SPLIT_BYTES } = options
-  const filters = [collection.filter, options.filter].filter(filter => filter !== undefined)
+  const filter = allOf(collection.filter, options.filter)
   const common = {
     format: SPLIT_FORMAT,
     fields: structuredClone(collection.columns.schema.fields),
     keyCount: collection.keys.length,
     ...(columns && { columns }),
-    ...(filters.length > 0 && { filter: filterToJson({ $and: filters }) }),
+    ...(filter && { filter: filterToJson(filter) }),
   }
   const splits: Split[] = []
   const everyRow = { ...options, offset: undefined, limit: undefined }
@@ -123,15 +123,12 @@ export function collectionOfSplit(split: Split, options: ResolvedOptions, closed
     }),
   )
   const keys = split.fields.slice(split.fields.length - split.keyCount) as PrimitiveField[]
-  const filters = [split.filter ? filterFromJson(split.filter) : undefined, options.filter].filter(
-    filter => filter !== undefined,
-  )
   return new Collection(
     undefined,
     members,
     split.fields,
     keys,
     shareAmongFiles(options.limits, closed, options.decryption),
-    filters.length > 0 ? { $and: filters } : undefined,
+    allOf(split.filter ? filterFromJson(split.filter) : undefined, options.filter),
   )
 }

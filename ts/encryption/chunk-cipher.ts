@@ -1,10 +1,12 @@
 // Reads the pages and the Bloom filter of one encrypted column chunk.
+
 import { ParquetError } from '../errors.js'
 import { BLOCK_BYTES, readBloomHeader } from '../format/bloom.js'
 import { PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import { damagedPage, type Page, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
+import { joinBytes } from '../io/sink.js'
 import type { LoadedPage } from '../read/job.js'
 import { crc32 } from '../reference/crc32.js'
 import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from './cipher.js'
@@ -56,12 +58,7 @@ export class ChunkCipher extends Cipher {
     const sealed = stored.subarray(levels.length)
     let plain = moduleLength(sealed) === storedSize - levels.length && (await this.tryOpen(module, sealed, ordinal))
     if (!plain) throw notAuthentic(module, byteOffset)
-    if (levels.length > 0) {
-      const joined = new Uint8Array(levels.length + plain.length)
-      joined.set(levels)
-      joined.set(plain, levels.length)
-      plain = joined
-    }
+    if (levels.length > 0) plain = joinBytes([levels, plain])
     if (plain.length < levelBytes) throw damagedPage('its header states an impossible size', byteOffset)
     const isCompressed = page.isCompressed && plain.length > levelBytes
     return { page: { ...page, storedSize: plain.length, isCompressed, crc: undefined }, bytes: plain, position: 0 }

@@ -1,4 +1,5 @@
 // The plan of a read, as data. Indexes are fetched as the read would fetch them; data pages are not.
+
 import { unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
@@ -13,6 +14,7 @@ import { project } from '../plan/projection.js'
 import type { SkipRule } from '../plan/prune.js'
 import { pagesHolding, type Selection, selectAll, selectBetween } from '../plan/selection.js'
 import { limitConcurrency, settleAll } from '../promises.js'
+import { sum } from '../sum.js'
 import { beginRead, emptyStats, type OpenFile, type ReadContext } from './context.js'
 import type { Filtering } from './filtering.js'
 import type { ResolvedOptions } from './options.js'
@@ -57,8 +59,6 @@ export interface Explanation {
 }
 
 const CONCURRENT_ROW_GROUPS = 64
-
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 
 async function explainColumn(
   context: ReadContext,

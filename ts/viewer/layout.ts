@@ -1,7 +1,8 @@
 // The picture of a file: a band for each row group, a piece for each column chunk. Only the bands in view are parsed.
-import { sum } from '../display/sum.js'
+
 import { showCount, showSize } from '../display/text.js'
 import type { RowGroupMetadata } from '../index.js'
+import { sum } from '../sum.js'
 import { chunkDetails, chunkName } from './chunk-details.js'
 import { type Colouring, READ, type Shade } from './colouring.js'
 import { element, panel, quiet } from './dom.js'

@@ -1,7 +1,8 @@
 // WASM against TypeScript, on the start of the open file.
-import { sum } from '../display/sum.js'
+
 import { showCount } from '../display/text.js'
 import { type FileMetadata, openParquet, type ParquetFile, type Source } from '../index.js'
+import { sum } from '../sum.js'
 import { element, panel } from './dom.js'
 import { messageOf } from './errors.js'
 

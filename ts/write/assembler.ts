@@ -1,10 +1,10 @@
 // The layout of a file: row groups, each followed by its Bloom filters; then the page indexes; then the footer.
 
-import { sum } from '../display/sum.js'
 import { ParquetError } from '../errors.js'
 import { OffsetIndex } from '../format/page-index.js'
 import { writeThrift } from '../format/thrift-writer.js'
 import { ColumnChunk, FileMetaData, RowGroup } from '../format/written-structs.js'
+import { sum } from '../sum.js'
 import { VERSION } from '../version.js'
 import type { WrittenChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'

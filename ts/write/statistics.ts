@@ -1,10 +1,12 @@
 // A chunk's statistics and column index, from the bounds that the kernels found in its pages.
+
 import type { Values } from '../backend/contract.js'
 import { EncodedField, NO_POSITION } from '../backend/encode-contract.js'
 import { byteWidthOf, isText, type PrimitiveField } from '../format/fields.js'
 import { afterPrefix, compareKeys, type Key, keyReader, Order, type Ordering, orderingOf } from '../format/order.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import type { Statistics } from '../format/structs.js'
+import { sum } from '../sum.js'
 
 const MAX_BOUND_BYTES = 64
 const BoundaryOrder = { UNORDERED: 0, ASCENDING: 1, DESCENDING: 2 }
@@ -79,8 +81,6 @@ function boundaryOrderOf(pages: Bound[][]): number {
   if (steps.every(step => step >= 0)) return BoundaryOrder.ASCENDING
   return steps.every(step => step <= 0) ? BoundaryOrder.DESCENDING : BoundaryOrder.UNORDERED
 }
-
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 
 export function describePages(
   field: PrimitiveField,

@@ -1,2 +1,0 @@
-export const sum = <Item>(items: Item[], amount: (item: Item) => number): number =>
-  items.reduce((total, item) => total + amount(item), 0)

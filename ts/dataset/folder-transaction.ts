@@ -23,6 +23,7 @@ const HEARTBEAT_MILLISECONDS = 10_000
 /** For an owner on another machine, or whose process id may have gone to another process. */
 const SILENCE_MILLISECONDS = 600_000
 const LOCK_ATTEMPTS = 4
+const LOOKS_FOR_RIVALS = 25
 
 interface Owner {
   host: string
@@ -63,12 +64,24 @@ async function announce(root: string, kind: string): Promise<string> {
   return change
 }
 
+/** The one whose name sorts first waits for the others to withdraw, or else all might withdraw together. */
+async function outlastsRivals(root: string, change: string): Promise<boolean> {
+  for (let look = 0; look < LOOKS_FOR_RIVALS; look++) {
+    const others = (await listChanges(root)).filter(other => other !== change && isExclusive(other))
+    const areAlive = await Promise.all(others.map(isAlive))
+    const rivals = others.filter((_, index) => areAlive[index])
+    if (rivals.length === 0) return true
+    if (rivals.some(rival => rival < change)) return false
+    await sleep(10)
+  }
+  return false
+}
+
 /** Each announces itself and then looks for others, so of two that start together neither misses the other. */
 async function lock(root: string): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     const change = await announce(root, 'exclusive')
-    const rivals = (await listChanges(root)).filter(other => other !== change && isExclusive(other))
-    if (!(await Promise.all(rivals.map(isAlive))).includes(true)) return change
+    if (await outlastsRivals(root, change)) return change
     await clearAway(change)
     if (attempt === LOCK_ATTEMPTS)
       throw new ParquetError(

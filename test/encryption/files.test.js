@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { Cipher, identify, importKey } from '../../ts/encryption/cipher.ts'
 import { encodeParquet, openParquet, readMetadata, readRows, readTable } from '../../ts/index.ts'
 import { BACKENDS, failureOf } from '../support/files.js'
 import { BY_COLUMN, decryptionWith, KEYS, LAYOUT, ROWS, UNIFORM } from './keys.js'
@@ -98,4 +99,13 @@ test('a value that cannot be written is not quoted', async () => {
   const error = await failureOf(() => encodeParquet([{ pin: 1 }, { pin: 'hunter2' }], options))
   expect(error).toMatchObject({ code: 'INVALID_VALUE', column: 'pin', row: 1 })
   expect(error.message).not.toContain('hunter2')
+})
+
+test('a key encrypts no more than 2^32 modules, and still decrypts', async () => {
+  const key = { ...(await importKey(new Uint8Array(16))), nonceCount: 2 ** 32 - 1 }
+  const cipher = new Cipher(identify(false), key)
+  const last = await cipher.seal('footer', Uint8Array.of(1))
+  await expect(cipher.seal('footer', Uint8Array.of(2))).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' })
+  await expect(cipher.sign(Uint8Array.of(2))).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' })
+  expect(await cipher.open('footer', last)).toEqual(Uint8Array.of(1))
 })

@@ -19,6 +19,8 @@ export type Module = (typeof MODULES)[number]
 export const LENGTH_BYTES = 4
 const NONCE_BYTES = 12
 const TAG_BYTES = 16
+/** Past this many for one key, two random nonces are too likely to be the same (NIST SP 800-38D). */
+const MAX_NONCES = 2 ** 32
 export const SIGNATURE_BYTES = NONCE_BYTES + TAG_BYTES
 export const GCM_OVERHEAD = LENGTH_BYTES + SIGNATURE_BYTES
 
@@ -28,6 +30,7 @@ type WebKey = Awaited<ReturnType<typeof crypto.subtle.importKey>>
 export interface Key {
   gcm: WebKey
   ctr: WebKey
+  nonceCount: number
 }
 
 /** What all the modules of a file share. */
@@ -45,7 +48,7 @@ export async function importKey(raw: Uint8Array): Promise<Key> {
     const [gcm, ctr] = await Promise.all(
       ['AES-GCM', 'AES-CTR'].map(name => crypto.subtle.importKey('raw', copy, name, false, ['encrypt', 'decrypt'])),
     )
-    return { gcm, ctr }
+    return { gcm, ctr, nonceCount: 0 }
   } catch (cause) {
     const reason = `Web Crypto takes no ${8 * raw.length}-bit AES key here. A page needs HTTPS, and Chromium 128 or 256 bits.`
     throw new ParquetError('UNSUPPORTED', reason, { cause })
@@ -78,7 +81,7 @@ export class Cipher {
   }
 
   async seal(module: Module, plain: Uint8Array, page?: number): Promise<Uint8Array> {
-    const nonce = randomBytes(NONCE_BYTES)
+    const nonce = this.#newNonce()
     const body = await this.#run('encrypt', module, nonce, plain, page)
     const sealed = new Uint8Array(LENGTH_BYTES + NONCE_BYTES + body.length)
     new DataView(sealed.buffer).setUint32(0, sealed.length - LENGTH_BYTES, true)
@@ -104,7 +107,7 @@ export class Cipher {
   }
 
   /** The nonce and the tag that encrypting the footer gives. */
-  async sign(footer: Uint8Array, nonce: Uint8Array = randomBytes(NONCE_BYTES)): Promise<Uint8Array> {
+  async sign(footer: Uint8Array, nonce: Uint8Array = this.#newNonce()): Promise<Uint8Array> {
     const body = await this.#run('encrypt', 'footer', nonce, footer)
     return Uint8Array.of(...nonce, ...body.subarray(-TAG_BYTES))
   }
@@ -114,6 +117,11 @@ export class Cipher {
     // Every byte is compared, so that the time taken tells nothing.
     if (expected.reduce((differences, byte, at) => differences | (byte ^ signature[at]), 0))
       throw notAuthentic('footer')
+  }
+
+  #newNonce(): Bytes {
+    if (this.#key.nonceCount++ < MAX_NONCES) return randomBytes(NONCE_BYTES)
+    throw new ParquetError('LIMIT_EXCEEDED', 'One key may encrypt at most 2^32 modules. Write the rest with another.')
   }
 
   async #run(

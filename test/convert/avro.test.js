@@ -46,3 +46,13 @@ test('a list that claims more items than its block holds is refused', async () =
   const file = await fileOf({ type: 'array', items: 'int' }, [{ rowCount: 1, bytes }])
   await expect(readAs(format, file)).rejects.toThrow(/damaged/)
 })
+
+test.each([
+  ['a string', 'string', text => text],
+  ['a string in a union', ['null', 'int', 'string'], text => [4, ...text]],
+  ['the key of a map', { type: 'map', values: 'int' }, text => [2, ...text, 0, 0]],
+])('%s must be UTF-8, and may hold U+FFFD', async (_, type, around) => {
+  const read = async text => readAs(format, await fileOf(type, [{ rowCount: 1, bytes: Buffer.from(around(text)) }]))
+  expect((await read([6, 0xef, 0xbf, 0xbd])).numRows).toBe(1)
+  await expect(read([6, 0x61, 0xff, 0x62])).rejects.toMatchObject({ code: 'INVALID_UTF8', source: 'input' })
+})

@@ -1,6 +1,7 @@
 // From an Avro schema to Parquet fields, and to the avsc types that code its rows.
 // avsc gets a schema with the same bytes but names of our own: fields are f0, f1, …, and a map is a list of pairs.
 // So any name that a writer chose can be read, and a map keeps its order and a key such as __proto__.
+import { isUtf8 } from 'node:buffer'
 import type { Type } from 'avsc'
 import avsc from 'avsc/lib/types.js'
 import { ParquetError, quote } from '../../errors.js'
@@ -66,6 +67,18 @@ function wireList(items: Dynamic): Type {
   return Object.create(wireOf({ type: 'array', items }), { _read: { value: read } })
 }
 
+/** avsc's own string puts U+FFFD in place of bytes that are not UTF-8. */
+function readText(tap: Dynamic): string | undefined {
+  const start = tap.pos
+  const text = tap.readString()
+  if (!text?.includes('\ufffd')) return text
+  tap.pos = start
+  if (isUtf8(tap.readBytes())) return text
+  throw new ParquetError('INVALID_UTF8', 'An Avro string is not UTF-8.')
+}
+
+const EXACT_TEXT: Type = Object.create(wireOf('string'), { _read: { value: readText } })
+
 const signedOf = (bytes: Buffer): bigint => BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`))
 
 /** Undefined for a logical type that is unknown or misplaced, which the specification says to pass over. */
@@ -121,7 +134,7 @@ class Mapper {
     if (type === 'map') return this.#map(this.map(schema.values, namespace))
     const primitive = PRIMITIVES.get(type)
     if (!primitive) return this.#lookUp(type, namespace)
-    const wire = type === 'long' ? EXACT_LONG : wireOf(type)
+    const wire = type === 'long' ? EXACT_LONG : type === 'string' ? EXACT_TEXT : wireOf(type)
     return { wire, field: { type: primitive }, convert: same, ...logicalOf(schema) }
   }
 
@@ -169,7 +182,7 @@ class Mapper {
   /** The list is inside a record, since a union may hold both a map and an array. */
   #map({ wire, field, convert }: Mapping): Mapping {
     return {
-      wire: this.#wireRecord([wireList(this.#wireRecord([wireOf('string'), wire]))]),
+      wire: this.#wireRecord([wireList(this.#wireRecord([EXACT_TEXT, wire]))]),
       field: { type: 'map', key: { type: 'string' }, value: field },
       convert: ({ f0: pairs }) => new Map(pairs.map((pair: Dynamic) => [pair.f0, convert(pair.f1)])),
     }

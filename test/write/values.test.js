@@ -230,3 +230,9 @@ test('a long string that many rows repeat counts for each of them', async () => 
   const { rowGroups } = await readMetadata(await encodeParquet({ s: times(1500, i => (i % 2 ? long : `k${i}`)) }))
   expect(rowGroups).toHaveLength(2)
 })
+
+test('a field id must fit the 32 bits that the footer has for it', async () => {
+  const withId = fieldId => fieldsOf([{ x: 1 }], { schema: { fields: [{ name: 'x', type: 'int32', fieldId }] } })
+  expect(await withId(2 ** 31 - 1)).toMatchObject([{ fieldId: 2 ** 31 - 1 }])
+  await expect(withId(2 ** 31)).rejects.toMatchObject({ code: 'INVALID_ARGUMENT', column: 'x' })
+})

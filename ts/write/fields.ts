@@ -126,6 +126,8 @@ class FieldResolver {
     if (depth >= MAX_DEPTH) throw wrong(`it nests deeper than ${MAX_DEPTH} levels.`, path)
     const description = given as unknown as Description
     const { type, fieldId } = description
+    if (Number.isInteger(fieldId) && fieldId !== Number(fieldId) >> 0)
+      throw wrong(`the fieldId ${fieldId} does not fit 32 bits.`, path)
     const base = {
       name,
       nullable: type === 'null' || !!description.nullable,

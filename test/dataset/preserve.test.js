@@ -1,4 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { Table, tableFromArrays, tableToIPC, timestamp } from '@uwdata/flechette'
 import { expect, test } from 'vitest'
 import { openStore } from '../../ts/dataset/discover.ts'
 import { compact, defineSchema, openDataset, readMetadata, t, writeDataset, writeParquet } from '../../ts/index.ts'
@@ -119,4 +120,45 @@ test("Spark's INT96 becomes an instant in microseconds, which Spark reads as the
   await compact(root)
   expect(await footersOf(root)).toMatchObject([{ schema: { fields: [{ type: 'timestamp', unit: 'us', utc: true }] } }])
   expect(await query(`SELECT epoch_us("at")::INT AS us FROM '${root}/*.parquet'`)).toEqual([{ us: 5 }, { us: 5 }])
+})
+
+test('compaction keeps time zones apart, but not files that differ in their number of rows', async () => {
+  const root = inScratch('zones')
+  for (const [stop, zone] of ['Asia/Tokyo', 'Asia/Tokyo', 'Europe/Oslo'].entries()) {
+    const pandas = JSON.stringify({ index_columns: [{ kind: 'range', start: 0, stop }] })
+    const { schema, children } = tableFromArrays({ at: [new Date(0)] }, { types: { at: timestamp(1, zone) } })
+    const described = new Table({ ...schema, metadata: new Map([['pandas', pandas]]) }, children)
+    const arrow = Buffer.from(tableToIPC(described, { format: 'stream' })).toString('base64')
+    await writeDataset(root, [{ at: new Date(0) }], { metadata: { 'ARROW:schema': arrow, pandas } })
+  }
+  await compact(root)
+  const zoneOf = ({ keyValue }) => /Tokyo|Oslo/.exec(atob(keyValue['ARROW:schema']))[0]
+  const rowsByZone = (await footersOf(root)).map(footer => [zoneOf(footer), footer.numRows])
+  expect(rowsByZone.sort()).toEqual([
+    ['Oslo', 1],
+    ['Tokyo', 2],
+  ])
+})
+
+test.each([
+  ['pandas', ['UTC', 'CET'].map(timezone => JSON.stringify({ columns: [{ metadata: { timezone } }] }))],
+  ['org.apache.spark.timeZone', ['UTC', 'CET']],
+  ['ARROW:schema', ['unreadable', 'otherwise']],
+])('files that disagree on %s are not merged', async (key, values) => {
+  const root = inScratch(key.replace(':', ''))
+  for (const value of values) await writeDataset(root, [{ x: 1 }], { metadata: { [key]: value } })
+  expect((await compact(root)).after.files).toBe(2)
+})
+
+test.each([
+  ['a compaction', root => compact(root), false],
+  ['an overwrite', root => writeDataset(root, [{ x: 3 }], { overwrite: true }), false],
+  ['a dry run', root => compact(root, { dryRun: true }), true],
+  ['an append', root => writeDataset(root, [{ x: 3 }]), true],
+])('after %s, a summary stays only if its files do', async (name, change, stays) => {
+  const root = inScratch(name)
+  for (const x of [1, 2]) await writeDataset(root, [{ x }])
+  writeFileSync(`${root}/_metadata`, 'a summary')
+  await change(root)
+  expect(readdirSync(root).includes('_metadata')).toBe(stays)
 })

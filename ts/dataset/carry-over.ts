@@ -11,14 +11,7 @@ const SPARK_SCHEMA = 'org.apache.spark.sql.parquet.row.metadata'
 /** They hold types that Parquet's schema lacks, such as time zones, and are true only of files with that schema. */
 export const SCHEMA_KEYS = ['ARROW:schema', 'pandas', 'parquet.avro.schema', SPARK_SCHEMA]
 
-const metadataOf = ({ footer, source }: OpenFile): FileMetadata => describeFile(footer, source.byteLength)
-
-/** Only files of one kind can be merged without a loss of types. */
-export function kindOf(file: OpenFile): string {
-  const { keyValue, schema } = metadataOf(file)
-  const keys = SCHEMA_KEYS.filter(key => key in keyValue)
-  return JSON.stringify([keys, keys.length > 0 && schema, geoOfAnyRows(keyValue.geo)])
-}
+export const metadataOf = ({ footer, source }: OpenFile): FileMetadata => describeFile(footer, source.byteLength)
 
 /** For files of one kind: the codec, Bloom filters and types of the first, and the metadata on which all agree. */
 export function inheritedOptions(files: OpenFile[]): WriteOptions {

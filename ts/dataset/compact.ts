@@ -5,6 +5,7 @@ import { throwIfAborted } from '../abort.js'
 import { keepEncrypted } from '../encryption/rewrite.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { leafName } from '../format/schema.js'
+import { lazy } from '../lazy.js'
 import { emptyStats, type OpenFile } from '../read/context.js'
 import { DEFAULT_LIMITS } from '../read/limits.js'
 import { collectTable, streamBatches } from '../read/results.js'
@@ -12,7 +13,7 @@ import { suggest } from '../suggest.js'
 import { resolveFields } from '../write/fields.js'
 import { layOut } from '../write/layout.js'
 import { checkWriteOptions, type SortColumn } from '../write/options.js'
-import { fieldsToWrite, inheritedOptions, kindOf } from './carry-over.js'
+import { fieldsToWrite, inheritedOptions } from './carry-over.js'
 import { Collection } from './collection.js'
 import { inOrder, openStore } from './discover.js'
 import { DEFAULT_FILE_BYTES, type WrittenFile } from './file-series.js'
@@ -22,6 +23,8 @@ import { COMPACT_RULES, type CompactOptions } from './options.js'
 import type { Store, Transaction } from './store.js'
 import { folderPart, withFooters } from './write.js'
 import { writeFiles } from './write-files.js'
+
+const loadKinds = lazy(() => import('./file-kind.js'))
 
 export interface DatasetSize {
   files: number
@@ -82,7 +85,8 @@ function isSorted(input: Input, options: CompactOptions): boolean {
 }
 
 /** Files of under half the target, and any that are not in the order asked for. */
-function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
+async function chooseInputs(inputs: Input[], options: CompactOptions): Promise<Input[][]> {
+  const { kindOf } = await loadKinds()
   const { targetFileBytes = DEFAULT_FILE_BYTES } = options
   const groups = new Map<string, Input[]>()
   for (const input of inputs) {
@@ -162,7 +166,7 @@ async function compactIn(
   // One that an append has yet to move into place is left for the next run.
   const inputs = members.filter((member): member is Input => !!member.file && !member.name.endsWith('.staged'))
   checkSortColumns(inputs, options)
-  const groups = chooseInputs(inputs, options)
+  const groups = await chooseInputs(inputs, options)
   for (const group of groups) {
     group.forEach(refuseUnknownTypes)
     for (const { file, name } of group) keepEncrypted(file.footer, options, name)

@@ -3,6 +3,7 @@ import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ParquetError } from '../errors.js'
+import { versionOf } from '../io/file.js'
 import { openFileSink, syncFolder, writeTextFile } from '../io/file-sink.js'
 import { ignore } from '../promises.js'
 import {
@@ -16,7 +17,7 @@ import {
   unlessAbsent,
   WORK_FOLDER,
 } from './journal.js'
-import type { Transaction } from './store.js'
+import { SUMMARY_FILE, type Transaction } from './store.js'
 
 const OWNER_FILE = 'owner.json'
 const HEARTBEAT_MILLISECONDS = 10_000
@@ -119,7 +120,9 @@ export async function beginInFolder(folder: string, wantsLock: boolean): Promise
       adds.push({ staged, path })
       return openFileSink(join(change, staged))
     },
-    async commit(removes) {
+    async commit(replaced) {
+      const summary = replaced.length > 0 ? await stat(join(root, SUMMARY_FILE)).catch(unlessAbsent) : undefined
+      const removes = summary?.isFile() ? [{ path: SUMMARY_FILE, version: versionOf(summary) }, ...replaced] : replaced
       const journal: Journal = { format: JOURNAL_FORMAT, adds: adds.splice(0), removes }
       // Whatever can be foreseen to fail must fail before the point of no return.
       for (const { path } of [...journal.adds, ...removes]) await prepareFolder(root, path)

@@ -3,6 +3,9 @@ import { ParquetError, quote } from '../errors.js'
 import type { Sink } from '../io/sink.js'
 import type { ByteSource, Requester } from '../io/source.js'
 
+/** The footers of all files in one, as Spark and pyarrow can write it. */
+export const SUMMARY_FILE = '_metadata'
+
 export interface StoredFile {
   /** From the store's root, with `/` between its steps. */
   path: string
@@ -16,7 +19,7 @@ export interface StoredFile {
 export interface Transaction {
   /** The file is no part of the dataset before `commit`. */
   create(path: string): Promise<Sink>
-  /** Adds the files created since the last commit, and removes `replaced`. */
+  /** Adds the files created since the last commit, and removes `replaced`, with a summary that would list them. */
   commit(replaced: { path: string; version: string | undefined }[]): Promise<void>
   /** Drops what was not committed. Never fails. */
   end(): Promise<void>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { inspect } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
-import { openParquet, readMetadata, readTable } from '../../ts/index.ts'
+import { openDataset, openParquet, readMetadata, readTable } from '../../ts/index.ts'
 import { copyTo } from '../support/duckdb.js'
 import { failureOf, fixture, scratchFolder } from '../support/files.js'
 import { serveFile } from '../support/http-server.js'
@@ -90,6 +90,7 @@ test('a server that ignores Range sends the file once, also if it starts to midw
 test.each([
   ['its ETag', { etag: '"1"' }, sameSize, { etag: '"2"' }],
   ['its date', { modified: 'Mon, 01 Jan 2024 00:00:00 GMT' }, sameSize, { modified: 'Tue, 02 Jan 2024 00:00:00 GMT' }],
+  ['its end, where the ETag is weak', { etag: 'W/"1"' }, sameSize, { etag: 'W/"1"' }],
   ['its size', {}, longer, {}],
   ['its end, where only the size is known', {}, sameSize, {}],
   ['its end, once the ETag is gone', { etag: '"1"' }, sameSize, {}],
@@ -173,4 +174,95 @@ test('a URL with a space before it is read, and one without a scheme keeps its c
   await expectRead(` ${(await serve()).url}`)
   const error = await failureOf(() => readTable('me:SECRET@localhost/data.parquet?signature=SECRET'))
   expect([error.source, inspect(error).includes('SECRET')]).toEqual(['localhost/data.parquet', false])
+})
+
+const stallInBody = (_, response) => response.writeHead(206, { 'content-length': 9 }).flushHeaders() ?? true
+
+test.each([
+  ['before it answers', { intercept: firstFew(1, () => true) }],
+  ['in a range', { intercept: (request, response, index) => index === 1 && stallInBody(request, response) }],
+  [
+    'in a download',
+    {
+      ignoreRange: true,
+      intercept: (request, response, index) => !request.headers.range && index < 3 && response.write('PAR1'),
+    },
+  ],
+])('a server that stalls %s is asked again', async (_, quirks) => {
+  await expectRead((await serve({ etag: '"1"', ...quirks })).url, { limits: { stallMilliseconds: 400 } })
+})
+
+test('a server that always stalls is an error, and its connections are closed', async () => {
+  const closings = []
+  const intercept = (_, response) => closings.push(new Promise(resolve => response.on('close', resolve)))
+  const error = await failureOf(async () =>
+    readTable((await serve({ intercept })).url, { limits: { stallMilliseconds: 50 } }),
+  )
+  expect(error).toMatchObject({ code: 'HTTP', message: expect.stringMatching(/5 times.*limits.stallMilliseconds/) })
+  await Promise.all(closings)
+})
+
+test('the limit on stalls can be lifted', async () => {
+  const intercept = () => new Promise(resolve => setTimeout(resolve, 20))
+  await expectRead((await serve({ intercept })).url, { limits: { stallMilliseconds: Number.POSITIVE_INFINITY } })
+})
+
+function withoutEnd(_, response) {
+  const more = () => response.write(Buffer.alloc(2 ** 16), error => error || setImmediate(more))
+  return more() || true
+}
+
+test.each([
+  ['states its length', { ignoreRange: true }, bytes],
+  ['has no end', { intercept: withoutEnd }, bytes],
+  ['is small until it is decoded', { gzip: true }, Buffer.alloc(2 ** 21)],
+])('a download that %s stops at the limit', async (_, quirks, content) => {
+  const reading = readTable((await serve(quirks, content)).url, { limits: { downloadBytes: bytes.length - 1 } })
+  await expect(reading).rejects.toMatchObject({
+    code: 'LIMIT_EXCEEDED',
+    message: expect.stringContaining('downloadBytes'),
+  })
+})
+
+test.each([
+  ['ends before it starts', first => ({ 'content-range': `bytes ${first}-1/${bytes.length}` })],
+  ['ends past the file', first => ({ 'content-range': `bytes ${first}-${bytes.length}/${bytes.length}` })],
+  ['is in another unit', () => ({ 'content-range': 'items 0-9/10' })],
+  ['has several parts', () => ({ 'content-type': 'multipart/byteranges; boundary=x' })],
+])('a range that %s is not used', async (_, headersAt) => {
+  const intercept = (request, response) => {
+    const [, first] = /=(\d+)-/.exec(request.headers.range) ?? []
+    return first && response.writeHead(206, { etag: '"1"', ...headersAt(first) }).end(Buffer.alloc(1000))
+  }
+  await expectRead((await serve({ intercept, etag: '"1"' })).url)
+})
+
+test('headers follow a redirect within the origin, and no further', async () => {
+  const other = await serve()
+  const intercept = (request, response) =>
+    status(307, { location: request.url === '/near' ? other.url : '/near' })(request, response)
+  const server = await serve({ intercept })
+  await expectRead(server.url.replace('//', '//me:pass@'), { headers: { 'x-api-key': 'SECRET', accept: 'a/b' } })
+  for (const { headers } of server.requests) expect(headers['x-api-key']).toBe('SECRET')
+  for (const { headers } of other.requests) {
+    expect([headers['x-api-key'], headers.authorization, headers.accept]).toEqual([undefined, undefined, 'a/b'])
+    expect(headers.range).toMatch(/^bytes=/)
+  }
+})
+
+test.each([
+  ['in a circle', '/again', /more than 20/],
+  ['to another scheme', 'data:,SECRET', /no HTTP URL/],
+])('a redirect %s is an error', async (_, location, message) => {
+  const { url } = await serve({ intercept: status(302, { location }) })
+  await expect(readTable(url, { headers: { 'x-api-key': 'key' } })).rejects.toThrow(message)
+})
+
+test.each([
+  ['an @ in its query', url => `${url.replace('/data.parquet', '')}?to=me@SECRET`],
+  ['a password that makes it invalid', url => url.replace('//', '//me:SECRET/1@')],
+])('a URL in a list is named without secrets, though it has %s', async (_, change) => {
+  const { url } = await serve({ intercept: status(404) })
+  const error = await failureOf(() => openDataset([change(url)]))
+  expect(inspect(error)).not.toContain('SECRET')
 })

@@ -4,6 +4,7 @@ import picomatch from 'picomatch/posix.js'
 import { folders } from '#platform'
 import { ParquetError } from '../errors.js'
 import type { Footer } from '../format/footer.js'
+import { isUrl, withoutSecrets } from '../io/location.js'
 import { openSource } from '../io/open.js'
 import { isS3, s3Text } from '../io/s3-options.js'
 import type { Requester, Source } from '../io/source.js'
@@ -13,7 +14,7 @@ import { loadFooter } from '../read/load-footer.js'
 import type { ResolvedOptions } from '../read/options.js'
 import type { Member } from './member.js'
 import { partitionsOf, TYPES_FILE } from './partitions.js'
-import { checkInside, type Store, type StoredFile } from './store.js'
+import { checkInside, type Store, type StoredFile, SUMMARY_FILE } from './store.js'
 
 const loadS3 = lazy(() => import('./s3-store.js'))
 
@@ -23,8 +24,6 @@ export interface Found {
   /** The text of the file that records the partitions' types. */
   types?: string
 }
-
-const isUrl = (text: string): boolean => /^\s*[a-z][a-z\d+.-]+:\/\//i.test(text)
 
 async function pathOf(location: string | URL): Promise<string> {
   const text = isS3(location) ? s3Text(location) : String(location)
@@ -67,7 +66,7 @@ function listedMember(source: Source, index: number, options: ResolvedOptions): 
   // A web address escapes the name of a folder once more.
   const path = isWeb ? new URL(text).pathname.replaceAll('%25', '%').replace(/%3D/i, '=') : text.replaceAll('\\', '/')
   return {
-    name: isWeb ? text.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '') : text || `source ${index}`,
+    name: withoutSecrets(text) || `source ${index}`,
     location: isNamed ? text : undefined,
     partition: partitionsOf(path, true),
     open: requester => openMember(source, options, requester),
@@ -95,7 +94,7 @@ function summarisedFiles(footer: Footer, source: string): Map<string, number[]> 
 }
 
 async function fromSummary(path: string, options: ResolvedOptions, requester: Requester): Promise<Found> {
-  const store = await openStore(path.slice(0, -'_metadata'.length) || '.', options)
+  const store = await openStore(path.slice(0, -SUMMARY_FILE.length) || '.', options)
   const source = await openSource(path, options, requester)
   const footer = await loadFooter(source, requester, { limits: options.limits }).finally(() => source.close())
   const members = Array.from(summarisedFiles(footer, path), ([file, rowGroups]) => ({

@@ -2,25 +2,30 @@ import { ParquetError } from '../errors.js'
 import { Bucket, textsOf } from '../io/s3.js'
 import { bucketSink } from '../io/s3-sink.js'
 import { settleAll } from '../promises.js'
-import type { ResolvedOptions } from '../read/options.js'
-import { isHidden, refuseTableFormat, type Store, type StoredFile, type Transaction } from './store.js'
+import type { OpenOptions } from '../read/options.js'
+import { isHidden, refuseTableFormat, type Store, type StoredFile, SUMMARY_FILE, type Transaction } from './store.js'
 
 async function* listKeys(bucket: Bucket, prefix: string, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
+  const tokens = new Set<string>()
   for (let token: string | undefined; ; ) {
     const query = { 'list-type': '2', 'encoding-type': 'url', prefix, ...(token && { 'continuation-token': token }) }
-    const { text } = await bucket.call('', { method: 'GET', query, signal })
+    const { text } = await bucket.call('', { method: 'GET', query, signal, expectsXml: true })
     const isEscaped = textsOf(text, 'EncodingType')[0] === 'url'
     yield textsOf(text, 'Key').map(key => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key))
     const [isTruncated] = textsOf(text, 'IsTruncated')
     if (isTruncated === 'false') return
     const [next] = textsOf(text, 'NextContinuationToken')
-    if (!next || next === token)
+    if (!next || tokens.has(next))
       throw new ParquetError('HTTP', 'The server did not answer as ListObjectsV2 asks, so files could be missed.', {
         source: bucket.locationOf(prefix),
       })
     token = next
+    tokens.add(next)
   }
 }
+
+const unlessNotFound = (error: ParquetError): Promise<never> | undefined =>
+  error.code === 'NOT_FOUND' ? undefined : Promise.reject(error)
 
 /** S3 cannot rename, so each file appears as it is finished, and a failed write removes its own. */
 function beginInBucket(bucket: Bucket, prefix: string): Transaction {
@@ -33,13 +38,14 @@ function beginInBucket(bucket: Bucket, prefix: string): Transaction {
     },
     async commit(replaced) {
       uncommitted = []
+      if (replaced.length > 0) await remove(SUMMARY_FILE).catch(unlessNotFound)
       await settleAll(replaced.map(({ path }) => remove(path)))
     },
     end: async () => void (await Promise.allSettled(uncommitted.map(remove))),
   }
 }
 
-export function s3Store(location: string, options: Pick<ResolvedOptions, 's3' | 'fetch'>): Store {
+export function s3Store(location: string, options: Pick<OpenOptions, 's3' | 'fetch' | 'limits'>): Store {
   const [bucket, key] = Bucket.of(location, options)
   const prefix = key === '' || key.endsWith('/') ? key : `${key}/`
   const name = bucket.locationOf(prefix).slice(0, -1)
@@ -79,10 +85,7 @@ export function s3Store(location: string, options: Pick<ResolvedOptions, 's3' | 
       return files
     },
     readText: (path, signal) =>
-      bucket.call(prefix + path, { method: 'GET', signal }).then(
-        ({ text }) => text,
-        error => (error.code === 'NOT_FOUND' ? undefined : Promise.reject(error)),
-      ),
+      bucket.call(prefix + path, { method: 'GET', signal }).then(({ text }) => text, unlessNotFound),
     writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
     begin: async () => beginInBucket(bucket, prefix),
   }

@@ -2,6 +2,7 @@
 import { folders } from '#platform'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
+import { withoutSecrets } from '../io/location.js'
 import type { Filter } from '../plan/filter.js'
 import { type ColumnSelector, project } from '../plan/projection.js'
 import { emptyStats } from '../read/context.js'
@@ -115,7 +116,7 @@ export function collectionOfSplit(split: Split, options: ResolvedOptions, closed
     throw invalidArgument('the split', 'one that splits() of this version gave', split)
   const members = split.files.map(
     ({ location, partition, ...share }): Member => ({
-      name: location.replace(/\/\/[^/]*@/, '//').replace(/^(https?:.*?)[?#].*/s, '$1'),
+      name: withoutSecrets(location),
       location,
       partition,
       share,

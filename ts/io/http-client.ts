@@ -1,12 +1,23 @@
 // Requests to one URL, with retries, and with its credentials kept out of every error.
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { messageOf, ParquetError } from '../errors.js'
+import type { Limiter } from '../promises.js'
+import { discard, type Fetch, fetchWithinOrigin } from './http-redirects.js'
+import { withoutSecrets } from './location.js'
+import { HTTP_LIMITS, type HttpLimits } from './source.js'
 
 export interface HttpOptions {
   /** Sent with every request. */
   headers?: Record<string, string> | [string, string][] | Headers
   /** In place of the global `fetch`. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>
+  fetch?: Fetch
+}
+
+export interface ClientOptions extends HttpOptions {
+  name?: string
+  limits?: Partial<HttpLimits>
+  /** Holds a request back. That wait is no stall. */
+  inSlot?: Limiter
 }
 
 const MAX_RETRIES = 4
@@ -14,6 +25,12 @@ const FIRST_DELAY_MILLISECONDS = 100
 const MAX_DELAY_MILLISECONDS = 30_000
 /** Anything shorter is no secret, and would blot out ordinary words. */
 const MIN_SECRET_LENGTH = 4
+/** A longer timer fires at once. */
+const MAX_TIMER_MILLISECONDS = 2 ** 31 - 1
+const PIECES_PER_BLOB = 256
+
+/** How often any server has sent something. */
+let heardCount = 0
 
 /** A failure that may pass. */
 export class TransientError extends Error {
@@ -23,10 +40,6 @@ export class TransientError extends Error {
     super(message)
     this.retryAfterMilliseconds = retryAfterMilliseconds
   }
-}
-
-export function discard(response: Response): void {
-  response.body?.cancel().catch(() => {})
 }
 
 export function statusError({ status }: Response): ParquetError {
@@ -75,35 +88,44 @@ export class HttpClient {
   readonly isCrossOrigin: boolean
   /** False for blob: and data: URLs, which are at hand as a whole. */
   readonly mayHaveRanges: boolean
+  readonly limits: HttpLimits
   readonly #url: string
   readonly #headers: Headers
-  readonly #fetch: NonNullable<HttpOptions['fetch']>
+  readonly #fetch: Fetch
+  readonly #inSlot: Limiter
   readonly #secrets: string[]
 
-  constructor(url: URL, options: HttpOptions & { name?: string }) {
+  constructor(url: URL, options: ClientOptions) {
     this.mayHaveRanges = url.protocol.startsWith('http')
-    this.name = options.name ?? (this.mayHaveRanges ? url.origin + url.pathname : `a ${url.protocol} URL`)
+    this.name = options.name ?? (this.mayHaveRanges ? withoutSecrets(url.href) : `a ${url.protocol} URL`)
     this.isCrossOrigin = this.isInBrowser && origin !== url.origin
     this.#url = this.mayHaveRanges ? url.origin + url.pathname + url.search : url.href
     this.#fetch = options.fetch ?? fetch
+    this.#inSlot = options.inSlot ?? (work => work())
+    this.limits = { ...HTTP_LIMITS, ...options.limits }
     this.#headers = toHeaders(options.headers)
     if ((url.username || url.password) && !this.#headers.has('authorization')) {
       this.#headers.set('authorization', basicAuthorization(url))
     }
     const headerWords = [...this.#headers.values()].flatMap(value => [value, ...value.split(' ')])
     const secrets = [url.search, ...url.searchParams.values(), url.username, url.password, ...headerWords]
-    this.#secrets = secrets.filter(secret => secret.length >= MIN_SECRET_LENGTH)
+    // The longest first, as one may hold another.
+    this.#secrets = secrets.filter(secret => secret.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length)
   }
 
   /** One attempt. */
   async request(range: string | undefined, signal: AbortSignal | undefined): Promise<Response> {
     const headers = new Headers(this.#headers)
     if (range) headers.set('range', `bytes=${range}`)
+    const attempt = new AbortController()
     // Browsers queue requests for one URL behind their cache, and can answer with parts of an older file.
-    const init: RequestInit = { headers, signal, cache: 'no-store' }
-    // A browser's own fetch refuses to be called as a method.
-    const send = this.#fetch
-    const response = await this.overNetwork(() => send(this.#url, init), signal)
+    const init = { headers, signal: attempt.signal, cache: 'no-store' as const }
+    const send = (): Promise<Response> =>
+      this.overNetwork(() => fetchWithinOrigin(this.#fetch, this.#url, init), signal)
+    const response = await unlessAborted(this.#inSlot(send), signal).catch(error => {
+      attempt.abort()
+      throw error
+    })
     const { status } = response
     if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return response
     discard(response)
@@ -113,14 +135,70 @@ export class HttpClient {
   /** The cause is not kept, as it may hold the URL or the headers. */
   async overNetwork<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
     try {
-      return await unlessAborted(work(), signal)
+      throwIfAborted(signal)
+      return await this.#unlessStalled(unlessAborted(work(), signal))
     } catch (error) {
       throwIfAborted(signal)
-      if (error instanceof ParquetError) throw error
+      if (error instanceof ParquetError || error instanceof TransientError) throw error
       const { cause } = error as { cause?: { code?: string } }
       const message = cause ? `${messageOf(error)}: ${messageOf(cause) || cause.code}` : messageOf(error)
-      throw new TransientError(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '…'), message))
+      // A redirect may have led to a signed URL.
+      const shown = message.replace(/https?:\/\/\S+/gi, withoutSecrets)
+      throw new TransientError(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '…'), shown))
     }
+  }
+
+  #unlessStalled<T>(work: Promise<T>): Promise<T> {
+    const { stallMilliseconds } = this.limits
+    return new Promise((resolve, reject) => {
+      let timer: ReturnType<typeof setTimeout>
+      const wait = (): void => {
+        const heardBefore = heardCount
+        const giveUp = (): void => {
+          // A browser holds requests back while others use its few connections.
+          if (this.isInBrowser && heardCount > heardBefore) wait()
+          else
+            reject(new TransientError(`the server sent nothing for ${stallMilliseconds} ms (limits.stallMilliseconds)`))
+        }
+        timer = setTimeout(giveUp, Math.min(stallMilliseconds, MAX_TIMER_MILLISECONDS))
+      }
+      wait()
+      const hear = (value: T): void => {
+        heardCount++
+        resolve(value)
+      }
+      work.then(hear, reject).finally(() => clearTimeout(timer))
+    })
+  }
+
+  /** Gives each piece of the body to `take`, until it returns false. */
+  async readPieces(
+    response: Response,
+    signal: AbortSignal | undefined,
+    take: (piece: Uint8Array) => boolean,
+  ): Promise<void> {
+    const reader = response.body?.getReader()
+    try {
+      while (reader) {
+        const { done, value } = await this.overNetwork(() => reader.read(), signal)
+        if (done || !take(value)) break
+      }
+    } finally {
+      reader?.cancel().catch(() => {})
+    }
+  }
+
+  /** The decoded body, or undefined if it passes `maxBytes`. A Blob, because a browser can keep a large one on disk. */
+  async readWhole(response: Response, maxBytes: number, signal: AbortSignal | undefined): Promise<Blob | undefined> {
+    const blobs: Blob[] = []
+    const pieces: BlobPart[] = []
+    let byteLength = 0
+    await this.readPieces(response, signal, piece => {
+      if (pieces.push(piece as BlobPart) === PIECES_PER_BLOB) blobs.push(new Blob(pieces.splice(0)))
+      byteLength += piece.length
+      return byteLength <= maxBytes
+    })
+    return byteLength <= maxBytes ? new Blob([...blobs, ...pieces]) : undefined
   }
 
   /** Repeats `attempt` after each TransientError, with longer and longer pauses. */

@@ -1,11 +1,14 @@
 // One version of a remote file: its bytes by range, and whether a response still belongs to it.
 import { ParquetError } from '../errors.js'
-import { discard, type HttpClient, statusError, TransientError } from './http-client.js'
+import { type HttpClient, statusError, TransientError } from './http-client.js'
+import { discard } from './http-redirects.js'
 import type { Requester } from './source.js'
 
 /** What a response tells of the file. A browser hides all but `modified` from another origin, unless it is allowed. */
 export interface Version {
   etag: string | undefined
+  /** A weak ETag may stay as it is when the bytes change. */
+  isStrong?: boolean
   modified: string | undefined
   byteLength: number | undefined
 }
@@ -17,7 +20,7 @@ export const fileChanged = (): ParquetError =>
   new ParquetError('SOURCE_CHANGED', 'The file was replaced on the server while it was being read. Open it again.')
 
 export const isEncoded = ({ headers }: Response): boolean =>
-  !['identity', '', null].includes(headers.get('content-encoding'))
+  !/^(identity)?$/i.test(headers.get('content-encoding') ?? '')
 
 export function contentLength(response: Response): number | undefined {
   const text = response.headers.get('content-length')
@@ -29,12 +32,21 @@ export function contentRange({
 }: Response): { first: number; last: number; total: number | undefined } | undefined {
   const match = /^bytes[ =](\d+)-(\d+)\/(\d+|\*)$/i.exec(headers.get('content-range') ?? '')
   if (!match) return undefined
-  return { first: Number(match[1]), last: Number(match[2]), total: match[3] === '*' ? undefined : Number(match[3]) }
+  const [first, last, total] = match.slice(1).map(Number)
+  return first > last || last >= total ? undefined : { first, last, total: match[3] === '*' ? undefined : total }
 }
 
+/** A browser may hide Content-Range. One that is invalid, or a body of several parts, must not be taken for the range. */
+const isPlainRange = (response: Response): boolean =>
+  response.headers.has('content-range')
+    ? !!contentRange(response)
+    : !/^multipart\/byteranges/i.test(response.headers.get('content-type') ?? '')
+
 export function versionOf(response: Response): Version {
+  const etag = response.headers.get('etag')
   return {
-    etag: response.headers.get('etag')?.replace(/^W\//, ''),
+    etag: etag?.replace(/^W\//, ''),
+    isStrong: !!etag && !etag.startsWith('W/'),
     modified: response.headers.get('last-modified') ?? undefined,
     byteLength: contentRange(response)?.total,
   }
@@ -54,23 +66,18 @@ export async function readBody(
   target: Uint8Array,
   { signal, traffic }: Requester,
 ): Promise<number> {
-  const reader = response.body?.getReader()
   let filled = 0
   try {
-    while (reader) {
-      // Reading on to the end of the stream lets the connection be used again.
-      const { done, value } = await client.overNetwork(() => reader.read(), signal)
-      if (done) break
+    await client.readPieces(response, signal, piece => {
       const room = target.length - filled
-      target.set(value.subarray(0, room), filled)
-      filled += Math.min(value.length, room)
-      traffic.bytesRead += value.length
-      if (value.length > room) break
-    }
+      target.set(piece.subarray(0, room), filled)
+      filled += Math.min(piece.length, room)
+      traffic.bytesRead += piece.length
+      // Reading on to the end of the stream lets the connection be used again.
+      return piece.length <= room
+    })
   } catch (error) {
     if (filled === 0 || !(error instanceof TransientError)) throw error
-  } finally {
-    reader?.cancel().catch(() => {})
   }
   return filled
 }
@@ -79,7 +86,7 @@ export function checkPartial(response: Response, byteOffset: number, version: Ve
   try {
     if (response.status === 416 || response.status === 404) throw fileChanged()
     if (!response.ok) throw statusError(response)
-    if (response.status !== 206 || isEncoded(response)) throw new NoRanges()
+    if (response.status !== 206 || isEncoded(response) || !isPlainRange(response)) throw new NoRanges()
     checkVersion(version, versionOf(response))
     if ((contentRange(response)?.first ?? byteOffset) !== byteOffset) throw new NoRanges()
   } catch (error) {
@@ -97,7 +104,7 @@ const SETTLED_MILLISECONDS = 600_000
 /** For versions that `checkVersion` has passed. */
 export function proofOf(known: Version, seen: Version): Proof {
   const isSettled = known.modified && Date.parse(seen.modified ?? '') < Date.now() - SETTLED_MILLISECONDS
-  if ((known.etag && seen.etag) || isSettled) return 'version'
+  if ((known.isStrong && seen.isStrong) || isSettled) return 'version'
   return seen.byteLength === undefined ? 'none' : 'size'
 }
 
@@ -129,7 +136,17 @@ export async function readRange(
   return proofs
 }
 
-/** The last resort. A Blob, because a browser can keep a large one on disk. */
+async function readDownload(client: HttpClient, response: Response, signal: AbortSignal | undefined): Promise<Blob> {
+  if (!client.mayHaveRanges) return client.overNetwork(() => response.blob(), signal)
+  const { downloadBytes } = client.limits
+  const isTooLong = (contentLength(response) ?? 0) > downloadBytes
+  const blob = isTooLong ? discard(response) : await client.readWhole(response, downloadBytes, signal)
+  if (blob) return blob
+  const reason = `The server gives no ranges, and the whole file is over the limit of ${downloadBytes} bytes. Save it to disk first, or raise limits.downloadBytes.`
+  throw new ParquetError('LIMIT_EXCEEDED', reason)
+}
+
+/** The last resort. */
 export function download(
   client: HttpClient,
   { signal, traffic }: Requester,
@@ -141,7 +158,7 @@ export function download(
       discard(response)
       throw statusError(response)
     }
-    const blob = await client.overNetwork(() => response.blob(), signal)
+    const blob = await readDownload(client, response, signal)
     traffic.bytesRead += blob.size
     // Servers give an encoded file an ETag of its own.
     const { etag, modified } = versionOf(response)

@@ -1,6 +1,6 @@
 // Learns a remote file's size and reads its end, in as few round trips as the server allows. HEAD is never used,
 // since a presigned URL refuses it.
-import { discard, type HttpClient, statusError, TransientError } from './http-client.js'
+import { type HttpClient, statusError, TransientError } from './http-client.js'
 import {
   checkPartial,
   contentLength,
@@ -12,6 +12,7 @@ import {
   type Version,
   versionOf,
 } from './http-file.js'
+import { discard } from './http-redirects.js'
 import { type Requester, TAIL_BYTES } from './source.js'
 
 export interface Opened {

@@ -1,6 +1,6 @@
 import { placed } from '../errors.js'
 import { limitConcurrency, settleAll } from '../promises.js'
-import { HttpClient, type HttpOptions, TransientError } from './http-client.js'
+import { type ClientOptions, HttpClient, TransientError } from './http-client.js'
 import {
   checkPartial,
   checkVersion,
@@ -137,11 +137,7 @@ async function openEitherWay(client: HttpClient, requester: Requester): Promise<
   return downloadedSource((await download(client, requester)).blob, client.name)
 }
 
-export function openHttp(
-  url: URL,
-  options: HttpOptions & { name?: string },
-  requester: Requester,
-): Promise<ByteSource> {
+export function openHttp(url: URL, options: ClientOptions, requester: Requester): Promise<ByteSource> {
   const client = new HttpClient(url, options)
   return openEitherWay(client, requester).catch(error => Promise.reject(placed(error, { source: client.name })))
 }

@@ -2,6 +2,7 @@ import { openPath } from '#platform'
 import { invalidArgument, ParquetError } from '../errors.js'
 import { lazy } from '../lazy.js'
 import type { HttpOptions } from './http-client.js'
+import { isUrl } from './location.js'
 import { blobSource, bytesSource, customSource, isBuffer } from './memory.js'
 import { isS3, type S3Options, s3Text } from './s3-options.js'
 import type { ByteSource, Requester, Source } from './source.js'
@@ -9,8 +10,6 @@ import type { ByteSource, Requester, Source } from './source.js'
 const loadHttp = lazy(() => import('./http.js'))
 
 const loadS3 = lazy(() => import('./s3.js'))
-
-const isUrlText = (text: string): boolean => /^\s*([a-z][a-z\d+.-]+:\/\/|blob:)/i.test(text)
 
 function parseUrl(text: string, base?: string): URL {
   // The text is left out of the message: it may hold a password.
@@ -34,7 +33,7 @@ export async function openSource(
   if (isS3(source)) return (await loadS3()).openS3(s3Text(source as string | URL), options, requester)
   if (source instanceof URL) return openUrl(source, options, requester)
   if (typeof source === 'string') {
-    if (isUrlText(source)) return openUrl(parseUrl(source), options, requester)
+    if (isUrl(source) || /^\s*blob:/i.test(source)) return openUrl(parseUrl(source), options, requester)
     if (openPath) return openPath(source)
     return openUrl(parseUrl(source, globalThis.document?.baseURI ?? globalThis.location?.href), options, requester)
   }

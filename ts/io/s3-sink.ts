@@ -25,7 +25,8 @@ export function bucketSink(bucket: Bucket, key: string): Sink {
     return body
   }
   const start = async (): Promise<string> => {
-    const [uploadId] = textsOf((await bucket.call(key, { method: 'POST', query: { uploads: '' } })).text, 'UploadId')
+    const { text } = await bucket.call(key, { method: 'POST', query: { uploads: '' }, expectsXml: true })
+    const [uploadId] = textsOf(text, 'UploadId')
     if (!uploadId) throw new ParquetError('HTTP', 'S3 began no upload.')
     return uploadId
   }
@@ -64,7 +65,9 @@ export function bucketSink(bucket: Bucket, key: string): Sink {
         (etag, index) => `<Part><PartNumber>${index + 1}</PartNumber><ETag>${etag}</ETag></Part>`,
       )
       const body = `<CompleteMultipartUpload>${parts.join('')}</CompleteMultipartUpload>`
-      await bucket.call(key, { method: 'POST', query: { uploadId: await starting }, body, signal })
+      const query = { uploadId: await starting }
+      const { text } = await bucket.call(key, { method: 'POST', query, body, signal, expectsXml: true })
+      if (!text.includes('<CompleteMultipartUpload')) throw new ParquetError('HTTP', 'S3 did not confirm the upload.')
     },
     async abort(reason) {
       ending.abort(reason)

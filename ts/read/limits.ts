@@ -1,7 +1,8 @@
 import { ParquetError } from '../errors.js'
+import { HTTP_LIMITS, type HttpLimits } from '../io/source.js'
 
 /** What a file may claim. Each is checked before the memory is taken. */
-export interface Limits {
+export interface Limits extends HttpLimits {
   footerBytes: number
   /** Levels of groups, of which a list or map takes two. At most 255. */
   schemaDepth: number
@@ -14,6 +15,7 @@ export interface Limits {
 }
 
 export const DEFAULT_LIMITS: Limits = {
+  ...HTTP_LIMITS,
   footerBytes: 2 ** 28,
   schemaDepth: 100,
   pageBytes: 1.5 * 2 ** 30,

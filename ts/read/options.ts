@@ -58,6 +58,8 @@ export interface BatchOptions extends ReadOptions {
 }
 
 const LIMIT_RULES: Rules<Limits> = {
+  downloadBytes: upperBound,
+  stallMilliseconds: upperBound,
   footerBytes: upperBound,
   schemaDepth: upperBound,
   pageBytes: upperBound,

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
-import { Table, tableFromArrays, tableToIPC, timestamp } from '@uwdata/flechette'
+import { dictionary, int8, Table, tableFromArrays, tableFromIPC, tableToIPC, timestamp, utf8 } from '@uwdata/flechette'
 import { expect, test } from 'vitest'
 import { openStore } from '../../ts/dataset/discover.ts'
 import { compact, defineSchema, openDataset, readMetadata, t, writeDataset, writeParquet } from '../../ts/index.ts'
@@ -161,4 +161,17 @@ test.each([
   writeFileSync(`${root}/_metadata`, 'a summary')
   await change(root)
   expect(readdirSync(root).includes('_metadata')).toBe(stays)
+})
+
+test('a stored dictionary gets indices that count the categories of all files, and still merges with new ones', async () => {
+  const root = inScratch('indices')
+  const table = tableFromArrays({ c: ['a'] }, { types: { c: dictionary(utf8(), int8(), true) } })
+  const metadata = { 'ARROW:schema': Buffer.from(tableToIPC(table, { format: 'stream' })).toString('base64') }
+  for (const c of 'abc') {
+    await writeDataset(root, [{ c }], { metadata })
+    await compact(root)
+  }
+  const [{ keyValue, numRows }] = await footersOf(root)
+  const [{ type }] = tableFromIPC(new Uint8Array(Buffer.from(keyValue['ARROW:schema'], 'base64'))).schema.fields
+  expect([numRows, type.indices.bitWidth, type.ordered]).toEqual([3, 32, true])
 })

@@ -24,7 +24,7 @@ import type { Store, Transaction } from './store.js'
 import { folderPart, withFooters } from './write.js'
 import { writeFiles } from './write-files.js'
 
-const loadKinds = lazy(() => import('./file-kind.js'))
+const loadStoredSchemas = lazy(() => import('./stored-schemas.js'))
 
 export interface DatasetSize {
   files: number
@@ -86,7 +86,7 @@ function isSorted(input: Input, options: CompactOptions): boolean {
 
 /** Files of under half the target, and any that are not in the order asked for. */
 async function chooseInputs(inputs: Input[], options: CompactOptions): Promise<Input[][]> {
-  const { kindOf } = await loadKinds()
+  const { kindOf } = await loadStoredSchemas()
   const { targetFileBytes = DEFAULT_FILE_BYTES } = options
   const groups = new Map<string, Input[]>()
   for (const input of inputs) {
@@ -97,7 +97,8 @@ async function chooseInputs(inputs: Input[], options: CompactOptions): Promise<I
   return [...groups.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
 }
 
-function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOptions, 'onProgress'> {
+async function rewriteOptions(group: Input[], options: CompactOptions): Promise<Omit<CompactOptions, 'onProgress'>> {
+  const { withWideIndices } = await loadStoredSchemas()
   const { onProgress: _, ...given } = options
   const inherited = inheritedOptions(group.map(input => input.file))
   return {
@@ -105,7 +106,7 @@ function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOp
     codec: given.codec ?? inherited.codec,
     bloomFilters: given.bloomFilters ?? inherited.bloomFilters,
     encodings: given.encodings ?? inherited.encodings,
-    metadata: { ...inherited.metadata, ...given.metadata },
+    metadata: { ...withWideIndices(inherited.metadata), ...given.metadata },
     sortBy: sortColumnsIn(group, options),
   }
 }
@@ -141,7 +142,7 @@ async function merge(
     transaction,
     folderPart(group[0].path),
     tables(),
-    rewriteOptions(group, options),
+    await rewriteOptions(group, options),
     true,
   )
   throwIfAborted(signal)
@@ -171,7 +172,7 @@ async function compactIn(
     group.forEach(refuseUnknownTypes)
     for (const { file, name } of group) keepEncrypted(file.footer, options, name)
     // What would fail fails before any folder is changed, and in a dry run too.
-    layOut(resolveFields(mergedFields(group)), rewriteOptions(group, options))
+    layOut(resolveFields(mergedFields(group)), await rewriteOptions(group, options))
   }
 
   const { files: totalFiles, rows: totalRows } = sizeOf(groups.flat())

@@ -1,3 +1,5 @@
+import { folders } from '#platform'
+import { ParquetError } from '../errors.js'
 import type { Source } from '../io/source.js'
 import { lazy } from '../lazy.js'
 import type { OpenOptions } from '../read/options.js'
@@ -36,5 +38,6 @@ export async function writeDataset<T = Row>(
 
 /** Merges the small files of each partition of a folder into large ones. Safe to kill at any moment. */
 export async function compact(folder: string | URL, options?: CompactOptions): Promise<CompactReport> {
-  return (await load()).compact(folder, options)
+  if (!folders) throw new ParquetError('UNSUPPORTED', 'Compaction needs a local folder.')
+  return (await (await folders()).loadCompaction()).compact(folder, options)
 }

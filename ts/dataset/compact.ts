@@ -5,7 +5,6 @@ import { throwIfAborted } from '../abort.js'
 import { keepEncrypted } from '../encryption/rewrite.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
 import { leafName } from '../format/schema.js'
-import { lazy } from '../lazy.js'
 import { emptyStats, type OpenFile } from '../read/context.js'
 import { DEFAULT_LIMITS } from '../read/limits.js'
 import { collectTable, streamBatches } from '../read/results.js'
@@ -21,10 +20,9 @@ import type { Member } from './member.js'
 import { mergedFields, shareAmongFiles } from './open.js'
 import { COMPACT_RULES, type CompactOptions } from './options.js'
 import type { Store, Transaction } from './store.js'
+import { kindOf, withWideIndices } from './stored-schemas.js'
 import { folderPart, withFooters } from './write.js'
 import { writeFiles } from './write-files.js'
-
-const loadStoredSchemas = lazy(() => import('./stored-schemas.js'))
 
 export interface DatasetSize {
   files: number
@@ -85,8 +83,7 @@ function isSorted(input: Input, options: CompactOptions): boolean {
 }
 
 /** Files of under half the target, and any that are not in the order asked for. */
-async function chooseInputs(inputs: Input[], options: CompactOptions): Promise<Input[][]> {
-  const { kindOf } = await loadStoredSchemas()
+function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
   const { targetFileBytes = DEFAULT_FILE_BYTES } = options
   const groups = new Map<string, Input[]>()
   for (const input of inputs) {
@@ -97,8 +94,7 @@ async function chooseInputs(inputs: Input[], options: CompactOptions): Promise<I
   return [...groups.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
 }
 
-async function rewriteOptions(group: Input[], options: CompactOptions): Promise<Omit<CompactOptions, 'onProgress'>> {
-  const { withWideIndices } = await loadStoredSchemas()
+function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOptions, 'onProgress'> {
   const { onProgress: _, ...given } = options
   const inherited = inheritedOptions(group.map(input => input.file))
   return {
@@ -142,7 +138,7 @@ async function merge(
     transaction,
     folderPart(group[0].path),
     tables(),
-    await rewriteOptions(group, options),
+    rewriteOptions(group, options),
     true,
   )
   throwIfAborted(signal)
@@ -167,12 +163,12 @@ async function compactIn(
   // One that an append has yet to move into place is left for the next run.
   const inputs = members.filter((member): member is Input => !!member.file && !member.name.endsWith('.staged'))
   checkSortColumns(inputs, options)
-  const groups = await chooseInputs(inputs, options)
+  const groups = chooseInputs(inputs, options)
   for (const group of groups) {
     group.forEach(refuseUnknownTypes)
     for (const { file, name } of group) keepEncrypted(file.footer, options, name)
     // What would fail fails before any folder is changed, and in a dry run too.
-    layOut(resolveFields(mergedFields(group)), await rewriteOptions(group, options))
+    layOut(resolveFields(mergedFields(group)), rewriteOptions(group, options))
   }
 
   const { files: totalFiles, rows: totalRows } = sizeOf(groups.flat())

@@ -23,7 +23,6 @@ import { openCollection } from './open.js'
 import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
 import { collectionOfSplit, type Split, splitDataset } from './splits.js'
 
-export { compact } from './compact.js'
 export { writeDataset } from './write.js'
 
 export interface DatasetFile {

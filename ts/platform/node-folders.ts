@@ -4,6 +4,7 @@ import { folderStore as storeOf } from '../dataset/folder-store.js'
 import type { Store } from '../dataset/store.js'
 import { openBriefly as openFirst } from '../io/brief-file.js'
 import type { ByteSource } from '../io/source.js'
+import { lazy } from '../lazy.js'
 
 export { resolve } from 'node:path'
 export { kindOfPath } from '../dataset/folder-store.js'
@@ -11,3 +12,6 @@ export { toPath } from '../io/file.js'
 
 export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
 export const openBriefly = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)
+
+/** Reached from here, so that browsers are spared it. */
+export const loadCompaction = lazy(() => import('../dataset/compact.js'))

@@ -33,6 +33,9 @@ struct Task {
       }
     } catch (const KernelFault& fault) {
       outcome = fault;
+    } catch (const std::exception&) {
+      // A container that cannot grow. Past this point it would end the process.
+      outcome = KernelFault{Fault::kOutOfMemory};
     }
     memory.clear();
   }
@@ -131,16 +134,18 @@ class Addon : public Napi::Addon<Addon> {
     }
   }
 
-  void settle(Napi::Env env, Task& task) {
+  // Node frees a deferred even when settling it fails, so there is one attempt.
+  void settle(Napi::Env env, Task& task) { task.deferred.Resolve(result_of(env, task)); }
+
+  Napi::Value result_of(Napi::Env env, Task& task) {
     const ResultWriter writer(env, *loans_);
     try {
-      task.deferred.Resolve(std::visit([&](auto& outcome) { return writer.write(outcome); }, task.outcome));
+      return std::visit([&](auto& outcome) { return writer.write(outcome); }, task.outcome);
     } catch (const KernelFault& fault) {
-      task.deferred.Resolve(writer.write(fault));
-    } catch (const std::bad_alloc&) {
-      task.deferred.Resolve(writer.write(KernelFault{Fault::kOutOfMemory}));
-    } catch (const Napi::Error& error) {
-      task.deferred.Reject(error.Value());
+      return writer.write(fault);
+    } catch (const std::exception&) {
+      // Making plain data fails for want of memory, or else in a worker that is being terminated.
+      return writer.write(KernelFault{Fault::kOutOfMemory});
     }
   }
 

@@ -11,6 +11,7 @@ zstd=.cache/zstd/lib
 strict="-std=c++20 -Wall -Wextra -Werror -Inative -isystem $zstd"
 node_headers=$(node -p "path.resolve(process.execPath, '../../include/node')")
 g++ $strict -isystem "$node_headers" -isystem node_modules/node-addon-api -DNAPI_VERSION=8 -DNAPI_CPP_EXCEPTIONS \
+  -DNODE_ADDON_API_CPP_EXCEPTIONS_ALL \
   -fsyntax-only native/addon.cpp
 
 # build NAME ARCHITECTURE FLAGS: makes .cache/native-test/NAME/test, compiling only what has changed.

@@ -43,13 +43,18 @@ class ResultWriter {
     const SharedBuffer buffer = std::make_shared<Buffer>(std::move(contents));
     Napi::ArrayBuffer store = size >= kMinExternalSize ? loans_.lend(env_, buffer) : Napi::ArrayBuffer();
     if (store.IsEmpty()) {
-      store = Napi::ArrayBuffer::New(env_, size);
+      store = size < kMinExternalSize ? Napi::ArrayBuffer::New(env_, size) : construct_array_buffer(size);
       if (size > 0) std::memcpy(store.Data(), buffer->data(), size);
     }
     return store;
   }
 
  private:
+  // JavaScript's constructor throws when memory runs out, where napi_create_arraybuffer ends the process.
+  Napi::ArrayBuffer construct_array_buffer(size_t size) const {
+    return env_.Global().Get("ArrayBuffer").As<Napi::Function>().New({number(size)}).As<Napi::ArrayBuffer>();
+  }
+
   template <class T>
   Napi::Value array(Buffer&& contents) const {
     const size_t length = contents.size() / sizeof(T);

@@ -128,7 +128,14 @@ class Heap {
     for (Segment& segment : segments_) {
       if (uint8_t* start = segment.take(size)) return start;
     }
-    return segments_.emplace_back(std::max(kSegmentSize, round_up(size, kHugePageSize))).take(size);
+    const size_t least = round_up(size, kHugePageSize);
+    try {
+      return segments_.emplace_back(std::max(kSegmentSize, least)).take(size);
+    } catch (const std::bad_alloc&) {
+      // Under a cap on memory, what is kept for reuse may be all that is in the way.
+      unmap_unused();
+      return segments_.emplace_back(least).take(size);
+    }
   }
 
   void give_back(std::span<uint8_t> block) {
@@ -144,7 +151,7 @@ class Heap {
 
   void trim() {
     const std::lock_guard lock(mutex_);
-    segments_.remove_if([](const Segment& segment) { return segment.is_unused(); });
+    unmap_unused();
     for (Segment& segment : segments_) segment.discard_free_runs();
   }
 
@@ -156,6 +163,10 @@ class Heap {
   }
 
  private:
+  void unmap_unused() {
+    segments_.remove_if([](const Segment& segment) { return segment.is_unused(); });
+  }
+
   const size_t page_size_ = virtual_memory::page_size();
   std::mutex mutex_;
   std::list<Segment> segments_;

@@ -34,12 +34,14 @@ void discard(uint8_t* start, size_t size) { DiscardVirtualMemory(start, size); }
 size_t page_size() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 uint8_t* map(size_t size) {
-  void* mapped = mmap(nullptr, size + kHugePageSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // V8 ends the process when it is refused memory, so under a cap this fails first. The excess also serves to align.
+  constexpr size_t kHeadroom = size_t{32} << 20;
+  void* mapped = mmap(nullptr, size + kHeadroom, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePageSize;
   uint8_t* start = static_cast<uint8_t*>(mapped) + lead;
   if (lead > 0) munmap(mapped, lead);
-  munmap(start + size, kHugePageSize - lead);
+  munmap(start + size, kHeadroom - lead);
 #ifdef MADV_HUGEPAGE
   madvise(start, size, MADV_HUGEPAGE);
 #endif

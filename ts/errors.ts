@@ -73,13 +73,27 @@ function knownParts({ source, column, row, rowGroup, byteOffset }: ErrorPlace): 
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
+export const bufferGone = (details?: ErrorPlace & { cause?: unknown }): ParquetError =>
+  new ParquetError('SOURCE_CHANGED', 'A buffer was transferred or resized while it was in use.', details)
+
 /** Any thrown value as a ParquetError, with those parts of `place` that it does not know yet. */
 export function placed(error: unknown, place: ErrorPlace): ParquetError {
   if (error instanceof ParquetError) {
     return new ParquetError(error.code, error.reason, { ...place, ...knownParts(error), cause: error.cause })
   }
+  if (error instanceof TypeError && /detached ArrayBuffer/.test(error.message))
+    return bufferGone({ ...place, cause: error })
   const isMemory = error instanceof RangeError && /allocat|array.*length/i.test(error.message)
   return new ParquetError(isMemory ? 'OUT_OF_MEMORY' : 'UNEXPECTED', messageOf(error), { ...place, cause: error })
+}
+
+/** Runs `work`, whose failure becomes a ParquetError. */
+export function atPlace<T>(place: ErrorPlace, work: () => T): T {
+  try {
+    return work()
+  } catch (error) {
+    throw placed(error, place)
+  }
 }
 
 /** Names come from files and users, so they are escaped and kept short. */

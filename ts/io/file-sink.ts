@@ -1,5 +1,5 @@
 // A path is written as a temporary file beside it, synced, and renamed, so that it is either the old file or the new.
-import { constants, type Stats } from 'node:fs'
+import { constants, rmSync, type Stats } from 'node:fs'
 import { access, type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, sep } from 'node:path'
@@ -52,12 +52,34 @@ export async function syncFolder(folder: string): Promise<void> {
   await handle?.close()
 }
 
+/** The temporary files that `process.exit()` would leave behind. */
+const unfinished = new Set<string>()
+
+function removeUnfinished(): void {
+  for (const path of unfinished) {
+    try {
+      rmSync(path)
+    } catch {
+      // The others can still go.
+    }
+  }
+}
+
+/** Returns a function that calls this off. */
+function removeOnExit(path: string): () => void {
+  if (unfinished.add(path).size === 1) process.on('exit', removeUnfinished)
+  return () => {
+    if (unfinished.delete(path) && unfinished.size === 0) process.off('exit', removeUnfinished)
+  }
+}
+
 async function replacingSink(path: string, old: Stats | undefined): Promise<Sink> {
   const target = await followLinks(path)
   if (old) await access(target, constants.W_OK)
   // Hidden, so that engines that list the folder pass over it.
   const temporary = join(dirname(target), `.${basename(target).slice(0, MAX_NAME_LENGTH)}.${crypto.randomUUID()}.tmp`)
   const handle = await open(temporary, 'wx', old ? 0o600 : 0o666)
+  const forget = removeOnExit(temporary)
   return {
     write: bytes => writeAll(handle, bytes),
     async close() {
@@ -69,11 +91,13 @@ async function replacingSink(path: string, old: Stats | undefined): Promise<Sink
       await handle.sync()
       await handle.close()
       await rename(temporary, target)
+      forget()
       await syncFolder(dirname(target))
     },
     async abort() {
       await handle.close().catch(ignore)
       await rm(temporary, { force: true }).catch(ignore)
+      forget()
     },
   }
 }

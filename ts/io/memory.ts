@@ -22,7 +22,9 @@ function slicingSource(source: CustomSource, costs: Costs, name?: string): ByteS
     async read(byteOffset, target, requester) {
       let piece: unknown
       try {
-        piece = await source.slice(byteOffset, byteOffset + target.length)
+        piece = source.slice(byteOffset, byteOffset + target.length)
+        // An answer that is there at once is copied before the next call, which may reuse its buffer.
+        if (!ArrayBuffer.isView(piece) && !isBuffer(piece)) piece = await piece
       } catch (cause) {
         if (cause instanceof ParquetError) throw cause
         throw new ParquetError('IO', `The source could not be read: ${messageOf(cause)}`, { byteOffset, cause })
@@ -43,8 +45,10 @@ function slicingSource(source: CustomSource, costs: Costs, name?: string): ByteS
 }
 
 export function bytesSource(data: ArrayBuffer | ArrayBufferView): ByteSource {
-  const slice = (start: number, end: number): Promise<Uint8Array> => inTurn(() => asBytes(data).subarray(start, end))
-  return slicingSource({ byteLength: data.byteLength, slice }, LOCAL_COSTS)
+  // A DataView throws once its buffer is gone, where this has no bytes.
+  const bytes = asBytes(data)
+  const slice = (start: number, end: number): Promise<Uint8Array> => inTurn(() => asBytes(bytes).subarray(start, end))
+  return slicingSource({ byteLength: bytes.length, slice }, LOCAL_COSTS)
 }
 
 export function blobSource(blob: Blob & { name?: string }): ByteSource {

@@ -43,8 +43,9 @@ const loadZlib = lazy(() => import('node:zlib'))
 function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
   return async (input, byteLength) => {
     const zlib = await loadZlib()
-    // One output buffer means one trip to the thread pool. The spare byte lets zlib see the stream end.
-    const options = { maxOutputLength: byteLength + 1, chunkSize: Math.min(Math.max(byteLength + 1, 64), 2 ** 24) }
+    // One output buffer, since zlib makes further ones where a failure ends the process. Only what is written to it
+    // becomes resident. The spare byte lets zlib see the stream end.
+    const options = { maxOutputLength: byteLength + 1, chunkSize: Math.max(byteLength + 1, 64) }
     return new Promise(resolve => {
       const inflate: typeof zlib.brotliDecompress = zlib[method]
       inflate(input, options, (error, output) => resolve(error ? null : output))

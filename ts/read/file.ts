@@ -44,7 +44,7 @@ export function withFooter(source: ByteSource, footer: Footer, { limits }: Resol
 async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
   const { signal } = options
   throwIfAborted(signal)
-  const source = await openSource(input, options, { signal, traffic })
+  const source = await openSource(input, options, { signal, traffic }).catch(error => Promise.reject(placed(error, {})))
   try {
     const footer = await unlessAborted(loadFooter(source, { signal, traffic }, options), signal)
     return withFooter(source, footer, options)
@@ -110,7 +110,10 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   /** The rows with these numbers, counted from 0, in this order. Only the pages that hold them are decoded. */
   async take<R = T>(rowNumbers: Iterable<number | bigint>, options?: TakeOptions): Promise<Table<R>> {
     const resolved = resolveOptions(options, TAKE_RULES, this.#options)
-    return (await loadTake()).take(this.#file, rowNumbers, resolved)
+    const { take } = await loadTake()
+    return take<R>(this.#file, rowNumbers, resolved).catch(error =>
+      Promise.reject(placed(error, { source: this.#file.source.name })),
+    )
   }
 
   /** What a read with these options would skip, by which rule, and how much it would fetch. */

@@ -1,6 +1,6 @@
 // The shapes in which a scan reaches users: one table, rows, or a stream of either.
 import { throwIfAborted } from '../abort.js'
-import { placed } from '../errors.js'
+import { atPlace } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { project } from '../plan/projection.js'
 import type { ColumnChunk } from '../table/chunk.js'
@@ -15,13 +15,7 @@ import { scan } from './scan.js'
 
 export { scannableFile } from './parts.js'
 
-function inSource<T>(source: Scannable, work: () => T): T {
-  try {
-    return work()
-  } catch (error) {
-    throw placed(error, { source: source.name })
-  }
-}
+const inSource = <T>(source: Scannable, work: () => T): T => atPlace({ source: source.name }, work)
 
 export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): void {
   if (signal?.aborted) inSource(source, () => throwIfAborted(signal))

@@ -1,4 +1,4 @@
-import { invalidArgument, ParquetError, placed } from '../errors.js'
+import { atPlace, invalidArgument, ParquetError, placed } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { type Field, isPrimitive } from '../format/fields.js'
 import { halfToNumber } from '../format/numbers.js'
@@ -69,7 +69,8 @@ export class Column<T = unknown> implements Iterable<T> {
     if (fill === undefined && this.nullCount > 0) {
       throw fail('This column has nulls. Pass a value to put in their place, as in toTypedArray(0).')
     }
-    const out = new (field.type === 'float16' ? Float32Array : arrayClassOf(field))(this.length)
+    const Items = field.type === 'float16' ? Float32Array : arrayClassOf(field)
+    const out = atPlace({ column: field.name }, () => new Items(this.length))
     const item = fill === undefined ? undefined : fillItem(out, fill)
     this.chunks.forEach((chunk, index) => {
       const { values, validity } = chunk as FixedChunk

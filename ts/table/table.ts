@@ -1,4 +1,4 @@
-import { invalidArgument, ParquetError, quote } from '../errors.js'
+import { atPlace, invalidArgument, ParquetError, quote } from '../errors.js'
 import type { Field, Schema } from '../format/fields.js'
 import { lazy } from '../lazy.js'
 import { suggest } from '../suggest.js'
@@ -64,7 +64,7 @@ export class Table<T = Row> {
   /** The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. */
   async toArrowIPC(): Promise<Uint8Array> {
     const { toArrowIPC } = await loadArrow()
-    return toArrowIPC(this.#columns, this.numRows)
+    return atPlace({}, () => toArrowIPC(this.#columns, this.numRows))
   }
 
   /** @internal Writes a block of rows from `start` to `out`, and returns the row after it. */

@@ -1,3 +1,4 @@
+import { atPlace } from '../errors.js'
 import type { Destination } from '../io/sink.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
@@ -65,7 +66,7 @@ export async function encodeParquet<T = Row>(
   const { Session, joinBytes, memorySink } = await loadSession()
   const parts: Uint8Array[] = []
   await writeWhole(new Session(async () => memorySink(parts), checked), data)
-  return joinBytes(parts)
+  return atPlace({}, () => joinBytes(parts))
 }
 
 /** Writes a file piece by piece, with bounded memory. */

@@ -1,3 +1,4 @@
+import { bufferGone } from '../errors.js'
 import type { Batch, ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
 import type { Table } from '../table/table.js'
@@ -9,6 +10,31 @@ export interface BatchConsumer {
 
 export function sliceBatch({ columns }: Batch, start: number, end: number): Batch {
   return { rowCount: end - start, columns: columns.map(chunk => sliceChunk(chunk, start, end)) }
+}
+
+/** A view whose buffer is transferred or cut short is empty, and reading from it need not throw. */
+function isIntact(chunk: ColumnChunk): boolean {
+  if (chunk.length === 0) return true
+  if (chunk.validity?.length === 0) return false
+  switch (chunk.layout) {
+    case 'fixed':
+      return chunk.values.length >= chunk.length * chunk.stride
+    case 'boolean':
+      return chunk.values.length > 0
+    case 'binary':
+      return chunk.offsets.length > 0 && (chunk.values.length > 0 || chunk.offsets[chunk.length] === 0)
+    case 'dictionary':
+      return chunk.indices.length > 0 && isIntact(chunk.dictionary)
+    case 'list':
+      return chunk.offsets.length > 0 && isIntact(chunk.child)
+    default:
+      return chunk.children.every(isIntact)
+  }
+}
+
+/** Batches share the caller's memory, so this follows whatever copies from them. */
+export function throwUnlessIntact(batches: Batch[]): void {
+  if (!batches.every(batch => batch.columns.every(isIntact))) throw bufferGone()
 }
 
 /** With no entry longer than this, the average is close enough. */

@@ -7,7 +7,7 @@ import { sum } from '../sum.js'
 import type { Batch } from '../table/chunk.js'
 import { inTurn } from '../turns.js'
 import { FileAssembler } from './assembler.js'
-import { type BatchConsumer, Batcher } from './batch.js'
+import { type BatchConsumer, Batcher, throwUnlessIntact } from './batch.js'
 import { type Engine, type WrittenChunk, writeChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'
 import type { WriteOptions, WriteSummary } from './options.js'
@@ -66,7 +66,7 @@ export class FileWriter implements BatchConsumer {
   /** Resolves once the row group before this one is written, so that one is encoded while the next fills. */
   #beginRowGroup(batches: Batch[]): Promise<void> {
     const previous = this.#written
-    const encoding = this.#encode(batches)
+    const encoding = this.#encode(batches).finally(() => throwUnlessIntact(batches))
     const rowCount = sum(batches, batch => batch.rowCount)
     this.#written = settleAll<unknown>([previous, encoding]).then(async () => this.#write(await encoding, rowCount))
     // Its failure comes out at the next row group, or at the end.

@@ -1,6 +1,6 @@
 // Takes data in any of its forms, settles the schema, and hands batches on in order.
 import { throwIfAborted } from '../abort.js'
-import { invalidArgument, ParquetError } from '../errors.js'
+import { bufferGone, invalidArgument, ParquetError } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
@@ -214,7 +214,10 @@ export class Intake {
       await this.#emit(consumer, fields, end - start, (field, index) => {
         const position = positions[index]
         if (position === undefined) return nullChunk(field, end - start, this.#rowCount)
-        return arrayChunk(entries[position][1], start, end, field, this.#rowCount, isLent)
+        const [column, values] = entries[position]
+        return arrayChunk(values, start, end, field, this.#rowCount, isLent).finally(() => {
+          if (values.length < length) throw bufferGone({ column })
+        })
       })
     }
   }

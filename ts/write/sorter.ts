@@ -8,7 +8,7 @@ import type { ScratchFile } from '../io/file-sink.js'
 import { openParquet } from '../read/file.js'
 import type { Batch } from '../table/chunk.js'
 import { lastAtOrBelow } from '../table/column.js'
-import { type BatchConsumer, Batcher, batchBytes, batchesOfTable, sliceBatch } from './batch.js'
+import { type BatchConsumer, Batcher, batchBytes, batchesOfTable, sliceBatch, throwUnlessIntact } from './batch.js'
 import type { Engine } from './chunk-writer.js'
 import { FileWriter } from './file-writer.js'
 import type { Layout } from './layout.js'
@@ -89,6 +89,7 @@ export class Sorter implements BatchConsumer {
       throwIfAborted(this.#signal)
       await out.add(await gatherRows(batches, order.subarray(start, start + this.#stepRows)))
     }
+    throwUnlessIntact(batches)
   }
 
   async #spill(batches: Batch[]): Promise<void> {

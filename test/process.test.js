@@ -1,6 +1,6 @@
 // Each case has a process of its own, which must end by itself, with no crash and nothing on stderr.
 import { execFile } from 'node:child_process'
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { copyTo } from './support/duckdb.js'
@@ -20,6 +20,7 @@ async function outcomeOf(backend, main, worker = '') {
   const source = `import { once } from 'node:events'
     import { isMainThread, parentPort, Worker } from 'node:worker_threads'
     import * as marquetry from '${new URL('../dist/node/index.js', import.meta.url)}'
+    import { openFileCount, strikeAt } from '${new URL('faults/support.js', import.meta.url)}'
     const [data, backend] = ${JSON.stringify([DATA, backend])}
     const read = () => marquetry.readTable(data, { backend })
     const startWorker = () => new Worker(new URL(import.meta.url))
@@ -65,6 +66,35 @@ describe.each(BACKENDS)('on %s', backend => {
     const worker = `const onProgress = () => parentPort.postMessage('reading')
       while (true) await marquetry.readTable(data, { backend, onProgress })`
     expect(await outcomeOf(backend, END_WORKERS_THEN_READ, worker)).toEqual(ENDED)
+  })
+
+  test('workers that end at any moment of a read leave no descriptor', async () => {
+    const main = `const [before, exitCodes] = [openFileCount(), []]
+      for (const moment of [10, 60]) {
+        const worker = startWorker()
+        worker.postMessage(moment)
+        exitCodes.push(...(await once(worker, 'exit')))
+      }
+      return { exitCodes, leaked: openFileCount() - before }`
+    // Node's module loader leaks its own descriptors when it is interrupted, so the first read is left alone.
+    const worker = `const [moment] = await once(parentPort, 'message')
+      const read = () => marquetry.readTable(data, { backend, limit: 20_000 })
+      await read()
+      await strikeAt(moment, () => setImmediate(process.exit, 7), async () => { while (true) await read() })`
+    expect(await outcomeOf(backend, main, worker)).toEqual({ exitCodes: [7, 7], leaked: 0 })
+  })
+
+  test('process.exit() in the middle of a read and a write leaves no temporary file', async () => {
+    const folder = inScratch(backend)
+    mkdirSync(folder)
+    const main = `const batches = (await marquetry.openParquet(data, { backend })).batches()
+      const onProgress = () => {
+        console.log(true)
+        process.exit()
+      }
+      await marquetry.writeParquet(${JSON.stringify(folder)} + '/copy', batches, { backend, rowGroupRows: 10_000, onProgress })`
+    expect(await outcomeOf(backend, main)).toBe(true)
+    expect(readdirSync(folder)).toEqual([])
   })
 
   test('a worker can be ended in the middle of a write, and leaves no half of a file', async () => {

@@ -87,26 +87,30 @@ export async function strikeAt(moment, strike, work) {
   return { running, momentCount }
 }
 
+const NEVER = -1
+
 /**
- * Strikes at `count` moments from the start of a piece of work to its end, closer together near both, and gives the
+ * Strikes at `count` moments from the end of a piece of work to its start, closer together near both, and gives the
  * outcomes that occurred. `prepare` gives `{ work, strike, check, after? }` afresh for each.
  */
 export async function sweep(count, prepare) {
   const outcomes = new Set()
+  let length = Number.POSITIVE_INFINITY
   const attempt = async moment => {
     const { work, strike, check, after } = await prepare()
     const { running, momentCount } = await strikeAt(moment, strike, work)
     const outcome = await outcomeOf(running, check)
+    // The first run loads code, and one on a busy machine takes more turns.
+    if (outcome === 'right') length = Math.min(length, momentCount)
     await after?.(outcome)
-    return { outcome, momentCount }
+    return outcome
   }
-  const { outcome, momentCount } = await attempt(-1)
-  assert.equal(outcome, 'right')
+  assert.equal(await attempt(NEVER), 'right')
   for (let step = 0; step < count; step++) {
-    const share = (1 - Math.cos((Math.PI * step) / (count - 1))) / 2
-    outcomes.add((await attempt(Math.round(share * (momentCount - 1)))).outcome)
+    const share = (1 + Math.cos((Math.PI * step) / (count - 1))) / 2
+    outcomes.add(await attempt(Math.round(share * (length - 1))))
   }
   // Nothing that was struck may spoil what comes after it.
-  assert.equal((await attempt(-1)).outcome, 'right')
+  assert.equal(await attempt(NEVER), 'right')
   return [...outcomes].sort()
 }

@@ -41,3 +41,34 @@ export function threadLimiter(asked: number | undefined, available: number, sign
       return work()
     })
 }
+
+/** Runs work in the order in which it comes, as much at a time as fits into `capacity` bytes. */
+export class Workspace {
+  readonly #capacity: number
+  readonly #waiting = new Set<{ bytes: number; start(): void }>()
+  #usedBytes = 0
+
+  constructor(capacity: number) {
+    this.#capacity = capacity
+  }
+
+  async run<T>(bytes: number, work: () => Promise<T>): Promise<T> {
+    if (this.#waiting.size === 0 && this.#fits(bytes)) this.#usedBytes += bytes
+    else await new Promise<void>(start => this.#waiting.add({ bytes, start }))
+    try {
+      return await work()
+    } finally {
+      this.#usedBytes -= bytes
+      for (const next of this.#waiting) {
+        if (!this.#fits(next.bytes)) break
+        this.#waiting.delete(next)
+        this.#usedBytes += next.bytes
+        next.start()
+      }
+    }
+  }
+
+  #fits(bytes: number): boolean {
+    return this.#usedBytes === 0 || this.#usedBytes + bytes <= this.#capacity
+  }
+}

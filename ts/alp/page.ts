@@ -5,7 +5,6 @@ import type { Chunk } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import { faultError } from '../read/faults.js'
 import type { LoadedPage } from '../read/job.js'
-import { checkLimit, type Limits } from '../read/limits.js'
 import { countAlpValues, decodeAlp } from './decode.js'
 import { viewOf } from './layout.js'
 
@@ -23,7 +22,7 @@ function levelBytesIn(body: Uint8Array, page: Page, { leaf: { nesting } }: Chunk
 }
 
 /** `loaded` is decompressed, and its bytes are its body alone. */
-export function alpToPlain(chunk: Chunk, loaded: LoadedPage, limits: Limits): LoadedPage {
+export function alpToPlain(chunk: Chunk, loaded: LoadedPage): LoadedPage {
   const { page, bytes: body } = loaded
   const { physicalType } = chunk.leaf.field
   try {
@@ -33,7 +32,6 @@ export function alpToPlain(chunk: Chunk, loaded: LoadedPage, limits: Limits): Lo
     const count = countAlpValues(body.subarray(levelBytes))
     if (count > page.levelCount) throw new KernelFault(Fault.BAD_VALUES)
     const size = levelBytes + count * width
-    checkLimit(limits, 'pageBytes', size, 'A page claims')
     const bytes = new Uint8Array(size)
     bytes.set(body.subarray(0, levelBytes))
     decodeAlp(body.subarray(levelBytes), width, bytes.subarray(levelBytes))

@@ -129,7 +129,10 @@ export interface DecodeJob {
   rowCount: number
   /** One bit for each of the `rowCount` rows, or null for all of them. */
   selection: Uint8Array | null
-  /** The most bytes that expanded BYTE_ARRAY values may take in the result, at most 2^31 - 1. Not for a dictionary. */
+  /**
+   * The most bytes that expanded BYTE_ARRAY values may take in the result, at most 2^31 - 1. Not for a dictionary.
+   * With a predicate, the most that prefixes are expanded to at a time, unless a single value is longer.
+   */
   byteLimit: number
   /**
    * With one, `utf8` is false and the result's values are a bitmap, as for BOOLEAN, of the slots that hold a value of the set. It is

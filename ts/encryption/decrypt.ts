@@ -5,6 +5,7 @@ import { type Leaf, leafName } from '../format/schema.js'
 import { ColumnMetaData } from '../format/structs.js'
 import { tryRead } from '../format/thrift-reader.js'
 import type { Shape } from '../format/thrift-shape.js'
+import type { Limits } from '../read/limits.js'
 import { ChunkCipher } from './chunk-cipher.js'
 import { Cipher, type FileIdentity, identify, importKey, type Key, SIGNATURE_BYTES } from './cipher.js'
 import { aesKey, bytesOf, checkDecryption, type DecryptionOptions } from './options.js'
@@ -94,7 +95,7 @@ export async function decryptFooter(
   stored: Uint8Array,
   isSealed: boolean,
   options: DecryptionOptions,
-  ...rest: [byteOffset: number, depthLimit: number, schemas?: SchemaMemo]
+  ...rest: [byteOffset: number, limits: Limits, schemas?: SchemaMemo]
 ): Promise<Footer> {
   checkDecryption(options)
   if (!isSealed && !tryRead(SignedFooter, stored)) {

@@ -1,14 +1,17 @@
 import type { ChunkCipher } from '../encryption/chunk-cipher.js'
 import { type ErrorPlace, ParquetError, quote } from '../errors.js'
+import { type Limits, overLimit } from '../read/limits.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
-import { type ListMemo, ThriftReader } from './thrift-reader.js'
+import { type ListMemo, ThriftReader, TooManyEntries } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
 import { ThriftError } from './thrift-skip.js'
 
 export const MAGIC_BYTES = 4
+/** A page has fewer than 2^31 values, and a header of more than 8 bytes. */
+const MAX_ROWS_PER_BYTE = 2 ** 28
 
 const damaged = (what: string, place?: ErrorPlace): ParquetError =>
   new ParquetError('CORRUPT_METADATA', `The footer is damaged: ${what}.`, place)
@@ -73,14 +76,16 @@ export class Footer {
   isSummary = false
   readonly isEncrypted: boolean
   readonly #bytes: Uint8Array
+  readonly #limits: Limits
   readonly #leafOf: Map<Field, Leaf>
 
-  constructor(bytes: Uint8Array, byteOffset: number, depthLimit: number, schemas?: SchemaMemo) {
+  constructor(bytes: Uint8Array, byteOffset: number, limits: Limits, schemas?: SchemaMemo) {
+    this.#limits = limits
     this.#bytes = bytes
     this.byteOffset = byteOffset
     this.raw = this.#read(FileMetaData, 0, schemas)
     const { schema, leaves, leafOf, elements } =
-      schemas?.parse(this.raw.schema, depthLimit) ?? parseElements(this.raw.schema, depthLimit)
+      schemas?.parse(this.raw.schema, limits.schemaDepth) ?? parseElements(this.raw.schema, limits.schemaDepth)
     this.raw.schema = elements
     this.isEncrypted = !!this.raw.algorithm
     this.schema = schema
@@ -133,20 +138,20 @@ export class Footer {
       throw damaged('a column chunk lies outside the data, of which a part may be missing', { ...place(), byteOffset })
     }
     const byteLength = Math.min(meta.compressedSize, this.byteOffset - byteOffset)
-    return Object.assign(raw, {
-      meta,
-      leaf,
-      rowGroup,
-      rowCount: this.rowGroups[rowGroup].rowCount,
-      byteOffset,
-      byteLength,
-    })
+    const { rowCount } = this.rowGroups[rowGroup]
+    if (!this.isSummary && rowCount > (byteLength + 1) * MAX_ROWS_PER_BYTE)
+      throw damaged(`a column chunk of ${byteLength} bytes cannot hold ${rowCount} rows`, place())
+    return Object.assign(raw, { meta, leaf, rowGroup, rowCount, byteOffset, byteLength })
   }
 
   #read<T>(shape: Shape<T>, position: number, memo?: ListMemo): T {
     try {
-      return new ThriftReader(this.#bytes, position, memo).read(shape)
+      return new ThriftReader(this.#bytes, position, memo, this.#limits.footerEntries).read(shape)
     } catch (error) {
+      if (error instanceof TooManyEntries) {
+        const reason = overLimit(this.#limits, 'footerEntries', 'The lists of the footer have too many entries')
+        throw new ParquetError('LIMIT_EXCEEDED', reason)
+      }
       if (error instanceof ThriftError) throw damaged(error.message, { byteOffset: this.byteOffset + error.position })
       throw error
     }

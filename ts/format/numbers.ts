@@ -1,8 +1,12 @@
 // Numbers that JavaScript has no typed array for.
+import { ParquetError } from '../errors.js'
 
 /** The Julian day of 1970-01-01. */
 export const JULIAN_EPOCH = 2_440_588n
 export const NANOSECONDS_PER_DAY = 86_400_000_000_000n
+
+/** About 20,000 digits. The time to print a bigint grows faster than its length. */
+const MAX_INTEGER_BYTES = 2 ** 13
 
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
 
@@ -46,7 +50,10 @@ export function signedBigEndian(bytes: Uint8Array, start: number, end: number): 
   let small = (bytes[start] << 24) >> 24
   let at = start + 1
   for (; at < end && Math.abs(small) < 2 ** 44; at++) small = small * 256 + bytes[at]
-  return at === end ? BigInt(small) : BigInt.asIntN(8 * (end - start), BigInt(`0x${hex(bytes, start, end)}`))
+  if (at === end) return BigInt(small)
+  if (end - start > MAX_INTEGER_BYTES)
+    throw new ParquetError('OUT_OF_RANGE', `A decimal of ${end - start} bytes is too long to be a number.`)
+  return BigInt.asIntN(8 * (end - start), BigInt(`0x${hex(bytes, start, end)}`))
 }
 
 /** Two's complement, lowest byte first, cut to `byteLength`. */

@@ -3,6 +3,13 @@ import { cutShort, skipValue, ThriftError } from './thrift-skip.js'
 
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
 
+/** A byte of a list can become an object of a hundred, so the bytes alone are no bound. */
+const MAX_ENTRIES = 2 ** 24
+const MAX_OPTIONAL_ENTRIES = 2 ** 21
+const POSITIONS_PER_ENTRY = 16
+
+export class TooManyEntries extends ThriftError {}
+
 /** Writers differ on the width of an integer and on the type of a list of booleans, and the bytes are the same. */
 function matches(wire: number, expected: number): boolean {
   if (expected === Wire.TRUE) return wire === Wire.TRUE || wire === Wire.FALSE
@@ -20,9 +27,11 @@ export interface ListMemo {
 export class ThriftReader {
   readonly #bytes: Uint8Array
   readonly #memo: ListMemo | undefined
+  #entriesLeft: number
   position: number
 
-  constructor(bytes: Uint8Array, position = 0, memo?: ListMemo) {
+  constructor(bytes: Uint8Array, position = 0, memo?: ListMemo, maxEntries = MAX_ENTRIES) {
+    this.#entriesLeft = maxEntries
     this.#memo = memo
     this.#bytes = bytes
     this.position = position
@@ -82,6 +91,8 @@ export class ThriftReader {
       for (let i = 0; i < length; i++) this.#skip(header & 15)
       return undefined
     }
+    this.#entriesLeft -= element.kind === 'position' ? length / POSITIONS_PER_ENTRY : length
+    if (this.#entriesLeft < 0) throw new TooManyEntries('its lists are too long', this.position, false)
     const values: unknown[] = []
     for (let i = 0; i < length; i++) values.push(this.#value(element))
     return values
@@ -148,9 +159,9 @@ export class ThriftReader {
   }
 }
 
-/** For what a reader can do without: undefined if it is damaged. */
+/** For what a reader can do without: undefined if it is damaged or huge. */
 export function tryRead<T>(shape: Shape<T>, bytes: Uint8Array): { value: T; end: number } | undefined {
-  const reader = new ThriftReader(bytes)
+  const reader = new ThriftReader(bytes, 0, undefined, MAX_OPTIONAL_ENTRIES)
   try {
     return { value: reader.read(shape), end: reader.position }
   } catch (error) {

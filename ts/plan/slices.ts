@@ -13,7 +13,7 @@ export interface RowRange {
   end: number
 }
 
-const slotBytes = (field: PrimitiveField): number =>
+export const slotBytes = (field: PrimitiveField): number =>
   byteWidthOf(field) ?? (field.physicalType === 'BOOLEAN' ? 1 / 8 : 4)
 
 /** What a row takes at the least, known from the schema alone. */
@@ -50,7 +50,10 @@ export function* cutRange(range: RowRange, chunks: Chunk[], slicing: Slicing): G
     Math.floor(largest / MIN_SHARED_BYTES),
   )
   const { start, end } = range
-  const count = Math.max(Math.ceil(total / slicing.sliceBytes), Math.ceil((end - start) / MAX_SLICE_ROWS), forThreads)
+  // A false size must not make the slices countless. Those that prove too large are halved.
+  const storedBytes = chunks.reduce((sum, chunk) => sum + chunk.byteLength, 0)
+  const forMemory = total && Math.min(Math.ceil(total / slicing.sliceBytes), storedBytes)
+  const count = Math.max(forMemory, Math.ceil((end - start) / MAX_SLICE_ROWS), forThreads)
   const step = Math.ceil((end - start) / count)
   for (let from = start; from < end; from += step) yield { start: from, end: Math.min(from + step, end) }
 }

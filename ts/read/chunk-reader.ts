@@ -1,4 +1,4 @@
-import { type DecodedRun, MAX_OFFSET, type Predicate, type Values } from '../backend/contract.js'
+import type { DecodedRun, Predicate, Values } from '../backend/contract.js'
 import { ParquetError, placed } from '../errors.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
@@ -6,6 +6,7 @@ import { damagedPage, isDataPage, type Page } from '../format/page-header.js'
 import { countDataPages, type PageMap, type PagePlace } from '../format/page-index.js'
 import type { Lease } from '../io/fetcher.js'
 import { pagesHolding, rowsForJob, type Selection } from '../plan/selection.js'
+import { bytesOfValues, type Meter } from './budget.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
 import { decompressPage, type LoadedPage, runJob } from './job.js'
@@ -23,21 +24,30 @@ const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(p
 const rowsIn = ({ firstRows }: PageMap, pages: number[]): number =>
   pages.reduce((sum, page) => sum + firstRows[page + 1] - firstRows[page], 0)
 
+/** What the readers of one row group hold from slice to slice. */
+export interface Kept {
+  dictionaries: Meter
+  /** Of the long pages. */
+  pageBytes: number
+}
+
 /** Decodes selections of rows from one column chunk. */
 export class ChunkReader {
   readonly chunk: Chunk
   readonly finder: PageFinder
   readonly #context: ReadContext
+  readonly #kept: Kept
   /** Whether the read takes this chunk in one slice. */
   readonly #isOnlyUse: () => boolean
   readonly #readPages = new Set<number>()
   /** By the footer, if it says. */
   readonly #pageCounts: ReturnType<typeof countDataPages>
   #knownPageCount = 0
-  #longPage: { byteOffset: number; loading: Promise<LoadedPage> } | undefined
+  #longPage: { byteOffset: number; byteLength: number; loading: Promise<LoadedPage | undefined> } | undefined
   #dictionary: Promise<Values | null> | undefined
 
-  constructor(context: ReadContext, chunk: Chunk, isOnlyUse: () => boolean) {
+  constructor(context: ReadContext, chunk: Chunk, kept: Kept, isOnlyUse: () => boolean) {
+    this.#kept = kept
     this.chunk = chunk
     this.#context = context
     this.finder = new PageFinder(context, chunk)
@@ -46,7 +56,7 @@ export class ChunkReader {
   }
 
   /** With a predicate, the values are one bit for each slot. */
-  async decode(rows: Selection, lease: Lease, predicate: Predicate | null = null): Promise<DecodedRun> {
+  async decode(rows: Selection, lease: Lease, predicate: Predicate | null = null, batch?: Meter): Promise<DecodedRun> {
     try {
       const store = this.#storeOf(lease)
       const found = await this.finder.find(
@@ -71,16 +81,9 @@ export class ChunkReader {
       const { skipRows, rowCount, selection } = isTakenWhole
         ? rowsForJob(rows, [0, this.chunk.rowCount], [0])
         : rowsForJob(rows, map.firstRows, pages)
-      const byteLimit = rows.count > 1 ? this.#context.byteLimit : MAX_OFFSET
-      const run = await runJob(this.#context, this.chunk, loaded, {
-        skipRows,
-        rowCount,
-        selection,
-        dictionary,
-        predicate,
-        byteLimit,
-      })
-
+      const byteLimit = rows.count > 1 ? this.#context.byteLimit : undefined
+      const request = { skipRows, rowCount, selection, dictionary, predicate, byteLimit }
+      const run = await runJob(this.#context, this.chunk, loaded, request, batch)
       const statedRows = isTakenWhole ? this.chunk.rowCount : rowsIn(map, pages)
       if (run.startedRows !== statedRows) throw wrongRowCount(run.startedRows, statedRows)
       run.values ??= dictionary
@@ -141,12 +144,22 @@ export class ChunkReader {
     const { byteOffset } = pages[index]
     if (this.#longPage?.byteOffset !== byteOffset) {
       if (this.#isOnlyUse() || !this.#readPages.has(byteOffset) || firstRows[index + 1] <= rows.end) return
-      const loading = Promise.resolve(store.load(pages[index])).then(page =>
-        decompressPage(this.#context, this.chunk, page),
-      )
-      this.#longPage = { byteOffset, loading }
+      const kept = this.#kept
+      kept.pageBytes -= this.#longPage?.byteLength ?? 0
+      const decompress = (loaded: LoadedPage): Promise<LoadedPage> | undefined => {
+        const byteLength = Math.max(loaded.page.uncompressedSize, loaded.page.storedSize)
+        if (kept.pageBytes + byteLength > this.#context.options.limits.decodedBytes) return undefined
+        if (this.#longPage === longPage) {
+          longPage.byteLength = byteLength
+          kept.pageBytes += byteLength
+        }
+        return decompressPage(this.#context, this.chunk, loaded)
+      }
+      const loading = Promise.resolve(store.load(pages[index])).then(decompress)
+      const longPage = { byteOffset, byteLength: 0, loading }
+      this.#longPage = longPage
     }
-    store.put(byteOffset, this.#longPage.loading)
+    store.offer(pages[index], this.#longPage.loading)
   }
 
   /** The counts in V2 headers are no use here: parquet-cpp long wrote the number of values there. */
@@ -163,16 +176,25 @@ export class ChunkReader {
 
   /** Decoded once for all the jobs of the chunk. */
   #sharedDictionary(place: PagePlace, store: PageStore): Promise<Values | null> {
-    this.#dictionary ??= this.#decodeDictionary(place, store, null)
+    this.#dictionary ??= this.#decodeDictionary(place, store, null, this.#kept.dictionaries).then(entries => {
+      // Only those of byte arrays stay in the table.
+      if (entries?.offsets) this.#context.table?.add(bytesOfValues(entries))
+      return entries
+    })
     return this.#dictionary
   }
 
   /** As if it were a PLAIN page of a required column. */
-  async #decodeDictionary(place: PagePlace, store: PageStore, predicate: Predicate | null): Promise<Values | null> {
+  async #decodeDictionary(
+    place: PagePlace,
+    store: PageStore,
+    predicate: Predicate | null,
+    meter?: Meter,
+  ): Promise<Values | null> {
     const loaded = await store.load(place)
     if (loaded.page.type !== PageType.DICTIONARY_PAGE) return null
     const page = { ...loaded.page, type: PageType.DATA_PAGE, encoding: Encoding.PLAIN }
     const request = { nesting: new Uint8Array(0), skipRows: 0, rowCount: page.levelCount, predicate }
-    return (await runJob(this.#context, this.chunk, [{ ...loaded, page }], request)).values
+    return (await runJob(this.#context, this.chunk, [{ ...loaded, page }], request, meter)).values
   }
 }

@@ -5,8 +5,9 @@ import { ParquetError } from '../errors.js'
 import type { Footer } from '../format/footer.js'
 import { Fetcher } from '../io/fetcher.js'
 import type { ByteSource } from '../io/source.js'
-import { type Limiter, threadLimiter } from '../promises.js'
+import { type Limiter, threadLimiter, Workspace } from '../promises.js'
 import type { ReadStats } from '../table/table.js'
+import type { Meter } from './budget.js'
 import type { IndexCache } from './cache.js'
 import type { ResolvedOptions } from './options.js'
 
@@ -30,6 +31,10 @@ export interface ReadContext {
   onThread: Limiter
   /** The most that one leaf's strings may expand to in a batch of several rows. */
   byteLimit: number
+  /** Holds the pages that are being decoded to `limits.decodedBytes`. */
+  workspace: Workspace
+  /** What has been decoded, unless the read streams. */
+  table?: Meter
   /** Whether later reads are likely to want other rows of the same pages. */
   isRandomAccess: boolean
   stats: ReadStats
@@ -47,7 +52,9 @@ const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 export interface Read {
   signal: AbortSignal
   /** Resolves to what makes the context of each file. */
-  contexts(manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess'>): Promise<(file: OpenFile) => ReadContext>
+  contexts(
+    manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess' | 'table'>,
+  ): Promise<(file: OpenFile) => ReadContext>
   end(): void
 }
 
@@ -57,13 +64,14 @@ export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: 
   const listeners = [options.signal, closed].map(outer => onAbort(outer, error => ending.abort(error)))
   return {
     signal,
-    async contexts({ byteLimit, isRandomAccess }) {
+    async contexts(manner) {
       throwIfAborted(signal)
       const backend = await selectBackend(options.backend)
       const onThread = threadLimiter(options.threads, backend.threads, signal)
+      const workspace = new Workspace(options.limits.decodedBytes)
       return file => {
         const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
-        return { byteLimit, isRandomAccess, file, options, backend, stats, signal, onThread, fetcher }
+        return { ...manner, workspace, file, options, backend, stats, signal, onThread, fetcher }
       }
     },
     end() {

@@ -17,6 +17,7 @@ import { limitConcurrency, settleAll } from '../promises.js'
 import { sum } from '../sum.js'
 import { beginRead, emptyStats, type OpenFile, type ReadContext } from './context.js'
 import type { Filtering } from './filtering.js'
+import { checkLimit } from './limits.js'
 import type { ResolvedOptions } from './options.js'
 import { type Part, scannableFile } from './parts.js'
 import { RowGroupReader } from './row-group-reader.js'
@@ -90,6 +91,9 @@ async function explainRowGroup(
   const about = { rowGroup, numRows: context.file.footer.rowGroups[rowGroup].rowCount }
   const reader = new RowGroupReader(context, rowGroup, fields)
   const verdict = await filtering?.prune(context, reader)
+  // Rows in several runs become a bitmap.
+  if (verdict && verdict.rows.length > 2)
+    checkLimit(context.options.limits, 'pageBytes', about.numRows / 8, 'The plan of a row group takes')
   const rows = verdict ? selectBetween(verdict.rows, plan) : selectAll(plan)
   if (!rows) return { ...about, skippedBy: verdict?.skippedBy, rowsToRead: 0, columns: [] }
   const tested = verdict ? testsOf(verdict.condition).map(test => reader.chunkReader(test.leaf).chunk) : []

@@ -39,7 +39,7 @@ export function faultError(fault: FaultCode, chunk: Chunk, page: Page | undefine
     case Fault.TOO_LARGE:
       return new TooLargeError(
         'LIMIT_EXCEEDED',
-        'A single row or page is too large for this back end to decode.',
+        'A single row or page is too large for limits.decodedBytes, or for this back end.',
         place,
       )
     case Fault.OUT_OF_MEMORY:

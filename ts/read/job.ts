@@ -13,13 +13,15 @@ import {
   type Values,
 } from '../backend/contract.js'
 import { ParquetError } from '../errors.js'
-import { Codec, Encoding, nameOf, PageType, PhysicalType } from '../format/enums.js'
+import { Codec, Encoding, isDictionaryEncoding, nameOf, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
-import type { Page } from '../format/page-header.js'
+import { isDataPage, type Page } from '../format/page-header.js'
 import { lazy } from '../lazy.js'
+import { slotBytes } from '../plan/slices.js'
 import { settleAll } from '../promises.js'
 import { isReadAsString } from '../table/scalars.js'
 import { inTurn } from '../turns.js'
+import { bytesOfRun, checkBatchBytes, checkListLengths, type Meter } from './budget.js'
 import type { ReadContext } from './context.js'
 import { faultError } from './faults.js'
 import { checkLimit } from './limits.js'
@@ -38,6 +40,8 @@ export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
 const loadAlp = lazy(() => import('../alp/page.js'))
 const loadCrc = lazy(() => import('../reference/crc32.js'))
 
+const OFFSET_BYTES = 4
+
 /** The most that one stored byte can stand for, in the codecs that have a useful bound. */
 const MAX_RATIOS: Record<number, number> = {
   [Codec.SNAPPY]: 22,
@@ -47,11 +51,28 @@ const MAX_RATIOS: Record<number, number> = {
   [Codec.ZSTD]: 2 ** 15,
 }
 
-function checkClaims(context: ReadContext, chunk: Chunk, page: Page): void {
-  if (!page.isCompressed || chunk.meta.codec === Codec.UNCOMPRESSED) return
-  if (page.uncompressedSize > page.storedSize * MAX_RATIOS[chunk.meta.codec])
+/** The most that a page takes, decompressed or decoded, but for byte arrays that expand. */
+function claimedBytes({ options }: ReadContext, chunk: Chunk, page: Page): number {
+  const { leaf, meta } = chunk
+  const isCompressed = page.isCompressed && meta.codec !== Codec.UNCOMPRESSED
+  if (isCompressed && page.uncompressedSize > page.storedSize * MAX_RATIOS[meta.codec])
     throw faultError(Fault.BAD_COMPRESSION, chunk, page)
-  checkLimit(context.options.limits, 'pageBytes', page.uncompressedSize, 'A page claims')
+  // A few bytes of run lengths can stand for any number of values. Each may also start a list at every depth.
+  const levelBytes = leaf.nesting.reduce(
+    (sum, step) => sum + (step === Repetition.REPEATED ? OFFSET_BYTES : 1 / 8),
+    Math.max(slotBytes(leaf.field), OFFSET_BYTES),
+  )
+  const byteLength = Math.max(isCompressed ? page.uncompressedSize : page.storedSize, page.levelCount * levelBytes)
+  checkLimit(options.limits, 'pageBytes', byteLength, 'A page claims')
+  return Math.ceil(byteLength)
+}
+
+/** Whether byte arrays are made from prefixes, or copied out of a dictionary that some pages do not use. */
+function expands({ leaf }: Chunk, loaded: LoadedPage[]): boolean {
+  if (leaf.field.physicalType !== 'BYTE_ARRAY') return false
+  const encodings = loaded.filter(({ page }) => isDataPage(page)).map(({ page }) => page.encoding)
+  const isMixed = encodings.some(isDictionaryEncoding) && !encodings.every(isDictionaryEncoding)
+  return isMixed || encodings.includes(Encoding.DELTA_BYTE_ARRAY)
 }
 
 /** For the codecs that stay outside the kernels. */
@@ -95,7 +116,7 @@ const isAlp = ({ page }: LoadedPage): boolean =>
  * The page, checked and decompressed, in memory of its own. Kernels do that by taking it for a column of bytes.
  * They have no ALP, which becomes PLAIN here.
  */
-export async function decompressPage(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
+async function toPlainPage(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
   const { page } = loaded
   const isStored = !page.isCompressed || chunk.meta.codec === Codec.UNCOMPRESSED
   const rowCount = isStored ? page.storedSize - levelBytesOf(page) : valueBytesOf(page)
@@ -106,12 +127,15 @@ export async function decompressPage(context: ReadContext, chunk: Chunk, loaded:
     nesting: new Uint8Array(0),
     utf8: false,
   }
-  const { values } = await runJob(context, chunk, [asBytes], { ...column, skipRows: 0, rowCount })
+  const { values } = await decodePages(context, chunk, [asBytes], { ...column, skipRows: 0, rowCount })
   const decompressed = withPlainValues(loaded, (values as Values).bytes)
   if (!isAlp(loaded)) return decompressed
   const { alpToPlain } = await loadAlp()
-  return inTurn(() => alpToPlain(chunk, decompressed, context.options.limits))
+  return inTurn(() => alpToPlain(chunk, decompressed))
 }
+
+export const decompressPage = (context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> =>
+  context.workspace.run(claimedBytes(context, chunk, loaded.page), () => toPlainPage(context, chunk, loaded))
 
 function pageTable(loaded: LoadedPage[], codec: number): Pick<DecodeJob, 'inputs' | 'pages'> {
   const inputs: Uint8Array[] = []
@@ -139,7 +163,7 @@ function pageTable(loaded: LoadedPage[], codec: number): Pick<DecodeJob, 'inputs
   return { inputs, pages }
 }
 
-export async function runJob(
+async function decodePages(
   context: ReadContext,
   chunk: Chunk,
   loaded: LoadedPage[],
@@ -148,8 +172,7 @@ export async function runJob(
   const { backend, options } = context
   const { field, nesting, isInVariant } = chunk.leaf
   if (loaded.some(isAlp))
-    loaded = await settleAll(loaded.map(async page => (isAlp(page) ? decompressPage(context, chunk, page) : page)))
-  for (const { page } of loaded) checkClaims(context, chunk, page)
+    loaded = await settleAll(loaded.map(async page => (isAlp(page) ? toPlainPage(context, chunk, page) : page)))
   const isInKernels = backend.codecs.includes(chunk.meta.codec)
   const codec = isInKernels ? chunk.meta.codec : Codec.UNCOMPRESSED
   const { inputs, pages } = pageTable(
@@ -176,4 +199,26 @@ export async function runJob(
   } catch (error) {
     throw error instanceof KernelFault ? faultError(error.fault, chunk, loaded[error.page]?.page) : error
   }
+}
+
+/** Waits for room to work in, and adds the result to `meter`. Without a `byteLimit`, it may take all that the limits allow. */
+export async function runJob(
+  context: ReadContext,
+  chunk: Chunk,
+  loaded: LoadedPage[],
+  request: JobRequest,
+  meter?: Meter,
+): Promise<DecodedRun> {
+  const { limits } = context.options
+  const claimed = loaded.reduce((sum, { page }) => sum + claimedBytes(context, chunk, page), 0)
+  checkBatchBytes(limits, claimed)
+  const { byteLimit = Math.min(limits.decodedBytes, MAX_OFFSET) } = request
+  return context.workspace.run(claimed + (expands(chunk, loaded) ? byteLimit : 0), async () => {
+    // Other columns may have filled it meanwhile.
+    meter?.add(0)
+    const run = await decodePages(context, chunk, loaded, { ...request, byteLimit })
+    checkListLengths(limits, run)
+    meter?.add(bytesOfRun(run))
+    return run
+  })
 }

@@ -4,11 +4,15 @@ import { HTTP_LIMITS, type HttpLimits } from '../io/source.js'
 /** What a file may claim. Each is checked before the memory is taken. */
 export interface Limits extends HttpLimits {
   footerBytes: number
+  /** In all the footer's lists: fields, row groups, keys. Sixteen column chunks count as one. */
+  footerEntries: number
   /** Levels of groups, of which a list or map takes two. At most 255. */
   schemaDepth: number
-  /** One page, decompressed. */
+  /** One page, decompressed or decoded. */
   pageBytes: number
-  /** What one table may hold, as estimated from the footer. `batches()` and `rows()` are not bound by it. */
+  /** The elements of one list, or the entries of one map. */
+  listLength: number
+  /** One table or batch, the pages that are decoded at one time, and the values that one call makes of them. */
   decodedBytes: number
   /** What an open file keeps of its indexes between reads. */
   cacheBytes: number
@@ -17,14 +21,18 @@ export interface Limits extends HttpLimits {
 export const DEFAULT_LIMITS: Limits = {
   ...HTTP_LIMITS,
   footerBytes: 2 ** 28,
+  footerEntries: 2 ** 20,
   schemaDepth: 100,
   pageBytes: 1.5 * 2 ** 30,
+  listLength: 2 ** 24,
   decodedBytes: 2 ** 33,
   cacheBytes: 2 ** 25,
 }
 
+export const overLimit = (limits: Limits, name: keyof Limits, what: string, advice = ''): string =>
+  `${what}, over the limit of ${limits[name]}. ${advice}Raise limits.${name} if you trust the file.`
+
 export function checkLimit(limits: Limits, name: keyof Limits, size: number, what: string, advice = ''): void {
   if (size <= limits[name]) return
-  const reason = `${what} ${Math.ceil(size)} bytes, over the limit of ${limits[name]}. ${advice}Raise limits.${name} if you trust the file.`
-  throw new ParquetError('LIMIT_EXCEEDED', reason)
+  throw new ParquetError('LIMIT_EXCEEDED', overLimit(limits, name, `${what} ${Math.ceil(size)} bytes`, advice))
 }

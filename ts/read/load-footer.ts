@@ -74,7 +74,6 @@ export async function loadFooter(
     await read(byteOffset, whole.subarray(0, tailOffset - byteOffset))
     bytes = whole
   }
-  if (decryption)
-    return (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits.schemaDepth, schemas)
-  return new Footer(bytes, byteOffset, limits.schemaDepth, schemas)
+  if (decryption) return (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
+  return new Footer(bytes, byteOffset, limits, schemas)
 }

@@ -86,7 +86,7 @@ function describeChunk(footer: Footer, rowGroup: number, leaf: Leaf): ColumnChun
 }
 
 function describeRowGroup(footer: Footer, rowGroup: number): RowGroupMetadata {
-  const { rowCount, sortingColumns = [] } = footer.rowGroups[rowGroup]
+  const { rowCount, chunkPositions, sortingColumns = [] } = footer.rowGroups[rowGroup]
   let columns: ColumnChunkMetadata[] | undefined
   return {
     numRows: rowCount,
@@ -95,7 +95,7 @@ function describeRowGroup(footer: Footer, rowGroup: number): RowGroupMetadata {
       return leaf ? [{ column: leafName(leaf), descending, nullsFirst }] : []
     }),
     get columns() {
-      columns ??= footer.leaves.flatMap(leaf => describeChunk(footer, rowGroup, leaf))
+      columns ??= footer.leaves.slice(0, chunkPositions.length).flatMap(leaf => describeChunk(footer, rowGroup, leaf))
       return columns
     },
   }

@@ -22,6 +22,15 @@ export class PageStore {
     this.#pages.set(byteOffset, page)
   }
 
+  /** As `put`, but if `page` comes to nothing, the page is loaded as usual. */
+  offer(place: PagePlace, page: Promise<LoadedPage | undefined>): void {
+    const own = this.#pages.get(place.byteOffset)
+    this.put(
+      place.byteOffset,
+      page.then(offered => offered ?? own ?? this.#fetch(place)),
+    )
+  }
+
   has(place: PagePlace): boolean {
     return this.#pages.has(place.byteOffset)
   }

@@ -4,6 +4,7 @@ import { atPlace } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { project } from '../plan/projection.js'
 import type { ColumnChunk } from '../table/chunk.js'
+import { Footprint } from '../table/footprint.js'
 import { objectBuilder } from '../table/objects.js'
 import { sliceChunk } from '../table/slice.js'
 import { type ReadStats, Table } from '../table/table.js'
@@ -47,6 +48,7 @@ export async function collectRows<T>(source: Scannable, options: ResolvedOptions
   inSource(source, () => objectBuilder(fields))
   const stats = emptyStats()
   const rows: T[] = []
+  const footprint = new Footprint(options)
   for await (const { columns, rowCount } of scan(source, { fields, options, stats, isStreaming: false })) {
     const table = new Table<T>(
       fields,
@@ -55,6 +57,7 @@ export async function collectRows<T>(source: Scannable, options: ResolvedOptions
       options,
       stats,
     )
+    inSource(source, () => table.addRowsTo(footprint).check(rows.length + rowCount))
     for (let row = 0; row < rowCount; ) {
       throwIfStopped(source, options)
       row = await inTurn(() => inSource(source, () => table.writeRows(row, rows, rows.length)))

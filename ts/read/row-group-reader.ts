@@ -7,7 +7,8 @@ import type { Selection } from '../plan/selection.js'
 import { ignore, settleAll } from '../promises.js'
 import { assembleChunk } from '../table/assemble.js'
 import type { ColumnChunk } from '../table/chunk.js'
-import { ChunkReader } from './chunk-reader.js'
+import { checkBatchBytes, Meter } from './budget.js'
+import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
 
 /** Decodes selections of rows from some columns of one row group. */
@@ -20,6 +21,7 @@ export class RowGroupReader {
   readonly #context: ReadContext
   readonly #fields: Field[]
   readonly #readers = new Map<Leaf, ChunkReader>()
+  readonly #kept: Kept
   #isCounted = false
 
   constructor(context: ReadContext, rowGroup: number, fields: Field[]) {
@@ -27,13 +29,15 @@ export class RowGroupReader {
     this.rowGroup = rowGroup
     this.#context = context
     this.#fields = fields
+    this.#kept = { dictionaries: new Meter(context.options.limits), pageBytes: 0 }
     this.chunks = fields.flatMap(primitivesOf).map(field => this.chunkReader(footer.leafOf(field)).chunk)
   }
 
   chunkReader(leaf: Leaf): ChunkReader {
     let reader = this.#readers.get(leaf)
     if (!reader) {
-      reader = new ChunkReader(this.#context, this.#context.file.footer.chunk(this.rowGroup, leaf), () => !this.isCut)
+      const chunk = this.#context.file.footer.chunk(this.rowGroup, leaf)
+      reader = new ChunkReader(this.#context, chunk, this.#kept, () => !this.isCut)
       this.#readers.set(leaf, reader)
     }
     return reader
@@ -52,19 +56,25 @@ export class RowGroupReader {
   }
 
   /** One chunk for each field. Without a `lease` that already holds some pages, each column frees its own when done. */
-  read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
-    const { fetcher } = this.#context
-    return settleAll(
-      this.#fields.map(field =>
-        lease ? this.#readColumn(field, rows, lease) : fetcher.withLease(own => this.#readColumn(field, rows, own)),
-      ),
-    )
+  async read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
+    const { fetcher, options, table } = this.#context
+    const batch = new Meter(options.limits, checkBatchBytes, table)
+    const readColumn = (field: Field): Promise<ColumnChunk> =>
+      lease
+        ? this.#readColumn(field, rows, lease, batch)
+        : fetcher.withLease(own => this.#readColumn(field, rows, own, batch))
+    try {
+      return await settleAll(this.#fields.map(readColumn))
+    } catch (error) {
+      batch.refund()
+      throw error
+    }
   }
 
-  async #readColumn(field: Field, rows: Selection, lease: Lease): Promise<ColumnChunk> {
+  async #readColumn(field: Field, rows: Selection, lease: Lease, batch: Meter): Promise<ColumnChunk> {
     const { footer } = this.#context.file
     const runs = await settleAll(
-      primitivesOf(field).map(leaf => this.chunkReader(footer.leafOf(leaf)).decode(rows, lease)),
+      primitivesOf(field).map(leaf => this.chunkReader(footer.leafOf(leaf)).decode(rows, lease, null, batch)),
     )
     try {
       return assembleChunk(field, runs, rows.count)

@@ -2,6 +2,7 @@
 import { invalidArgument } from '../errors.js'
 import type { ColumnChunk } from '../table/chunk.js'
 import { lastAtOrBelow } from '../table/column.js'
+import { checkSpelledOut } from '../table/footprint.js'
 import { gatherChunks } from '../table/gather.js'
 import { Table } from '../table/table.js'
 import { emptyStats, type OpenFile } from './context.js'
@@ -27,6 +28,7 @@ export async function take<T>(file: OpenFile, rowNumbers: unknown, given: Resolv
   if (asked.every((row, index) => row === rows[index])) return table
 
   const columns = table.schema.fields.map((_, index): readonly ColumnChunk[] => table.column(index).chunks)
+  checkSpelledOut(columns.flat(), options)
   const starts = [0]
   for (const chunk of columns[0]?.slice(0, -1) ?? []) starts.push(starts[starts.length - 1] + chunk.length)
   const picks = { chunks: new Uint32Array(asked.length), slots: new Uint32Array(asked.length) }

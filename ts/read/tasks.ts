@@ -6,6 +6,7 @@ import { type Selection, selectAll, selectBetween, sliceSelection } from '../pla
 import { cutRange, decodedBytes, type RowRange } from '../plan/slices.js'
 import { ignore } from '../promises.js'
 import type { Batch } from '../table/chunk.js'
+import type { Meter } from './budget.js'
 import type { OpenFile, ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
 import type { ResolvedOptions } from './options.js'
@@ -28,8 +29,8 @@ export interface Work {
   /** Of all the parts. */
   rowGroupCount: number
   sliceBytes: number
-  /** Told of the memory that rows are about to take; throws if that is too much. */
-  charge(byteLength: number): void
+  /** Of the table, by the footers. It refuses an honest file before the work is done. */
+  estimate: Meter | undefined
 }
 
 /** Charged for each job, so that a burst of tiny ones does not hold up the event loop. */
@@ -91,7 +92,7 @@ function* tasksOfPart(context: ReadContext, part: Part, work: Work, window: Wind
 
   const readRows = (reader: RowGroupReader, rows: Selection | undefined, lease?: Lease): Promise<Outcome> | Outcome => {
     if (!rows) return []
-    work.charge(decodedBytes(reader.chunks, { start: 0, end: rows.count }))
+    work.estimate?.add(decodedBytes(reader.chunks, { start: 0, end: rows.count }))
     reader.countAsRead()
     return decode(reader, rows, lease)
   }

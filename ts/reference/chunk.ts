@@ -10,9 +10,10 @@ import {
   type Values,
 } from '../backend/contract.js'
 import { packFlags } from '../format/bitmap.js'
-import { isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
+import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { matcher } from './compare.js'
 import type { Cursor } from './cursor.js'
+import { openDeltaByteArray } from './delta.js'
 import { decodeIndices, narrowIndices } from './dictionary.js'
 import { assembleLevels, checkRepetitions, countEqual, flagSlots, type Levels, slotLevels } from './levels.js'
 import { decodeDictionaryPage, decodeValues, openDataPage, pageAt } from './page.js'
@@ -107,8 +108,24 @@ class RunDecoder {
       if (this.#keepsIndices) return fixedValues(indices.length, indices)
       return gather(this.#dictionary, this.#outputWidth, indices, this.#bytesLeft)
     }
+    const hasByteArrays = this.#width === VARIABLE || this.#job.physicalType === PhysicalType.FIXED_LEN_BYTE_ARRAY
+    if (encoding === Encoding.DELTA_BYTE_ARRAY && hasByteArrays) return this.#expandPrefixes(cursor, count, positions)
     const all = decodeValues(this.#job, encoding, cursor, count)
-    const values = positions ? gather(all, this.#width, positions) : all
+    return this.#output(positions ? gather(all, this.#width, positions) : all)
+  }
+
+  #expandPrefixes(cursor: Cursor, count: number, positions: Uint32Array | null): Values {
+    // No value is longer than its page.
+    const step = Math.max(Math.floor(this.#job.byteLimit / cursor.remaining), 1)
+    const read = openDeltaByteArray(cursor, count, this.#width)
+    const wanted = positions ?? new Uint32Array(count).map((_, position) => position)
+    if (!this.#job.predicate) return this.#output(read(wanted, this.#width === VARIABLE ? this.#bytesLeft : undefined))
+    const parts: Values[] = []
+    for (let at = 0; at < wanted.length; at += step) parts.push(this.#output(read(wanted.subarray(at, at + step))))
+    return concatenate(parts, this.#outputWidth)
+  }
+
+  #output(values: Values): Values {
     if (this.#job.utf8) checkUtf8(values)
     return this.#toOutput(values)
   }

@@ -65,22 +65,28 @@ export function decodeDeltaLengthByteArray(cursor: Cursor, count: number): Value
   return { count, bytes: cursor.take(offsets[count]), offsets }
 }
 
-/** Each value is a prefix of the one before it, then a suffix of its own. */
-export function decodeDeltaByteArray(cursor: Cursor, count: number, width: number): Values {
+/** Gives the values at `positions`, which ascend, also from one call to the next. */
+export type ValueReader = (positions: Uint32Array, byteLimit?: number) => Values
+
+/** Each value is a prefix of the one before it, then a suffix of its own. All of them together may be huge. */
+export function openDeltaByteArray(cursor: Cursor, count: number, width: number): ValueReader {
   const prefixLengths = decodeWords(cursor, count, 1, true)
   const suffixes = decodeDeltaLengthByteArray(cursor, count)
   const suffixLength = (i: number): number => suffixes.offsets[i + 1] - suffixes.offsets[i]
-
-  let length = 0
-  const { bytes, offsets } = variableValues(count, i => {
-    if (prefixLengths[i] > length) cursor.fail()
-    length = prefixLengths[i] + suffixLength(i)
-    if (width !== VARIABLE && length !== width) cursor.fail()
-    return length
-  })
+  const lengthOf = (i: number): number => prefixLengths[i] + suffixLength(i)
   for (let i = 0; i < count; i++) {
-    if (i > 0) copyBytes(bytes, offsets[i - 1], prefixLengths[i], bytes, offsets[i])
-    copyBytes(suffixes.bytes, suffixes.offsets[i], suffixLength(i), bytes, offsets[i] + prefixLengths[i])
+    if (prefixLengths[i] > (i > 0 ? lengthOf(i - 1) : 0)) cursor.fail()
+    if (width !== VARIABLE && lengthOf(i) !== width) cursor.fail()
   }
-  return { count, bytes, offsets: width === VARIABLE ? offsets : null }
+  const value = new Uint8Array(suffixes.bytes.length)
+  let next = 0
+  return (positions, byteLimit) => {
+    const { bytes, offsets } = variableValues(positions.length, i => lengthOf(positions[i]), byteLimit)
+    positions.forEach((position, i) => {
+      for (; next <= position; next++)
+        copyBytes(suffixes.bytes, suffixes.offsets[next], suffixLength(next), value, prefixLengths[next])
+      copyBytes(value, 0, lengthOf(position), bytes, offsets[i])
+    })
+    return { count: positions.length, bytes, offsets: width === VARIABLE ? offsets : null }
+  }
 }

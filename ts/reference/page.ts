@@ -13,13 +13,13 @@ import { decodeByteStreamSplit } from './byte_stream_split.js'
 import { decompress } from './codec.js'
 import { crc32 } from './crc32.js'
 import { Cursor } from './cursor.js'
-import { decodeDeltaBinaryPacked, decodeDeltaByteArray, decodeDeltaLengthByteArray } from './delta.js'
+import { decodeDeltaBinaryPacked, decodeDeltaLengthByteArray } from './delta.js'
 import { decodeHybrid } from './hybrid.js'
 import { decodeLevels, type Levels, levelBitWidth } from './levels.js'
 import { decodePlainBooleans, decodePlainByteArrays, decodePlainFixed } from './plain.js'
 import { fixedValues, VARIABLE, widthOf } from './values.js'
 
-const { BOOLEAN, INT32, INT64, INT96, BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY } = PhysicalType
+const { BOOLEAN, INT32, INT64, INT96, BYTE_ARRAY } = PhysicalType
 
 export const pageAt = (job: DecodeJob, index: number): Uint32Array =>
   job.pages.subarray(index * PAGE_WORDS, (index + 1) * PAGE_WORDS)
@@ -78,7 +78,7 @@ function decodeRleBooleans(cursor: Cursor, count: number): Values {
   return fixedValues(count, flags)
 }
 
-/** Every encoding but the dictionary's. */
+/** Every encoding but the dictionary's and DELTA_BYTE_ARRAY. */
 export function decodeValues(job: DecodeJob, encoding: number, cursor: Cursor, count: number): Values {
   const type = job.physicalType
   const width = widthOf(type, job.typeLength)
@@ -92,9 +92,6 @@ export function decodeValues(job: DecodeJob, encoding: number, cursor: Cursor, c
   }
   if (encoding === Encoding.DELTA_LENGTH_BYTE_ARRAY && type === BYTE_ARRAY) {
     return decodeDeltaLengthByteArray(cursor, count)
-  }
-  if (encoding === Encoding.DELTA_BYTE_ARRAY && (type === BYTE_ARRAY || type === FIXED_LEN_BYTE_ARRAY)) {
-    return decodeDeltaByteArray(cursor, count, width)
   }
   if (encoding === Encoding.BYTE_STREAM_SPLIT && type !== BOOLEAN && type !== INT96 && type !== BYTE_ARRAY) {
     return decodeByteStreamSplit(cursor, count, width)

@@ -85,13 +85,6 @@ export function arrayClassOf(field: PrimitiveField): NumericArrayConstructor {
   return (ARRAY_BY_TYPE[field.type] ?? ARRAY_BY_TYPE[field.physicalType] ?? Uint8Array) as NumericArrayConstructor
 }
 
-/** What its strings and bytes take, dictionaries aside. */
-export function byteArrayBytes(chunk: ColumnChunk): number {
-  if (chunk.layout === 'struct') return chunk.children.reduce((sum, child) => sum + byteArrayBytes(child), 0)
-  if (chunk.layout === 'list') return byteArrayBytes(chunk.child)
-  return chunk.layout === 'binary' ? chunk.values.length : 0
-}
-
 /** Some rows, as one chunk for each field. */
 export interface Batch {
   rowCount: number

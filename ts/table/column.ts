@@ -3,6 +3,7 @@ import { bitAt } from '../format/bitmap.js'
 import { type Field, isPrimitive } from '../format/fields.js'
 import { halfToNumber } from '../format/numbers.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk, type NumericArray } from './chunk.js'
+import { Footprint, fitBlock, type TableOptions } from './footprint.js'
 import type { ValueOptions } from './scalars.js'
 import { readValues } from './values.js'
 
@@ -17,11 +18,11 @@ export class Column<T = unknown> implements Iterable<T> {
   readonly chunks: readonly ColumnChunk[]
   readonly length: number = 0
   readonly nullCount: number = 0
-  readonly #options: ValueOptions
+  readonly #options: TableOptions
   readonly #starts: number[] = []
 
   /** @internal */
-  constructor(field: Field, chunks: readonly ColumnChunk[], options: ValueOptions) {
+  constructor(field: Field, chunks: readonly ColumnChunk[], options: TableOptions) {
     this.field = field
     this.chunks = chunks
     this.#options = options
@@ -40,13 +41,14 @@ export class Column<T = unknown> implements Iterable<T> {
     if (!Number.isInteger(row) || row < 0 || row >= this.length) {
       throw invalidArgument('the row', `a whole number below ${this.length}`, row)
     }
-    return this.readBlock(row, row + 1)[0]
+    return this.readBlock(row, this.#fitBlock(row, row + 1))[0]
   }
 
   toArray(): T[] {
+    this.addAllTo(new Footprint(this.#options)).check(this.length)
     const out = new Array<T>(this.length)
     for (let row = 0; row < this.length; ) {
-      const block = this.readBlock(row, this.blockEnd(row))
+      const block = this.readBlock(row, this.#fitBlock(row))
       for (let i = 0; i < block.length; i++) out[row++] = block[i]
     }
     return out
@@ -54,7 +56,7 @@ export class Column<T = unknown> implements Iterable<T> {
 
   *[Symbol.iterator](): Iterator<T> {
     for (let row = 0; row < this.length; ) {
-      const block = this.readBlock(row, this.blockEnd(row))
+      const block = this.readBlock(row, this.#fitBlock(row))
       for (let i = 0; i < block.length; i++, row++) yield block[i]
     }
   }
@@ -102,6 +104,22 @@ export class Column<T = unknown> implements Iterable<T> {
     } catch (error) {
       throw placed(error, { column: this.name })
     }
+  }
+
+  /** @internal */
+  addAllTo(footprint: Footprint): Footprint {
+    return this.chunks.reduce((sum, chunk) => sum.add(this.field, chunk, 0, chunk.length), footprint)
+  }
+
+  /** @internal */
+  addBlockTo(footprint: Footprint, start: number, end: number): Footprint {
+    const index = this.#chunkAt(start)
+    const first = this.#starts[index]
+    return footprint.add(this.field, this.chunks[index], start - first, end - first)
+  }
+
+  #fitBlock(start: number, furthest = this.blockEnd(start)): number {
+    return fitBlock(start, furthest, end => this.addBlockTo(new Footprint(this.#options), start, end))
   }
 
   #chunkAt(row: number): number {

@@ -4,8 +4,8 @@ import { lazy } from '../lazy.js'
 import { suggest } from '../suggest.js'
 import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
+import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
 import { objectBuilder } from './objects.js'
-import type { ValueOptions } from './scalars.js'
 
 /** What a read really did. */
 export interface ReadStats {
@@ -33,16 +33,18 @@ export class Table<T = Row> {
   readonly stats: ReadStats
   readonly #fields: Field[]
   readonly #columns: Column[]
+  readonly #options: TableOptions
   #positions: Map<string, number> | undefined
 
   /** @internal */
-  constructor(fields: Field[], chunks: ColumnChunk[][], numRows: number, options: ValueOptions, stats: ReadStats) {
+  constructor(fields: Field[], chunks: ColumnChunk[][], numRows: number, options: TableOptions, stats: ReadStats) {
     this.numRows = numRows
     // Copies, so that sorting what users see cannot mix the columns up.
     this.schema = { fields: [...fields] }
     this.#fields = fields
     this.columnNames = fields.map(field => field.name)
     this.stats = stats
+    this.#options = options
     this.#columns = fields.map((field, index) => new Column(field, chunks[index], options))
   }
 
@@ -56,6 +58,7 @@ export class Table<T = Row> {
   }
 
   toRows(): T[] {
+    this.addRowsTo(new Footprint(this.#options)).check(this.numRows)
     const out = new Array<T>(this.numRows)
     for (let row = 0; row < this.numRows; ) row = this.writeRows(row, out, row)
     return out
@@ -63,15 +66,31 @@ export class Table<T = Row> {
 
   /** The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. */
   async toArrowIPC(): Promise<Uint8Array> {
+    checkSpelledOut(
+      this.#columns.flatMap(column => column.chunks),
+      this.#options,
+    )
     const { toArrowIPC } = await loadArrow()
     return atPlace({}, () => toArrowIPC(this.#columns, this.numRows))
+  }
+
+  /** @internal */
+  addRowsTo(footprint: Footprint): Footprint {
+    return this.#columns.reduce(
+      (sum, column) => column.addAllTo(sum),
+      footprint.addRows(this.numRows, this.#columns.length),
+    )
   }
 
   /** @internal Writes a block of rows from `start` to `out`, and returns the row after it. */
   writeRows(start: number, out: T[], at: number): number {
     const build = objectBuilder(this.#fields)
-    let end = Math.min(start + BLOCK_ROWS, this.numRows)
-    for (const column of this.#columns) end = Math.min(end, column.blockEnd(start))
+    let furthest = Math.min(start + BLOCK_ROWS, this.numRows)
+    for (const column of this.#columns) furthest = Math.min(furthest, column.blockEnd(start))
+    const end = fitBlock(start, furthest, to => {
+      const rows = new Footprint(this.#options).addRows(to - start, this.#columns.length)
+      return this.#columns.reduce((sum, column) => column.addBlockTo(sum, start, to), rows)
+    })
     build(
       this.#columns.map(column => column.readBlock(start, end)),
       end - start,

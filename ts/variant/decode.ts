@@ -14,6 +14,9 @@ export interface Scalars {
   uuid(bytes: Uint8Array): unknown
 }
 
+/** While it is decoded, a member of two bytes takes over a hundred. */
+const MAX_MEMBERS = 2 ** 22
+
 export const damaged = (what: string): ParquetError =>
   new ParquetError('INVALID_VALUE', `A VARIANT value is damaged: ${what}.`)
 
@@ -31,6 +34,11 @@ function uintAt(bytes: Uint8Array, at: number, width: number): number {
 
 function uintsAt(bytes: Uint8Array, at: number, width: number, count: number): number[] {
   const all = cut(bytes, at, at + width * count)
+  if (count - 1 > MAX_MEMBERS)
+    throw new ParquetError(
+      'LIMIT_EXCEEDED',
+      `A VARIANT value has more than ${MAX_MEMBERS} elements or keys in one place.`,
+    )
   const out = new Array<number>(count)
   for (let i = 0; i < count; i++) out[i] = uintAt(all, i * width, width)
   return out

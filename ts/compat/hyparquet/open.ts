@@ -80,7 +80,7 @@ export class OpenedFile {
     const bytes = (metadata && footerBytesOf.get(metadata)) ?? (await fetchFooter(file))
     const options = resolveOptions({}, READ_RULES)
     const source = await openSource(file, {}, { signal: undefined, traffic: emptyStats() })
-    const footer = new Footer(bytes, source.byteLength - TRAILER_BYTES - bytes.length, options.limits.schemaDepth)
+    const footer = new Footer(bytes, source.byteLength - TRAILER_BYTES - bytes.length, options.limits)
     if (metadata && metadata.row_groups.length !== footer.rowGroups.length) {
       throw new ParquetError(
         'UNSUPPORTED',

@@ -172,7 +172,11 @@ class RunDecoder {
     const auto open = [&] {
       auto values = open_values(page, sections.values.content(scratch_));
       if (!job_.predicate || page.has_indices()) return values;
-      return open_matching(std::move(values), builder_for(job_), *job_.predicate);
+      // No value that is made from prefixes is longer than its page.
+      const size_t step = page.encoding == Encoding::kDeltaByteArray
+                              ? std::max<size_t>(job_.byte_limit / (page.decoded_size() + 1), 1)
+                              : SIZE_MAX;
+      return open_matching(std::move(values), builder_for(job_), *job_.predicate, step);
     };
     SelectiveReader reader(open, values_);
     assembler_.read_page(page.level_count, sections.repetition, sections.definition, reader);

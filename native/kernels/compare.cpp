@@ -68,13 +68,16 @@ void match_integers(const Predicate& predicate, const uint8_t* items, size_t wid
 
 class MatchingDecoder final : public ValueDecoder {
  public:
-  MatchingDecoder(std::unique_ptr<ValueDecoder> values, ValueBuilder block, const Predicate& predicate)
-      : values_(std::move(values)), block_(std::move(block)), predicate_(predicate) {}
+  MatchingDecoder(std::unique_ptr<ValueDecoder> values, ValueBuilder block, const Predicate& predicate, size_t step)
+      : values_(std::move(values)), block_(std::move(block)), predicate_(predicate), step_(step) {}
 
   void read(size_t count, ValueBuilder& out) override {
-    block_.clear();
-    values_->read(count, block_);
-    match_values(predicate_, block_.view(), block_.width(), out);
+    for (size_t taken; count > 0; count -= taken) {
+      taken = std::min(count, step_);
+      block_.clear();
+      values_->read(taken, block_);
+      match_values(predicate_, block_.view(), block_.width(), out);
+    }
   }
 
   void skip(size_t count) override { values_->skip(count); }
@@ -84,6 +87,7 @@ class MatchingDecoder final : public ValueDecoder {
   std::unique_ptr<ValueDecoder> values_;
   ValueBuilder block_;
   const Predicate& predicate_;
+  const size_t step_;
 };
 
 }  // namespace
@@ -140,8 +144,8 @@ void match_values(const Predicate& predicate, const ValuesView& values, size_t w
 }
 
 std::unique_ptr<ValueDecoder> open_matching(std::unique_ptr<ValueDecoder> values, ValueBuilder block,
-                                            const Predicate& predicate) {
-  return std::make_unique<MatchingDecoder>(std::move(values), std::move(block), predicate);
+                                            const Predicate& predicate, size_t step) {
+  return std::make_unique<MatchingDecoder>(std::move(values), std::move(block), predicate, step);
 }
 
 }  // namespace marquetry

@@ -188,7 +188,9 @@ describe.each(BACKENDS)('streams on %s', backend => {
   })
 
   test('are the way to read strings that pass the limit, whatever the footer claims', async () => {
-    const chunks = [{ pages: [requiredPage(['a'.repeat(600), 'b'.repeat(600)], 'BYTE_ARRAY')], meta: { 6: 1n } }]
+    const chunks = [
+      { pages: ['a', 'b'].map(letter => requiredPage([letter.repeat(600)], 'BYTE_ARRAY')), meta: { 6: 1n } },
+    ]
     const bytes = buildFile([primitive('REQUIRED', 'BYTE_ARRAY', 's')], [{ rowCount: 2, chunks }])
     const failure = await failureOf(() => readTable(bytes, { backend, limits: { decodedBytes: 1000 } }))
     expect(failure).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('batches()') })

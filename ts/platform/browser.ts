@@ -7,7 +7,6 @@ import type {
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
-  HeapSize,
   Inflater,
   Loaders,
   PathOpener,
@@ -20,9 +19,6 @@ export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
 export const folders: FolderAccess = undefined
 export const openScratchFile: ScratchOpener = undefined
-
-/** Engines on 64 bits allow a page about 4 GiB, and do not say how much. */
-export const heapBytes: HeapSize = () => 3 * 2 ** 30
 
 export const loaders: Loaders = {
   native: () => Promise.reject(new Error('the addon runs only in Node')),

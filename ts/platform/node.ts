@@ -1,5 +1,4 @@
 import { writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { promisify } from 'node:util'
 import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
@@ -10,7 +9,6 @@ import type {
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
-  HeapSize,
   Inflater,
   Loaders,
   PathOpener,
@@ -27,14 +25,6 @@ export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
 export const folders: FolderAccess = lazy(() => import('./node-folders.js'))
-
-const YOUNG_GENERATION_BYTES = 48 * 2 ** 20
-
-/** node:v8 is slow to load, and few reads come to ask. V8 gives up when collections leave its heap 80% full. */
-export const heapBytes: HeapSize = () => {
-  const v8: typeof import('node:v8') = createRequire(process.execPath)('node:v8')
-  return 0.75 * (v8.getHeapStatistics().heap_size_limit - YOUNG_GENERATION_BYTES)
-}
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

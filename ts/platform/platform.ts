@@ -29,6 +29,3 @@ export type Probes = Partial<Record<BackendName, () => void>>
 
 /** Undefined where there is no file system. */
 export type FolderAccess = (() => Promise<typeof import('./node-folders.js')>) | undefined
-
-/** The most that the values of one call may take of the JavaScript heap. */
-export type HeapSize = () => number

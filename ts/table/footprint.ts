@@ -1,5 +1,4 @@
 // About what JavaScript values will take, known before they are made: an engine ends the process when its heap is full.
-import { heapBytes } from '#platform'
 import { ParquetError } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
@@ -38,6 +37,16 @@ const PARSED_BYTES_PER_BYTE = 10
 const MAX_ARRAY_LENGTH = 1e8
 /** Values up to this size are made without asking how large the heap is, and larger blocks of rows are cut. */
 const SMALL_BYTES = 2 ** 24
+
+const YOUNG_GENERATION_BYTES = 48 * 2 ** 20
+/** Where the engine does not say. */
+const USUAL_HEAP_BYTES = 2 ** 32
+
+/** V8 gives up when collections leave its heap 80% full. */
+function heapRoom(): number {
+  const heapBytes = globalThis.process?.getBuiltinModule?.('node:v8').getHeapStatistics().heap_size_limit
+  return 0.75 * (heapBytes ? heapBytes - YOUNG_GENERATION_BYTES : USUAL_HEAP_BYTES)
+}
 
 /** Past 128 keys an object is a hash table. */
 const objectBytes = (keyCount: number): number => 24 + (keyCount < 128 ? 0 : 56 * keyCount)
@@ -116,7 +125,7 @@ export class Footprint {
     const what = 'As JavaScript values, these rows would take about'
     const { limits = DEFAULT_LIMITS } = this.#options
     checkLimit(limits, 'decodedBytes', this.#heapBytes + this.#bufferBytes, what, advice)
-    if (this.#heapBytes <= heapBytes() && arrayLength <= MAX_ARRAY_LENGTH) return
+    if (this.#heapBytes <= heapRoom() && arrayLength <= MAX_ARRAY_LENGTH) return
     const reason = `${what} ${Math.ceil(this.#heapBytes)} bytes, more than the heap or an array holds. ${advice}`
     throw new ParquetError('OUT_OF_MEMORY', reason.trimEnd())
   }

@@ -189,8 +189,13 @@ impl<'a> RunDecoder<'a> {
         let (body, scratch) = (sections.body, &mut scratch);
         let mut reader = SelectiveReader::new(move || {
             let values = source.open(page.encoding, body, scratch)?;
+            // No value that is made from prefixes is longer than its page.
+            let step = match page.encoding {
+                encoding::DELTA_BYTE_ARRAY => (job.byte_limit / page.decoded_size().saturating_add(1)).max(1),
+                _ => usize::MAX,
+            };
             match &job.predicate {
-                Some(predicate) if !page.has_indices() => open_matching(values, value_width(job), predicate),
+                Some(predicate) if !page.has_indices() => open_matching(values, value_width(job), predicate, step),
                 _ => Ok(values),
             }
         });

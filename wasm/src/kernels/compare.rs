@@ -136,13 +136,17 @@ struct MatchingDecoder<'a> {
     values: AnyDecoder<'a>,
     block: ValueBuilder,
     predicate: &'a Predicate<'a>,
+    step: usize,
 }
 
 impl ValueDecoder for MatchingDecoder<'_> {
     fn read(&mut self, count: usize, out: &mut ValueBuilder) -> Result {
-        self.block.clear();
-        self.values.read(count, &mut self.block)?;
-        match_values(self.predicate, self.block.view(), self.block.width(), out)
+        for start in (0..count).step_by(self.step) {
+            self.block.clear();
+            self.values.read(self.step.min(count - start), &mut self.block)?;
+            match_values(self.predicate, self.block.view(), self.block.width(), out)?;
+        }
+        Ok(())
     }
 
     fn skip(&mut self, count: usize) -> Result {
@@ -154,11 +158,12 @@ impl ValueDecoder for MatchingDecoder<'_> {
     }
 }
 
-/// Reads a page's values a block at a time, and gives their flags.
+/// Reads a page's values, at most `step` at a time, and gives their flags.
 pub fn open_matching<'a>(
     values: AnyDecoder<'a>,
     width: Option<usize>,
     predicate: &'a Predicate,
+    step: usize,
 ) -> Result<AnyDecoder<'a>> {
-    Ok(Box::new(MatchingDecoder { values, block: ValueBuilder::new(width, MAX_OFFSET)?, predicate }))
+    Ok(Box::new(MatchingDecoder { values, block: ValueBuilder::new(width, MAX_OFFSET)?, predicate, step }))
 }

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { setTimeout } from 'node:timers/promises'
-import { backends, openParquet, readTable } from '../../dist/node/index.js'
-import { Random, range, times } from '../support/random.js'
-import { assertRows, collect, outcomeOf, using } from './support.js'
+import { backends, openParquet, readTable } from '../../../dist/node/index.js'
+import { Random, range, times } from '../../support/random.js'
+import { assertRows, collect, outcomeOf, using } from '../support.js'
 
 const outcomes = {}
 let files

@@ -2,8 +2,8 @@
 // Arguments: the back end, and the folder of the files.
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
-import { encodeParquet, openParquet, readTable, writeParquet } from '../../dist/node/index.js'
-import { capMemory, openFileCount, outcomeOf, using } from './support.js'
+import { encodeParquet, openParquet, readTable, writeParquet } from '../../../dist/node/index.js'
+import { capMemory, openFileCount, outcomeOf, using } from '../support.js'
 
 const [backend, folder] = process.argv.slice(2)
 const MIB = 2 ** 20

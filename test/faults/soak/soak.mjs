@@ -6,9 +6,9 @@ import { on } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { writeParquet } from '../../dist/node/index.js'
-import { serveFile } from '../support/http-server.js'
-import { columnsOf } from './support.js'
+import { writeParquet } from '../../../dist/node/index.js'
+import { serveFile } from '../../support/http-server.js'
+import { columnsOf } from '../support.js'
 
 /** The jobs of a large file go to the addon's threads, and their results are memory that it lends. */
 const [SMALL, LARGE] = [2000, 24_000]

@@ -2,9 +2,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { compact, openDataset, openParquet, readTable, writeDataset, writeParquet } from '../../dist/node/index.js'
-import { BACKENDS, scratchFolder } from '../support/files.js'
-import { assertRows, collect, columnsOf, openFileCount, sweep, using } from './support.js'
+import { compact, openDataset, openParquet, readTable, writeDataset, writeParquet } from '../../../dist/node/index.js'
+import { BACKENDS, scratchFolder } from '../../support/files.js'
+import { assertRows, collect, columnsOf, openFileCount, sweep, using } from '../support.js'
 
 /** Raise it for a closer search. */
 const MOMENTS = Number(process.env.MARQUETRY_MOMENTS ?? 8)

@@ -4,9 +4,9 @@ import { readdirSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { writeParquet } from '../../dist/node/index.js'
-import { BACKENDS, scratchFolder } from '../support/files.js'
-import { columnsOf } from './support.js'
+import { writeParquet } from '../../../dist/node/index.js'
+import { BACKENDS, scratchFolder } from '../../support/files.js'
+import { columnsOf } from '../support.js'
 
 const MIB = 2 ** 20
 const inScratch = scratchFolder()

@@ -1,7 +1,7 @@
 // Reads and writes with less memory to spare than a new thread's stack takes. The argument is the file.
 import { readdirSync } from 'node:fs'
-import { encodeParquet, readTable } from '../../dist/node/index.js'
-import { assertRows, capMemory, columnsOf } from './support.js'
+import { encodeParquet, readTable } from '../../../dist/node/index.js'
+import { assertRows, capMemory, columnsOf } from '../support.js'
 
 const threadCount = () => readdirSync('/proc/self/task').length
 const [path, backend] = [process.argv[2], 'native']

@@ -2,7 +2,10 @@
 import type { DecodedRun, Values } from '../backend/contract.js'
 import { ParquetError } from '../errors.js'
 import { TooLargeError } from './faults.js'
-import { checkLimit, type Limits, overLimit } from './limits.js'
+import { checkLimit, DEFAULT_LIMITS, type Limits, overLimit } from './limits.js'
+
+/** Whoever lowers the limit cares more for the worst case than for speed. */
+export const isStrict = (limits: Limits): boolean => limits.decodedBytes < DEFAULT_LIMITS.decodedBytes
 
 /** Throws the error that has the rows asked for again in halves. */
 export function checkBatchBytes(limits: Limits, byteLength: number): void {

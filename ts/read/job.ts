@@ -21,7 +21,7 @@ import { slotBytes } from '../plan/slices.js'
 import { settleAll } from '../promises.js'
 import { isReadAsString } from '../table/scalars.js'
 import { inTurn } from '../turns.js'
-import { bytesOfRun, checkBatchBytes, checkListLengths, type Meter } from './budget.js'
+import { bytesOfRun, checkBatchBytes, checkListLengths, isStrict, type Meter } from './budget.js'
 import type { ReadContext } from './context.js'
 import { faultError } from './faults.js'
 import { checkLimit } from './limits.js'
@@ -213,7 +213,7 @@ export async function runJob(
   const claimed = loaded.reduce((sum, { page }) => sum + claimedBytes(context, chunk, page), 0)
   checkBatchBytes(limits, claimed)
   const { byteLimit = Math.min(limits.decodedBytes, MAX_OFFSET) } = request
-  return context.workspace.run(claimed + (expands(chunk, loaded) ? byteLimit : 0), async () => {
+  return context.workspace.run(claimed + (isStrict(limits) && expands(chunk, loaded) ? byteLimit : 0), async () => {
     // Other columns may have filled it meanwhile.
     meter?.add(0)
     const run = await decodePages(context, chunk, loaded, { ...request, byteLimit })

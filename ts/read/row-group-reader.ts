@@ -10,6 +10,10 @@ import type { ColumnChunk } from '../table/chunk.js'
 import { checkBatchBytes, Meter } from './budget.js'
 import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
+import { checkLimit } from './limits.js'
+
+/** What a stored byte of tiny pages or of an index can become in objects. */
+const PARSED_BYTES_PER_BYTE = 64
 
 /** Decodes selections of rows from some columns of one row group. */
 export class RowGroupReader {
@@ -22,6 +26,7 @@ export class RowGroupReader {
   readonly #fields: Field[]
   readonly #readers = new Map<Leaf, ChunkReader>()
   readonly #kept: Kept
+  #storedBytes = 0
   #isCounted = false
 
   constructor(context: ReadContext, rowGroup: number, fields: Field[]) {
@@ -37,6 +42,7 @@ export class RowGroupReader {
     let reader = this.#readers.get(leaf)
     if (!reader) {
       const chunk = this.#context.file.footer.chunk(this.rowGroup, leaf)
+      this.#checkOverlap(chunk)
       reader = new ChunkReader(this.#context, chunk, this.#kept, () => !this.isCut)
       this.#readers.set(leaf, reader)
     }
@@ -69,6 +75,15 @@ export class RowGroupReader {
       batch.refund()
       throw error
     }
+  }
+
+  /** Chunks that share their bytes would multiply the file. A little is let pass, as writers overstate sizes. */
+  #checkOverlap({ byteLength, offsetIndexLength = 0, columnIndexLength = 0 }: Chunk): void {
+    const { file, options } = this.#context
+    const dataBytes = file.footer.byteOffset
+    this.#storedBytes += Math.min(byteLength + Math.abs(offsetIndexLength) + Math.abs(columnIndexLength), dataBytes)
+    const excess = PARSED_BYTES_PER_BYTE * (this.#storedBytes - 4 * dataBytes)
+    checkLimit(options.limits, 'decodedBytes', excess, 'The column chunks overlap, and could take')
   }
 
   async #readColumn(field: Field, rows: Selection, lease: Lease, batch: Meter): Promise<ColumnChunk> {

@@ -6,9 +6,9 @@ import { leastRowBytes } from '../plan/slices.js'
 import type { Batch } from '../table/chunk.js'
 import { loadGeoJson } from '../table/scalars.js'
 import { prepareValues } from '../table/values.js'
-import { checkTableBytes, Meter } from './budget.js'
+import { checkTableBytes, isStrict, Meter } from './budget.js'
 import { beginRead, type Read } from './context.js'
-import { checkLimit, DEFAULT_LIMITS } from './limits.js'
+import { checkLimit } from './limits.js'
 import type { Part, Scannable, ScanRequest } from './parts.js'
 import { runAhead } from './pipeline.js'
 import { blame, type Outcome, planTasks } from './tasks.js'
@@ -66,8 +66,8 @@ async function* run(source: Scannable, request: ScanRequest, read: Read): AsyncG
   const { limit = Number.POSITIVE_INFINITY } = options
   const startsSlowly = isFiltered && Number.isFinite(limit)
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
-  // Any slice may prove as large as the limit, whatever the footer says. Under a lowered one, just one runs ahead.
-  const budgetBytes = limits.decodedBytes < DEFAULT_LIMITS.decodedBytes ? 0 : sizes.budgetBytes
+  // Any slice may prove as large as the limit, whatever the footer says.
+  const budgetBytes = isStrict(limits) ? 0 : sizes.budgetBytes
   const tasks = planTasks(parts, contextOf, {
     options,
     rowGroupCount: plans.length,

@@ -95,8 +95,10 @@ class MatchingDecoder final : public ValueDecoder {
 void check_predicate(const Predicate& predicate, PhysicalType type, size_t width) {
   const ValuesView& cuts = predicate.cuts;
   const size_t bits = predicate.bit_width;
-  const auto cuts_have = [&](size_t size) { return cuts.bytes.size() == cuts.count * size; };
   require(cuts.count < cuts.offsets.size(), Fault::kBadJob);
+  size_t shortest = SIZE_MAX;
+  for (size_t i = 0; i < cuts.count; ++i) shortest = std::min(shortest, byte_array_at(cuts, i).size());
+  const auto cuts_have = [&](size_t size) { return shortest >= size && cuts.bytes.size() == cuts.count * size; };
   switch (predicate.order) {
     case Order::kSigned:
     case Order::kUnsigned:

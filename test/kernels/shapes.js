@@ -31,7 +31,18 @@ export const anyLayout = {
   fallsBack: fc.boolean(),
 }
 
-/** The case for a shape drawn from the records above; `choices` go to `buildCase` as they are. */
+export const anyEncodeShape = {
+  levelCount: fc.oneof(fc.nat(300), fc.constantFrom(0, ...AWKWARD_LENGTHS)),
+  nesting: fc.constantFrom('', '?', '?*?', '?????'),
+  nullShare: fc.constantFrom(0, 0.1, 0.9, 1),
+  maxStreak: fc.constantFrom(1, 10, 70),
+  distinctCount: fc.constantFrom(1, 2, 5, 17, 300),
+  style: fc.constantFrom('any', 'close', 'extreme'),
+  hasPicks: fc.boolean(),
+  maxPageLevels: fc.constantFrom(Infinity, 9, 400),
+}
+
+/** The case for a shape drawn from `anyColumn` and `anyLayout`; `choices` go to `buildCase` as they are. */
 export function caseOf(random, shape, choices = {}) {
   const { typedEncoding, rowCount, distinctCount, fallsBack, ...rest } = shape
   const [type, encodingName] = typedEncoding

@@ -16,7 +16,10 @@ export interface EncodeJob {
   /** One level for each value or null. Null where every level is 0, for repetition, or the maximum, for definition. */
   repetition: Uint8Array | null
   definition: Uint8Array | null
-  /** Two words for each page: how many levels, and how many values, have been written at its end. */
+  /**
+   * Two words for each page: how many levels, and how many values, have been written at its end.
+   * A page has at most 2^31 - 1 levels.
+   */
   pageEnds: Uint32Array
   /**
    * PLAIN, DELTA_BINARY_PACKED, DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY, BYTE_STREAM_SPLIT, or RLE_DICTIONARY, whose

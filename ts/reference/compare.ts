@@ -13,9 +13,12 @@ const WIDTHS: Record<number, number[]> = {
 
 function readCuts({ order, cuts }: Predicate): Key[] {
   const { count, bytes, offsets } = cuts
-  if (!offsets) throw new KernelFault(Fault.BAD_JOB)
+  const size = order === Order.INT96 ? 16 : order in WIDTHS ? 8 : 0
+  if (!offsets || (size > 0 && bytes.length !== count * size)) throw new KernelFault(Fault.BAD_JOB)
   const keyAt = keyReader({ order: order === Order.INT96 ? Order.SIGNED : order, bitWidth: 64 }, bytes)
   return Array.from({ length: count }, (_, i) => {
+    const isWhole = offsets[i] >= 0 && offsets[i] + size <= offsets[i + 1] && offsets[i + 1] <= bytes.length
+    if (!isWhole) throw new KernelFault(Fault.BAD_JOB)
     if (order !== Order.INT96) return keyAt(offsets[i], offsets[i + 1])
     const [day, ofDay] = [0, 8].map(at => keyAt(offsets[i] + at, offsets[i] + at + 8) as bigint)
     return (day - JULIAN_EPOCH) * NANOSECONDS_PER_DAY + ofDay

@@ -54,6 +54,7 @@ void check_job(const EncodeJob& job) {
   PageEnd last;
   for (const PageEnd& end : job.page_ends) {
     require(end.levels >= last.levels && end.values >= last.values, Fault::kBadJob);
+    require(end.levels - last.levels <= INT32_MAX, Fault::kBadJob);
     last = end;
   }
   require(last.values == job.written_count() && are_values_sound(job), Fault::kBadJob);

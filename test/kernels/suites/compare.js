@@ -108,4 +108,17 @@ export function compare(backend) {
     const { job } = buildCase(seeded(), randomColumn(seeded(), { type: 'INT32', rowCount: 3 }))
     return expectFault(backend, { ...job, predicate: predicateOf(KINDS.at(-1), [], false, false) }, 'BAD_JOB')
   })
+
+  test.each([
+    ['end past their bytes', 'BYTES', [0, 8, 17]],
+    ['start before their bytes', 'DECIMAL', [-1, 8, 16]],
+    ['fall', 'DECIMAL', [0, 9, 8]],
+    ['lack an offset', 'BYTES', [0, 8]],
+    ['are too short for numbers', 'SIGNED', [0, 12, 16]],
+  ])('cuts that %s are a bad job', (_, order, offsets) => {
+    const { job } = buildCase(seeded(), randomColumn(seeded(), { type: 'INT64', rowCount: 3 }))
+    const cuts = { count: 2, bytes: new Uint8Array(16), offsets: Int32Array.from(offsets) }
+    const predicate = { order: Order[order], bitWidth: 64, cuts, startsInside: false, matchesNaN: false }
+    return expectFault(backend, { ...job, predicate }, 'BAD_JOB')
+  })
 }

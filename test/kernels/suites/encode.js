@@ -6,27 +6,16 @@ import { encodeJob, inStreaks, KINDS, littleEndian, randomEncodeCase } from '../
 import { range, times } from '../../support/random.js'
 import { forAll, seeded } from '../checks.js'
 import { encodeFault, expectAsReference, expectDecodesTo } from '../encode-checks.js'
-import { AWKWARD_LENGTHS } from '../shapes.js'
+import { AWKWARD_LENGTHS, anyEncodeShape } from '../shapes.js'
 
 const PAIRINGS = Object.entries(KINDS).flatMap(([name, { encodings }]) => encodings.map(encoding => [name, encoding]))
 const DICTIONARY = { encoding: Encoding.RLE_DICTIONARY }
-
-const anyShape = {
-  levelCount: fc.oneof(fc.nat(300), fc.constantFrom(0, ...AWKWARD_LENGTHS)),
-  nesting: fc.constantFrom('', '?', '?*?', '?????'),
-  nullShare: fc.constantFrom(0, 0.1, 0.9, 1),
-  maxStreak: fc.constantFrom(1, 10, 70),
-  distinctCount: fc.constantFrom(1, 2, 5, 17, 300),
-  style: fc.constantFrom('any', 'close', 'extreme'),
-  hasPicks: fc.boolean(),
-  maxPageLevels: fc.constantFrom(Infinity, 9, 400),
-}
 
 const integers = (count, width, step = 1n) => times(count, i => littleEndian(BigInt(i) * step, width))
 
 function exactBytes(load) {
   test.each(PAIRINGS)('%s as %s', (name, encoding) =>
-    forAll(16, { ...anyShape, bloomBlocks: fc.constantFrom(0, 1, 7) }, async (random, shape) => {
+    forAll(16, { ...anyEncodeShape, bloomBlocks: fc.constantFrom(0, 1, 7) }, async (random, shape) => {
       const fields = { encoding: Encoding[encoding], bloomBlocks: shape.bloomBlocks }
       if (random.chance(0.1)) fields.ordering = null
       const made = randomEncodeCase(random, KINDS[name], shape, fields)
@@ -111,7 +100,7 @@ function codecs(backend, load) {
 
   test('compressed chunks decode to their values', () =>
     eachCodec((encoder, codec) =>
-      forAll(50, { ...anyShape, pairing: fc.constantFrom(...PAIRINGS) }, async (random, shape) => {
+      forAll(50, { ...anyEncodeShape, pairing: fc.constantFrom(...PAIRINGS) }, async (random, shape) => {
         const [name, encoding] = shape.pairing
         const made = randomEncodeCase(random, KINDS[name], shape, { codec, encoding: Encoding[encoding] })
         expectDecodesTo(KINDS[name], made, await encoder.encode(made.job), shape.nesting)
@@ -165,6 +154,7 @@ function faults(load) {
     ['an offset past the bytes', withOffsets([0, 1, 3, 5])],
     ['half a page end', numbers({ pageEnds: Uint32Array.of(0, 3, 3) })],
     ['falling page ends', numbers({ pageEnds: Uint32Array.of(4, 4, 3, 3) })],
+    ['a page of 2^31 levels', numbers({ maxDefinition: 1, pageEnds: Uint32Array.of(2 ** 31, 3) })],
     ['pages of too many values', numbers({ pageEnds: Uint32Array.of(4, 4) })],
     ['pages of too few values', numbers({ pageEnds: Uint32Array.of(2, 2) })],
     ['too few levels', numbers({ maxDefinition: 1, definition: Uint8Array.of(1, 1) })],

@@ -1,5 +1,5 @@
 // Finds jobs that contradict themselves.
-import { Fault, KernelFault } from '../../backend/contract.js'
+import { Fault, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
 import type { EncodeJob } from '../../backend/encode-contract.js'
 import { PhysicalType } from '../../format/enums.js'
 import { Order, type Ordering } from '../../format/order.js'
@@ -38,6 +38,7 @@ export function checkJob(job: EncodeJob, width: number): void {
   const isSound =
     pageEnds.length % 2 === 0 &&
     pageEnds.every((end, word) => word < 2 || end >= pageEnds[word - 2]) &&
+    pageEnds.every((end, word) => word % 2 === 1 || end - (pageEnds[word - 2] ?? 0) <= MAX_OFFSET) &&
     valueCount === (picks?.length ?? values.count) &&
     areLevelsSound(job.repetition, job.maxRepetition) &&
     areLevelsSound(job.definition, job.maxDefinition) &&

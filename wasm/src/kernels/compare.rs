@@ -9,7 +9,12 @@ const NANOSECONDS_PER_DAY: i64 = 86_400_000_000_000;
 /// `width` is None for byte arrays.
 pub fn check_predicate(predicate: &Predicate, width: Option<usize>) -> Result {
     let Predicate { order, bit_width, cuts, .. } = *predicate;
-    let cuts_have = |size: usize| cuts.bytes.len() == cuts.count.saturating_mul(size);
+    require(cuts.count < cuts.offsets.len(), Fault::BadJob)?;
+    let mut shortest = usize::MAX;
+    for index in 0..cuts.count {
+        shortest = shortest.min(byte_array_at(&cuts, index)?.len());
+    }
+    let cuts_have = |size: usize| shortest >= size && cuts.bytes.len() == cuts.count.saturating_mul(size);
     let suits = match (order, width) {
         (Order::Signed | Order::Unsigned, Some(width @ (1 | 4 | 8))) => {
             cuts_have(8) && (1..=8 * width).contains(&bit_width)
@@ -19,7 +24,7 @@ pub fn check_predicate(predicate: &Predicate, width: Option<usize>) -> Result {
         (Order::Bytes | Order::Decimal, _) => width != Some(0),
         _ => false,
     };
-    require(suits && cuts.count < cuts.offsets.len(), Fault::BadJob)
+    require(suits, Fault::BadJob)
 }
 
 fn byte_array_at<'a>(values: &ValuesView<'a>, index: usize) -> Result<&'a [u8]> {

@@ -13,7 +13,7 @@ use super::statistics::{Bounds, BoundsFinder, NO_BOUNDS, build_bloom_filter};
 use super::try_collect;
 use crate::fault::{Fault, Result, require};
 use crate::kernels::crc32::crc32;
-use crate::kernels::job::{PhysicalType, encoding, from_word};
+use crate::kernels::job::{MAX_OFFSET, PhysicalType, Word, encoding, from_word};
 
 /// Their length in four bytes, then the hybrid encoding; nothing where the column has no such levels.
 fn encode_levels(levels: &Levels, page: Range<usize>, out: &mut Output) -> Result {
@@ -59,8 +59,10 @@ fn check_job(job: &EncodeJob, picks: &[u32]) -> Result {
     let [level_count, value_count] = ends.last().map_or([0, 0], |end| end.map(from_word));
     let are_sound =
         |levels: &Levels| levels.given.is_none_or(|given| given.len() == level_count && are_at_most(given, levels.max));
+    let page_end = |start, &[end, _]: &[Word; 2]| Some(from_word(end)).filter(|end| end - start <= MAX_OFFSET);
     let is_sound = rest.is_empty()
         && (0..2).all(|word| ends.is_sorted_by_key(|end| from_word(end[word])))
+        && ends.iter().try_fold(0, page_end).is_some()
         && value_count == picks.len()
         && are_sound(&job.repetition)
         && are_sound(&job.definition)

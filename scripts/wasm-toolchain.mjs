@@ -12,6 +12,7 @@ const tools = join(crate, '../.cache/tools')
 const TARGET = 'wasm32-unknown-unknown'
 const MIN_RUST_MINOR = 88
 const WASM_PACK_VERSION = '0.14.0'
+const CARGO_FUZZ_VERSION = '0.13.2'
 const CLANGS = ['clang-22', 'clang', '/opt/homebrew/opt/llvm/bin/clang', '/usr/local/opt/llvm/bin/clang']
 
 // One Huffman and one sequence decoder keep the module small. Unused compressors would only slow the build.
@@ -140,5 +141,9 @@ export function requireWasmPack(env) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  process.exitCode = run(rustEnvironment(), ...process.argv.slice(2)) ? 0 : 1
+  const [env, words] = [rustEnvironment(), process.argv.slice(2)]
+  if (words[1] === 'fuzz' && !outputOf(env, 'cargo', 'fuzz', '--version')) {
+    cargoInstall(env, 'cargo-fuzz', CARGO_FUZZ_VERSION, 'cargo-fuzz')
+  }
+  process.exitCode = run(env, ...words) ? 0 : 1
 }

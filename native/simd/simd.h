@@ -82,7 +82,8 @@ Routines detect();
 Routines choose();
 
 inline const Routines& active() {
-  static const Routines routines = choose();
+  // Not const, since the fuzz targets swap it.
+  static Routines routines = choose();
   return routines;
 }
 

@@ -32,6 +32,12 @@ fn take_storage(size: usize) -> Result<Vec<u8>> {
     Ok(storage)
 }
 
+/// Lets a fuzz target see every allocation of a job, whatever ran before it.
+#[cfg(fuzzing)]
+pub fn free_spares() {
+    SPARES.with_borrow_mut(Vec::clear);
+}
+
 #[derive(Default)]
 pub struct Buffer {
     storage: Vec<u8>,

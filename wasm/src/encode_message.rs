@@ -11,7 +11,7 @@ use crate::kernels::encode::chunk::encode_chunk;
 use crate::kernels::encode::job::{EncodeJob, Levels, Ordering, Values};
 use crate::kernels::job::{Order, PhysicalType, ValuesView};
 
-fn parse_job(request: &[u8]) -> Result<EncodeJob<'_>> {
+pub fn parse_job(request: &[u8]) -> Result<EncodeJob<'_>> {
     let mut reader = ByteReader::new(request, Fault::BadJob);
     let [physical_type, type_length, count, max_repetition, max_definition] = reader.words()?;
     let [encoding, dictionary_bytes, codec, level, bloom_blocks, order, bit_width] = reader.words()?;

@@ -19,7 +19,7 @@ pub struct Reply {
     pub outcome: Result<DecodedRun, KernelFault>,
 }
 
-fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
+pub fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
     let mut reader = ByteReader::new(request, Fault::BadJob);
     let [
         codec,

@@ -5,7 +5,7 @@ import { type Call, requestParts } from './request.js'
 
 const CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
 
-function requestOf(job: EncodeJob): Uint8Array[] {
+export function requestOf(job: EncodeJob): Uint8Array[] {
   const { values, picks, repetition, definition, ordering } = job
   const words = [
     job.physicalType,

@@ -41,7 +41,7 @@ function resultLimit(job: DecodeJob, bodies: Uint8Array[], jobBytes: number): nu
   return limit
 }
 
-function writeRequest(exports: Exports, job: DecodeJob, jobBytes: number): void {
+export function requestOf(job: DecodeJob, jobBytes: number): Uint8Array[] {
   const { dictionary, selection, predicate } = job
   const bodies = pageBodies(job)
   const words = [
@@ -74,7 +74,7 @@ function writeRequest(exports: Exports, job: DecodeJob, jobBytes: number): void 
     predicate?.cuts.bytes,
     predicate?.cuts.offsets,
   ]
-  writeParts(exports, [...requestParts(words, sections), ...bodies])
+  return [...requestParts(words, sections), ...bodies]
 }
 
 function readReply(memory: ArrayBuffer, address: number, levelCount: number): DecodedRun {
@@ -111,7 +111,7 @@ export function createKernels(
   return {
     decode: job =>
       withInstance(exports => {
-        writeRequest(exports, job, jobBytes)
+        writeParts(exports, requestOf(job, jobBytes))
         const address = exports.decode() >>> 0
         return readReply(exports.memory.buffer, address, job.nesting.length)
       }).catch(throwAsFault),

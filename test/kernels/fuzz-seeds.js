@@ -1,0 +1,124 @@
+// Writes the first inputs of the fuzz targets to the folder that is its argument: the jobs that arise from reading and
+// rewriting our own files, and from the generators of the kernel tests. scripts/fuzz.sh runs it.
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { brotliCompressSync, gzipSync } from 'node:zlib'
+import fc from 'fast-check'
+import { MAX_OFFSET, PAGE_WORDS, PageFlag } from '../../ts/backend/contract.ts'
+import { requestOf as encodeRequest } from '../../ts/backend/wasm/encoder.ts'
+import { requestOf as decodeRequest } from '../../ts/backend/wasm/kernels.ts'
+import { Codec, Encoding, PhysicalType } from '../../ts/format/enums.ts'
+import { Order } from '../../ts/format/order.ts'
+import { encodeParquet, readTable } from '../../ts/index.ts'
+import { referenceBackend } from '../../ts/reference/backend.ts'
+import { concat } from '../support/byte-writer.js'
+import { toValues } from '../support/columns.js'
+import { KINDS, randomEncodeCase } from '../support/encode-jobs.js'
+import { TYPED_ENCODINGS } from '../support/encodings.js'
+import { jobOf } from '../support/pages.js'
+import { Random, times } from '../support/random.js'
+import { anyColumn, anyEncodeShape, anyLayout, caseOf } from './shapes.js'
+
+const MAX_SEED_BYTES = 16_384
+const WRITTEN_CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
+
+const random = new Random(1)
+const seeds = { decode: [], encode: [] }
+const sample = (arbitraries, numRuns) => fc.sample(fc.record(arbitraries), { seed: random.bits(30), numRuns })
+
+function add(kind, parts) {
+  const fits = parts.reduce((size, part) => size + part.length, 0) <= MAX_SEED_BYTES
+  if (fits) seeds[kind].push(concat(parts))
+  return fits
+}
+
+/** A job that is too long loses its last pages. */
+function addDecodeJob(job) {
+  for (let count = job.pages.length / PAGE_WORDS; count > 0; count >>= 1) {
+    if (add('decode', decodeRequest({ ...job, pages: job.pages.subarray(0, count * PAGE_WORDS) }, MAX_OFFSET))) return
+  }
+}
+
+const addEncodeJob = job => add('encode', encodeRequest({ ...job, codec: random.pick(WRITTEN_CODECS) }))
+
+function listen(target, method, listener) {
+  const original = target[method]
+  target[method] = job => {
+    listener(job)
+    return original.call(target, job)
+  }
+}
+
+async function addFiles() {
+  listen(referenceBackend, 'decode', addDecodeJob)
+  listen(await referenceBackend.encoder(), 'encode', addEncodeJob)
+  const options = { backend: 'ts' }
+  for (const folder of ['test/fixtures', 'samples']) {
+    for (const name of readdirSync(folder).filter(name => name.endsWith('.parquet'))) {
+      const table = await readTable(join(folder, name), { ...options, limit: 200 })
+      await readTable(await encodeParquet(table, { ...options, pageBytes: 1024 }), options)
+    }
+  }
+}
+
+function predicateFor({ ordering: { order, bitWidth }, width = 2 }) {
+  const cutSize = { [Order.INT96]: 16, [Order.BYTES]: width, [Order.DECIMAL]: 3 }[order] ?? 8
+  const items = times(random.between(0, 4), () => random.bytes(cutSize))
+  const cuts = toValues({ physicalType: PhysicalType.BYTE_ARRAY }, items)
+  return { order, bitWidth, cuts, startsInside: random.chance(0.5), matchesNaN: random.chance(0.5) }
+}
+
+function generatedJobs(count, arbitraries) {
+  const thinning = { gapShare: fc.constantFrom(0, 0, 0.3), skipRows: fc.constantFrom(0, 0, 3, 70) }
+  return sample({ ...anyColumn, ...anyLayout, ...thinning, ...arbitraries }, count).map(shape => {
+    const share = random.pick([0.02, 0.5])
+    const thins = shape.gapShare === 0 && random.chance(0.4)
+    return caseOf(random, shape, thins ? { select: () => random.chance(share) } : {}).job
+  })
+}
+
+function addDecodeJobs() {
+  for (const job of generatedJobs(550)) addDecodeJob(job)
+  for (const kind of Object.values(KINDS).filter(kind => kind.ordering)) {
+    const pairs = TYPED_ENCODINGS.filter(([type]) => PhysicalType[type] === kind.physicalType)
+    const column = { typedEncoding: fc.constantFrom(...pairs), typeLength: fc.constant(kind.width) }
+    for (const job of generatedJobs(12, column)) addDecodeJob({ ...job, utf8: false, predicate: predicateFor(kind) })
+  }
+}
+
+function addEncodeJobs() {
+  for (const kind of Object.values(KINDS)) {
+    for (const encoding of kind.encodings) {
+      for (const shape of sample(anyEncodeShape, 8)) {
+        const fields = { encoding: Encoding[encoding], bloomBlocks: random.pick([0, 1, 7]) }
+        addEncodeJob(randomEncodeCase(random, kind, shape, fields).job)
+      }
+    }
+  }
+}
+
+/** These two codecs are outside the kernels, and only WebAssembly has code for them. */
+function addStreams() {
+  const compressors = [
+    [Codec.GZIP, gzipSync],
+    [Codec.BROTLI, brotliCompressSync],
+  ]
+  for (const content of times(10, () => random.pick(seeds.decode))) {
+    for (const [codec, compress] of compressors) {
+      const page = { levelCount: 0, body: compress(content), uncompressedSize: content.length }
+      addDecodeJob(jobOf(random, [{ ...page, encoding: Encoding.PLAIN, flags: PageFlag.COMPRESSED }], { codec }))
+    }
+  }
+}
+
+await addFiles()
+addDecodeJobs()
+addEncodeJobs()
+addStreams()
+for (const [kind, requests] of Object.entries(seeds)) {
+  const folder = join(process.argv[2], kind)
+  rmSync(folder, { recursive: true, force: true })
+  mkdirSync(folder, { recursive: true })
+  for (const [index, request] of requests.entries()) writeFileSync(join(folder, String(index)), request)
+  console.log(`${requests.length} seeds to ${kind}`)
+}

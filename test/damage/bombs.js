@@ -1,7 +1,7 @@
 // Small files that claim, or really expand to, far more than they store.
 import { Codec, Encoding, PageType } from '../../ts/format/enums.ts'
-import { ByteWriter, concat, lengthPrefixed } from '../support/byte-writer.js'
-import { buildFile, primitive, requiredPage, UTF8 } from '../support/files.js'
+import { ByteWriter, concat, lengthPrefixed, littleEndian32 } from '../support/byte-writer.js'
+import { buildFile, group, primitive, requiredPage, smallFile, UTF8 } from '../support/files.js'
 import { times } from '../support/random.js'
 
 /** Run lengths of levels, as `[count, level]`. */
@@ -96,4 +96,12 @@ export function sharedChunks(rowCount = 5000) {
   const fields = columns(1000, 'REQUIRED', 'INT32')
   const chunks = fields.map((_, index) => ({ pages: index === 0 ? pages : [], meta: { 7: 2n ** 30n, 9: 4n } }))
   return buildFile(fields, [{ rowCount, chunks }])
+}
+
+/** A large array with offsets of one byte. */
+export function crowdedVariant(count = 2 ** 22 + 1) {
+  const value = concat([[0x13], littleEndian32(count), new Uint8Array(count + 1)])
+  const parts = ['metadata', 'value'].map(name => primitive('REQUIRED', 'BYTE_ARRAY', name))
+  const pages = [Uint8Array.of(1, 0, 0), value].map(bytes => page(1, Encoding.PLAIN, lengthPrefixed(bytes)))
+  return smallFile([group('REQUIRED', 'v', parts, { 10: { 16: {} } })], 1, ...pages)
 }

@@ -49,8 +49,15 @@ const CASES = [
   ['a long entry for Arrow', bombs.longEntries({ rowCount: 50_000 }), 'toArrowIPC', DECODED, SMALL],
   ['long entries in many columns', mixed, 'table', DECODED, SMALL],
   ['growing prefixes', bombs.growingPrefixes(12_000), 'table', DECODED, SMALL],
-  ['growing prefixes, filtered', bombs.growingPrefixes(12_000), 'table', 0, { ...SMALL, filter: { c0: 'y' } }],
+  [
+    'growing prefixes, filtered',
+    bombs.growingPrefixes(12_000),
+    'table',
+    300,
+    { ...SMALL, filter: { c0: { $lte: 'x'.repeat(3000) } } },
+  ],
   ['growing prefixes, streamed', bombs.growingPrefixes(2000), 'batches', 2000, SMALL],
+  ['a Variant of millions of elements', bombs.crowdedVariant(), 'readRows', 'LIMIT_EXCEEDED'],
   ['a decimal of thousands of bytes', longDecimal, 'readRows', 'OUT_OF_RANGE'],
   ['more than the cap, streamed', bombs.allNull(600, 1000, 'FIXED_LEN_BYTE_ARRAY', { 2: 1000 }), 'batches', 6e5, SMALL],
 ]

@@ -19,6 +19,8 @@ export class Column<T = unknown> implements Iterable<T> {
   readonly length: number = 0
   readonly nullCount: number = 0
   readonly #options: TableOptions
+  /** Whether one value can be far larger than its bytes. */
+  readonly #hasParts: boolean
   readonly #starts: number[] = []
 
   /** @internal */
@@ -26,6 +28,7 @@ export class Column<T = unknown> implements Iterable<T> {
     this.field = field
     this.chunks = chunks
     this.#options = options
+    this.#hasParts = !isPrimitive(field) || options.geometry === 'geojson'
     for (const chunk of chunks) {
       this.#starts.push(this.length)
       this.length += chunk.length
@@ -41,7 +44,7 @@ export class Column<T = unknown> implements Iterable<T> {
     if (!Number.isInteger(row) || row < 0 || row >= this.length) {
       throw invalidArgument('the row', `a whole number below ${this.length}`, row)
     }
-    return this.readBlock(row, this.#fitBlock(row, row + 1))[0]
+    return this.readBlock(row, this.#hasParts ? this.#fitBlock(row, row + 1) : row + 1)[0]
   }
 
   toArray(): T[] {

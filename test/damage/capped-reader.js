@@ -32,16 +32,13 @@ function isCapped() {
 }
 
 const [casesPath, backend] = process.argv.slice(2)
-const [outcomes, milliseconds] = [{}, {}]
+const outcomes = {}
 for (const { name, path, way, options } of JSON.parse(readFileSync(casesPath, 'utf8'))) {
-  const before = process.cpuUsage()
   outcomes[name] = await WAYS[way](path, { ...options, backend }).catch(error => {
     if (!(error instanceof ParquetError)) throw error
     return [error.code, ...(error.reason.match(/(?<=limits\.)\w+/) ?? [])].join(' ')
   })
-  const { user, system } = process.cpuUsage(before)
-  milliseconds[name] = Math.round((user + system) / 1000)
   globalThis.gc()
 }
 const peakBytes = process.resourceUsage().maxRSS * 1024
-console.log(JSON.stringify({ outcomes, milliseconds, peakBytes, isCapped: isCapped() }))
+console.log(JSON.stringify({ outcomes, peakBytes, isCapped: isCapped() }))

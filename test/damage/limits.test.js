@@ -13,6 +13,7 @@ const SMALL = { limits: { decodedBytes: 2 ** 23 } }
 const [DECODED, PAGE] = ['LIMIT_EXCEEDED decodedBytes', 'LIMIT_EXCEEDED pageBytes']
 
 const mixed = bombs.longEntries({ columnCount: 400, rowCount: 100, fallsBack: true })
+const wideDecimals = bombs.allNull(1, 3, 'FIXED_LEN_BYTE_ARRAY', { 2: 2 ** 30, 6: 5, 7: 0, 8: 9 })
 const longDecimal = smallFile(
   [primitive('REQUIRED', 'BYTE_ARRAY', 'd', { 6: 5, 7: 0, 8: 9 })],
   1,
@@ -36,6 +37,7 @@ const CASES = [
   ['a huge ZSTD window', bombs.hugeWindow(), 'table', 3],
   ['a page of billions of nulls', bombs.allNull(1, 2e9), 'batches', PAGE],
   ['nulls of a huge width', bombs.allNull(1, 3, 'FIXED_LEN_BYTE_ARRAY', { 2: 2 ** 30 }), 'rows', PAGE],
+  ['decimals of a huge width, filtered', wideDecimals, 'table', PAGE, { filter: { c0: 1 } }],
   ['a list of billions', bombs.longLists(1, 1, 2e9), 'rows', PAGE],
   ['a long list', bombs.longLists(1, 2, 1001), 'table', 'LIMIT_EXCEEDED listLength', { limits: { listLength: 1000 } }],
   ['lists at the limit', bombs.longLists(1, 2, 1000), 'table', 2, { limits: { listLength: 1000 } }],
@@ -80,7 +82,6 @@ test.each(BACKENDS)(
     const [command, ...args] = isLinux ? ['sh', ...capped] : node
     const { stdout } = await promisify(execFile)(command, args, { timeout: 170_000 })
     const { outcomes, peakBytes, isCapped } = JSON.parse(stdout)
-    if (process.env.MARQUETRY_VERBOSE) console.log(backend, stdout)
     expect(outcomes).toEqual(Object.fromEntries(CASES.map(([name, , , expected]) => [name, expected])))
     expect(peakBytes).toBeLessThan(CAP_BYTES)
     expect(isCapped).toBe(isLinux)

@@ -68,12 +68,15 @@ export function predicateOf(test: Test): Predicate {
   return predicate
 }
 
+/** A schema can claim any width for a decimal, and each key would be padded to it. */
+const MAX_HASHED_WIDTH = 64
+
 /** Every way in which a value with this key may be stored, or undefined if they cannot be listed. */
 function storedForms(field: PrimitiveField, key: Key): Uint8Array[] | undefined {
   const { order, bitWidth } = orderingOf(field)
   const width = byteWidthOf(field)
   if (typeof key === 'object') return [key]
-  if (width === undefined || order === Order.INT96) return undefined
+  if (width === undefined || width > MAX_HASHED_WIDTH || order === Order.INT96) return undefined
   if (typeof key === 'number') {
     const toItems = (value: number): ArrayBufferView =>
       bitWidth === 16 ? Uint16Array.of(numberToHalf(value)) : (bitWidth === 32 ? Float32Array : Float64Array).of(value)

@@ -10,7 +10,7 @@ export const isStrict = (limits: Limits): boolean => limits.decodedBytes < DEFAU
 /** Throws the error that has the rows asked for again in halves. */
 export function checkBatchBytes(limits: Limits, byteLength: number): void {
   if (byteLength <= limits.decodedBytes) return
-  const what = `The pages or values of one row take ${Math.ceil(byteLength)} bytes`
+  const what = `The pages or values that a row needs take ${Math.ceil(byteLength)} bytes`
   throw new TooLargeError('LIMIT_EXCEEDED', overLimit(limits, 'decodedBytes', what, 'Read fewer columns. '))
 }
 

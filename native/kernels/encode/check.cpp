@@ -17,7 +17,8 @@ bool are_values_sound(const EncodeJob& job) {
   const auto& [count, bytes, offsets] = job.values;
   if (job.physical_type > PhysicalType::kFixedLenByteArray || count > UINT32_MAX) return false;
   if (!job.has_byte_arrays()) {
-    if (!offsets.empty() || job.width() > INT32_MAX || count * job.width() > bytes.size()) return false;
+    const size_t width = job.width();
+    if (!offsets.empty() || width == 0 || width > INT32_MAX || count * width > bytes.size()) return false;
     return job.physical_type != PhysicalType::kBoolean || are_below(bytes.first(count), 2);
   }
   if (offsets.size() <= count || offsets[0] < 0) return false;

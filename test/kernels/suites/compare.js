@@ -109,6 +109,20 @@ export function compare(backend) {
     return expectFault(backend, { ...job, predicate: predicateOf(KINDS.at(-1), [], false, false) }, 'BAD_JOB')
   })
 
+  test.each([0, 64])('a predicate on %i bits of an INT32 is a bad job', bitWidth => {
+    const { job } = buildCase(seeded(), randomColumn(seeded(), { type: 'INT32', rowCount: 3 }))
+    const predicate = predicateOf(integers('INT32', 'SIGNED', bitWidth), [], false, false)
+    return expectFault(backend, { ...job, predicate }, 'BAD_JOB')
+  })
+
+  test('a dictionary whose offsets fall is a bad job', () => {
+    const column = randomColumn(seeded(), { type: 'BYTE_ARRAY', rowCount: 3, entryCount: 2 })
+    const { job } = buildCase(seeded(), column, { encoding: Encoding.RLE_DICTIONARY, sharedDictionary: true })
+    const dictionary = { count: 2, bytes: new Uint8Array(8), offsets: Int32Array.of(0, 99, 8) }
+    const predicate = predicateOf(byteArrays('BYTE_ARRAY', 'DECIMAL'), [], false, false)
+    return expectFault(backend, { ...job, dictionary, predicate }, 'BAD_JOB')
+  })
+
   test.each([
     ['end past their bytes', 'BYTES', [0, 8, 17]],
     ['start before their bytes', 'DECIMAL', [-1, 8, 16]],

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Codec, Encoding, nameOf } from '../../../ts/format/enums.ts'
+import { Codec, Encoding, nameOf, PhysicalType } from '../../../ts/format/enums.ts'
 import { concat } from '../../support/byte-writer.js'
 import { encodeJob, inStreaks, KINDS, littleEndian, randomEncodeCase } from '../../support/encode-jobs.js'
 import { range, times } from '../../support/random.js'
@@ -132,6 +132,8 @@ function faults(load) {
   const words = ['a', 'bc', 'a'].map(word => new TextEncoder().encode(word))
   const text = fields => encodeJob(KINDS.binary, words, fields)
   const numbers = fields => encodeJob(KINDS.int32, integers(3, 4), fields)
+  const noItems = typeLength =>
+    encodeJob(KINDS.int32, [], { physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY, typeLength, ordering: null })
   const withOffsets = offsets => text({ values: { ...text().values, offsets: offsets && Int32Array.from(offsets) } })
 
   test.each([
@@ -165,6 +167,8 @@ function faults(load) {
     ['an order for wider integers', numbers({ ordering: KINDS.int64.ordering })],
     ['an order for wider floats', numbers({ ordering: KINDS.double.ordering })],
     ['a numeric order for byte arrays', text({ ordering: KINDS.int32.ordering })],
+    ['items of no bytes', noItems(0)],
+    ['items of 2^31 bytes', noItems(2 ** 31)],
     ['an unknown type', numbers({ physicalType: 8 })],
     ['a codec that it lacks', numbers({ codec: Codec.LZO })],
   ])('refuses %s', async (_, job) => expect(await encodeFault(await load(), job)).toBe('BAD_JOB'))

@@ -9,7 +9,7 @@ const MAX_LEVEL = 255
 
 function areValuesSound({ values: { count, bytes, offsets }, physicalType }: EncodeJob, width: number): boolean {
   if (physicalType === PhysicalType.BOOLEAN && bytes.subarray(0, count).some(byte => byte > 1)) return false
-  if (width !== VARIABLE) return !offsets && count * width <= bytes.length
+  if (width !== VARIABLE) return !offsets && width > 0 && width <= MAX_OFFSET && count * width <= bytes.length
   if (!offsets || offsets.length <= count || offsets[count] > bytes.length) return false
   return offsets.subarray(0, count + 1).every((offset, i) => offset >= (i === 0 ? 0 : offsets[i - 1]))
 }

@@ -2,7 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::fault::{Fault, Result, require};
-use crate::kernels::job::{Order, PhysicalType, ValuesView, from_word};
+use crate::kernels::job::{MAX_OFFSET, Order, PhysicalType, ValuesView, from_word};
 
 /// Values that all lie within their bytes.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl<'a> Values<'a> {
             PhysicalType::ByteArray => None,
         };
         let is_sound = match width {
-            Some(width) => width > 0 && count <= bytes.len() / width,
+            Some(width) => (1..=MAX_OFFSET).contains(&width) && count <= bytes.len() / width,
             None => offsets.get(..=count).is_some_and(|offsets| {
                 offsets.is_sorted_by_key(|&offset| from_word(offset)) && from_word(offsets[count]) <= bytes.len()
             }),

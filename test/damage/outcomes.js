@@ -17,8 +17,8 @@ const digest = value =>
     .digest('hex')
 
 const READS = {
-  // First, as it counts the bytes of the indexes that no earlier read has left in the cache.
-  explain: (file, filter) => file.explain({ filter }),
+  // How requests are merged depends on timing, and so do their bytes.
+  explain: async (file, filter) => ({ ...(await file.explain({ filter })), indexBytes: undefined }),
   async table(file) {
     const table = await file.read({ geometry: 'geojson' })
     return [digest(table.toRows()), digest(await table.toArrowIPC())]

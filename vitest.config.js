@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
-    exclude: ['test/faults/soak/**', 'test/interop/**', 'test/package/install/**'],
+    exclude: ['test/faults/soak/**', 'test/interop/**', 'test/scale/**', 'test/package/install/**'],
     // The default leaves one core idle, which is half of a small machine.
     maxWorkers: '100%',
     testTimeout: 60_000,

@@ -14,13 +14,15 @@ import { parseOptions } from './options.js'
 import { preparePolars, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
 import { report } from './report.js'
-import { type ChromiumResults, checksumFailures, type Results, summarise } from './results.js'
+import { type ChromiumResults, checksumFailures, type Results, summarise, type Usage } from './results.js'
 
 const RESULTS_FILE = inBench('../.cache/bench-results.json')
 /** Not in the temporary folder, which may be memory. */
 const WRITTEN_FILE = inBench('../.cache/bench-written.parquet')
 const STREAMED_ROWS = 50_000_000
 const FILE_COUNTS = [2_700, 27_000]
+/** Each is also run at a tenth of the size. */
+const LARGE_SIZES = { columns: 20_000, 'row groups': 10_000, 'rows in a row group': 50_000_000, MiB: 4200 }
 
 const { jobs, engines, dataFolder, seconds, checkedRows, writesDocs } = parseOptions()
 const backends = engines.filter(isOurs)
@@ -31,6 +33,7 @@ const results: Results = {
   batches: [],
   streams: [],
   manyFiles: [],
+  scale: [],
   stalls: [],
   kernels: {},
   failures: [],
@@ -91,6 +94,15 @@ function runManyFiles(fileCount: number): void {
   })
 }
 
+function runScale(kind: string, size: number): void {
+  const request = { backend: 'native', path: WRITTEN_FILE, kind, size }
+  attempt<Usage>(`writing ${size} ${kind}`, 'probe.mjs', { ...request, probe: 'writeLarge' }, write => {
+    attempt<Usage>(`reading ${size} ${kind}`, 'probe.mjs', { ...request, probe: 'batches' }, read => {
+      results.scale.push({ kind, size, write, read })
+    })
+  })
+}
+
 function runStall(job: string): void {
   const request = { ...requestFor(jobNamed(job)), probe: 'stall', backend: 'native' }
   attempt<Omit<Results['stalls'][number], 'job'>>(`stalls in ${job}`, 'probe.mjs', request, stall => {
@@ -135,6 +147,9 @@ mkdirSync(dirname(RESULTS_FILE), { recursive: true })
 JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
 if (jobs.includes('batches')) backends.forEach(runBatches)
 if (jobs.includes('stream') && engines.includes('native')) runStream('native')
+if (jobs.includes('scale') && engines.includes('native')) {
+  for (const [kind, size] of Object.entries(LARGE_SIZES)) for (const part of [size / 10, size]) runScale(kind, part)
+}
 rmSync(WRITTEN_FILE, { force: true })
 if (jobs.includes('many-files') && engines.includes('native')) FILE_COUNTS.forEach(runManyFiles)
 if (jobs.includes('stalls') && engines.includes('native')) CORE_JOBS.forEach(runStall)

@@ -4,7 +4,16 @@ import { ENGINES, type EngineName } from './engines/index.js'
 import { CORE_JOBS, JOBS } from './jobs.js'
 import { inBench } from './processes.js'
 
-const JOB_NAMES = [...JOBS.map(job => job.name), 'batches', 'stream', 'many-files', 'stalls', 'kernels', 'chromium']
+const JOB_NAMES = [
+  ...JOBS.map(job => job.name),
+  'batches',
+  'stream',
+  'many-files',
+  'scale',
+  'stalls',
+  'kernels',
+  'chromium',
+]
 
 const USAGE = `npm run bench -- [options]
 

@@ -2,13 +2,14 @@
 // Measures what a read or a write does to its process. Plain JavaScript, since tsx's own thread and memory would count too.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { LARGE_FILES } from '../test/support/large-files.js'
 import { peakResidentMB } from './memory.mjs'
 
 /** @type {typeof import('../ts/index.js')} */
 const { createWriter, encodeParquet, openDataset, openParquet, readMetadata, readTable } = await import(
   new URL('../dist/node/index.js', import.meta.url).href
 )
-const { probe, backend, path, job, rowCount: streamedRows, fileCount } = JSON.parse(process.argv[2])
+const { probe, backend, path, job, rowCount: streamedRows, fileCount, kind, size } = JSON.parse(process.argv[2])
 
 const READS = 10
 const FILES_PER_FOLDER = 100
@@ -54,12 +55,18 @@ async function longestStall() {
 /** @type {Record<string, () => Promise<unknown>>} */
 const probes = {
   async batches() {
+    const start = performance.now()
     const file = await openParquet(path, { backend })
     let rowCount = 0
     for await (const batch of file.batches()) rowCount += batch.numRows
     if (rowCount !== file.numRows) throw new Error(`batches() gave ${rowCount} of ${file.numRows} rows.`)
     await file.close()
-    return { peakMB: peakResidentMB() }
+    return { ms: performance.now() - start, peakMB: peakResidentMB() }
+  },
+  async writeLarge() {
+    const start = performance.now()
+    await LARGE_FILES[/** @type {keyof typeof LARGE_FILES} */ (kind)].write({ createWriter }, path, size)
+    return { ms: performance.now() - start, peakMB: peakResidentMB() }
   },
   async stream() {
     const start = performance.now()

@@ -113,6 +113,10 @@ export function report(results: Results): string {
   const manyFiles = results.manyFiles.map(({ fileCount, medianMs, peakMB }) =>
     [fileCount, medianMs, (1000 * medianMs) / fileCount, peakMB].map(figure),
   )
+  const scale = results.scale.map(({ kind, size, write, read }) => [
+    `${figure(size)} ${kind}`,
+    ...[write.ms, write.peakMB, read.ms, read.peakMB].map(figure),
+  ])
   const stalls = results.stalls.map(stall => [stall.job, figure(stall.firstReadMs), figure(stall.laterReadsMs)])
   return [
     results.machine,
@@ -127,6 +131,11 @@ export function report(results: Results): string {
     ...section(
       'Opening and filtering a folder, with 256 descriptors',
       table(['Files', 'Median ms', 'Microseconds a file', 'Peak resident MB'], manyFiles),
+    ),
+    ...section(
+      'Ten times the size',
+      table(['File', 'Write, ms', 'Peak MB', '`batches()`, ms', 'Peak MB'], scale),
+      'Native, once, in a new process.',
     ),
     ...section('`batches()` through events-all', table(['Back end', 'Peak resident MB'], batches)),
     ...section(

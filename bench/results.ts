@@ -14,6 +14,11 @@ export interface ChromiumResults {
   jobs: Record<string, JobTimes>
 }
 
+export interface Usage {
+  ms: number
+  peakMB: number
+}
+
 export interface Results {
   machine: string
   jobs: Record<string, JobCells>
@@ -21,6 +26,7 @@ export interface Results {
   batches: { backend: string; peakMB: number }[]
   streams: { backend: string; rowCount: number; seconds: number; fileBytes: number; peakMB: number }[]
   manyFiles: { fileCount: number; medianMs: number; peakMB: number }[]
+  scale: { kind: string; size: number; write: Usage; read: Usage }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]
   kernels: Record<string, KernelCell[]>
   /** Processes that failed, and checksums that differ. */

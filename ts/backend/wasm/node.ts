@@ -5,6 +5,7 @@ import type { Backend } from '../contract.js'
 import { createEncoder } from './encoder.js'
 import { CODECS, createKernels } from './kernels.js'
 import { encoderOnFirstUse } from './load-encoder.js'
+import { withAnyPageSize } from './oversize.js'
 import { createCall } from './request.js'
 
 const MAX_SPARE_COUNT = 64
@@ -45,7 +46,7 @@ export async function loadWasm(location: URL, encoderLocation = new URL('encode.
     name: 'wasm',
     codecs: CODECS,
     threads: 1,
-    decode: async job => inTurn(() => kernels.decode(job)),
+    decode: withAnyPageSize(async job => inTurn(() => kernels.decode(job))),
     encoder: encoderOnFirstUse(async () => {
       const call = createCall(await compile(encoderLocation, 'encode.wasm'), 'encode')
       return createEncoder(async parts => inTurn(() => call(parts)))

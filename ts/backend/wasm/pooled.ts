@@ -5,6 +5,7 @@ import { inTurn } from '../../turns.js'
 import { type Backend, type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 import { CODECS } from './kernels.js'
 import { encoderOnFirstUse } from './load-encoder.js'
+import { withAnyPageSize } from './oversize.js'
 import { WorkerPool } from './pool.js'
 import { type Call, type CallName, totalLength } from './request.js'
 import { runTask, type Task, type TaskResult } from './tasks.js'
@@ -88,7 +89,7 @@ export function pooledBackend(module: WebAssembly.Module, compileEncoder: () => 
     name: 'wasm',
     codecs: CODECS,
     threads,
-    decode: job => decode(module, job) as Promise<DecodedRun>,
+    decode: withAnyPageSize(job => decode(module, job) as Promise<DecodedRun>),
     encoder: encoderOnFirstUse(async () => {
       const [{ createEncoder }, encodeModule] = await Promise.all([import('./encoder.js'), compileEncoder()])
       return createEncoder(pooledCall(encodeModule, 'encode'))

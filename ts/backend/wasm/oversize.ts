@@ -1,0 +1,20 @@
+import { lazy } from '../../lazy.js'
+import { type Backend, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
+
+/** A module has 4 GiB for a page and a dictionary as they are stored, decompressed and decoded. */
+const MAX_PART_BYTES = 2 ** 29
+
+const loadReference = lazy(() => import('../../reference/backend.js'))
+
+function isOversize({ pages, dictionary }: DecodeJob): boolean {
+  for (let at = PageField.UNCOMPRESSED_SIZE; at < pages.length; at += PAGE_WORDS) {
+    if (pages[at] > MAX_PART_BYTES) return true
+  }
+  return !!dictionary && dictionary.bytes.length > MAX_PART_BYTES
+}
+
+/** Asking for fewer rows makes no page smaller, so the reference kernels take those that 32 bits cannot address. */
+export function withAnyPageSize(decode: Backend['decode']): Backend['decode'] {
+  return job =>
+    isOversize(job) ? loadReference().then(({ referenceBackend }) => referenceBackend.decode(job)) : decode(job)
+}

@@ -49,7 +49,7 @@ export function chart(results: Results): string | undefined {
   let y = PLOT.top
   for (const { name, peers, jobs, ratios, geometricMean } of summaries) {
     y += HEADING_HEIGHT
-    const rival = peers.length > 1 ? `the faster of ${peers.join(' and ')}` : peers[0]
+    const rival = peers.length > 1 ? `the fastest of ${peers.join(', ')}` : peers[0]
     const heading = `${name}, against ${rival}: geometric mean ${geometricMean.toFixed(2)}×`
     shapes.push(text(MARGIN, y - 8, heading, 'class="strong"'))
     const span = `y1="${y}" y2="${y + jobs.length * ROW_HEIGHT}"`

@@ -1,5 +1,5 @@
 // What is measured, and which comparisons are drawn from it.
-import type { EngineName } from './engines/index.js'
+import type { EngineName, NodeEngine } from './engines/index.js'
 
 /** An engine takes part in a job if it has an operation for the job's kind. */
 export type ReadKind = 'columns' | 'objects' | 'lookup' | 'take' | 'cursor'
@@ -11,6 +11,8 @@ export interface Job {
   kind: ReadKind | 'write'
   /** In the folder that make.py fills. */
   file: string
+  /** Who makes the file, if make.py does not. */
+  writer?: { engine: NodeEngine; codec: WriteCodec }
   /** The file is a folder of files. */
   isFolder?: boolean
   columns?: string[]
@@ -20,9 +22,33 @@ export interface Job {
   rowCount?: number
   /** For a write of the file's table. */
   codec?: WriteCodec
+  /** The process is held to one core, and so every engine to one thread. */
+  isOnOneCore?: boolean
+  /** The only engines that take part. */
+  among?: EngineName[]
   /** Engines that are left out, each with the reason. */
   without?: Partial<Record<EngineName, string>>
 }
+
+const ENGINES_OF_NATIVE_CODE: EngineName[] = ['native', 'polars', 'duckdb', 'pyarrow']
+
+/** Other kinds of files, so that tuning does not favour those of pyarrow's defaults. */
+const OTHER_KINDS: Omit<Job, 'kind'>[] = [
+  { name: 'by-duckdb', file: 'by-duckdb.parquet', writer: { engine: 'duckdb', codec: 'snappy' } },
+  { name: 'by-polars', file: 'by-polars.parquet', writer: { engine: 'polars', codec: 'zstd' } },
+  { name: 'one-group', file: 'one-group.parquet' },
+  { name: 'tiny-pages', file: 'tiny-pages.parquet' },
+  { name: 'long-strings', file: 'long-strings.parquet' },
+  { name: 'mostly-null', file: 'mostly-null.parquet' },
+  { name: 'delta', file: 'delta.parquet' },
+  { name: 'orders-gzip', file: 'orders.gzip.parquet' },
+]
+
+const ON_ONE_CORE: Omit<Job, 'kind'>[] = [
+  { name: 'one-core-snappy', file: 'orders.snappy.parquet', isOnOneCore: true },
+  { name: 'one-core-zstd', file: 'orders.zstd.parquet', isOnOneCore: true },
+  { name: 'one-core-events', file: 'events.snappy.parquet', columns: ['duration_ms'], isOnOneCore: true },
+]
 
 export const JOBS: Job[] = [
   { name: 'orders-snappy', kind: 'columns', file: 'orders.snappy.parquet' },
@@ -67,6 +93,8 @@ export const JOBS: Job[] = [
     file: 'events.snappy.parquet',
     equals: { column: 'event_id', value: 3_333_333 },
   },
+  ...[...OTHER_KINDS, ...ON_ONE_CORE].map((job): Job => ({ ...job, kind: 'columns', among: ENGINES_OF_NATIVE_CODE })),
+  { name: '10kB', kind: 'objects', file: '10kB.parquet', among: ['native', 'wasm', 'ts', 'hyparquet'] },
   { name: 'take-1', kind: 'take', file: 'events.snappy.parquet', rowCount: 1 },
   { name: 'take-100', kind: 'take', file: 'events.snappy.parquet', rowCount: 100 },
   { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
@@ -81,15 +109,22 @@ export const JOBS: Job[] = [
   },
 ]
 
+const namesOf = (jobs: { name: string }[]): string[] => jobs.map(job => job.name)
+
 export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
 
-const LOOKUP_JOBS = JOBS.filter(job => job.kind === 'lookup').map(job => job.name)
+/** Those that every engine can do, in a page too. */
+export const PORTABLE_JOBS = [...CORE_JOBS, 'wide-one']
 
-const WRITE_JOBS = JOBS.filter(job => job.kind === 'write').map(job => job.name)
+/** Names for several jobs at once. */
+export const JOB_GROUPS = {
+  core: CORE_JOBS,
+  reads: [...PORTABLE_JOBS, 'events-all', 'small-files', ...namesOf(JOBS.filter(job => job.kind === 'lookup'))],
+  kinds: namesOf(OTHER_KINDS),
+  'one-core': namesOf(ON_ONE_CORE),
+  writes: namesOf(JOBS.filter(job => job.kind === 'write')),
+}
 
-const WASM_JOBS = CORE_JOBS.filter(job => job !== 'orders-plain')
-
-export const CHROMIUM_JOBS = [...CORE_JOBS, 'wide-one']
 export const CHROMIUM_ENGINES = ['wasm', 'ts', 'parquet-wasm', 'hyparquet'] as const
 export type ChromiumEngine = (typeof CHROMIUM_ENGINES)[number]
 
@@ -101,18 +136,21 @@ export interface Summary {
   inChromium?: boolean
 }
 
+const NATIVE_PEERS: EngineName[] = ['polars', 'duckdb', 'pyarrow']
+const PORTABLE_PEERS: EngineName[] = ['parquet-wasm', 'hyparquet']
+
 export const SUMMARIES: Record<string, Summary> = {
-  'Native reads': { ours: 'native', peers: ['polars', 'duckdb'], jobs: CORE_JOBS },
-  'Native lookups': { ours: 'native', peers: ['polars', 'duckdb'], jobs: LOOKUP_JOBS },
-  'Native small files': { ours: 'native', peers: ['polars', 'duckdb'], jobs: ['small-files'] },
-  'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: WRITE_JOBS },
-  'Native row objects': { ours: 'native', peers: ['hyparquet', 'parquet-wasm'], jobs: ['orders-objects'] },
+  'Native reads and lookups': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS.reads },
+  'Other kinds of files': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS.kinds },
+  'On one core': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS['one-core'] },
+  'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: JOB_GROUPS.writes },
+  'Native row objects': { ours: 'native', peers: PORTABLE_PEERS, jobs: ['orders-objects'] },
   'The hyparquet drop-in': { ours: 'marquetry/hyparquet', peers: ['hyparquet'], jobs: ['orders-objects'] },
   'parquetjs cursor': { ours: 'marquetry/parquetjs', peers: ['dsnp-parquetjs'], jobs: ['orders-cursor'] },
-  'WASM reads in Node': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS },
-  'WASM reads in Chromium': { ours: 'wasm', peers: ['parquet-wasm', 'hyparquet'], jobs: WASM_JOBS, inChromium: true },
-  'Pure TypeScript reads in Chromium': { ours: 'ts', peers: ['hyparquet'], jobs: CHROMIUM_JOBS, inChromium: true },
-  'Pure TypeScript reads': { ours: 'ts', peers: ['hyparquet'], jobs: [...CORE_JOBS, 'wide-one'] },
+  'WASM reads in Node': { ours: 'wasm', peers: PORTABLE_PEERS, jobs: PORTABLE_JOBS },
+  'WASM reads in Chromium': { ours: 'wasm', peers: PORTABLE_PEERS, jobs: PORTABLE_JOBS, inChromium: true },
+  'Pure TypeScript reads': { ours: 'ts', peers: ['hyparquet'], jobs: PORTABLE_JOBS },
+  'Pure TypeScript reads in Chromium': { ours: 'ts', peers: ['hyparquet'], jobs: PORTABLE_JOBS, inChromium: true },
 }
 
 export function jobNamed(name: string): Job {

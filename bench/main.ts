@@ -8,10 +8,10 @@ import type { ChromiumRequest } from './browser.js'
 import type { Cell, CellRequest } from './cell.js'
 import { chart } from './chart.js'
 import { isOurs } from './engines/index.js'
-import { CHROMIUM_ENGINES, CHROMIUM_JOBS, CORE_JOBS, JOBS, type Job, jobNamed } from './jobs.js'
+import { CHROMIUM_ENGINES, CORE_JOBS, JOBS, type Job, jobNamed, PORTABLE_JOBS } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
 import { parseOptions } from './options.js'
-import { preparePolars, prepareTables } from './prepare.js'
+import { preparePolars, prepareRewrite, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
 import { report } from './report.js'
 import { type ChromiumResults, checksumFailures, type Results, summarise, type Usage } from './results.js'
@@ -19,6 +19,7 @@ import { type ChromiumResults, checksumFailures, type Results, summarise, type U
 const RESULTS_FILE = inBench('../.cache/bench-results.json')
 /** Not in the temporary folder, which may be memory. */
 const WRITTEN_FILE = inBench('../.cache/bench-written.parquet')
+const FIRST_READS = 15
 const STREAMED_ROWS = 50_000_000
 const FILE_COUNTS = [2_700, 27_000]
 /** Each is also run at a tenth of the size. */
@@ -32,6 +33,7 @@ const results: Results = {
   jobs: {},
   batches: [],
   streams: [],
+  firstReadMs: {},
   manyFiles: [],
   scale: [],
   stalls: [],
@@ -59,12 +61,31 @@ const requestFor = (job: Job): CellRequest => ({
 
 function runJob(job: Job): void {
   results.jobs[job.name] = {}
-  for (const engine of engines.filter(engine => !job.without?.[engine])) {
+  for (const engine of engines.filter(engine => !job.without?.[engine] && (job.among?.includes(engine) ?? true))) {
     const script = engine === 'pyarrow' ? 'pyarrow_cell.py' : 'cell.ts'
-    attempt<Cell | null>(`${job.name} on ${engine}`, script, { ...requestFor(job), engine }, cell => {
-      if (cell) results.jobs[job.name][engine] = cell
-    })
+    attempt<Cell | null>(
+      `${job.name} on ${engine}`,
+      script,
+      { ...requestFor(job), engine, isOnOneCore: job.isOnOneCore },
+      cell => {
+        if (cell) results.jobs[job.name][engine] = cell
+      },
+    )
   }
+}
+
+/** The engines take turns, so that a slow spell of the machine falls on all alike. */
+function runFirstReads(): void {
+  const job = jobNamed('10kB')
+  const times = new Map(engines.filter(engine => job.among?.includes(engine)).map(engine => [engine, [] as number[]]))
+  for (let round = 0; round < FIRST_READS; round++) {
+    for (const [engine, list] of times) {
+      attempt<{ ms: number }>(`first read on ${engine}`, 'first-read.mjs', { ...requestFor(job), engine }, ({ ms }) =>
+        list.push(ms),
+      )
+    }
+  }
+  for (const [engine, list] of times) results.firstReadMs[engine] = list.sort((a, b) => a - b)[list.length >> 1]
 }
 
 function runBatches(backend: string): void {
@@ -120,9 +141,9 @@ function runKernels(backend: string): void {
 }
 
 function runChromium(): void {
-  const named = CHROMIUM_JOBS.filter(job => jobs.includes(job))
+  const named = PORTABLE_JOBS.filter(job => jobs.includes(job))
   const request: ChromiumRequest = {
-    cells: (named.length > 0 ? named : CHROMIUM_JOBS).map(job => requestFor(jobNamed(job))),
+    cells: (named.length > 0 ? named : PORTABLE_JOBS).map(job => requestFor(jobNamed(job))),
     engines: CHROMIUM_ENGINES.filter(engine => engines.includes(engine)),
     dataFolder,
     kernelSeconds: seconds / 3,
@@ -144,7 +165,10 @@ prepareTables(dataFolder)
 if (engines.includes('polars')) preparePolars()
 mkdirSync(dirname(RESULTS_FILE), { recursive: true })
 
-JOBS.filter(job => jobs.includes(job.name)).forEach(runJob)
+const chosen = JOBS.filter(job => jobs.includes(job.name))
+for (const job of chosen) await prepareRewrite(dataFolder, job)
+chosen.forEach(runJob)
+if (jobs.includes('first-read')) runFirstReads()
 if (jobs.includes('batches')) backends.forEach(runBatches)
 if (jobs.includes('stream') && engines.includes('native')) runStream('native')
 if (jobs.includes('scale') && engines.includes('native')) {

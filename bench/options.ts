@@ -1,13 +1,14 @@
 import { resolve } from 'node:path'
 import { parseArgs } from 'node:util'
 import { ENGINES, type EngineName } from './engines/index.js'
-import { CORE_JOBS, JOBS } from './jobs.js'
+import { JOB_GROUPS, JOBS } from './jobs.js'
 import { inBench } from './processes.js'
 
 const JOB_NAMES = [
   ...JOBS.map(job => job.name),
   'batches',
   'stream',
+  'first-read',
   'many-files',
   'scale',
   'stalls',
@@ -18,7 +19,7 @@ const JOB_NAMES = [
 const USAGE = `npm run bench -- [options]
 
   --jobs A,B        ${JOB_NAMES.join(', ')},
-                    or core for ${CORE_JOBS.join(', ')}
+                    or a group: ${Object.keys(JOB_GROUPS).join(', ')}
                     chromium runs the kernels there, and the column jobs that are named, or else all that fit a page
   --engines A,B     ${ENGINES.join(', ')}
   --data DIR        where the tables are, or are to be made (.cache/bench-data)
@@ -61,7 +62,7 @@ function parseFlags() {
 
 export function parseOptions(): Options {
   const flags = parseFlags()
-  const jobs = flags.jobs?.split(',').flatMap(name => (name === 'core' ? CORE_JOBS : name))
+  const jobs = flags.jobs?.split(',').flatMap(name => JOB_GROUPS[name as keyof typeof JOB_GROUPS] ?? name)
   return {
     jobs: choose(jobs, JOB_NAMES),
     engines: choose(flags.engines?.split(','), ENGINES),

@@ -4,10 +4,12 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { PYTHON } from '../scripts/python.mjs'
 import { versionOf } from './engines/engine.js'
+import { loadEngine } from './engines/index.js'
+import type { Job } from './jobs.js'
 import { inBench } from './processes.js'
 
 /** The table that make.py writes last. */
-const LAST_TABLE = 'wide.snappy.parquet'
+const LAST_TABLE = '10kB.parquet'
 
 /** Output goes to stderr, since stdout is the report. */
 function run(program: string, ...args: string[]): void {
@@ -23,6 +25,14 @@ export function preparePolars(): void {
 
 export function prepareTables(folder: string): void {
   if (existsSync(join(folder, LAST_TABLE))) return
-  console.error(`Writing the tables, about 600 MB, to ${folder}`)
+  console.error(`Writing the tables, about 800 MB, to ${folder}`)
   run(PYTHON, 'make.py', folder)
+}
+
+/** The orders as a peer writes them by default. */
+export async function prepareRewrite(folder: string, { file, writer }: Job): Promise<void> {
+  if (!writer || existsSync(join(folder, file))) return
+  if (writer.engine === 'polars') preparePolars()
+  const write = await (await loadEngine(writer.engine)).prepareWrite?.(join(folder, 'orders.snappy.parquet'))
+  await write?.(join(folder, file), writer.codec)
 }

@@ -10,9 +10,10 @@ function commandFor(script: string): string[] {
 }
 
 /** Runs a script that takes JSON as its argument and prints JSON as its last line. */
-export function runScript<Result>(script: string, request: { descriptors?: number }): Result {
+export function runScript<Result>(script: string, request: { descriptors?: number; isOnOneCore?: boolean }): Result {
   const limit = request.descriptors ? ['sh', '-c', `ulimit -n ${request.descriptors} && exec "$@"`, 'sh'] : []
-  const [program, ...flags] = [...limit, ...commandFor(script)]
+  const affinity = request.isOnOneCore ? ['taskset', '--cpu-list', '0'] : []
+  const [program, ...flags] = [...limit, ...affinity, ...commandFor(script)]
   const output = execFileSync(program, [...flags, script, JSON.stringify(request)], {
     cwd: inBench('.'),
     encoding: 'utf8',

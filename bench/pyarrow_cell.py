@@ -1,5 +1,6 @@
 """Runs one job on pyarrow, as cell.ts does on the other engines."""
 import json
+import os
 import re
 import resource
 import statistics
@@ -60,6 +61,8 @@ def peak_resident_mb():
 
 
 def measure(request):
+    if request["job"].get("isOnOneCore"):
+        pa.set_cpu_count(len(os.sched_getaffinity(0)))
     operation = operation_for(request)
     if not operation:
         return None

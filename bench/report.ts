@@ -117,6 +117,7 @@ export function report(results: Results): string {
     `${figure(size)} ${kind}`,
     ...[write.ms, write.peakMB, read.ms, read.peakMB].map(figure),
   ])
+  const firstReads = Object.entries(results.firstReadMs).map(([engine, ms]) => [engine, figure(ms)])
   const stalls = results.stalls.map(stall => [stall.job, figure(stall.firstReadMs), figure(stall.laterReadsMs)])
   return [
     results.machine,
@@ -127,6 +128,11 @@ export function report(results: Results): string {
       'From a File. Only wasm decodes in workers.',
     ),
     ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
+    ...section(
+      'First read of a new process',
+      table(['Engine', 'Median ms'], firstReads),
+      'From the start of the import to the rows of the 10 kB file.',
+    ),
     ...section('Generated orders through `createWriter`', streamTable(results)),
     ...section(
       'Opening and filtering a folder, with 256 descriptors',

@@ -25,6 +25,7 @@ export interface Results {
   chromium?: ChromiumResults
   batches: { backend: string; peakMB: number }[]
   streams: { backend: string; rowCount: number; seconds: number; fileBytes: number; peakMB: number }[]
+  firstReadMs: Partial<Record<EngineName, number>>
   manyFiles: { fileCount: number; medianMs: number; peakMB: number }[]
   scale: { kind: string; size: number; write: Usage; read: Usage }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import {
   DuckDBInstance,
   type DuckDBMaterializedResult,
@@ -32,7 +33,10 @@ function fromResult(result: DuckDBMaterializedResult): Decoded {
 }
 
 export async function load(): Promise<Engine> {
-  const instance = await DuckDBInstance.create(':memory:', { enable_external_file_cache: 'false' })
+  const instance = await DuckDBInstance.create(':memory:', {
+    enable_external_file_cache: 'false',
+    threads: String(availableParallelism()),
+  })
   const connection = await instance.connect()
   const [[threads]] = (await connection.runAndReadAll("SELECT current_setting('threads')")).getRows()
   return {

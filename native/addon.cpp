@@ -22,7 +22,18 @@ constexpr size_t kMinPooledCost = size_t{64} << 10;
 
 // A job with all the memory that it reads, so that nothing JavaScript does can pull that from under a thread.
 struct Task {
-  explicit Task(Napi::Env env) : deferred(env) {}
+  template <class Job>
+  void read(const Loans& loans, Napi::Value from) {
+    try {
+      JobReader(loans, memory).read(from.As<Napi::Object>(), job.emplace<Job>());
+    } catch (const KernelFault& fault) {
+      outcome = fault;
+    } catch (const std::bad_alloc&) {
+      outcome = KernelFault{Fault::kOutOfMemory};
+    }
+  }
+
+  bool has_failed() const { return std::holds_alternative<KernelFault>(outcome); }
 
   void run() {
     try {
@@ -43,20 +54,20 @@ struct Task {
   std::variant<DecodeJob, EncodeJob> job;
   std::vector<SharedBuffer> memory;
   std::variant<DecodedRun, EncodedChunk, KernelFault> outcome;
-  Napi::Promise::Deferred deferred;
+  std::optional<Napi::Promise::Deferred> deferred;
 };
 
 // One for each JavaScript environment: the main thread, and each worker.
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env env, Napi::Object exports) {
-    DefineAddon(
-        exports,
-        {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
-         InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::allocate>("allocate"),
-         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
-         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
-         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+    DefineAddon(exports,
+                {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
+                 InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::decode_now>("decodeNow"),
+                 InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
+                 InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
+                 InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
+                 InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
   }
 
  private:
@@ -91,32 +102,39 @@ class Addon : public Napi::Addon<Addon> {
   template <class Job>
   Napi::Value run(const Napi::CallbackInfo& info) {
     const Napi::Env env = info.Env();
-    const auto task = std::make_shared<Task>(env);
-    try {
-      Job& job = task->job.emplace<Job>();
-      JobReader(*loans_, task->memory).read(info[0].As<Napi::Object>(), job);
-      if (submit(env, task, estimate_cost(job))) return task->deferred.Promise();
+    const auto task = std::make_shared<Task>();
+    const Napi::Promise promise = task->deferred.emplace(env).Promise();
+    task->read<Job>(*loans_, info[0]);
+    if (!task->has_failed()) {
+      if (submit(env, task, estimate_cost(std::get<Job>(task->job)))) return promise;
       task->run();
-    } catch (const KernelFault& fault) {
-      task->outcome = fault;
-    } catch (const std::bad_alloc&) {
-      task->outcome = KernelFault{Fault::kOutOfMemory};
     }
     settle(env, *task);
-    return task->deferred.Promise();
+    return promise;
+  }
+
+  Napi::Value decode_now(const Napi::CallbackInfo& info) {
+    Task task;
+    task.read<DecodeJob>(*loans_, info[0]);
+    if (!task.has_failed()) task.run();
+    return result_of(info.Env(), task);
   }
 
   bool submit(Napi::Env env, const std::shared_ptr<Task>& task, size_t cost) {
     if (cost < kMinPooledCost || !pool_) return false;
-    // The list node is made here, where a failure can still be reported.
-    const bool accepted = pool_->submit(cost, [this, node = Tasks{task}]() mutable {
-      node.front()->run();
-      const std::lock_guard lock(finished_mutex_);
-      if (finished_.empty()) signal_.NonBlockingCall();
-      finished_.splice(finished_.end(), node);
-    });
-    if (accepted && pending_count_++ == 0) signal_.Ref(env);
-    return accepted;
+    try {
+      // The list node is made here, where a failure is harmless: the caller runs the task itself.
+      const bool accepted = pool_->submit(cost, [this, node = Tasks{task}]() mutable {
+        node.front()->run();
+        const std::lock_guard lock(finished_mutex_);
+        if (finished_.empty()) signal_.NonBlockingCall();
+        finished_.splice(finished_.end(), node);
+      });
+      if (accepted && pending_count_++ == 0) signal_.Ref(env);
+      return accepted;
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
   }
 
   void settle_finished(Napi::Env env) {
@@ -135,7 +153,7 @@ class Addon : public Napi::Addon<Addon> {
   }
 
   // Node frees a deferred even when settling it fails, so there is one attempt.
-  void settle(Napi::Env env, Task& task) { task.deferred.Resolve(result_of(env, task)); }
+  void settle(Napi::Env env, Task& task) { task.deferred->Resolve(result_of(env, task)); }
 
   Napi::Value result_of(Napi::Env env, Task& task) {
     const ResultWriter writer(env, *loans_);

@@ -4,7 +4,7 @@ import { Encoding, PageType, Repetition } from '../format/enums.js'
 import type { Chunk } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import { faultError } from '../read/faults.js'
-import type { LoadedPage } from '../read/job.js'
+import type { LoadedPage } from '../read/page-table.js'
 import { countAlpValues, decodeAlp } from './decode.js'
 import { viewOf } from './layout.js'
 

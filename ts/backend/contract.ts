@@ -178,6 +178,8 @@ export interface Backend {
   readonly threads: number
   /** Rejects with a KernelFault. */
   decode(job: DecodeJob): Promise<DecodedRun>
+  /** For a small job, on the calling thread. Throws a KernelFault. */
+  decodeNow?(job: DecodeJob): DecodedRun
   /** Loads the writer's kernels on first use. */
   encoder(): Promise<Encoder>
   /** Memory for a job's input, with any content. */

@@ -6,15 +6,16 @@ import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFa
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
 
-type Outcome<Result> = Promise<Result | { fault: FaultCode; page: number }>
+type Outcome<Result> = Result | { fault: FaultCode; page: number }
 
 /** What native/addon.cpp exports. */
 interface Addon {
   readonly codecs: readonly number[]
   readonly encoderCodecs: readonly number[]
   start(threads: number): void
-  decode(job: DecodeJob): Outcome<DecodedRun>
-  encode(job: EncodeJob): Outcome<EncodedChunk>
+  decode(job: DecodeJob): Promise<Outcome<DecodedRun>>
+  decodeNow(job: DecodeJob): Outcome<DecodedRun>
+  encode(job: EncodeJob): Promise<Outcome<EncodedChunk>>
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
@@ -92,8 +93,7 @@ class Inputs {
   }
 }
 
-async function resultOf<Result extends object>(pending: Outcome<Result>): Promise<Result> {
-  const outcome = await pending
+function resultOf<Result extends object>(outcome: Outcome<Result>): Result {
   if ('fault' in outcome) throw new KernelFault(outcome.fault, outcome.page)
   return outcome
 }
@@ -105,12 +105,13 @@ export function loadNative(): Backend {
   addon.start(threads)
   loaded = addon
   const inputs = new Inputs(addon)
-  const encoder: Encoder = { codecs: addon.encoderCodecs, encode: async job => resultOf(addon.encode(job)) }
+  const encoder: Encoder = { codecs: addon.encoderCodecs, encode: async job => resultOf(await addon.encode(job)) }
   return {
     name: 'native',
     codecs: addon.codecs,
     threads,
-    decode: async job => resultOf(addon.decode(job)),
+    decode: async job => resultOf(await addon.decode(job)),
+    decodeNow: job => resultOf(addon.decodeNow(job)),
     encoder: async () => encoder,
     allocate: byteLength => inputs.allocate(byteLength),
     release: bytes => inputs.release(bytes),

@@ -120,12 +120,15 @@ export class Collection implements Scannable {
     if (failure) throw failure
 
     const isKey = new Set(this.keys.map(key => key.name))
-    const adaptersIn = onceForEachSchema(({ schema }) =>
-      adaptersFor(
+    const adaptersIn = onceForEachSchema(({ schema }) => {
+      const [stored, adaptAll] = adaptersFor(
         fields,
         schema.fields.filter(field => !isKey.has(field.name)),
-      ),
-    )
+      )
+      const isAlike =
+        stored.length === fields.length && stored.every((field, index) => fitsAsItIs(field, fields[index]))
+      return { stored, adaptAll: isAlike ? undefined : adaptAll }
+    })
     let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     for (const choice of wanted) {
       const { member, values } = choice
@@ -141,13 +144,15 @@ export class Collection implements Scannable {
       const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
       offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
       for (const plan of plans) limit -= plan.end - plan.start
-      const [stored, adaptAll] = adaptersIn(file.footer)
+      const { stored, adaptAll } = adaptersIn(file.footer)
       choice.part = {
         file,
         fields: stored,
         filtering,
         plans,
-        adapt: async ({ rowCount, columns }) => ({ rowCount, columns: await adaptAll(columns, rowCount, values) }),
+        adapt:
+          adaptAll &&
+          (async ({ rowCount, columns }) => ({ rowCount, columns: await adaptAll(columns, rowCount, values) })),
       }
     }
     return choices

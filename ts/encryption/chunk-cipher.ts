@@ -7,7 +7,7 @@ import { type Chunk, placeOf } from '../format/footer.js'
 import { damagedPage, type Page, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
 import { joinBytes } from '../io/sink.js'
-import type { LoadedPage } from '../read/job.js'
+import type { LoadedPage } from '../read/page-table.js'
 import { crc32 } from '../reference/crc32.js'
 import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from './cipher.js'
 

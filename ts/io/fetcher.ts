@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../abort.js'
-import type { ByteSource, Costs, Requester } from './source.js'
+import { type ByteSource, type Costs, countRequest, type Requester } from './source.js'
 
 export interface ByteRange {
   byteOffset: number
@@ -53,6 +53,13 @@ export class Fetcher {
     this.#source = source
     this.#requester = requester
     this.#allocator = allocator
+  }
+
+  /** The bytes at once, if the source has them in memory that nothing else writes to. */
+  peek(byteOffset: number, byteLength: number): Uint8Array | undefined {
+    const bytes = this.#source.whole?.subarray(byteOffset, byteOffset + byteLength)
+    if (bytes) countRequest(this.#requester, byteLength)
+    return bytes
   }
 
   /** What `work` fetches is freed when it settles, so by then nothing may be using it. */

@@ -41,19 +41,20 @@ export interface Slicing {
 }
 
 /** A page at a cut is decoded on both sides of it, so the parts are equal and as few as will do. */
-export function* cutRange(range: RowRange, chunks: Chunk[], slicing: Slicing): Generator<RowRange> {
-  const sizes = chunks.map(chunk => decodedBytes([chunk], range))
-  const total = sizes.reduce((sum, size) => sum + size, 0)
-  const largest = sizes.reduce((most, size) => Math.max(most, size), 0)
+export function rowsPerSlice(range: RowRange, chunks: Chunk[], slicing: Slicing): number {
+  let [total, largest, storedBytes] = [0, 0, 0]
+  for (const chunk of chunks) {
+    const size = decodedBytes([chunk], range)
+    total += size
+    largest = Math.max(largest, size)
+    storedBytes += chunk.byteLength
+  }
   const forThreads = Math.min(
     Math.round((slicing.threads * largest) / (total || 1)),
     Math.floor(largest / MIN_SHARED_BYTES),
   )
-  const { start, end } = range
   // A false size must not make the slices countless. Those that prove too large are halved.
-  const storedBytes = chunks.reduce((sum, chunk) => sum + chunk.byteLength, 0)
   const forMemory = total && Math.min(Math.ceil(total / slicing.sliceBytes), storedBytes)
-  const count = Math.max(forMemory, Math.ceil((end - start) / MAX_SLICE_ROWS), forThreads)
-  const step = Math.ceil((end - start) / count)
-  for (let from = start; from < end; from += step) yield { start: from, end: Math.min(from + step, end) }
+  const rowCount = range.end - range.start
+  return Math.ceil(rowCount / Math.max(forMemory, Math.ceil(rowCount / MAX_SLICE_ROWS), forThreads))
 }

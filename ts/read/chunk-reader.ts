@@ -9,11 +9,12 @@ import { pagesHolding, rowsForJob, type Selection } from '../plan/selection.js'
 import { bytesOfValues, type Meter } from './budget.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import { decompressPage, type LoadedPage, runJob } from './job.js'
+import { decompressPage, runJob } from './job.js'
 import { PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
+import type { LoadedPage } from './page-table.js'
 
-const wrongRowCount = (found: number, stated: number): ParquetError =>
+export const wrongRowCount = (found: number, stated: number): ParquetError =>
   new ParquetError(
     'CORRUPT_PAGE',
     `The pages hold ${found} rows where the footer or the offset index states ${stated}.`,

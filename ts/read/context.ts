@@ -64,14 +64,14 @@ export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: 
   const listeners = [options.signal, closed].map(outer => onAbort(outer, error => ending.abort(error)))
   return {
     signal,
-    async contexts(manner) {
+    async contexts({ byteLimit, isRandomAccess, table }) {
       throwIfAborted(signal)
       const backend = await selectBackend(options.backend)
       const onThread = threadLimiter(options.threads, backend.threads, signal)
       const workspace = new Workspace(options.limits.decodedBytes)
       return file => {
         const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
-        return { ...manner, workspace, file, options, backend, stats, signal, onThread, fetcher }
+        return { byteLimit, isRandomAccess, table, workspace, file, options, backend, stats, signal, onThread, fetcher }
       }
     },
     end() {

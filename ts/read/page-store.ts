@@ -2,15 +2,15 @@ import type { Chunk } from '../format/footer.js'
 import { bodyOffset, damagedPage, pageEnd, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
 import type { Lease } from '../io/fetcher.js'
-import { settleAll } from '../promises.js'
-import type { LoadedPage } from './job.js'
+import { allSoon, type Soon } from '../promises.js'
+import type { LoadedPage } from './page-table.js'
 
 /** The pages of one chunk that one lease holds, so that none is fetched twice. */
 export class PageStore {
   readonly lease: Lease
   readonly #chunk: Chunk
   readonly #dataEnd: number
-  readonly #pages = new Map<number, LoadedPage | Promise<LoadedPage>>()
+  readonly #pages = new Map<number, Soon<LoadedPage>>()
 
   constructor(lease: Lease, chunk: Chunk, dataEnd: number) {
     this.#chunk = chunk
@@ -18,7 +18,7 @@ export class PageStore {
     this.#dataEnd = dataEnd
   }
 
-  put(byteOffset: number, page: LoadedPage | Promise<LoadedPage>): void {
+  put(byteOffset: number, page: Soon<LoadedPage>): void {
     this.#pages.set(byteOffset, page)
   }
 
@@ -35,15 +35,14 @@ export class PageStore {
     return this.#pages.has(place.byteOffset)
   }
 
-  load(place: PagePlace): LoadedPage | Promise<LoadedPage> {
+  load(place: PagePlace): Soon<LoadedPage> {
     const page = this.#pages.get(place.byteOffset) ?? this.#fetch(place)
     this.put(place.byteOffset, page)
     return page
   }
 
-  loadAll(places: PagePlace[]): LoadedPage[] | Promise<LoadedPage[]> {
-    const pages = places.map(place => this.load(place))
-    return pages.some(page => page instanceof Promise) ? settleAll(pages) : (pages as LoadedPage[])
+  loadAll(places: PagePlace[]): Soon<LoadedPage[]> {
+    return allSoon(places.map(place => this.load(place)))
   }
 
   async #fetch(place: PagePlace): Promise<LoadedPage> {

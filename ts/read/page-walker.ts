@@ -16,7 +16,7 @@ const MAX_HEADER_BYTES = 2 ** 26
 const PROBES_WORTH_A_READ = 16
 /** A selection thinner than one row in this many is likely to miss most pages. */
 const SPARSE_ROWS = 4096
-const PAGES_PER_TURN = 1024
+export const PAGES_PER_TURN = 1024
 
 /** How many rows start in a page of a list column; only its levels can tell. */
 export type RowCounter = (page: Page, place: PagePlace) => Promise<number>

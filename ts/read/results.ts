@@ -3,7 +3,7 @@ import { throwIfAborted } from '../abort.js'
 import { atPlace } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { project } from '../plan/projection.js'
-import type { ColumnChunk } from '../table/chunk.js'
+import type { Batch, ColumnChunk } from '../table/chunk.js'
 import { Footprint } from '../table/footprint.js'
 import { objectBuilder } from '../table/objects.js'
 import { sliceChunk } from '../table/slice.js'
@@ -11,7 +11,7 @@ import { type ReadStats, Table } from '../table/table.js'
 import { inTurn } from '../turns.js'
 import { emptyStats } from './context.js'
 import type { BatchOptions, ResolvedOptions } from './options.js'
-import type { Scannable } from './parts.js'
+import type { Scannable, ScanRequest } from './parts.js'
 import { scan } from './scan.js'
 
 export { scannableFile } from './parts.js'
@@ -26,6 +26,10 @@ export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): 
 const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
   inSource(source, () => project(source.columns, options.columns))
 
+async function* batchByBatch(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {
+  for await (const batches of scan(source, request)) yield* batches
+}
+
 export async function collectTable<T>(
   source: Scannable,
   options: ResolvedOptions,
@@ -35,10 +39,11 @@ export async function collectTable<T>(
   const fields = fieldsOf(source, options)
   const columns = fields.map((): ColumnChunk[] => [])
   let rowCount = 0
-  for await (const batch of scan(source, { fields, options, stats, rows, isStreaming: false })) {
+  const add = (batch: Batch): void => {
     rowCount += batch.rowCount
-    for (const [index, chunk] of batch.columns.entries()) columns[index].push(chunk)
+    for (let index = 0; index < columns.length; index++) columns[index].push(batch.columns[index])
   }
+  for await (const batches of scan(source, { fields, options, stats, rows, isStreaming: false })) batches.forEach(add)
   return new Table(fields, columns, rowCount, options, { ...stats })
 }
 
@@ -49,7 +54,7 @@ export async function collectRows<T>(source: Scannable, options: ResolvedOptions
   const stats = emptyStats()
   const rows: T[] = []
   const footprint = new Footprint(options)
-  for await (const { columns, rowCount } of scan(source, { fields, options, stats, isStreaming: false })) {
+  for await (const { columns, rowCount } of batchByBatch(source, { fields, options, stats, isStreaming: false })) {
     const table = new Table<T>(
       fields,
       columns.map(chunk => [chunk]),
@@ -72,7 +77,7 @@ export async function* streamBatches<T>(
 ): AsyncGenerator<Table<T>> {
   const fields = fieldsOf(source, options)
   const stats = emptyStats()
-  for await (const { columns, rowCount } of scan(source, { fields, options, stats, isStreaming: true })) {
+  for await (const { columns, rowCount } of batchByBatch(source, { fields, options, stats, isStreaming: true })) {
     const { batchRows = rowCount } = options
     for (let start = 0; start < rowCount; start += batchRows) {
       throwIfStopped(source, options)

@@ -3,6 +3,7 @@ import { throwIfAborted, unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
 import { leastRowBytes } from '../plan/slices.js'
+import type { Soon } from '../promises.js'
 import type { Batch } from '../table/chunk.js'
 import { loadGeoJson } from '../table/scalars.js'
 import { prepareValues } from '../table/values.js'
@@ -10,8 +11,8 @@ import { checkTableBytes, isStrict, Meter } from './budget.js'
 import { beginRead, type Read } from './context.js'
 import { checkLimit } from './limits.js'
 import type { Part, Scannable, ScanRequest } from './parts.js'
-import { runAhead } from './pipeline.js'
-import { blame, type Outcome, planTasks } from './tasks.js'
+import { Pipeline } from './pipeline.js'
+import { blame, type Outcome, planTasks, type SliceResult } from './tasks.js'
 
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
@@ -20,13 +21,13 @@ const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB, byteLimit: M
 /** No page has to back the rows of a file without columns. */
 const EMPTY_ROW_BYTES = 16
 
-function handOver({ file, adapt }: Part, batch: Batch): Batch | Promise<Batch> {
+function handOver({ file, adapt }: Part, batch: Batch): Soon<Batch> {
   file.source.checkUnchanged?.()
   return adapt?.(batch).catch(error => Promise.reject(blame(file, error))) ?? batch
 }
 
 async function* batchesOf(outcome: Outcome, part: Part, signal: AbortSignal): AsyncGenerator<Batch> {
-  if (!Array.isArray(outcome)) yield outcome
+  if (!Array.isArray(outcome)) yield handOver(part, outcome)
   else {
     for (const readPart of outcome) {
       const inner = await unlessAborted(readPart(), signal).catch(error => Promise.reject(blame(part.file, error)))
@@ -34,6 +35,9 @@ async function* batchesOf(outcome: Outcome, part: Part, signal: AbortSignal): As
     }
   }
 }
+
+/** Whether its batch can be handed over with no more work. */
+const isFinished = ({ part, outcome }: SliceResult): boolean => !part.adapt && !Array.isArray(outcome)
 
 /** Refuses at once what the footers alone show to be too much. */
 function checkPlan(parts: Part[], { fields, options: { limits }, isStreaming }: ScanRequest, rowCount: number): void {
@@ -46,7 +50,7 @@ function checkPlan(parts: Part[], { fields, options: { limits }, isStreaming }: 
   checkTableBytes(limits, rowCount * Math.max(leastRowBytes(fields), 1 / 8))
 }
 
-async function* run(source: Scannable, request: ScanRequest, read: Read): AsyncGenerator<Batch> {
+async function start(source: Scannable, request: ScanRequest, read: Read) {
   const { fields, options, stats, isStreaming, rows } = request
   const { signal } = read
   const { limits } = options
@@ -74,25 +78,43 @@ async function* run(source: Scannable, request: ScanRequest, read: Read): AsyncG
     sliceBytes: Math.min(sizes.sliceBytes, limits.decodedBytes / 8),
     estimate: tableMeter(),
   })
-  let [rowsRead, rowsFound] = [0, 0]
-  for await (const { part, coveredRows, outcome } of runAhead(tasks, { budgetBytes, startsSlowly, signal })) {
-    rowsRead += coveredRows
-    options.onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
-    for await (const batch of Array.isArray(outcome) ? batchesOf(outcome, part, signal) : [outcome]) {
-      rowsFound += batch.rowCount
-      yield handOver(part, batch)
-    }
-    throwIfAborted(signal)
-    if (rowsFound >= limit) break
-  }
-  for (const { file } of parts) file.source.checkUnchanged?.()
-  stats.rowGroupsSkipped = source.rowGroupCount - stats.rowGroupsRead
+  return { parts, totalRows, pipeline: new Pipeline(tasks, { budgetBytes, startsSlowly, signal }) }
 }
 
-export async function* scan(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {
-  const read = beginRead(source.closed, request.options, request.stats)
+/** Yields as many batches at a time as are finished, since a step of a generator costs more than a small batch does. */
+export async function* scan(source: Scannable, request: ScanRequest): AsyncGenerator<Batch[]> {
+  const { options, stats } = request
+  const { limit = Number.POSITIVE_INFINITY, onProgress } = options
+  const read = beginRead(source.closed, options, stats)
   try {
-    yield* run(source, request, read)
+    const { parts, totalRows, pipeline } = await start(source, request, read)
+    let [rowsRead, rowsFound] = [0, 0]
+    const begin = ({ coveredRows }: SliceResult): void => {
+      rowsRead += coveredRows
+      onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
+    }
+    const finish = (result: SliceResult): Batch => {
+      begin(result)
+      rowsFound += (result.outcome as Batch).rowCount
+      return handOver(result.part, result.outcome as Batch) as Batch
+    }
+    while (rowsFound < limit) {
+      const results = await pipeline.take()
+      if (results.length === 0) break
+      if (results.every(isFinished)) yield results.map(finish)
+      else {
+        for (const result of results) {
+          begin(result)
+          for await (const batch of batchesOf(result.outcome, result.part, read.signal)) {
+            rowsFound += batch.rowCount
+            yield [batch]
+          }
+        }
+      }
+      throwIfAborted(read.signal)
+    }
+    for (const { file } of parts) file.source.checkUnchanged?.()
+    stats.rowGroupsSkipped = source.rowGroupCount - stats.rowGroupsRead
   } catch (error) {
     throw placed(error, { source: source.name })
   } finally {

@@ -1,14 +1,16 @@
 // The work of a read: for each slice, find its rows, then decode them.
 import { type ParquetError, placed } from '../errors.js'
 import type { Lease } from '../io/fetcher.js'
+import type { RowGroupPlan } from '../plan/plan.js'
 import type { Verdict } from '../plan/prune.js'
 import { type Selection, selectAll, selectBetween, sliceSelection } from '../plan/selection.js'
-import { cutRange, decodedBytes, type RowRange } from '../plan/slices.js'
-import { ignore } from '../promises.js'
+import { decodedBytes, type RowRange, rowsPerSlice } from '../plan/slices.js'
+import { andThen, ignore, mending, type Soon } from '../promises.js'
 import type { Batch } from '../table/chunk.js'
 import type { Meter } from './budget.js'
 import type { OpenFile, ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
+import type { Filtering } from './filtering.js'
 import type { ResolvedOptions } from './options.js'
 import type { Part } from './parts.js'
 import type { Task } from './pipeline.js'
@@ -37,17 +39,18 @@ export interface Work {
 const JOB_BYTES = 2 ** 19
 
 /** No footer tells how far strings expand from a dictionary or from prefixes, so rows may prove too many. */
-async function decode(reader: RowGroupReader, rows: Selection, lease?: Lease): Promise<Outcome> {
-  try {
-    return { rowCount: rows.count, columns: await reader.read(rows, lease) }
-  } catch (error) {
-    if (!(error instanceof TooLargeError) || rows.count === 1) throw error
-    reader.isCut = true
-    const half = Math.floor(rows.count / 2)
-    return [sliceSelection(rows, 0, half), sliceSelection(rows, half, rows.count)].map(
-      part => () => decode(reader, part as Selection),
-    )
-  }
+function decode(reader: RowGroupReader, rows: Selection, lease?: Lease): Soon<Outcome> {
+  return mending<Outcome>(
+    () => andThen(reader.read(rows, lease), columns => ({ rowCount: rows.count, columns })),
+    error => {
+      if (!(error instanceof TooLargeError) || rows.count === 1) throw error
+      reader.isCut = true
+      const half = Math.floor(rows.count / 2)
+      return [sliceSelection(rows, 0, half), sliceSelection(rows, half, rows.count)].map(
+        part => async () => decode(reader, part as Selection),
+      )
+    },
+  )
 }
 
 /** Applies `offset` and `limit` to rows that passed a filter, which arrive out of order. */
@@ -84,77 +87,107 @@ export function blame({ source }: OpenFile, error: unknown): ParquetError {
   }
 }
 
-function* tasksOfPart(context: ReadContext, part: Part, work: Work, window: Window): Generator<Task<SliceResult>> {
-  const { options, backend, stats, fetcher, file } = context
-  const { fields, plans, filtering } = part
-  const { sliceBytes } = work
-  const threads = Math.min(options.threads ?? backend.threads, backend.threads) / work.rowGroupCount
+async function match(
+  { file }: ReadContext,
+  reader: RowGroupReader,
+  filtering: Filtering,
+  pruning: Promise<Verdict>,
+  range: RowRange,
+  lease: Lease,
+): Promise<Selection | undefined> {
+  const verdict = await pruning
+  const candidates = selectBetween(verdict.rows, range)
+  if (!candidates) return undefined
+  reader.countAsRead()
+  if (file.source.costs.isRemote) reader.prefetchIndexes(candidates)
+  return filtering.match(verdict, reader, candidates, lease)
+}
 
-  const readRows = (reader: RowGroupReader, rows: Selection | undefined, lease?: Lease): Promise<Outcome> | Outcome => {
-    if (!rows) return []
-    work.estimate?.add(decodedBytes(reader.chunks, { start: 0, end: rows.count }))
-    reader.countAsRead()
-    return decode(reader, rows, lease)
-  }
+function readRows(work: Work, reader: RowGroupReader, rows: Selection | undefined, lease?: Lease): Soon<Outcome> {
+  if (!rows) return []
+  work.estimate?.add(decodedBytes(reader.chunks, { start: 0, end: rows.count }))
+  return decode(reader, rows, lease)
+}
 
-  const match = async (
-    reader: RowGroupReader,
-    pruning: Promise<Verdict>,
-    range: RowRange,
-    lease: Lease,
-  ): Promise<Selection | undefined> => {
-    const verdict = await pruning
-    const candidates = selectBetween(verdict.rows, range)
-    if (!candidates) return undefined
-    reader.countAsRead()
-    if (file.source.costs.isRemote) reader.prefetchIndexes(candidates)
-    return filtering?.match(verdict, reader, candidates, lease)
-  }
+type SliceReader = (range: RowRange) => Soon<Outcome>
 
-  for (const plan of plans) {
-    const reader = new RowGroupReader(context, plan.rowGroup, fields)
-    const chunks = [
-      ...new Set([...reader.chunks, ...(filtering?.leaves ?? []).map(leaf => reader.chunkReader(leaf).chunk)]),
-    ]
-    let pruning: Promise<Verdict> | undefined
-    const readSlice = async (range: RowRange): Promise<Outcome> => {
-      if (!filtering) return readRows(reader, plan.cuts ? selectBetween(plan.cuts, range) : selectAll(range))
-      pruning ??= filtering.prune(context, reader).then(verdict => {
-        if (verdict.skippedBy) stats.rowGroupsSkipped++
-        return verdict
-      })
-      const verdict = pruning
-      return fetcher.withLease(async lease =>
-        readRows(reader, await window.trim(match(reader, verdict, range, lease)), lease),
-      )
-    }
-    // A filter that leaves one row group usually leaves few of its pages, which are not worth sharing out.
-    for (const range of cutRange(plan, chunks, {
-      sliceBytes,
-      threads: plan.cuts || (filtering && plans.length < file.footer.rowGroups.length) ? 1 : threads,
-    })) {
-      reader.isCut ||= range.end < plan.end
-      const start = (): Promise<SliceResult> =>
-        readSlice(range).then(
-          outcome => ({ part, coveredRows: range.end - range.start, outcome }),
-          error => Promise.reject(blame(file, error)),
-        )
-      yield { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
-    }
+/** The row group is pruned once, when its first slice starts. */
+function filteredSlices(
+  context: ReadContext,
+  reader: RowGroupReader,
+  filtering: Filtering,
+  work: Work,
+  window: Window,
+): SliceReader {
+  let pruning: Promise<Verdict> | undefined
+  return range => {
+    pruning ??= filtering.prune(context, reader).then(verdict => {
+      if (verdict.skippedBy) context.stats.rowGroupsSkipped++
+      return verdict
+    })
+    const verdict = pruning
+    return context.fetcher.withLease(async lease =>
+      readRows(work, reader, await window.trim(match(context, reader, filtering, verdict, range, lease)), lease),
+    )
   }
 }
 
-export function* planTasks(
-  parts: Part[],
-  contextOf: (file: OpenFile) => ReadContext,
-  work: Work,
-): Generator<Task<SliceResult>> {
+/** Gives the next task, or undefined once there is none. */
+export type Tasks = () => Task<SliceResult> | undefined
+
+function tasksOfRowGroup(context: ReadContext, part: Part, plan: RowGroupPlan, work: Work, window: Window): Tasks {
+  const { options, backend, file } = context
+  const { fields, plans, filtering } = part
+  const reader = new RowGroupReader(context, plan.rowGroup, fields)
+  const chunks = filtering
+    ? [...new Set([...reader.chunks, ...filtering.leaves.map(leaf => reader.chunkOf(leaf))])]
+    : reader.chunks
+  const readSlice: SliceReader = filtering
+    ? filteredSlices(context, reader, filtering, work, window)
+    : range => readRows(work, reader, plan.cuts ? selectBetween(plan.cuts, range) : selectAll(range))
+  // A filter that leaves one row group usually leaves few of its pages, which are not worth sharing out.
+  const isSparse = plan.cuts || (filtering && plans.length < file.footer.rowGroups.length)
+  const threads = isSparse ? 1 : Math.min(options.threads ?? backend.threads, backend.threads) / work.rowGroupCount
+  const sliceRows = rowsPerSlice(plan, chunks, { sliceBytes: work.sliceBytes, threads })
+  reader.isCut = sliceRows < plan.end - plan.start
+  let nextRow = plan.start
+  return () => {
+    if (nextRow >= plan.end) return undefined
+    const range = { start: nextRow, end: Math.min(nextRow + sliceRows, plan.end) }
+    nextRow = range.end
+    const start = (): Soon<SliceResult> =>
+      mending(
+        () => andThen(readSlice(range), outcome => ({ part, coveredRows: range.end - range.start, outcome })),
+        error => {
+          throw blame(file, error)
+        },
+      )
+    return { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
+  }
+}
+
+export function planTasks(parts: Part[], contextOf: (file: OpenFile) => ReadContext, work: Work): Tasks {
   const window = new Window(work.options.offset, work.options.limit)
-  for (const part of parts) {
-    try {
-      if (part.plans.length > 0) yield* tasksOfPart(contextOf(part.file), part, work, window)
-    } catch (error) {
-      throw blame(part.file, error)
+  let [partIndex, planIndex] = [0, 0]
+  let context: ReadContext | undefined
+  let inRowGroup: Tasks | undefined
+  return () => {
+    let task = inRowGroup?.()
+    while (!task && partIndex < parts.length) {
+      const part = parts[partIndex]
+      if (planIndex === part.plans.length) {
+        partIndex++
+        planIndex = 0
+        continue
+      }
+      try {
+        if (context?.file !== part.file) context = contextOf(part.file)
+        inRowGroup = tasksOfRowGroup(context, part, part.plans[planIndex++], work, window)
+      } catch (error) {
+        throw blame(part.file, error)
+      }
+      task = inRowGroup()
     }
+    return task
   }
 }

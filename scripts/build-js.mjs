@@ -4,6 +4,7 @@ import { isBuiltin } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { gzipSync } from 'fflate'
+import { inWholeChunks, loadAtOnce } from './chunks.mjs'
 import { declarations } from './declarations.mjs'
 import { entryPoints } from './entries.mjs'
 import { notices } from './notices.mjs'
@@ -11,6 +12,8 @@ import { byLine } from './source-maps.mjs'
 import { filesIn, fingerprint, root, unlessCurrent } from './stamps.mjs'
 
 const ENTRY = 'ts/index.ts'
+/** What reads rows, where the main entry point reads only footers. */
+const READER = 'ts/read/results.ts'
 const COMMON = /** @type {const} */ ({ absWorkingDir: root, format: 'esm', bundle: true })
 const WASM_FILES = ['marquetry.wasm', 'encode.wasm']
 /** Too large to ship both as a file and inside a script. */
@@ -27,7 +30,7 @@ const bundled = new Set()
  */
 async function bundle(options) {
   const maps = { sourcemap: true, sourcesContent: false }
-  const { outputFiles, metafile } = await build({ ...COMMON, ...maps, ...options, write: false, metafile: true })
+  const { outputFiles, metafile } = await build({ ...maps, ...options, write: false, metafile: true })
   for (const { inputs } of Object.values(metafile.outputs)) for (const path of Object.keys(inputs)) bundled.add(path)
   return new Map(
     outputFiles.map(file => [
@@ -80,39 +83,9 @@ const embed = files => ({
   },
 })
 
-/**
- * esbuild makes a chunk for each set of entry points that share code, and small chunks compress badly. Once every lazy
- * part imports the main entry point, all that this loads anyway is one chunk.
- * @param {import('esbuild').BuildOptions} options
- * @returns {Promise<import('esbuild').Plugin>}
- */
-async function keepWhole(options) {
-  const { inputs } = (await build({ ...COMMON, ...options, write: false, metafile: true })).metafile
-  const eager = new Set([ENTRY])
-  for (const path of eager) {
-    for (const { path: imported, kind, external } of inputs[path].imports) {
-      if (kind === 'import-statement' && !external) eager.add(imported)
-    }
-  }
-  const eagerFiles = new Set([...eager].map(path => join(root, path)))
-  return {
-    name: 'keep-whole',
-    setup({ onResolve, onLoad }) {
-      onResolve({ filter: /./ }, ({ path }) =>
-        path.replace('./', '') === ENTRY || path === 'main-entry'
-          ? { path: join(root, ENTRY), sideEffects: true }
-          : null,
-      )
-      onLoad({ filter: /\.ts$/ }, ({ path }) =>
-        eagerFiles.has(path) ? null : { contents: `${readFileSync(path, 'utf8')}\nimport 'main-entry'`, loader: 'ts' },
-      )
-    },
-  }
-}
-
 async function bundleForBrowsers() {
   /** @type {import('esbuild').BuildOptions} */
-  const common = { outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
+  const common = { ...COMMON, outdir: 'dist/browser', platform: 'browser', target: 'es2023', minify: true }
   const worker = await bundle({
     ...common,
     entryPoints: ['ts/backend/wasm/worker.ts'],
@@ -123,7 +96,6 @@ async function bundleForBrowsers() {
   const options = {
     ...common,
     entryPoints: entryPoints('dist/browser'),
-    splitting: true,
     plugins: [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))],
     alias: {
       '#platform': './ts/platform/browser.ts',
@@ -132,23 +104,15 @@ async function bundleForBrowsers() {
       'brotli-streams': './node_modules/brotli/dec/streams.js',
     },
   }
-  const scripts = await bundle({ ...options, plugins: [...options.plugins, await keepWhole(options)] })
+  const scripts = await bundle(await inWholeChunks(options, [ENTRY, READER]))
   return new Map([...assets, ...scripts])
 }
 
 /**
  * The package has each WebAssembly module once, so Node reads those of the browser build.
- * @type {import('esbuild').Plugin}
+ * @type {import('./chunks.mjs').Rewrite}
  */
-const shareWasm = {
-  name: 'share-wasm',
-  setup({ onLoad }) {
-    onLoad({ filter: /platform.node\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replaceAll('../../wasm/pkg/', '../browser/'),
-      loader: 'ts',
-    }))
-  },
-}
+const shareWasm = (_, source) => source.replaceAll('../../wasm/pkg/', '../browser/')
 
 /**
  * CommonJS reaches the library by `import()`, so that a process has one copy of it.
@@ -182,6 +146,7 @@ const importBuiltins = {
 async function bundleForNode() {
   /** @type {import('esbuild').BuildOptions} */
   const common = {
+    ...COMMON,
     outdir: 'dist/node',
     platform: 'node',
     target: 'node20',
@@ -191,12 +156,10 @@ async function bundleForNode() {
     minifySyntax: true,
     lineLimit: 200,
   }
-  const modules = await bundle({
-    ...common,
-    entryPoints: { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' },
-    splitting: true,
-    plugins: [shareWasm, importBuiltins],
-  })
+  const entries = { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' }
+  const options = { ...common, entryPoints: entries, plugins: [importBuiltins] }
+  const heads = [ENTRY, 'ts/backend/wasm/node.ts', 'ts/reference/backend.ts']
+  const modules = await bundle(await inWholeChunks(options, heads, [shareWasm, loadAtOnce([READER])]))
   const commonJs = await bundle({
     ...common,
     entryPoints: entryPoints('dist/node', '.cjs'),

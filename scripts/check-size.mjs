@@ -1,4 +1,5 @@
-// Holds pages to their budgets, by the gzipped size of all that Chromium downloads from dist/browser.
+// Holds the installed package to its budget, and pages to theirs by the gzipped size of all that Chromium downloads.
+import { execSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -10,6 +11,7 @@ const { inRepository, serveSite } = await fromTests('browser/site.js')
 const { launchChromium } = await fromTests('support/chromium.js')
 const { copyTo } = await fromTests('support/duckdb.js')
 
+const PACKAGE_LIMIT = 5_000_000
 const ROWS = 500_000
 const READ = "(await readRows('data.parquet', { backend: 'wasm' })).length"
 /** Each `rowCount` is an expression in the page. The file is large enough for workers. */
@@ -24,6 +26,22 @@ const PAGES = [
   { name: 'Snappy read', limit: 110_000, codec: 'snappy', rowCount: READ },
   { name: 'ZSTD read', limit: 110_000, codec: 'zstd', rowCount: READ },
 ]
+
+/**
+ * @param {string} name
+ * @param {number} bytes
+ * @param {number} fileCount
+ * @param {number} limit
+ */
+function report(name, bytes, fileCount, limit) {
+  const verdict = bytes > limit ? 'OVER' : 'within'
+  console.log(`${name}: ${bytes / 1000} kB in ${fileCount} files, ${verdict} its ${limit / 1000} kB`)
+  if (bytes > limit) process.exitCode = 1
+}
+
+const listing = execSync('npm pack --dry-run --json --ignore-scripts', { cwd: inRepository(''), encoding: 'utf8' })
+const [{ unpackedSize, entryCount }] = JSON.parse(listing)
+report('Installed package', unpackedSize, entryCount, PACKAGE_LIMIT)
 
 const folder = mkdtempSync(join(tmpdir(), 'marquetry-size-'))
 const site = await serveSite({ '/index.html': '<!doctype html>', '/dist/': inRepository('dist/browser') })
@@ -45,9 +63,7 @@ try {
 
     let total = 0
     for (const { body } of site.served) total += gzipSync(body).length
-    const verdict = total > limit ? 'OVER' : 'within'
-    console.log(`${name}: ${total / 1000} kB in ${site.served.length} files, ${verdict} its ${limit / 1000} kB`)
-    if (total > limit) process.exitCode = 1
+    report(name, total, site.served.length, limit)
   }
 } finally {
   await Promise.all([browser.close(), site.close()])

@@ -7,7 +7,8 @@ import { declarationEntries } from './entries.mjs'
 import { root } from './stamps.mjs'
 
 const RELATIVE_IMPORT = /((?:from |import ?\(?)['"])(\.[^'"]*)\.js(?=['"])/g
-const DOC_COMMENT = /^ *\/\*\*.*?\*\/\n/gms
+const INDENT = /(?<=^(?: {4})*) {4}/gm
+const DOC_COMMENT = /^\t*\/\*\*.*?\*\/\n/gms
 const commonJsFolders = declarationEntries.filter(name => name.endsWith('.d.cts')).map(posix.dirname)
 
 /**
@@ -32,7 +33,7 @@ function reachable(folder) {
   for (const name of names) {
     const [declaration, script] = name.endsWith('.d.cts') ? ['.d.cts', '.cjs'] : ['.d.ts', '.js']
     const emitted = readFileSync(join(folder, name.replace(declaration, '.d.ts')), 'utf8')
-    const text = emitted.replace(RELATIVE_IMPORT, (_, opening, path) => {
+    const text = emitted.replace(INDENT, '\t').replace(RELATIVE_IMPORT, (_, opening, path) => {
       names.add(posix.join(name, '..', path + declaration))
       return opening + path + script
     })

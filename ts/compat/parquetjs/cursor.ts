@@ -1,8 +1,7 @@
 import { ParquetError } from '../../errors.js'
 import { type Field, hasAnnotation } from '../../format/fields.js'
-import type { ParquetFile, Row } from '../../index.js'
+import type { ParquetFile, Row, Table } from '../../index.js'
 import { ignore } from '../../promises.js'
-import { Table } from '../../table/table.js'
 import { groupConverter } from './read-values.js'
 import type { ParquetSchema } from './schema.js'
 
@@ -29,7 +28,9 @@ function withStoredVariants(table: Table): Table {
   const { fields } = table.schema
   if (!fields.some(field => hasAnnotation(field, 'variant'))) return table
   const chunks = fields.map((_, index) => [...table.column(index).chunks])
-  return new Table(fields.map(asStored), chunks, table.numRows, table.column(0).valueOptions, table.stats)
+  // An import of the class would give the CommonJS build a copy of its own.
+  const EngineTable = table.constructor as typeof Table
+  return new EngineTable(fields.map(asStored), chunks, table.numRows, table.column(0).valueOptions, table.stats)
 }
 
 export class ParquetCursor {

@@ -6,6 +6,8 @@ import { crate, requireWasmPack, run, rustEnvironment } from './wasm-toolchain.m
 
 /** The cargo feature of each module. */
 const MODULES = { marquetry: 'decode', encode: 'encode', inflate: 'inflate', brotli: 'compress-brotli' }
+/** Rust's functions that word a panic and then trap. */
+const PANICS = /^core\S*::(panicking::|slice::index::slice_index_fail|option::(unwrap|expect)_failed)/
 
 function hashSources() {
   const code = readdirSync(join(crate, 'src'), { recursive: true, encoding: 'utf8' })
@@ -23,6 +25,7 @@ function hashSources() {
 
 /**
  * wasm-bindgen and zstd-sys add exports that nothing calls. Without them a module has no imports, and far less code.
+ * Nor can it show a panic's message, so it traps at once.
  * @param {Uint8Array} bytes
  */
 async function shrink(bytes) {
@@ -33,6 +36,10 @@ async function shrink(bytes) {
     (_, i) => binaryen.getExportInfo(module.getExportByIndex(i)).name,
   )
   for (const name of names) if (/^(__|rust_zstd_)/.test(name)) module.removeExport(name)
+  for (let i = 0; i < module.getNumFunctions(); i++) {
+    const func = module.getFunctionByIndex(i)
+    if (PANICS.test(binaryen.getFunctionInfo(func).name)) binaryen.Function.setBody(func, module.unreachable())
+  }
   module.optimize()
   module.runPasses(['strip-producers', 'strip-target-features'])
   return module.emitBinary()

@@ -93,6 +93,8 @@
         'native/simd/avx2.cpp',
         'native/simd/neon.cpp',
         'native/simd/portable.cpp',
+        'native/stored/page_headers.cpp',
+        'native/stored/stored_chunk.cpp',
       ],
       'cflags_cc': ['-std=c++20', '-fvisibility-inlines-hidden'],
       'cflags_cc!': ['-fno-exceptions', '-std=gnu++17'],

@@ -35,10 +35,12 @@ struct Task {
 
   bool has_failed() const { return std::holds_alternative<KernelFault>(outcome); }
 
-  void run() {
+  void run(bool is_on_pool = false) {
     try {
       if (const auto* decoding = std::get_if<DecodeJob>(&job)) {
         outcome = decode_run(*decoding);
+      } else if (const auto* chunk = std::get_if<ChunkJob>(&job)) {
+        outcome = decode_chunk(*chunk, is_on_pool);
       } else {
         outcome = encode_chunk(std::get<EncodeJob>(job));
       }
@@ -51,9 +53,9 @@ struct Task {
     memory.clear();
   }
 
-  std::variant<DecodeJob, EncodeJob> job;
+  std::variant<DecodeJob, ChunkJob, EncodeJob> job;
   std::vector<SharedBuffer> memory;
-  std::variant<DecodedRun, EncodedChunk, KernelFault> outcome;
+  std::variant<DecodedRun, DecodedChunk, EncodedChunk, KernelFault> outcome;
   std::optional<Napi::Promise::Deferred> deferred;
 };
 
@@ -61,13 +63,14 @@ struct Task {
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env env, Napi::Object exports) {
-    DefineAddon(exports,
-                {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
-                 InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::decode_now>("decodeNow"),
-                 InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
-                 InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
-                 InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
-                 InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+    DefineAddon(
+        exports,
+        {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
+         InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::decode_now>("decodeNow"),
+         InstanceMethod<&Addon::run_chunk>("decodeChunk"), InstanceMethod<&Addon::allocate>("allocate"),
+         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
+         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
+         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
   }
 
  private:
@@ -101,14 +104,27 @@ class Addon : public Napi::Addon<Addon> {
   // Resolves to the job's result or to `{ fault, page }`.
   template <class Job>
   Napi::Value run(const Napi::CallbackInfo& info) {
-    const Napi::Env env = info.Env();
     const auto task = std::make_shared<Task>();
-    const Napi::Promise promise = task->deferred.emplace(env).Promise();
     task->read<Job>(*loans_, info[0]);
-    if (!task->has_failed()) {
-      if (submit(env, task, estimate_cost(std::get<Job>(task->job)))) return promise;
-      task->run();
-    }
+    const size_t cost = task->has_failed() ? 0 : estimate_cost(std::get<Job>(task->job));
+    return promise_of(info.Env(), task, cost);
+  }
+
+  // A small chunk gets its result at once, if its bytes can be had without waiting.
+  Napi::Value run_chunk(const Napi::CallbackInfo& info) {
+    const auto task = std::make_shared<Task>();
+    task->read<ChunkJob>(*loans_, info[0]);
+    if (task->has_failed()) return info.Env().Undefined();
+    const size_t cost = std::get<ChunkJob>(task->job).claimed_bytes;
+    if (cost > kMinPooledCost) return promise_of(info.Env(), task, cost);
+    task->run();
+    return result_of(info.Env(), *task);
+  }
+
+  Napi::Value promise_of(Napi::Env env, const std::shared_ptr<Task>& task, size_t cost) {
+    const Napi::Promise promise = task->deferred.emplace(env).Promise();
+    if (submit(env, task, cost)) return promise;
+    if (!task->has_failed()) task->run();
     settle(env, *task);
     return promise;
   }
@@ -125,7 +141,7 @@ class Addon : public Napi::Addon<Addon> {
     try {
       // The list node is made here, where a failure is harmless: the caller runs the task itself.
       const bool accepted = pool_->submit(cost, [this, node = Tasks{task}]() mutable {
-        node.front()->run();
+        node.front()->run(true);
         const std::lock_guard lock(finished_mutex_);
         if (finished_.empty()) signal_.NonBlockingCall();
         finished_.splice(finished_.end(), node);
@@ -158,13 +174,15 @@ class Addon : public Napi::Addon<Addon> {
   Napi::Value result_of(Napi::Env env, Task& task) {
     const ResultWriter writer(env, *loans_);
     try {
-      return std::visit([&](auto& outcome) { return writer.write(outcome); }, task.outcome);
+      if (!task.has_failed()) return std::visit([&](auto& outcome) { return writer.write(outcome); }, task.outcome);
     } catch (const KernelFault& fault) {
-      return writer.write(fault);
+      task.outcome = fault;
     } catch (const std::exception&) {
       // Making plain data fails for want of memory, or else in a worker that is being terminated.
-      return writer.write(KernelFault{Fault::kOutOfMemory});
+      task.outcome = KernelFault{Fault::kOutOfMemory};
     }
+    if (std::holds_alternative<ChunkJob>(task.job)) return env.Undefined();
+    return writer.write(std::get<KernelFault>(task.outcome));
   }
 
   // Returns null if there is no memory for it.

@@ -13,22 +13,11 @@ export async function settleAll<T>(promises: (T | Promise<T>)[]): Promise<T[]> {
 /** The result of work that is done at once where it can be, since a promise costs more than small work does. */
 export type Soon<T> = T | Promise<T>
 
-export const andThen = <T, U>(value: Soon<T>, next: (value: T) => Soon<U>): Soon<U> =>
-  value instanceof Promise ? value.then(next) : next(value)
+const isPending = (value: unknown): boolean => value instanceof Promise
 
 /** As `settleAll`, but at once if nothing is pending. */
 export const allSoon = <T>(values: Soon<T>[]): Soon<T[]> =>
-  values.some(value => value instanceof Promise) ? settleAll(values) : (values as T[])
-
-/** A failure of `work`, early or late, goes to `mend`. What that throws is a rejection. */
-export function mending<T>(work: () => Soon<T>, mend: (error: unknown) => T): Soon<T> {
-  try {
-    const value = work()
-    return value instanceof Promise ? value.catch(mend) : value
-  } catch (error) {
-    return Promise.reject(error).catch(mend)
-  }
-}
+  values.some(isPending) ? settleAll(values) : (values as T[])
 
 export function ignore(): void {}
 

@@ -2,6 +2,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
+#include "stored/stored_chunk.h"
 
 namespace marquetry {
 
@@ -14,17 +15,26 @@ class JobReader {
     const auto inputs = from.Get("inputs").As<Napi::Array>();
     for (uint32_t i = 0, count = inputs.Length(); i < count; ++i) job.inputs.push_back(hold<uint8_t>(inputs.Get(i)));
     job.pages = hold<Page>(from.Get("pages"));
-    read_format(from, job);
-    job.nesting = hold<Repetition>(from.Get("nesting"));
-    job.utf8 = from.Get("utf8").ToBoolean();
+    read_column(from, job);
     job.skip_rows = integer(from.Get("skipRows"));
-    job.row_count = integer(from.Get("rowCount"));
-    job.byte_limit = integer(from.Get("byteLimit"));
     job.selection = hold_unless_null<uint8_t>(from.Get("selection"));
     if (const Napi::Value dictionary = from.Get("dictionary"); !dictionary.IsNull()) {
       job.dictionary = values(dictionary.As<Napi::Object>());
     }
     if (const Napi::Value set = from.Get("predicate"); !set.IsNull()) job.predicate = predicate(set.As<Napi::Object>());
+  }
+
+  void read(Napi::Object from, ChunkJob& job) {
+    read_column(from, job.column);
+    job.stated = {job.column.codec, integer(from.Get("levelCount")), integer(from.Get("uncompressedSize"))};
+    job.claimed_bytes = integer(from.Get("claimedBytes"));
+    if (const Napi::Value source = from.Get("from"); source.IsNumber()) {
+      job.descriptor = static_cast<int>(integer(source, INT32_MAX));
+      job.byte_offset = static_cast<int64_t>(integer(from.Get("byteOffset")));
+      job.byte_length = integer(from.Get("byteLength"), INT32_MAX);
+    } else {
+      job.column.inputs.push_back(hold<uint8_t>(source));
+    }
   }
 
   void read(Napi::Object from, EncodeJob& job) {
@@ -49,6 +59,14 @@ class JobReader {
     job.codec = static_cast<Codec>(integer(from.Get("codec"), UINT32_MAX));
     job.physical_type = static_cast<PhysicalType>(integer(from.Get("physicalType"), UINT32_MAX));
     if (job.physical_type == PhysicalType::kFixedLenByteArray) job.type_length = integer(from.Get("typeLength"));
+  }
+
+  void read_column(Napi::Object from, DecodeJob& job) {
+    read_format(from, job);
+    job.nesting = hold<Repetition>(from.Get("nesting"));
+    job.utf8 = from.Get("utf8").ToBoolean();
+    job.row_count = integer(from.Get("rowCount"));
+    job.byte_limit = integer(from.Get("byteLimit"));
   }
 
   static size_t integer(Napi::Value value, double limit = 0x1p53) {

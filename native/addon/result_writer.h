@@ -4,6 +4,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
+#include "stored/stored_chunk.h"
 
 namespace marquetry {
 
@@ -28,6 +29,12 @@ class ResultWriter {
                                                        : array<uint32_t>(run.indices);
     return object({field("startedRows", number(run.started_rows)), field("levels", levels),
                    field("values", run.values ? write(*run.values) : env_.Null()), field("indices", indices)});
+  }
+
+  Napi::Value write(DecodedChunk& chunk) const {
+    const auto run = write(chunk.run).As<Napi::Object>();
+    run.DefineProperty(field("dataPageCount", number(chunk.data_page_count)));
+    return run;
   }
 
   Napi::Value write(EncodedChunk& chunk) const {

@@ -5,8 +5,13 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#endif
+#ifndef _WIN32
 #include <unistd.h>
 #endif
+
+#include <algorithm>
+#include <cerrno>
 
 namespace marquetry {
 
@@ -18,6 +23,16 @@ size_t read_cached([[maybe_unused]] int descriptor, [[maybe_unused]] std::span<u
   if (size > 0) return static_cast<size_t>(size);
 #endif
   return 0;
+}
+
+size_t read_unless_slow(int descriptor, std::span<uint8_t> target, int64_t position) {
+  errno = ENOSYS;
+  const size_t size = read_cached(descriptor, target, position);
+#ifndef _WIN32
+  if (size == 0 && errno != EAGAIN)
+    return std::max<ssize_t>(pread(descriptor, target.data(), target.size(), position), 0);
+#endif
+  return size;
 }
 
 #ifdef SYS_openat2

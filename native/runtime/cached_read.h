@@ -11,6 +11,9 @@ namespace marquetry {
 // Reads as much as the page cache can give without waiting for a disk, which may be nothing. Only Linux can tell.
 size_t read_cached(int descriptor, std::span<uint8_t> target, int64_t position);
 
+// The same where the system can tell, and otherwise an ordinary read. Windows reads nothing.
+size_t read_unless_slow(int descriptor, std::span<uint8_t> target, int64_t position);
+
 // Whether the system can look `path` up without waiting for a disk or a server.
 bool has_cached_path(const char* path);
 

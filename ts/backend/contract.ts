@@ -1,6 +1,7 @@
 // The job contract: all that the facade and the three sets of kernels know of each other.
 // Kernels know neither Thrift nor logical types, and trust nothing in a job: they check every bound again.
 // Numbers for types, encodings, codecs and page types are those of parquet.thrift.
+import type { ChunkDecoder } from './chunk-contract.js'
 import type { Encoder } from './encode-contract.js'
 
 export type BackendName = 'native' | 'wasm' | 'ts'
@@ -180,6 +181,7 @@ export interface Backend {
   decode(job: DecodeJob): Promise<DecodedRun>
   /** For a small job, on the calling thread. Throws a KernelFault. */
   decodeNow?(job: DecodeJob): DecodedRun
+  readonly decodeChunk?: ChunkDecoder
   /** Loads the writer's kernels on first use. */
   encoder(): Promise<Encoder>
   /** Memory for a job's input, with any content. */

@@ -2,6 +2,7 @@
 
 import { availableParallelism } from 'node:os'
 import type { CachedAccess } from '../io/file.js'
+import type { ChunkDecoder } from './chunk-contract.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
@@ -15,6 +16,7 @@ interface Addon {
   start(threads: number): void
   decode(job: DecodeJob): Promise<Outcome<DecodedRun>>
   decodeNow(job: DecodeJob): Outcome<DecodedRun>
+  decodeChunk: ChunkDecoder
   encode(job: EncodeJob): Promise<Outcome<EncodedChunk>>
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
@@ -112,6 +114,7 @@ export function loadNative(): Backend {
     threads,
     decode: async job => resultOf(await addon.decode(job)),
     decodeNow: job => resultOf(addon.decodeNow(job)),
+    decodeChunk: job => addon.decodeChunk(job),
     encoder: async () => encoder,
     allocate: byteLength => inputs.allocate(byteLength),
     release: bytes => inputs.release(bytes),

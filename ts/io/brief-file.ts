@@ -1,5 +1,5 @@
 import { ParquetError } from '../errors.js'
-import { limitConcurrency } from '../promises.js'
+import { limitConcurrency, type Soon } from '../promises.js'
 import { type CachedAccess, fileChanged, openFile, versionOf } from './file.js'
 import { type ByteSource, countRequest, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
 
@@ -43,13 +43,14 @@ class BriefFile implements ByteSource {
   }
 
   async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
-    if (!this.whole)
-      return (
-        this.#held?.read(byteOffset, target, requester) ?? inSlot(() => this.#readAgain(byteOffset, target, requester))
-      )
+    if (!this.whole) return this.#whileOpen(source => source.read(byteOffset, target, requester))
     if (byteOffset + target.length > this.byteLength) throw fileChanged()
     target.set(this.whole.subarray(byteOffset, byteOffset + target.length))
     countRequest(requester, target.length)
+  }
+
+  withDescriptor<T>(use: (descriptor: number) => Soon<T>): Soon<T> {
+    return this.#whileOpen(source => (source as Required<ByteSource>).withDescriptor(use))
   }
 
   async rest(dropsWhole: boolean): Promise<void> {
@@ -63,15 +64,20 @@ class BriefFile implements ByteSource {
     return this.rest(true)
   }
 
-  async #readAgain(...request: Parameters<ByteSource['read']>): Promise<void> {
+  #whileOpen<T>(use: (source: ByteSource) => Soon<T>): Soon<T> {
+    return this.#held ? use(this.#held) : inSlot(() => this.#openAgain(use))
+  }
+
+  async #openAgain<T>(use: (source: ByteSource) => Soon<T>): Promise<T> {
     const source = await openFirst(this.#paths, this.#cached).catch(error => {
       if (error.code !== 'NOT_FOUND') throw error
       throw new ParquetError('SOURCE_CHANGED', 'The file has gone, perhaps by a compaction. Open the dataset again.')
     })
     try {
       if (source.version !== this.version) throw fileChanged()
-      await source.read(...request)
+      const result = await use(source)
       source.checkUnchanged?.()
+      return result
     } finally {
       await source.close()
     }

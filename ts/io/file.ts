@@ -2,6 +2,7 @@ import { closeSync, constants, fstatSync, open, openSync, read, type Stats } fro
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { messageOf, ParquetError } from '../errors.js'
+import type { Soon } from '../promises.js'
 import { inTurn } from '../turns.js'
 import { type ByteSource, countRequest, LOCAL_COSTS, type Requester } from './source.js'
 
@@ -68,8 +69,7 @@ class FileSource implements ByteSource {
   }
 
   async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
-    if (this.#closing) throw new ParquetError('CLOSED', 'The file has been closed.')
-    this.#readCount++
+    this.#beginRead()
     try {
       const { length } = target
       const readCached = (): number => this.#cached.read(this.#descriptor, target, byteOffset)
@@ -90,8 +90,28 @@ class FileSource implements ByteSource {
     } catch (error) {
       throw fileError(error, this.name)
     } finally {
-      if (--this.#readCount === 0) this.#onIdle?.()
+      this.#endRead()
     }
+  }
+
+  withDescriptor<T>(use: (descriptor: number) => Soon<T>): Soon<T> {
+    this.#beginRead()
+    let result: Soon<T> | undefined
+    try {
+      result = use(this.#descriptor)
+      return result instanceof Promise ? result.finally(() => this.#endRead()) : result
+    } finally {
+      if (!(result instanceof Promise)) this.#endRead()
+    }
+  }
+
+  #beginRead(): void {
+    if (this.#closing) throw new ParquetError('CLOSED', 'The file has been closed.')
+    this.#readCount++
+  }
+
+  #endRead(): void {
+    if (--this.#readCount === 0) this.#onIdle?.()
   }
 
   /** A file that is renamed over stays whole behind our descriptor; one that is rewritten in place does not. */

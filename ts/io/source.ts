@@ -1,3 +1,5 @@
+import type { Soon } from '../promises.js'
+
 /** Bytes that you fetch yourself. `end` is exclusive. */
 export interface CustomSource {
   byteLength: number
@@ -56,12 +58,14 @@ export interface ByteSource {
   rest?(dropsWhole: boolean): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
+  /** Lends a local file's descriptor until the result of `use` is there. */
+  withDescriptor?<T>(use: (descriptor: number) => Soon<T>): Soon<T>
   /** Throws if what was read so far may be of two versions. For a source that does not check each read. */
   checkUnchanged?(): void
   close(): Promise<void>
 }
 
-export function countRequest({ traffic }: Requester, byteLength: number): void {
+export function countRequest({ traffic }: Pick<Requester, 'traffic'>, byteLength: number): void {
   traffic.requests++
   traffic.bytesRead += byteLength
 }

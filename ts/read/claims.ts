@@ -3,6 +3,7 @@ import { Fault } from '../backend/contract.js'
 import { Codec, Encoding, isDictionaryEncoding, Repetition } from '../format/enums.js'
 import type { Chunk } from '../format/footer.js'
 import { isDataPage } from '../format/page-header.js'
+import type { Leaf } from '../format/schema.js'
 import { slotBytes } from '../plan/slices.js'
 import { faultError } from './faults.js'
 import { checkLimit, type Limits } from './limits.js'
@@ -19,12 +20,17 @@ const MAX_RATIOS: Record<number, number> = {
   [Codec.ZSTD]: 2 ** 15,
 }
 
+/** A few bytes of run lengths can stand for any number of values. Each may also start a list at every depth. */
+export function bytesPerLevel({ field, nesting }: Leaf): number {
+  let bytes = Math.max(slotBytes(field), OFFSET_BYTES)
+  for (const step of nesting) bytes += step === Repetition.REPEATED ? OFFSET_BYTES : 1 / 8
+  return bytes
+}
+
 /** The most that the pages take, decompressed or decoded, but for byte arrays that expand. */
 export function claimedBytes(limits: Limits, chunk: Chunk, loaded: LoadedPage[]): number {
   const { leaf, meta } = chunk
-  // A few bytes of run lengths can stand for any number of values. Each may also start a list at every depth.
-  let levelBytes = Math.max(slotBytes(leaf.field), OFFSET_BYTES)
-  for (const step of leaf.nesting) levelBytes += step === Repetition.REPEATED ? OFFSET_BYTES : 1 / 8
+  const levelBytes = bytesPerLevel(leaf)
   let total = 0
   for (const { page } of loaded) {
     const isCompressed = page.isCompressed && meta.codec !== Codec.UNCOMPRESSED

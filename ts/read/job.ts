@@ -10,7 +10,7 @@ import type { Page } from '../format/page-header.js'
 import type { Leaf } from '../format/schema.js'
 import { lazy } from '../lazy.js'
 import { type Soon, settleAll } from '../promises.js'
-import { isReadAsString } from '../table/scalars.js'
+import { isReadAsString, type ValueOptions } from '../table/scalars.js'
 import { inTurn } from '../turns.js'
 import { bytesOfRun, checkBatchBytes, checkListLengths, isStrict, type Meter } from './budget.js'
 import { claimedBytes, expands } from './claims.js'
@@ -26,7 +26,7 @@ const loadAlp = lazy(() => import('../alp/page.js'))
 const loadCrc = lazy(() => import('../reference/crc32.js'))
 
 /** Up to here, a job costs less than the promises and the thread that it would wait for. */
-const MAX_IMMEDIATE_BYTES = 2 ** 15
+export const MAX_IMMEDIATE_BYTES = 2 ** 16
 
 /** For the codecs that stay outside the kernels. */
 async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
@@ -96,12 +96,15 @@ export const decompressPage = (context: ReadContext, chunk: Chunk, loaded: Loade
 const nestings = new Map<string, Uint8Array>()
 const MAX_NESTINGS = 256
 
-function nestingOf({ nesting }: Leaf): Uint8Array {
+export function nestingOf({ nesting }: Leaf): Uint8Array {
   const key = nesting.join('')
   if (nestings.size > MAX_NESTINGS) nestings.clear()
   if (!nestings.has(key)) nestings.set(key, new Uint8Array(nesting))
   return nestings.get(key) as Uint8Array
 }
+
+export const mustBeUtf8 = ({ field, isInVariant }: Leaf, options: ValueOptions): boolean =>
+  field.physicalType === 'BYTE_ARRAY' && isReadAsString(field, isInVariant ? {} : options)
 
 function jobOf(
   { options }: ReadContext,
@@ -110,7 +113,7 @@ function jobOf(
   codec: number,
   request: JobRequest,
 ): DecodeJob {
-  const { field, isInVariant } = leaf
+  const { field } = leaf
   const { inputs, pages } = pageTable(loaded, codec)
   const { dictionary = null, selection = null, predicate = null } = request
   return {
@@ -120,9 +123,7 @@ function jobOf(
     physicalType: request.physicalType ?? PhysicalType[field.physicalType],
     typeLength: request.typeLength ?? field.typeLength ?? 0,
     nesting: request.nesting ?? nestingOf(leaf),
-    utf8:
-      request.utf8 ??
-      (field.physicalType === 'BYTE_ARRAY' && !predicate && isReadAsString(field, isInVariant ? {} : options)),
+    utf8: request.utf8 ?? (!predicate && mustBeUtf8(leaf, options)),
     dictionary,
     skipRows: request.skipRows,
     rowCount: request.rowCount,
@@ -191,7 +192,7 @@ export function runJob(
   })
 }
 
-function metered(limits: Limits, run: DecodedRun, meter: Meter | undefined): DecodedRun {
+export function metered<Run extends DecodedRun>(limits: Limits, run: Run, meter: Meter | undefined): Run {
   checkListLengths(limits, run)
   meter?.add(bytesOfRun(run))
   return run

@@ -1,12 +1,13 @@
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { ignore, type Soon } from '../promises.js'
+import { sum } from '../sum.js'
 import { inTurn, isTurnOver } from '../turns.js'
 
-export interface Task<T> {
-  /** What it holds from its start until its result is taken. */
-  bytes: number
+export interface Tasks<T> {
+  /** What the next task holds from its start until its result is taken. Undefined once there is none. */
+  nextBytes(): number | undefined
   /** Fails only by a rejection. */
-  start(): Soon<T>
+  startNext(): Soon<T>
 }
 
 export interface Pace {
@@ -21,17 +22,17 @@ export interface Pace {
  * so that the requests of small neighbours can be merged; one always runs ahead, whatever its size.
  */
 export class Pipeline<T> {
-  readonly #nextTask: () => Task<T> | undefined
+  readonly #tasks: Tasks<T>
   readonly #pace: Pace
-  readonly #running: { bytes: number; result: Soon<T> }[] = []
-  #next: Task<T> | undefined
+  /** The results of the tasks that are running, and what each holds. */
+  readonly #results: Soon<T>[] = []
+  readonly #sizes: number[] = []
   #heldBytes = 0
   #mostRunning: number
 
-  constructor(nextTask: () => Task<T> | undefined, pace: Pace) {
-    this.#nextTask = nextTask
+  constructor(tasks: Tasks<T>, pace: Pace) {
+    this.#tasks = tasks
     this.#pace = pace
-    this.#next = nextTask()
     this.#mostRunning = pace.startsSlowly ? 1 : Number.POSITIVE_INFINITY
   }
 
@@ -42,28 +43,28 @@ export class Pipeline<T> {
     throwIfAborted(this.#pace.signal)
     this.#startBurst()
     this.#mostRunning *= 2
-    const pending = this.#running.findIndex(({ result }, index) => index > 0 && result instanceof Promise)
-    const taken = this.#running.splice(0, pending < 0 ? this.#running.length : pending)
-    for (const { bytes } of taken) this.#heldBytes -= bytes
-    const results = taken.map(({ result }) => result)
+    let count = 1
+    while (count < this.#results.length && !(this.#results[count] instanceof Promise)) count++
+    this.#heldBytes -= sum(this.#sizes.splice(0, count))
+    const results = this.#results.splice(0, count)
     if (results[0] instanceof Promise) results[0] = await unlessAborted(results[0], this.#pace.signal)
     return results as T[]
   }
 
   #startBurst(): void {
     const { budgetBytes } = this.#pace
-    const running = this.#running
+    const results = this.#results
     const isBurst = this.#heldBytes <= 0.75 * budgetBytes
-    while (this.#next && running.length < this.#mostRunning) {
-      const { bytes, start } = this.#next
-      if (running.length >= 2 && !(isBurst && this.#heldBytes + bytes <= budgetBytes)) return
-      const result = start()
+    while (results.length < this.#mostRunning) {
+      const bytes = this.#tasks.nextBytes()
+      if (bytes === undefined || (results.length >= 2 && !(isBurst && this.#heldBytes + bytes <= budgetBytes))) return
+      const result = this.#tasks.startNext()
+      results.push(result)
+      this.#sizes.push(bytes)
+      this.#heldBytes += bytes
       // Its failure is reported when its turn comes, or never if the consumer has left.
       if (result instanceof Promise) result.catch(ignore)
-      running.push({ bytes, result })
-      this.#heldBytes += bytes
-      this.#next = this.#nextTask()
-      if (!(result instanceof Promise) && isTurnOver()) return
+      else if (isTurnOver()) return
     }
   }
 }

@@ -5,17 +5,29 @@ import type { Chunk } from '../format/footer.js'
 import type { Leaf } from '../format/schema.js'
 import type { Lease } from '../io/fetcher.js'
 import type { Selection } from '../plan/selection.js'
-import { allSoon, andThen, ignore, mending, type Soon } from '../promises.js'
+import { allSoon, ignore, type Soon } from '../promises.js'
 import { assembleChunk } from '../table/assemble.js'
 import type { ColumnChunk } from '../table/chunk.js'
+import { inTurn, isTurnOver } from '../turns.js'
 import { checkBatchBytes, Meter } from './budget.js'
 import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
 import { checkLimit } from './limits.js'
-import { decodeWhole } from './whole-chunk.js'
+import { WholeChunk } from './whole-chunk.js'
 
 /** What a stored byte of tiny pages or of an index can become in objects. */
 const PARSED_BYTES_PER_BYTE = 64
+
+/** A ChunkReader counts its pages itself. */
+type Run = DecodedRun & { dataPageCount?: number }
+
+interface Slice {
+  rows: Selection
+  lease: Lease | undefined
+  /** Whether it is the whole row group, and nothing of that has been read yet. */
+  isWhole: boolean
+  batch: Meter
+}
 
 /** Decodes selections of rows from some columns of one row group. */
 export class RowGroupReader {
@@ -26,7 +38,7 @@ export class RowGroupReader {
   isCut = false
   readonly #context: ReadContext
   readonly #fields: Field[]
-  readonly #chunksOfFields: Chunk[][]
+  readonly #chunksOfFields: Chunk[][] = []
   readonly #chunks = new Map<Leaf, Chunk>()
   readonly #readers = new Map<Leaf, ChunkReader>()
   #kept: Kept | undefined
@@ -38,7 +50,11 @@ export class RowGroupReader {
     this.rowGroup = rowGroup
     this.#context = context
     this.#fields = fields
-    this.#chunksOfFields = fields.map(field => primitivesOf(field).map(leaf => this.chunkOf(footer.leafOf(leaf))))
+    for (const field of fields) {
+      const chunks: Chunk[] = []
+      for (const leaf of primitivesOf(field)) chunks.push(this.chunkOf(footer.leafOf(leaf)))
+      this.#chunksOfFields.push(chunks)
+    }
     this.chunks = [...this.#chunks.values()]
   }
 
@@ -77,43 +93,56 @@ export class RowGroupReader {
 
   /** One chunk for each field. Without a `lease` that already holds some pages, each leaf frees its own when done. */
   read(rows: Selection, lease?: Lease): Soon<ColumnChunk[]> {
-    const { file, options, stats, table } = this.#context
-    const batch = new Meter(options.limits, checkBatchBytes, table)
+    const { file, options, table } = this.#context
     const isWhole = !this.#isCounted && rows.count === file.footer.rowGroups[this.rowGroup].rowCount
     if (!isWhole) this.countAsRead()
-    const counts = { pagesRead: 0 }
-    const decode = (chunk: Chunk): Soon<DecodedRun> =>
-      isWhole && !chunk.cipher
-        ? andThen(decodeWhole(this.#context, chunk, batch, counts), run => run ?? this.#decode(chunk, rows, batch))
-        : this.#decode(chunk, rows, batch, lease)
-    const readColumn = (field: Field, index: number): Soon<ColumnChunk> =>
-      andThen(allSoon(this.#chunksOfFields[index].map(decode)), runs => this.#assemble(field, runs, rows.count))
-    return mending(
-      () =>
-        andThen(allSoon(this.#fields.map(readColumn)), columns => {
-          if (isWhole) stats.rowGroupsRead++
-          stats.pagesRead += counts.pagesRead
-          return columns
-        }),
+    const slice = { rows, lease, isWhole, batch: new Meter(options.limits, checkBatchBytes, table) }
+    const runs: Soon<Run>[] = []
+    for (const chunks of this.#chunksOfFields) for (const chunk of chunks) runs.push(this.#decode(chunk, slice))
+    const settled = allSoon(runs)
+    if (!(settled instanceof Promise)) return this.#assemble(settled, slice)
+    return settled.then(
+      all => this.#assemble(all, slice),
       error => {
-        batch.refund()
+        slice.batch.refund()
         throw error
       },
     )
   }
 
-  #decode({ leaf }: Chunk, rows: Selection, batch: Meter, lease?: Lease): Promise<DecodedRun> {
-    const decode = (held: Lease): Promise<DecodedRun> => this.chunkReader(leaf).decode(rows, held, null, batch)
-    return lease ? decode(lease) : this.#context.fetcher.withLease(decode)
+  /** Fails only by a rejection. */
+  #decode(chunk: Chunk, slice: Slice): Soon<Run> {
+    if (!slice.isWhole || chunk.cipher) return this.#decodePages(chunk, slice)
+    const whole = new WholeChunk(this.#context, chunk, slice.batch)
+    // Small chunks are decoded at once, and a row group may have thousands. Remote ones start together, to be merged.
+    const waits = !this.#context.file.source.costs.isRemote && isTurnOver()
+    const decoded = waits ? inTurn(() => [whole.decode()]).then(([started]) => started) : whole.decode()
+    if (decoded instanceof Promise) return decoded.then(run => run ?? this.#decodePages(chunk, slice))
+    return decoded ?? this.#decodePages(chunk, slice)
   }
 
-  /** A failure is a rejection, so that it waits its turn among those of the other columns. */
-  #assemble(field: Field, runs: DecodedRun[], rowCount: number): Soon<ColumnChunk> {
-    try {
-      return assembleChunk(field, runs, rowCount)
-    } catch (error) {
-      return Promise.reject(placed(error, { column: field.name, rowGroup: this.rowGroup }))
+  #decodePages({ leaf }: Chunk, { rows, batch, lease }: Slice): Promise<DecodedRun> {
+    const reader = this.chunkReader(leaf)
+    if (lease) return reader.decode(rows, lease, null, batch)
+    return this.#context.fetcher.withLease(own => reader.decode(rows, own, null, batch))
+  }
+
+  #assemble(runs: Run[], { rows, isWhole }: Slice): ColumnChunk[] {
+    const { stats } = this.#context
+    if (isWhole) stats.rowGroupsRead++
+    for (const run of runs) stats.pagesRead += run.dataPageCount ?? 0
+    const columns: ColumnChunk[] = []
+    let next = 0
+    for (const field of this.#fields) {
+      const end = next + this.#chunksOfFields[columns.length].length
+      try {
+        columns.push(assembleChunk(field, runs.slice(next, end), rows.count))
+      } catch (error) {
+        throw placed(error, { column: field.name, rowGroup: this.rowGroup })
+      }
+      next = end
     }
+    return columns
   }
 
   /** Chunks that share their bytes would multiply the file. A little is let pass, as writers overstate sizes. */

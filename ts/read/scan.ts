@@ -12,7 +12,7 @@ import { beginRead, type Read } from './context.js'
 import { checkLimit } from './limits.js'
 import type { Part, Scannable, ScanRequest } from './parts.js'
 import { Pipeline } from './pipeline.js'
-import { blame, type Outcome, planTasks, type SliceResult } from './tasks.js'
+import { blame, type Outcome, type SliceResult, SliceTasks } from './tasks.js'
 
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
@@ -72,7 +72,7 @@ async function start(source: Scannable, request: ScanRequest, read: Read) {
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
   // Any slice may prove as large as the limit, whatever the footer says.
   const budgetBytes = isStrict(limits) ? 0 : sizes.budgetBytes
-  const tasks = planTasks(parts, contextOf, {
+  const tasks = new SliceTasks(parts, contextOf, {
     options,
     rowGroupCount: plans.length,
     sliceBytes: Math.min(sizes.sliceBytes, limits.decodedBytes / 8),

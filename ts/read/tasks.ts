@@ -1,11 +1,13 @@
 // The work of a read: for each slice, find its rows, then decode them.
+// Its steps are methods, since V8 drops the optimised code of closures at each full collection.
 import { type ParquetError, placed } from '../errors.js'
+import type { Chunk } from '../format/footer.js'
 import type { Lease } from '../io/fetcher.js'
 import type { RowGroupPlan } from '../plan/plan.js'
 import type { Verdict } from '../plan/prune.js'
 import { type Selection, selectAll, selectBetween, sliceSelection } from '../plan/selection.js'
 import { decodedBytes, type RowRange, rowsPerSlice } from '../plan/slices.js'
-import { andThen, ignore, mending, type Soon } from '../promises.js'
+import { ignore, type Soon } from '../promises.js'
 import type { Batch } from '../table/chunk.js'
 import type { Meter } from './budget.js'
 import type { OpenFile, ReadContext } from './context.js'
@@ -13,7 +15,7 @@ import { TooLargeError } from './faults.js'
 import type { Filtering } from './filtering.js'
 import type { ResolvedOptions } from './options.js'
 import type { Part } from './parts.js'
-import type { Task } from './pipeline.js'
+import type { Tasks } from './pipeline.js'
 import { RowGroupReader } from './row-group-reader.js'
 
 /** A batch, or else the ways to get its rows in parts, of which there may be none. */
@@ -39,17 +41,22 @@ export interface Work {
 const JOB_BYTES = 2 ** 19
 
 /** No footer tells how far strings expand from a dictionary or from prefixes, so rows may prove too many. */
+function inHalves(error: unknown, reader: RowGroupReader, rows: Selection): Outcome {
+  if (!(error instanceof TooLargeError) || rows.count === 1) throw error
+  reader.isCut = true
+  const half = Math.floor(rows.count / 2)
+  return [sliceSelection(rows, 0, half), sliceSelection(rows, half, rows.count)].map(
+    part => async () => decode(reader, part as Selection),
+  )
+}
+
 function decode(reader: RowGroupReader, rows: Selection, lease?: Lease): Soon<Outcome> {
-  return mending<Outcome>(
-    () => andThen(reader.read(rows, lease), columns => ({ rowCount: rows.count, columns })),
-    error => {
-      if (!(error instanceof TooLargeError) || rows.count === 1) throw error
-      reader.isCut = true
-      const half = Math.floor(rows.count / 2)
-      return [sliceSelection(rows, 0, half), sliceSelection(rows, half, rows.count)].map(
-        part => async () => decode(reader, part as Selection),
-      )
-    },
+  const rowCount = rows.count
+  const columns = reader.read(rows, lease)
+  if (!(columns instanceof Promise)) return { rowCount, columns }
+  return columns.then(
+    columns => ({ rowCount, columns }),
+    error => inHalves(error, reader, rows),
   )
 }
 
@@ -87,107 +94,138 @@ export function blame({ source }: OpenFile, error: unknown): ParquetError {
   }
 }
 
-async function match(
-  { file }: ReadContext,
-  reader: RowGroupReader,
-  filtering: Filtering,
-  pruning: Promise<Verdict>,
-  range: RowRange,
-  lease: Lease,
-): Promise<Selection | undefined> {
-  const verdict = await pruning
-  const candidates = selectBetween(verdict.rows, range)
-  if (!candidates) return undefined
-  reader.countAsRead()
-  if (file.source.costs.isRemote) reader.prefetchIndexes(candidates)
-  return filtering.match(verdict, reader, candidates, lease)
-}
+/** The slices of one row group, from the first. */
+class Slices {
+  readonly #context: ReadContext
+  readonly #part: Part
+  readonly #plan: RowGroupPlan
+  readonly #work: Work
+  readonly #window: Window
+  readonly #reader: RowGroupReader
+  readonly #chunks: Chunk[]
+  readonly #sliceRows: number
+  #nextRow: number
+  #pruning: Promise<Verdict> | undefined
 
-function readRows(work: Work, reader: RowGroupReader, rows: Selection | undefined, lease?: Lease): Soon<Outcome> {
-  if (!rows) return []
-  work.estimate?.add(decodedBytes(reader.chunks, { start: 0, end: rows.count }))
-  return decode(reader, rows, lease)
-}
+  constructor(context: ReadContext, part: Part, plan: RowGroupPlan, work: Work, window: Window) {
+    const { options, backend, file } = context
+    const { fields, plans, filtering } = part
+    const reader = new RowGroupReader(context, plan.rowGroup, fields)
+    this.#context = context
+    this.#part = part
+    this.#plan = plan
+    this.#work = work
+    this.#window = window
+    this.#reader = reader
+    this.#chunks = filtering
+      ? [...new Set([...reader.chunks, ...filtering.leaves.map(leaf => reader.chunkOf(leaf))])]
+      : reader.chunks
+    // A filter that leaves one row group usually leaves few of its pages, which are not worth sharing out.
+    const isSparse = plan.cuts || (filtering && plans.length < file.footer.rowGroups.length)
+    const threads = isSparse ? 1 : Math.min(options.threads ?? backend.threads, backend.threads) / work.rowGroupCount
+    this.#sliceRows = rowsPerSlice(plan, this.#chunks, { sliceBytes: work.sliceBytes, threads })
+    this.#nextRow = plan.start
+    reader.isCut = this.#sliceRows < plan.end - plan.start
+  }
 
-type SliceReader = (range: RowRange) => Soon<Outcome>
+  get #nextRange(): RowRange {
+    return { start: this.#nextRow, end: Math.min(this.#nextRow + this.#sliceRows, this.#plan.end) }
+  }
 
-/** The row group is pruned once, when its first slice starts. */
-function filteredSlices(
-  context: ReadContext,
-  reader: RowGroupReader,
-  filtering: Filtering,
-  work: Work,
-  window: Window,
-): SliceReader {
-  let pruning: Promise<Verdict> | undefined
-  return range => {
-    pruning ??= filtering.prune(context, reader).then(verdict => {
-      if (verdict.skippedBy) context.stats.rowGroupsSkipped++
-      return verdict
-    })
-    const verdict = pruning
-    return context.fetcher.withLease(async lease =>
-      readRows(work, reader, await window.trim(match(context, reader, filtering, verdict, range, lease)), lease),
+  nextBytes(): number | undefined {
+    if (this.#nextRow >= this.#plan.end) return undefined
+    return Math.max(decodedBytes(this.#chunks, this.#nextRange), (this.#chunks.length + 1) * JOB_BYTES)
+  }
+
+  startNext(): Soon<SliceResult> {
+    const part = this.#part
+    const range = this.#nextRange
+    const coveredRows = range.end - range.start
+    this.#nextRow = range.end
+    try {
+      const { cuts } = this.#plan
+      const outcome = part.filtering
+        ? this.#readFiltered(range, part.filtering)
+        : this.#readRows(cuts ? selectBetween(cuts, range) : selectAll(range))
+      if (!(outcome instanceof Promise)) return { part, coveredRows, outcome }
+      return outcome.then(
+        outcome => ({ part, coveredRows, outcome }),
+        error => Promise.reject(blame(part.file, error)),
+      )
+    } catch (error) {
+      return Promise.reject(blame(part.file, error))
+    }
+  }
+
+  #readRows(rows: Selection | undefined, lease?: Lease): Soon<Outcome> {
+    if (!rows) return []
+    this.#work.estimate?.add(decodedBytes(this.#reader.chunks, { start: 0, end: rows.count }))
+    return decode(this.#reader, rows, lease)
+  }
+
+  #readFiltered(range: RowRange, filtering: Filtering): Promise<Outcome> {
+    return this.#context.fetcher.withLease(async lease =>
+      this.#readRows(await this.#window.trim(this.#match(range, filtering, lease)), lease),
     )
   }
-}
 
-/** Gives the next task, or undefined once there is none. */
-export type Tasks = () => Task<SliceResult> | undefined
-
-function tasksOfRowGroup(context: ReadContext, part: Part, plan: RowGroupPlan, work: Work, window: Window): Tasks {
-  const { options, backend, file } = context
-  const { fields, plans, filtering } = part
-  const reader = new RowGroupReader(context, plan.rowGroup, fields)
-  const chunks = filtering
-    ? [...new Set([...reader.chunks, ...filtering.leaves.map(leaf => reader.chunkOf(leaf))])]
-    : reader.chunks
-  const readSlice: SliceReader = filtering
-    ? filteredSlices(context, reader, filtering, work, window)
-    : range => readRows(work, reader, plan.cuts ? selectBetween(plan.cuts, range) : selectAll(range))
-  // A filter that leaves one row group usually leaves few of its pages, which are not worth sharing out.
-  const isSparse = plan.cuts || (filtering && plans.length < file.footer.rowGroups.length)
-  const threads = isSparse ? 1 : Math.min(options.threads ?? backend.threads, backend.threads) / work.rowGroupCount
-  const sliceRows = rowsPerSlice(plan, chunks, { sliceBytes: work.sliceBytes, threads })
-  reader.isCut = sliceRows < plan.end - plan.start
-  let nextRow = plan.start
-  return () => {
-    if (nextRow >= plan.end) return undefined
-    const range = { start: nextRow, end: Math.min(nextRow + sliceRows, plan.end) }
-    nextRow = range.end
-    const start = (): Soon<SliceResult> =>
-      mending(
-        () => andThen(readSlice(range), outcome => ({ part, coveredRows: range.end - range.start, outcome })),
-        error => {
-          throw blame(file, error)
-        },
-      )
-    return { bytes: Math.max(decodedBytes(chunks, range), (chunks.length + 1) * JOB_BYTES), start }
+  async #match(range: RowRange, filtering: Filtering, lease: Lease): Promise<Selection | undefined> {
+    const { file, stats } = this.#context
+    const reader = this.#reader
+    const isFirst = !this.#pruning
+    this.#pruning ??= filtering.prune(this.#context, reader)
+    const verdict = await this.#pruning
+    if (isFirst && verdict.skippedBy) stats.rowGroupsSkipped++
+    const candidates = selectBetween(verdict.rows, range)
+    if (!candidates) return undefined
+    reader.countAsRead()
+    if (file.source.costs.isRemote) reader.prefetchIndexes(candidates)
+    return filtering.match(verdict, reader, candidates, lease)
   }
 }
 
-export function planTasks(parts: Part[], contextOf: (file: OpenFile) => ReadContext, work: Work): Tasks {
-  const window = new Window(work.options.offset, work.options.limit)
-  let [partIndex, planIndex] = [0, 0]
-  let context: ReadContext | undefined
-  let inRowGroup: Tasks | undefined
-  return () => {
-    let task = inRowGroup?.()
-    while (!task && partIndex < parts.length) {
-      const part = parts[partIndex]
-      if (planIndex === part.plans.length) {
-        partIndex++
-        planIndex = 0
-        continue
+/** The slices of all the parts, in order. A row group is planned only when its turn comes. */
+export class SliceTasks implements Tasks<SliceResult> {
+  readonly #parts: Part[]
+  readonly #contextOf: (file: OpenFile) => ReadContext
+  readonly #work: Work
+  readonly #window: Window
+  #partIndex = 0
+  #planIndex = 0
+  #context: ReadContext | undefined
+  #slices: Slices | undefined
+
+  constructor(parts: Part[], contextOf: (file: OpenFile) => ReadContext, work: Work) {
+    this.#parts = parts
+    this.#contextOf = contextOf
+    this.#work = work
+    this.#window = new Window(work.options.offset, work.options.limit)
+  }
+
+  nextBytes(): number | undefined {
+    let bytes = this.#slices?.nextBytes()
+    while (bytes === undefined && this.#partIndex < this.#parts.length) {
+      const part = this.#parts[this.#partIndex]
+      if (this.#planIndex < part.plans.length) bytes = this.#enter(part, part.plans[this.#planIndex++]).nextBytes()
+      else {
+        this.#partIndex++
+        this.#planIndex = 0
       }
-      try {
-        if (context?.file !== part.file) context = contextOf(part.file)
-        inRowGroup = tasksOfRowGroup(context, part, part.plans[planIndex++], work, window)
-      } catch (error) {
-        throw blame(part.file, error)
-      }
-      task = inRowGroup()
     }
-    return task
+    return bytes
+  }
+
+  startNext(): Soon<SliceResult> {
+    return (this.#slices as Slices).startNext()
+  }
+
+  #enter(part: Part, plan: RowGroupPlan): Slices {
+    try {
+      if (this.#context?.file !== part.file) this.#context = this.#contextOf(part.file)
+      this.#slices = new Slices(this.#context, part, plan, this.#work, this.#window)
+      return this.#slices
+    } catch (error) {
+      throw blame(part.file, error)
+    }
   }
 }

@@ -1,73 +1,159 @@
 // The short way through a column chunk of which every row is wanted: one fetch, one pass over the headers, one job.
-import type { DecodedRun } from '../backend/contract.js'
+import { throwIfAborted } from '../abort.js'
+import type { ChunkDecoder, ChunkJob, DecodedChunk } from '../backend/chunk-contract.js'
+import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
-import { isDictionaryEncoding, PageType } from '../format/enums.js'
+import { isDictionaryEncoding, PageType, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import { isDataPage, readPageHeader } from '../format/page-header.js'
 import { isInList } from '../format/schema.js'
-import { andThen, ignore, mending, type Soon } from '../promises.js'
+import { countRequest } from '../io/source.js'
+import { ignore, type Soon } from '../promises.js'
 import { inTurn, isTurnOver } from '../turns.js'
-import type { Meter } from './budget.js'
+import { isStrict, type Meter } from './budget.js'
 import { wrongRowCount } from './chunk-reader.js'
+import { bytesPerLevel } from './claims.js'
 import type { ReadContext } from './context.js'
 import { TooLargeError } from './faults.js'
-import { runJob } from './job.js'
+import { MAX_IMMEDIATE_BYTES, metered, mustBeUtf8, nestingOf, runJob } from './job.js'
 import type { LoadedPage } from './page-table.js'
 import { PAGES_PER_TURN } from './page-walker.js'
 
-/**
- * The pages in a chunk's `bytes`. Undefined unless they are just as the footer states, which leaves every quirk, and
- * the words for a fault, to the PageWalker.
- */
-function pagesOfChunk(chunk: Chunk, bytes: Uint8Array): Soon<LoadedPage[] | undefined> {
+type Decoded = DecodedChunk | undefined
+
+const levelCountOf = ({ leaf, meta, rowCount }: Chunk): number => (isInList(leaf) ? meta.levelCount : rowCount)
+
+/** Undefined unless the pages are just as the footer states, which leaves every quirk and fault to the PageWalker. */
+async function pagesOf(chunk: Chunk, bytes: Uint8Array): Promise<LoadedPage[] | undefined> {
   const loaded: LoadedPage[] = []
-  let levelsLeft = isInList(chunk.leaf) ? chunk.meta.levelCount : chunk.rowCount
-  let [position, usesDictionary] = [0, false]
-  const walkOn = (): Soon<LoadedPage[] | undefined> => {
-    while (levelsLeft > 0) {
-      const page = readPageHeader(bytes, position, chunk.byteOffset + position)
-      if (!page || page.headerSize + page.storedSize > bytes.length - position) return undefined
-      if (isDataPage(page) && page.levelCount > 0) {
-        levelsLeft -= page.levelCount
-        usesDictionary ||= isDictionaryEncoding(page.encoding)
-      } else if (page.type !== PageType.DICTIONARY_PAGE || position > 0) return undefined
-      loaded.push({ page, bytes, position: position + page.headerSize })
-      position += page.headerSize + page.storedSize
-      if (loaded.length % PAGES_PER_TURN === 0 && isTurnOver()) return inTurn(walkOn) as ReturnType<typeof walkOn>
-    }
-    const isRegular = levelsLeft === 0 && loaded.length > 0 && usesDictionary !== isDataPage(loaded[0].page)
-    return isRegular ? loaded : undefined
+  let levelsLeft = levelCountOf(chunk)
+  let usesDictionary = false
+  for (let position = 0; levelsLeft > 0; ) {
+    // Many fetches end at once, and the walks that follow would be one long stall.
+    if (loaded.length % PAGES_PER_TURN === 0 && isTurnOver()) await inTurn(ignore)
+    const page = readPageHeader(bytes, position, chunk.byteOffset + position)
+    if (!page || page.headerSize + page.storedSize > bytes.length - position) return undefined
+    if (isDataPage(page) && page.levelCount > 0) {
+      levelsLeft -= page.levelCount
+      usesDictionary ||= isDictionaryEncoding(page.encoding)
+    } else if (page.type !== PageType.DICTIONARY_PAGE || position > 0) return undefined
+    loaded.push({ page, bytes, position: position + page.headerSize })
+    position += page.headerSize + page.storedSize
   }
-  return walkOn()
+  const isRegular = levelsLeft === 0 && loaded.length > 0 && usesDictionary !== isDataPage(loaded[0].page)
+  return isRegular ? loaded : undefined
 }
 
-/** Undefined for a chunk that has to go the long way. Fails only by a rejection. */
-export function decodeWhole(
-  context: ReadContext,
-  chunk: Chunk,
-  batch: Meter,
-  counts: { pagesRead: number },
-): Soon<DecodedRun | undefined> {
-  const { rowCount, byteOffset, byteLength } = chunk
-  const request = { skipRows: 0, rowCount, byteLimit: rowCount > 1 ? context.byteLimit : undefined }
-  const decode = (loaded: LoadedPage[] | undefined): Soon<DecodedRun | undefined> =>
-    loaded &&
-    andThen(runJob(context, chunk, loaded, request, batch), run => {
-      if (run.startedRows !== rowCount) throw wrongRowCount(run.startedRows, rowCount)
-      counts.pagesRead += loaded.length - (isDataPage(loaded[0].page) ? 0 : 1)
-      return run
-    })
-  const fetchAndDecode = (): Soon<DecodedRun | undefined> => {
-    const inMemory = context.fetcher.peek(byteOffset, byteLength)
-    if (inMemory) return andThen(pagesOfChunk(chunk, inMemory), decode)
-    return context.fetcher.withLease(async lease => {
-      const bytes = await lease.fetch(byteOffset, byteLength)
-      // Many fetches end at once, and what follows would be one long stall.
-      if (isTurnOver()) await inTurn(ignore)
-      return andThen(pagesOfChunk(chunk, bytes), decode)
-    })
+/** Its steps are methods, since V8 drops the optimised code of closures at each full collection. */
+export class WholeChunk {
+  readonly #context: ReadContext
+  readonly #chunk: Chunk
+  readonly #batch: Meter
+  readonly #claimedBytes: number
+  readonly #decodeChunk: ChunkDecoder | undefined
+
+  constructor(context: ReadContext, chunk: Chunk, batch: Meter) {
+    const { backend, options } = context
+    const { limits } = options
+    this.#context = context
+    this.#chunk = chunk
+    this.#batch = batch
+    // The levels of the data pages, and as many entries of a dictionary.
+    const decodedBytes = chunk.meta.uncompressedSize + 2 * levelCountOf(chunk) * bytesPerLevel(chunk.leaf)
+    this.#claimedBytes = Math.ceil(Math.max(decodedBytes, chunk.byteLength))
+    // Nearer to a limit, each page has to be checked.
+    const isFarFromLimits = this.#claimedBytes <= Math.min(limits.pageBytes, MAX_OFFSET) && !isStrict(limits)
+    this.#decodeChunk = isFarFromLimits && backend.codecs.includes(chunk.meta.codec) ? backend.decodeChunk : undefined
   }
-  return mending(fetchAndDecode, error => {
-    throw error instanceof TooLargeError ? error : placed(error, placeOf(chunk))
-  })
+
+  /** Undefined for a chunk that has to go the long way. Fails only by a rejection. */
+  decode(): Soon<Decoded> {
+    try {
+      const decoded = this.#decode()
+      return decoded instanceof Promise ? decoded.catch(error => this.#reject(error)) : decoded
+    } catch (error) {
+      return this.#reject(error)
+    }
+  }
+
+  #reject(error: unknown): Promise<never> {
+    return Promise.reject(error instanceof TooLargeError ? error : placed(error, placeOf(this.#chunk)))
+  }
+
+  #decode(): Soon<Decoded> {
+    const { fetcher, file } = this.#context
+    const inMemory = fetcher.peek(this.#chunk.byteOffset, this.#chunk.byteLength)
+    if (inMemory) return this.#decodeBytes(inMemory)
+    const decoded = this.#decodeChunk && file.source.withDescriptor?.(descriptor => this.#inBackend(descriptor))
+    return decoded instanceof Promise ? decoded.then(run => this.#orFetch(run)) : this.#orFetch(decoded)
+  }
+
+  #orFetch(decoded: Decoded): Soon<Decoded> {
+    const { byteOffset, byteLength } = this.#chunk
+    const { fetcher, stats } = this.#context
+    if (!decoded) return fetcher.withLease(async lease => this.#decodeBytes(await lease.fetch(byteOffset, byteLength)))
+    countRequest({ traffic: stats }, byteLength)
+    return decoded
+  }
+
+  #decodeBytes(bytes: Uint8Array): Soon<Decoded> {
+    const decoded = this.#decodeChunk && this.#inBackend(bytes)
+    if (decoded instanceof Promise) return decoded.then(run => run ?? this.#byPageTable(bytes))
+    return decoded ?? this.#byPageTable(bytes)
+  }
+
+  get #byteLimit(): number | undefined {
+    return this.#chunk.rowCount > 1 ? this.#context.byteLimit : undefined
+  }
+
+  async #byPageTable(bytes: Uint8Array): Promise<Decoded> {
+    const { rowCount } = this.#chunk
+    const loaded = await pagesOf(this.#chunk, bytes)
+    if (!loaded) return undefined
+    const request = { skipRows: 0, rowCount, byteLimit: this.#byteLimit }
+    const { startedRows, levels, values, indices } = await runJob(
+      this.#context,
+      this.#chunk,
+      loaded,
+      request,
+      this.#batch,
+    )
+    if (startedRows !== rowCount) throw wrongRowCount(startedRows, rowCount)
+    return { startedRows, levels, values, indices, dataPageCount: loaded.length - (isDataPage(loaded[0].page) ? 0 : 1) }
+  }
+
+  #inBackend(from: ChunkJob['from']): Soon<Decoded> {
+    const { workspace, onThread, signal } = this.#context
+    if (this.#claimedBytes > MAX_IMMEDIATE_BYTES)
+      return workspace.run(this.#claimedBytes, () => onThread(async () => this.#submit(from)))
+    throwIfAborted(signal)
+    return this.#submit(from)
+  }
+
+  #submit(from: ChunkJob['from']): Soon<Decoded> {
+    const { leaf, meta, byteOffset, byteLength, rowCount } = this.#chunk
+    // Other columns may have filled it meanwhile.
+    this.#batch.add(0)
+    const decoded = (this.#decodeChunk as ChunkDecoder)({
+      from,
+      byteOffset,
+      byteLength,
+      levelCount: levelCountOf(this.#chunk),
+      uncompressedSize: meta.uncompressedSize,
+      claimedBytes: this.#claimedBytes,
+      codec: meta.codec,
+      physicalType: PhysicalType[leaf.field.physicalType],
+      typeLength: leaf.field.typeLength ?? 0,
+      nesting: nestingOf(leaf),
+      utf8: mustBeUtf8(leaf, this.#context.options),
+      rowCount,
+      byteLimit: this.#byteLimit ?? MAX_OFFSET,
+    })
+    return decoded instanceof Promise ? decoded.then(run => this.#accept(run)) : this.#accept(decoded)
+  }
+
+  #accept(decoded: Decoded): Decoded {
+    if (decoded?.startedRows !== this.#chunk.rowCount) return undefined
+    return metered(this.#context.options.limits, decoded, this.#batch)
+  }
 }

@@ -1,0 +1,28 @@
+// A whole column chunk as one job: read, walked and decoded on one thread, while its bytes are in that core's cache.
+// ts/backend/chunk-contract.ts documents the fields.
+#pragma once
+
+#include "stored/page_headers.h"
+
+namespace marquetry {
+
+struct ChunkJob {
+  // Without pages. Its one input, if it has any, is the chunk.
+  DecodeJob column;
+  StatedPages stated;
+  int descriptor = -1;
+  int64_t byte_offset = 0;
+  size_t byte_length = 0;
+  size_t claimed_bytes = 0;
+};
+
+struct DecodedChunk {
+  DecodedRun run;
+  size_t data_page_count = 0;
+};
+
+// Throws a KernelFault for anything but success. `may_wait` allows a read where the system cannot tell if it would
+// wait.
+DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait);
+
+}  // namespace marquetry

@@ -1,0 +1,29 @@
+// A short cut beside the job contract. For a large read, fetching pages and parsing their headers on the event loop
+// costs as much as decoding them, so the addon does all three on its own threads.
+import type { Soon } from '../promises.js'
+import type { DecodedRun, DecodeJob } from './contract.js'
+
+/** Every row of one column chunk. */
+export interface ChunkJob
+  extends Pick<DecodeJob, 'codec' | 'physicalType' | 'typeLength' | 'nesting' | 'utf8' | 'rowCount' | 'byteLimit'> {
+  /** The chunk's bytes, or an open file that has them at `byteOffset`. */
+  from: Uint8Array | number
+  byteOffset: number
+  byteLength: number
+  /** The data pages must have just so many levels, and a dictionary no more entries. */
+  levelCount: number
+  /** All the pages together must decompress to no more. */
+  uncompressedSize: number
+  /** The most that those two allow the job to take, but for byte arrays that expand. */
+  claimedBytes: number
+}
+
+export interface DecodedChunk extends DecodedRun {
+  dataPageCount: number
+}
+
+/**
+ * Gives undefined, and no reason, for any fault, any quirk of a writer, and a file that is not in the page cache.
+ * The ordinary jobs then decide, so it can only ever change how soon a result comes.
+ */
+export type ChunkDecoder = (job: ChunkJob) => Soon<DecodedChunk | undefined>

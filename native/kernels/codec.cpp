@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "kernels/gzip.h"
 #include "kernels/lz4.h"
 #include "kernels/snappy.h"
 
@@ -20,6 +21,8 @@ size_t max_ratio(Codec codec) {
       return 1;
     case Codec::kSnappy:
       return snappy::kMaxRatio;
+    case Codec::kGzip:
+      return gzip::kMaxRatio;
     case Codec::kLz4:
     case Codec::kLz4Raw:
       return lz4::kMaxRatio;
@@ -57,6 +60,8 @@ void Compressed::decompress_to(uint8_t* out) const {
       return;
     case Codec::kSnappy:
       return snappy::decompress(stored_, {out, size_});
+    case Codec::kGzip:
+      return gzip::decompress(stored_, {out, size_});
     case Codec::kLz4:
       return lz4::decompress_legacy(stored_, {out, size_});
     case Codec::kLz4Raw:

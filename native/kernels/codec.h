@@ -4,7 +4,8 @@
 
 namespace marquetry {
 
-inline constexpr Codec kCodecs[] = {Codec::kUncompressed, Codec::kSnappy, Codec::kLz4, Codec::kZstd, Codec::kLz4Raw};
+inline constexpr Codec kCodecs[] = {Codec::kUncompressed, Codec::kSnappy, Codec::kGzip,
+                                    Codec::kLz4,          Codec::kZstd,   Codec::kLz4Raw};
 
 // Stored bytes and the size that they claim to decompress to.
 class Compressed {

@@ -57,7 +57,7 @@ enum class Encoding : uint32_t {
   kByteStreamSplit = 9,
 };
 
-enum class Codec : uint32_t { kUncompressed = 0, kSnappy = 1, kLz4 = 5, kZstd = 6, kLz4Raw = 7 };
+enum class Codec : uint32_t { kUncompressed = 0, kSnappy = 1, kGzip = 2, kLz4 = 5, kZstd = 6, kLz4Raw = 7 };
 
 enum class PageType : uint32_t { kDataPage = 0, kDictionaryPage = 2, kDataPageV2 = 3 };
 

@@ -1,4 +1,4 @@
-// The copying of earlier output that Snappy and LZ4 share.
+// The copying of earlier output that Snappy, LZ4 and DEFLATE share.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "kernels/codec.h"
 
+#include "kernels/crc32.h"
 #include "test/encoders.h"
 
 namespace marquetry::test {
@@ -68,6 +69,74 @@ ByteVector encode_lz4(const Script& script) {
   return out;
 }
 
+// A prefix code of DEFLATE.
+struct Code {
+  std::vector<unsigned> lengths;
+
+  // Any complete code, which tends to have codes of the greatest length.
+  explicit Code(size_t symbol_count) : lengths{0} {
+    while (lengths.size() < symbol_count) {
+      unsigned& length = random_below(2) == 0 ? lengths.back() : lengths[random_below(lengths.size())];
+      if (length < 15) lengths.push_back(++length);
+    }
+    for (size_t i = 1; i < symbol_count; ++i) std::swap(lengths[i], lengths[random_below(i + 1)]);
+  }
+
+  unsigned of(size_t symbol) const {
+    unsigned before = 0;
+    for (size_t i = 0; i < lengths.size(); ++i) {
+      if (std::pair(lengths[i], i) < std::pair(lengths[symbol], symbol)) before += 1 << (lengths[symbol] - lengths[i]);
+    }
+    return before;
+  }
+};
+
+struct DeflateWriter {
+  ByteVector bytes;
+  size_t bit_count = 0;
+
+  void put(size_t value, unsigned width) {
+    for (unsigned i = 0; i < width; ++i, ++bit_count) {
+      if (bit_count % 8 == 0) bytes.push_back(0);
+      bytes.back() |= (value >> i & 1) << bit_count % 8;
+    }
+  }
+
+  void put_reversed(unsigned value, unsigned width) {
+    while (width > 0) put(value >> --width, 1);
+  }
+
+  void put_symbol(const Code& code, size_t symbol) { put_reversed(code.of(symbol), code.lengths[symbol]); }
+
+  // A symbol for the highest `precision` bits of `value`, then the others.
+  void put_number(const Code& code, size_t first_symbol, unsigned precision, size_t value) {
+    const unsigned extra_bits = std::max<unsigned>(std::bit_width(value), precision) - precision;
+    put_symbol(code, first_symbol + (extra_bits << (precision - 1)) + (value >> extra_bits));
+    put(value, extra_bits);
+  }
+};
+
+ByteVector encode_gzip(const Script& script) {
+  DeflateWriter out{{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0}};
+  const Code literals(286), distances(30);
+  // The last block, with its own codes for all symbols. Their lengths take four bits each, and have no runs.
+  out.put(1 | 2 << 1 | 29 << 3 | 29 << 8 | 15 << 13, 17);
+  for (int i = 0; i < 19; ++i) out.put(i < 3 ? 0 : 4, 3);
+  for (const Code* code : {&literals, &distances}) {
+    for (const unsigned length : code->lengths) out.put_reversed(length, 4);
+  }
+  for (const auto& [literal, offset, length] : script.sequences) {
+    for (const uint8_t byte : literal) out.put_symbol(literals, byte);
+    if (length == 0) break;
+    out.put_number(literals, 257, 3, length - 3);
+    out.put_number(distances, 0, 2, offset - 1);
+  }
+  out.put_symbol(literals, 256);
+  put_little_endian(out.bytes, crc32(script.content), 4);
+  put_little_endian(out.bytes, script.content.size(), 4);
+  return out.bytes;
+}
+
 void check_codec(Codec codec, const ByteVector& stored, const ByteVector& content) {
   const auto decompress = [codec](const ByteVector& bytes, size_t size) {
     Buffer scratch;
@@ -92,6 +161,13 @@ const Test blocks("Snappy and LZ4 blocks", [] {
     check_codec(Codec::kSnappy, encode_snappy(script), script.content);
     check_codec(Codec::kLz4Raw, encode_lz4(script), script.content);
     check_codec(Codec::kLz4, encode_lz4(script), script.content);
+  }
+});
+
+const Test gzip("gzip with any prefix codes", [] {
+  for (int round = 0; round < 300; ++round) {
+    const Script script;
+    check_codec(Codec::kGzip, encode_gzip(script), script.content);
   }
 });
 

@@ -2,7 +2,7 @@
 // rewriting our own files, and from the generators of the kernel tests. scripts/fuzz.sh runs it.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { brotliCompressSync, gzipSync } from 'node:zlib'
+import { brotliCompressSync, constants, gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { MAX_OFFSET, PAGE_WORDS, PageFlag } from '../../ts/backend/contract.ts'
 import { requestOf as encodeRequest } from '../../ts/backend/wasm/encoder.ts'
@@ -97,16 +97,20 @@ function addEncodeJobs() {
   }
 }
 
-/** These two codecs are outside the kernels, and only WebAssembly has code for them. */
+/** The reference kernels have neither codec, so no other seed does. */
 function addStreams() {
   const compressors = [
     [Codec.GZIP, gzipSync],
+    [Codec.GZIP, content => gzipSync(content, { strategy: constants.Z_FIXED })],
+    [Codec.GZIP, content => gzipSync(content, { memLevel: 1 })],
+    [Codec.GZIP, content => concat([gzipSync(content.subarray(0, 9), { level: 0 }), gzipSync(content.subarray(9))])],
     [Codec.BROTLI, brotliCompressSync],
   ]
   for (const content of times(10, () => random.pick(seeds.decode))) {
     for (const [codec, compress] of compressors) {
-      const page = { levelCount: 0, body: compress(content), uncompressedSize: content.length }
-      addDecodeJob(jobOf(random, [{ ...page, encoding: Encoding.PLAIN, flags: PageFlag.COMPRESSED }], { codec }))
+      const page = { levelCount: content.length, body: compress(content), uncompressedSize: content.length }
+      const fields = { codec, physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY, typeLength: 1 }
+      addDecodeJob(jobOf(random, [{ ...page, encoding: Encoding.PLAIN, flags: PageFlag.COMPRESSED }], fields))
     }
   }
 }

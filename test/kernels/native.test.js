@@ -1,3 +1,4 @@
 import { describeKernels } from './suite.js'
+import { gzip } from './suites/gzip.js'
 
-await describeKernels('native')
+await describeKernels('native', { gzip })

@@ -14,8 +14,8 @@ import { values } from './suites/values.js'
 
 const SUITES = { values, dictionary, levels, rows, compare, codecs, utf8, limits, damage, mutation, encode }
 
-/** Holds one set of kernels to the job contract. */
-export async function describeKernels(name) {
+/** Holds one set of kernels to the job contract, and to the suites of what only they can do. */
+export async function describeKernels(name, ownSuites = {}) {
   const backend = await loadKernels[name]()
-  for (const [topic, suite] of Object.entries(SUITES)) describe(topic, () => suite(backend))
+  for (const [topic, suite] of Object.entries({ ...SUITES, ...ownSuites })) describe(topic, () => suite(backend))
 }

@@ -19,7 +19,7 @@ const FORMATS = [
 ]
 
 /** Reads a page as values of one byte, so that the result is the page's content. */
-function bytesCase(random, data, page, codec = Codec.UNCOMPRESSED) {
+export function bytesCase(random, data, page, codec = Codec.UNCOMPRESSED) {
   const fields = { codec, physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY, typeLength: 1 }
   const job = jobOf(random, [{ levelCount: data.length, uncompressedSize: data.length, ...page }], fields)
   return { job, expected: { values: { count: data.length, bytes: data } } }

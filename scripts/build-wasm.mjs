@@ -38,6 +38,7 @@ async function shrink(bytes) {
   for (const name of names) if (/^(__|rust_zstd_)/.test(name)) module.removeExport(name)
   for (let i = 0; i < module.getNumFunctions(); i++) {
     const func = module.getFunctionByIndex(i)
+    // @ts-expect-error The declarations put `Function` on the module.
     if (PANICS.test(binaryen.getFunctionInfo(func).name)) binaryen.Function.setBody(func, module.unreachable())
   }
   module.optimize()

@@ -115,6 +115,18 @@ async function bundleForBrowsers() {
 const shareWasm = (_, source) => source.replaceAll('../../wasm/pkg/', '../browser/')
 
 /**
+ * An import of one of Node's modules evaluates all its exports, and so loads streams and more that a read never uses.
+ * @type {import('./chunks.mjs').Rewrite}
+ */
+function requireBuiltins(_, source) {
+  const rewritten = source.replace(/^import \{([^}]+)\} from ('node:(?:fs|os|url|util)')/gm, (_, names, builtin) => {
+    const values = names.replace(/\btype \w+,?/g, '').replaceAll(' as ', ': ')
+    return `const {${values}} = requireFrom(import.meta.url)(${builtin})`
+  })
+  return rewritten === source ? source : `${rewritten}\nimport { createRequire as requireFrom } from 'node:module'`
+}
+
+/**
  * CommonJS reaches the library by `import()`, so that a process has one copy of it.
  * @type {import('esbuild').Plugin}
  */
@@ -158,8 +170,8 @@ async function bundleForNode() {
   }
   const entries = { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' }
   const options = { ...common, entryPoints: entries, plugins: [importBuiltins] }
-  const heads = [ENTRY, 'ts/backend/wasm/node.ts', 'ts/reference/backend.ts']
-  const modules = await bundle(await inWholeChunks(options, heads, [shareWasm, loadAtOnce([READER])]))
+  const rewrites = [shareWasm, requireBuiltins, loadAtOnce([READER, 'ts/backend/wasm/node.ts'])]
+  const modules = await bundle(await inWholeChunks(options, [ENTRY, 'ts/reference/backend.ts'], rewrites))
   const commonJs = await bundle({
     ...common,
     entryPoints: entryPoints('dist/node', '.cjs'),

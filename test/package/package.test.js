@@ -1,6 +1,6 @@
 // The packed tarball in a new project, with no configuration for it in any bundler.
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
@@ -115,6 +115,17 @@ test('Node gets its own build, and reads with the WebAssembly module of the pack
   const options = { cwd: inProject(), encoding: 'utf8', env: { ...process.env, NO_COLOR: '1', FORCE_COLOR: '0' } }
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script, inScratch('data')], options)
   expect(Number(output)).toBe(ROWS - 1)
+})
+
+test.each(['native', 'wasm'])('a %s read in Node loads two scripts of the package, and no streams', backend => {
+  const script = `import { readRows } from 'marquetry'
+    await readRows('node_modules/marquetry/samples/orders.parquet', { backend: '${backend}' })
+    console.log(process.moduleLoadList.includes('NativeModule internal/fs/streams'))`
+  const coverage = inScratch(`coverage-${backend}`)
+  const options = { cwd: inProject(), encoding: 'utf8', env: { NODE_V8_COVERAGE: coverage } }
+  expect(execFileSync(process.execPath, ['--input-type=module', '-e', script], options)).toBe('false\n')
+  const { result } = JSON.parse(readFileSync(join(coverage, readdirSync(coverage)[0])))
+  expect(result.filter(({ url }) => url.includes('/marquetry/dist/'))).toHaveLength(2)
 })
 
 test('the source maps lead a stack trace to the TypeScript', () => {

@@ -1,5 +1,5 @@
 // The WebAssembly back end in Node, on the caller's thread.
-import { readFile } from 'node:fs/promises'
+import { readFileSync } from 'node:fs'
 import { inTurn } from '../../turns.js'
 import type { Backend } from '../contract.js'
 import { createEncoder } from './encoder.js'
@@ -33,10 +33,13 @@ function reusedInputs(): Pick<Backend, 'allocate' | 'release'> {
 }
 
 async function compile(location: URL, name: string): Promise<WebAssembly.Module> {
-  const bytes = await readFile(location).catch(cause => {
-    throw cause.code === 'ENOENT' ? new Error(`${name} is not built; \`npm run build\` makes it`, { cause }) : cause
-  })
-  return WebAssembly.compile(bytes)
+  try {
+    // As `require` reads the addon. Four trips to another thread would take longer than the read.
+    return await WebAssembly.compile(readFileSync(location))
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'ENOENT') throw cause
+    throw new Error(`${name} is not built; \`npm run build\` makes it`, { cause })
+  }
 }
 
 /** The locations are those of marquetry.wasm and encode.wasm. */

@@ -1,4 +1,4 @@
-// A whole job: every page is decoded in full, thinned to the rows asked for, and joined to the others.
+// A whole job: each page is decoded in full, thinned to the rows asked for, and added to the result.
 import {
   type DecodedRun,
   type DecodeJob,
@@ -11,29 +11,38 @@ import {
 } from '../backend/contract.js'
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
+import { Assembler } from './assembly.js'
+import { ValueBuilder } from './builder.js'
 import { matcher } from './compare.js'
-import type { Cursor } from './cursor.js'
+import { Cursor } from './cursor.js'
 import { openDeltaByteArray } from './delta.js'
-import { decodeIndices, narrowIndices } from './dictionary.js'
-import { assembleLevels, checkRepetitions, countEqual, flagSlots, type Levels, slotLevels } from './levels.js'
-import { decodeDictionaryPage, decodeValues, openDataPage, pageAt } from './page.js'
+import { decodeIndices, indexWidthFor } from './dictionary.js'
+import { checkRepetitions, countEqual, slotLevels } from './levels.js'
+import { decodeDictionaryPage, decodeValues, openDataPage, pageAt, storedBytes } from './page.js'
+import { decodePlainBooleans } from './plain.js'
 import { RowSelector } from './selection.js'
-import { unpack } from './unpack.js'
 import { checkUtf8 } from './utf8.js'
-import { concatenate, fixedValues, gather, spread, VARIABLE, widthOf } from './values.js'
+import { fixedValues, gather, integersOf, VARIABLE, widthOf } from './values.js'
 
-const INDEX_WIDTH = 4
+const isDictionaryPage = (page: Uint32Array): boolean => page[PageField.TYPE] === PageType.DICTIONARY_PAGE
 
-const joinBytes = (parts: Uint8Array[]): Uint8Array =>
-  concatenate(
-    parts.map(part => fixedValues(part.length, part)),
-    1,
-  ).bytes
+const unpackBooleans = ({ count, bytes }: Values): Values =>
+  decodePlainBooleans(new Cursor(bytes, Fault.BAD_JOB), count)
 
-function unpackBooleans({ count, bytes }: Values): Values {
-  const flags = new Uint8Array(count)
-  unpack(bytes, 0, 1, flags, 0, count)
-  return fixedValues(count, flags)
+/** The size of the dictionary, if the result is to be indices into it. */
+function keptDictionarySize(job: DecodeJob, pages: Uint32Array[]): number | undefined {
+  if (job.predicate || job.physicalType !== PhysicalType.BYTE_ARRAY) return undefined
+  if (!pages.every(page => isDictionaryPage(page) || isDictionaryEncoding(page[PageField.ENCODING]))) return undefined
+  return job.dictionary?.count ?? pages.find(isDictionaryPage)?.[PageField.LEVEL_COUNT]
+}
+
+/** How many levels to make room for at first. Claims are believed only in proportion to the bytes that are there. */
+function forecast(job: DecodeJob, pages: Uint32Array[], rows: RowSelector, width: number): number {
+  const levelCount = pages.reduce((sum, page) => sum + (isDictionaryPage(page) ? 0 : page[PageField.LEVEL_COUNT]), 0)
+  const credibleBytes = job.inputs.reduce((sum, input) => sum + 32 * input.length, 2 ** 22)
+  const takesWholeLists = job.nesting.includes(Repetition.REPEATED) && job.skipRows === 0 && !job.selection
+  const expected = takesWholeLists ? levelCount : rows.countWanted(levelCount)
+  return Math.min(expected, Math.floor(Math.min(credibleBytes, 2 ** 30) / Math.max(width, 4)))
 }
 
 class RunDecoder {
@@ -42,87 +51,102 @@ class RunDecoder {
   readonly #slotLevel: number[]
   readonly #rows: RowSelector
   readonly #keepsIndices: boolean
-  readonly #levelParts: Levels[] = []
-  readonly #valueParts: Values[] = []
+  readonly #assembler: Assembler
+  readonly #values: ValueBuilder
   /** The job's predicate, or else nothing at all. */
   readonly #toOutput: (values: Values) => Values
-  readonly #outputWidth: number
   /** In the form of the output. */
   #dictionary: Values | null
   #lastDefinition = 0
-  #bytesLeft: number
 
   constructor(job: DecodeJob, pages: Uint32Array[]) {
     this.#job = job
-    this.#bytesLeft = job.byteLimit
     this.#width = widthOf(job.physicalType, job.typeLength)
     this.#slotLevel = slotLevels(job.nesting)
     this.#rows = new RowSelector(job)
     const isBoolean = job.physicalType === PhysicalType.BOOLEAN
     this.#toOutput = job.predicate ? matcher(job.predicate, this.#width) : values => values
-    this.#outputWidth = job.predicate ? 1 : this.#width
     this.#dictionary = job.dictionary && this.#toOutput(isBoolean ? unpackBooleans(job.dictionary) : job.dictionary)
 
-    const dataPages = pages.filter(page => page[PageField.TYPE] !== PageType.DICTIONARY_PAGE)
-    this.#keepsIndices =
-      this.#outputWidth === VARIABLE &&
-      (job.dictionary !== null || dataPages.length < pages.length) &&
-      dataPages.every(page => isDictionaryEncoding(page[PageField.ENCODING]))
+    const entryCount = keptDictionarySize(job, pages)
+    this.#keepsIndices = entryCount !== undefined
+    const outputWidth = entryCount !== undefined ? indexWidthFor(entryCount) : job.predicate ? 1 : this.#width
+    const expectedCount = forecast(job, pages, this.#rows, outputWidth)
+    this.#assembler = new Assembler(job.nesting, expectedCount)
+    this.#values = new ValueBuilder(outputWidth, expectedCount)
+  }
+
+  get #bytesLeft(): number {
+    return this.#job.byteLimit - this.#values.byteLength
   }
 
   addDictionaryPage(page: Uint32Array): void {
     if (this.#dictionary) throw new KernelFault(Fault.BAD_JOB)
-    const entries = concatenate([decodeDictionaryPage(this.#job, page)], this.#width)
-    if (this.#job.utf8) checkUtf8(entries)
-    this.#dictionary = this.#toOutput(entries)
+    this.#dictionary = this.#output(decodeDictionaryPage(this.#job, page))
   }
 
   addDataPage(page: Uint32Array): void {
+    const type = page[PageField.TYPE]
+    if (type !== PageType.DATA_PAGE && type !== PageType.DATA_PAGE_V2) throw new KernelFault(Fault.BAD_JOB)
+    const stored = storedBytes(this.#job, page)
+    const count = page[PageField.LEVEL_COUNT]
     const maxDefinition = this.#job.nesting.length
     const maxRepetition = this.#slotLevel.length - 1
-    const { levels, values } = openDataPage(this.#job, page, maxRepetition)
+    if (maxRepetition === 0 && count > 0 && this.#rows.countWanted(count) === 0) {
+      this.#rows.startedRows += count
+      return
+    }
+
+    const { levels, values } = openDataPage(this.#job, page, stored, maxRepetition)
     if (page[PageField.FLAGS] & PageFlag.AFTER_GAP) {
       this.#rows.dropOpenRow()
       this.#lastDefinition = maxDefinition
     }
-    if (levels.definition.length === 0) return
-    if (maxRepetition > 0) checkRepetitions(levels, this.#slotLevel, this.#lastDefinition)
-    this.#lastDefinition = levels.definition[levels.definition.length - 1]
-
-    const kept = this.#rows.select(levels)
-    this.#levelParts.push(kept.levels)
-    // Writers leave out even the bit width where a page is all null.
-    const valueCount = countEqual(levels.definition, maxDefinition)
-    if (valueCount === 0 || kept.positions?.length === 0) return
-    const part = this.#keptValues(page[PageField.ENCODING], values, valueCount, kept.positions)
-    if (part.offsets) this.#bytesLeft -= part.bytes.length
-    if (this.#bytesLeft < 0) throw new KernelFault(Fault.TOO_LARGE)
-    this.#valueParts.push(part)
-  }
-
-  #keptValues(encoding: number, cursor: Cursor, count: number, positions: Uint32Array | null): Values {
-    if (isDictionaryEncoding(encoding)) {
-      if (!this.#dictionary) throw new KernelFault(Fault.BAD_DICTIONARY_INDEX)
-      const all = decodeIndices(cursor, count, this.#dictionary)
-      const indices = positions ? positions.map(position => all[position]) : all
-      if (this.#keepsIndices) return fixedValues(indices.length, indices)
-      return gather(this.#dictionary, this.#outputWidth, indices, this.#bytesLeft)
+    if (count === 0) return
+    const { repetition, definition } = levels
+    if (repetition && definition) {
+      checkRepetitions(repetition, definition, this.#slotLevel, this.#lastDefinition)
+      this.#lastDefinition = definition[count - 1]
     }
-    const hasByteArrays = this.#width === VARIABLE || this.#job.physicalType === PhysicalType.FIXED_LEN_BYTE_ARRAY
-    if (encoding === Encoding.DELTA_BYTE_ARRAY && hasByteArrays) return this.#expandPrefixes(cursor, count, positions)
-    const all = decodeValues(this.#job, encoding, cursor, count)
-    return this.#output(positions ? gather(all, this.#width, positions) : all)
+    const valueCount = definition ? countEqual(definition, maxDefinition) : count
+    const kept = this.#rows.select(levels)
+    this.#assembler.add(kept.levels)
+    // Writers leave out even the bit width where a page is all null.
+    if (valueCount === 0 || kept.positions?.length === 0) return
+    this.#addValues(page[PageField.ENCODING], values, valueCount, kept.positions)
+    if (this.#bytesLeft < 0) throw new KernelFault(Fault.TOO_LARGE)
   }
 
-  #expandPrefixes(cursor: Cursor, count: number, positions: Uint32Array | null): Values {
+  #addValues(encoding: number, cursor: Cursor, count: number, positions: Uint32Array | null): void {
+    const hasByteArrays = this.#width === VARIABLE || this.#job.physicalType === PhysicalType.FIXED_LEN_BYTE_ARRAY
+    if (isDictionaryEncoding(encoding)) {
+      this.#addIndices(cursor, count, positions)
+    } else if (encoding === Encoding.DELTA_BYTE_ARRAY && hasByteArrays) {
+      this.#expandPrefixes(cursor, count, positions)
+    } else {
+      const all = decodeValues(this.#job, encoding, cursor, count)
+      this.#values.append(this.#output(positions ? gather(all, this.#width, positions) : all))
+    }
+  }
+
+  #addIndices(cursor: Cursor, count: number, positions: Uint32Array | null): void {
+    if (!this.#dictionary) throw new KernelFault(Fault.BAD_DICTIONARY_INDEX)
+    const all = decodeIndices(cursor, count, this.#dictionary)
+    const indices = positions ? positions.map(position => all[position]) : all
+    if (this.#keepsIndices) integersOf(this.#values.extend(indices.length), this.#values.width).set(indices)
+    else this.#values.appendFrom(this.#dictionary, indices, this.#bytesLeft)
+  }
+
+  #expandPrefixes(cursor: Cursor, count: number, positions: Uint32Array | null): void {
+    const { byteLimit, predicate } = this.#job
     // No value is longer than its page.
-    const step = Math.max(Math.floor(this.#job.byteLimit / cursor.remaining), 1)
+    const step = predicate ? Math.max(Math.floor(byteLimit / cursor.remaining), 1) : count
+    const limit = this.#values.width === VARIABLE ? this.#bytesLeft : undefined
     const read = openDeltaByteArray(cursor, count, this.#width)
     const wanted = positions ?? new Uint32Array(count).map((_, position) => position)
-    if (!this.#job.predicate) return this.#output(read(wanted, this.#width === VARIABLE ? this.#bytesLeft : undefined))
-    const parts: Values[] = []
-    for (let at = 0; at < wanted.length; at += step) parts.push(this.#output(read(wanted.subarray(at, at + step))))
-    return concatenate(parts, this.#outputWidth)
+    for (let at = 0; at < wanted.length; at += step) {
+      this.#values.append(this.#output(read(wanted.subarray(at, at + step), limit)))
+    }
   }
 
   #output(values: Values): Values {
@@ -131,25 +155,16 @@ class RunDecoder {
   }
 
   finish(): DecodedRun {
-    const { nesting, physicalType, predicate } = this.#job
-    const levels = {
-      repetition: joinBytes(this.#levelParts.map(part => part.repetition)),
-      definition: joinBytes(this.#levelParts.map(part => part.definition)),
+    const { physicalType, predicate, dictionary } = this.#job
+    const run = { startedRows: this.#rows.startedRows, levels: this.#assembler.finish() }
+    const leaf = run.levels.at(-1)
+    const values = this.#values.finish(leaf?.validity ?? null, leaf?.nullCount ?? 0)
+    if (this.#keepsIndices) {
+      const indices = integersOf(values.bytes, this.#values.width)
+      return { ...run, values: dictionary ? null : this.#dictionary, indices }
     }
-    const width = this.#keepsIndices ? INDEX_WIDTH : this.#outputWidth
-    let values = concatenate(this.#valueParts, width)
-    const run = { startedRows: this.#rows.startedRows, levels: assembleLevels(levels, nesting, values.count) }
-
-    if (values.count < levels.definition.length) {
-      const depth = this.#slotLevel.length - 1
-      values = spread(values, width, flagSlots(levels, depth, this.#slotLevel[depth], nesting.length))
-    }
-    if (this.#keepsIndices && this.#dictionary) {
-      const indices = narrowIndices(new Uint32Array(values.bytes.buffer), this.#dictionary)
-      return { ...run, values: this.#job.dictionary ? null : this.#dictionary, indices }
-    }
-    if (physicalType === PhysicalType.BOOLEAN || predicate) values = fixedValues(values.count, packFlags(values.bytes))
-    return { ...run, values, indices: null }
+    const isBitmap = physicalType === PhysicalType.BOOLEAN || predicate
+    return { ...run, values: isBitmap ? fixedValues(values.count, packFlags(values.bytes)) : values, indices: null }
   }
 }
 
@@ -178,7 +193,7 @@ export function decodeRun(job: DecodeJob): DecodedRun {
   let index = 0
   try {
     for (; index < pages.length; index++) {
-      if (index === 0 && pages[0][PageField.TYPE] === PageType.DICTIONARY_PAGE) decoder.addDictionaryPage(pages[0])
+      if (index === 0 && isDictionaryPage(pages[0])) decoder.addDictionaryPage(pages[0])
       else decoder.addDataPage(pages[index])
     }
     index = -1

@@ -1,19 +1,23 @@
 import { Fault, KernelFault } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
 import { decompressLz4, decompressLz4Raw } from './lz4.js'
+import { Scratch } from './scratch.js'
 import { decompressSnappy } from './snappy.js'
 import { decompressZstd } from './zstd.js'
 
+const scratch = new Scratch()
+
 const decompressors = new Map<number, (input: Uint8Array, byteLength: number) => Uint8Array>([
   [Codec.UNCOMPRESSED, input => input],
-  [Codec.SNAPPY, decompressSnappy],
-  [Codec.LZ4, decompressLz4],
-  [Codec.LZ4_RAW, decompressLz4Raw],
-  [Codec.ZSTD, decompressZstd],
+  [Codec.SNAPPY, (input, byteLength) => decompressSnappy(input, byteLength, scratch)],
+  [Codec.LZ4, (input, byteLength) => decompressLz4(input, scratch.bytes(byteLength))],
+  [Codec.LZ4_RAW, (input, byteLength) => decompressLz4Raw(input, scratch.bytes(byteLength))],
+  [Codec.ZSTD, (input, byteLength) => decompressZstd(input, scratch.bytes(byteLength))],
 ])
 
 export const CODECS = [...decompressors.keys()]
 
+/** The result is good until the next call. */
 export function decompress(codec: number, input: Uint8Array, byteLength: number): Uint8Array {
   const decompressor = decompressors.get(codec)
   if (!decompressor) throw new KernelFault(Fault.BAD_JOB)

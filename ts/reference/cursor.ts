@@ -1,13 +1,16 @@
 import { type FaultCode, KernelFault } from '../backend/contract.js'
+import { viewOf } from './sequence.js'
 
 /** A position in a page. Reading past the end raises the fault that the cursor was made with. */
 export class Cursor {
   readonly bytes: Uint8Array
+  readonly view: DataView
   position = 0
   readonly #fault: FaultCode
 
   constructor(bytes: Uint8Array, fault: FaultCode) {
     this.bytes = bytes
+    this.view = viewOf(bytes)
     this.#fault = fault
   }
 
@@ -23,9 +26,13 @@ export class Cursor {
     if (byteLength > this.remaining) this.fail()
   }
 
-  take(byteLength: number): Uint8Array {
+  skip(byteLength: number): void {
     this.need(byteLength)
     this.position += byteLength
+  }
+
+  take(byteLength: number): Uint8Array {
+    this.skip(byteLength)
     return this.bytes.subarray(this.position - byteLength, this.position)
   }
 

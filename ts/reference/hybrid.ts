@@ -1,8 +1,9 @@
 import type { Cursor } from './cursor.js'
 import { type Integers, unpack } from './unpack.js'
 
-/** Fills `out` from the RLE / bit-packing hybrid encoding. */
-export function decodeHybrid(cursor: Cursor, bitWidth: number, out: Integers): void {
+/** Fills `out` from the RLE / bit-packing hybrid encoding, and returns the largest value. */
+export function decodeHybrid(cursor: Cursor, bitWidth: number, out: Integers): number {
+  let largest = 0
   let filled = 0
   while (filled < out.length) {
     const header = cursor.varint()
@@ -11,13 +12,24 @@ export function decodeHybrid(cursor: Cursor, bitWidth: number, out: Integers): v
     const end = Math.min(filled + runLength, out.length)
     if (isPacked) {
       // Some writers stop the last run at its last value, short of a whole group of eight.
-      const byteLength = Math.ceil(((end - filled) * bitWidth) / 8)
-      cursor.need(byteLength)
-      unpack(cursor.bytes, cursor.position, bitWidth, out, filled, end)
-      cursor.position += byteLength
+      largest = Math.max(largest, unpack(cursor, bitWidth, out, filled, end))
     } else {
-      out.fill(cursor.uint(Math.ceil(bitWidth / 8)), filled, end)
+      const value = cursor.uint((bitWidth + 7) >> 3)
+      if (runLength > 0) largest = Math.max(largest, value)
+      // A call of `fill` costs as much as a few dozen stores.
+      if (runLength > 48) out.fill(value, filled, end)
+      else for (let i = filled; i < end; i++) out[i] = value
     }
     filled = end
   }
+  return largest
+}
+
+/** Whether the encoding starts with one run of `count` or more times `value`, which fits a byte. */
+export function startsWithRun(cursor: Cursor, value: number, count: number): boolean {
+  const { position } = cursor
+  const header = cursor.varint()
+  const isRun = (header & 1) === 0 && header >>> 1 >= count && cursor.byte() === value
+  cursor.position = position
+  return isRun
 }

@@ -15,16 +15,22 @@ import { crc32 } from './crc32.js'
 import { Cursor } from './cursor.js'
 import { decodeDeltaBinaryPacked, decodeDeltaLengthByteArray } from './delta.js'
 import { decodeHybrid } from './hybrid.js'
-import { decodeLevels, type Levels, levelBitWidth } from './levels.js'
+import { areAllHighest, decodeLevels, type Levels, levelBitWidth, type StoredLevels } from './levels.js'
 import { decodePlainBooleans, decodePlainByteArrays, decodePlainFixed } from './plain.js'
+import { Scratch } from './scratch.js'
 import { fixedValues, VARIABLE, widthOf } from './values.js'
 
 const { BOOLEAN, INT32, INT64, INT96, BYTE_ARRAY } = PhysicalType
 
+const repetitionScratch = new Scratch()
+const definitionScratch = new Scratch()
+const dictionaryScratch = new Scratch()
+
 export const pageAt = (job: DecodeJob, index: number): Uint32Array =>
   job.pages.subarray(index * PAGE_WORDS, (index + 1) * PAGE_WORDS)
 
-function storedBytes(job: DecodeJob, page: Uint32Array): Uint8Array {
+/** The page's body, checked against its CRC. */
+export function storedBytes(job: DecodeJob, page: Uint32Array): Uint8Array {
   const input = job.inputs.at(page[PageField.INPUT])
   const end = page[PageField.BYTE_OFFSET] + page[PageField.STORED_SIZE]
   if (!input || end > input.length) throw new KernelFault(Fault.BAD_JOB)
@@ -41,44 +47,54 @@ function uncompressed(job: DecodeJob, page: Uint32Array, bytes: Uint8Array, leve
   return decompress(job.codec, bytes, page[PageField.UNCOMPRESSED_SIZE] - levelBytes)
 }
 
+/** Byte arrays get memory of their own. Items are good until the next dictionary. */
 export function decodeDictionaryPage(job: DecodeJob, page: Uint32Array): Values {
   const cursor = new Cursor(uncompressed(job, page, storedBytes(job, page)), Fault.BAD_VALUES)
-  return decodeValues(job, Encoding.PLAIN, cursor, page[PageField.LEVEL_COUNT])
+  const entries = decodeValues(job, Encoding.PLAIN, cursor, page[PageField.LEVEL_COUNT])
+  if (entries.offsets) return entries
+  const items = dictionaryScratch.bytes(entries.bytes.length)
+  items.set(entries.bytes)
+  return fixedValues(entries.count, items)
 }
 
+/** The result is good until the next page. */
 export function openDataPage(
   job: DecodeJob,
   page: Uint32Array,
+  stored: Uint8Array,
   maxRepetition: number,
 ): { levels: Levels; values: Cursor } {
   const isV2 = page[PageField.TYPE] === PageType.DATA_PAGE_V2
-  if (!isV2 && page[PageField.TYPE] !== PageType.DATA_PAGE) throw new KernelFault(Fault.BAD_JOB)
-  const stored = storedBytes(job, page)
   const cursor = new Cursor(isV2 ? stored : uncompressed(job, page, stored), Fault.BAD_LEVELS)
   const count = page[PageField.LEVEL_COUNT]
 
-  const readLevels = (maxLevel: number, sizeField: number, bitPackedFlag: number): Uint8Array => {
-    if (isV2) return decodeLevels(cursor.take(page[sizeField]), false, maxLevel, count)
+  const takeLevels = (maxLevel: number, sizeField: number, bitPackedFlag: number): StoredLevels => {
+    if (isV2) return { bytes: cursor.take(page[sizeField]), isBitPacked: false, maxLevel }
     const isBitPacked = maxLevel === 0 || (page[PageField.FLAGS] & bitPackedFlag) !== 0
     const byteLength = isBitPacked ? Math.ceil((count * levelBitWidth(maxLevel)) / 8) : cursor.uint(4)
-    return decodeLevels(cursor.take(byteLength), isBitPacked, maxLevel, count)
+    return { bytes: cursor.take(byteLength), isBitPacked, maxLevel }
   }
-  const repetition = readLevels(maxRepetition, PageField.REPETITION_SIZE, PageFlag.BIT_PACKED_REPETITION)
-  const definition = readLevels(job.nesting.length, PageField.DEFINITION_SIZE, PageFlag.BIT_PACKED_DEFINITION)
+  const repetition = takeLevels(maxRepetition, PageField.REPETITION_SIZE, PageFlag.BIT_PACKED_REPETITION)
+  const definition = takeLevels(job.nesting.length, PageField.DEFINITION_SIZE, PageFlag.BIT_PACKED_DEFINITION)
+  const isFlat = maxRepetition === 0
+  const levels = {
+    count,
+    repetition: isFlat ? null : decodeLevels(repetition, count, repetitionScratch),
+    definition: isFlat && areAllHighest(definition, count) ? null : decodeLevels(definition, count, definitionScratch),
+  }
 
   const rest = cursor.bytes.subarray(cursor.position)
   const values = new Cursor(isV2 ? uncompressed(job, page, rest, cursor.position) : rest, Fault.BAD_VALUES)
-  return { levels: { repetition, definition }, values }
+  return { levels, values }
 }
 
 function decodeRleBooleans(cursor: Cursor, count: number): Values {
   const flags = new Uint8Array(count)
-  decodeHybrid(new Cursor(cursor.take(cursor.uint(4)), Fault.BAD_VALUES), 1, flags)
-  if (flags.some(flag => flag > 1)) cursor.fail()
+  if (decodeHybrid(new Cursor(cursor.take(cursor.uint(4)), Fault.BAD_VALUES), 1, flags) > 1) cursor.fail()
   return fixedValues(count, flags)
 }
 
-/** Every encoding but the dictionary's and DELTA_BYTE_ARRAY. */
+/** Every encoding but the dictionary's and DELTA_BYTE_ARRAY. Byte arrays get memory of their own. */
 export function decodeValues(job: DecodeJob, encoding: number, cursor: Cursor, count: number): Values {
   const type = job.physicalType
   const width = widthOf(type, job.typeLength)
@@ -91,7 +107,8 @@ export function decodeValues(job: DecodeJob, encoding: number, cursor: Cursor, c
     return decodeDeltaBinaryPacked(cursor, count, width)
   }
   if (encoding === Encoding.DELTA_LENGTH_BYTE_ARRAY && type === BYTE_ARRAY) {
-    return decodeDeltaLengthByteArray(cursor, count)
+    const values = decodeDeltaLengthByteArray(cursor, count)
+    return { ...values, bytes: new Uint8Array(values.bytes) }
   }
   if (encoding === Encoding.BYTE_STREAM_SPLIT && type !== BOOLEAN && type !== INT96 && type !== BYTE_ARRAY) {
     return decodeByteStreamSplit(cursor, count, width)

@@ -1,12 +1,13 @@
 import type { Values } from '../backend/contract.js'
 import type { Cursor } from './cursor.js'
+import { copyLiteral, viewOf } from './sequence.js'
 import { unpack } from './unpack.js'
-import { copyBytes, fixedValues, variableValues } from './values.js'
+import { fixedValues } from './values.js'
 
 export function decodePlainBooleans(cursor: Cursor, count: number): Values {
-  const bits = cursor.take(Math.ceil(count / 8))
+  cursor.need(Math.ceil(count / 8))
   const flags = new Uint8Array(count)
-  unpack(bits, 0, 1, flags, 0, count)
+  unpack(cursor, 1, flags, 0, count)
   return fixedValues(count, flags)
 }
 
@@ -17,16 +18,28 @@ export function decodePlainFixed(cursor: Cursor, count: number, width: number): 
 /** Each value follows its length in four bytes. */
 export function decodePlainByteArrays(cursor: Cursor, count: number): Values {
   cursor.need(4 * count)
-  const start = cursor.position
-  const values = variableValues(count, () => {
-    const length = cursor.uint(4)
-    cursor.need(length)
-    cursor.position += length
-    return length
-  })
-  const { bytes, offsets } = values
-  for (let i = 0; i < count; i++) {
-    copyBytes(cursor.bytes, start + 4 * (i + 1) + offsets[i], offsets[i + 1] - offsets[i], bytes, offsets[i])
+  const { view, position, remaining } = cursor
+  const offsets = new Int32Array(count + 1)
+  if (!findOffsets(view, position, remaining - 4 * count, offsets)) cursor.fail()
+  const bytes = new Uint8Array(offsets[count])
+  dropLengths(view, position, offsets, viewOf(bytes))
+  return { count, bytes, offsets }
+}
+
+/** Returns whether the values fit in `byteLimit`, which leaves out their lengths. */
+function findOffsets(page: DataView, start: number, byteLimit: number, offsets: Int32Array): boolean {
+  for (let i = 0, total = 0; i < offsets.length - 1; i++) {
+    total += page.getUint32(start + 4 * i + total, true)
+    if (total > byteLimit) return false
+    offsets[i + 1] = total
   }
-  return values
+  return true
+}
+
+function dropLengths(page: DataView, start: number, offsets: Int32Array, out: DataView): void {
+  const total = offsets[offsets.length - 1]
+  for (let i = 1; i < offsets.length; i++) {
+    const at = offsets[i - 1]
+    copyLiteral(page, start + 4 * i + at, offsets[i] - at, out, at, total - at)
+  }
 }

@@ -1,7 +1,11 @@
 import type { DecodeJob } from '../backend/contract.js'
+import { bitAt, countBits, sliceBits } from '../format/bitmap.js'
 import { countEqual, type Levels } from './levels.js'
+import { Scratch } from './scratch.js'
 
-/** The part of a page that a job asks for. */
+const scratch = new Scratch()
+
+/** The part of a page that a job asks for. Good until the next page. */
 export interface Kept {
   levels: Levels
   /** Positions among the page's values that are not null, or null for all of them. */
@@ -23,35 +27,50 @@ export class RowSelector {
     this.#isKeeping = false
   }
 
-  select(levels: Levels): Kept {
-    const { skipRows, rowCount, selection, nesting } = this.#job
-    const { repetition, definition } = levels
-    let row = this.startedRows - skipRows
-    const rowsStarting = countEqual(repetition, 0)
-    this.startedRows += rowsStarting
-    if (!selection && row >= 0 && row + rowsStarting <= rowCount && (this.#isKeeping || repetition[0] === 0)) {
-      this.#isKeeping = true
-      return { levels, positions: null }
-    }
+  /** How many of the next `count` rows are asked for. */
+  countWanted(count: number): number {
+    const { skipRows, rowCount, selection } = this.#job
+    const start = Math.max(this.startedRows - skipRows, 0)
+    const end = Math.min(this.startedRows - skipRows + count, rowCount)
+    if (start >= end) return 0
+    return selection ? countBits(sliceBits(selection, start, end)) : end - start
+  }
 
-    const kept = { repetition: new Uint8Array(repetition.length), definition: new Uint8Array(repetition.length) }
-    const positions = new Uint32Array(repetition.length)
-    let [levelCount, valueCount, position] = [0, 0, 0]
-    for (let i = 0; i < repetition.length; i++) {
-      if (repetition[i] === 0) {
-        this.#isKeeping = row >= 0 && row < rowCount && (!selection || ((selection[row >>> 3] >> (row & 7)) & 1) === 1)
+  /** Thins the arrays of `levels` in place. */
+  select(levels: Levels): Kept {
+    const { repetition } = levels
+    const rowsStarting = repetition ? countEqual(repetition, 0) : levels.count
+    const isWhole = this.countWanted(rowsStarting) === rowsStarting && (this.#isKeeping || !repetition?.[0])
+    const kept = isWhole ? { levels, positions: null } : this.#thin(levels)
+    this.#isKeeping ||= isWhole
+    this.startedRows += rowsStarting
+    return kept
+  }
+
+  #thin({ count, repetition, definition }: Levels): Kept {
+    const { skipRows, rowCount, selection } = this.#job
+    const maxDefinition = this.#job.nesting.length
+    const positions = scratch.words(count)
+    let row = this.startedRows - skipRows
+    let levelCount = 0
+    let valueCount = 0
+    for (let i = 0, position = 0; i < count; i++) {
+      if (!repetition || repetition[i] === 0) {
+        this.#isKeeping = row >= 0 && row < rowCount && (!selection || bitAt(selection, row) === 1)
         row++
       }
-      const hasValue = definition[i] === nesting.length
+      const hasValue = !definition || definition[i] === maxDefinition
       if (this.#isKeeping) {
-        kept.repetition[levelCount] = repetition[i]
-        kept.definition[levelCount++] = definition[i]
+        if (repetition) repetition[levelCount] = repetition[i]
+        if (definition) definition[levelCount] = definition[i]
+        levelCount++
         if (hasValue) positions[valueCount++] = position
       }
       if (hasValue) position++
     }
+    const kept = (levels: Uint8Array | null) => levels?.subarray(0, levelCount) ?? null
     return {
-      levels: { repetition: kept.repetition.slice(0, levelCount), definition: kept.definition.slice(0, levelCount) },
+      levels: { count: levelCount, repetition: kept(repetition), definition: kept(definition) },
       positions: positions.subarray(0, valueCount),
     }
   }

@@ -1,3 +1,5 @@
+import type { Cursor } from './cursor.js'
+
 export type Integers = Uint8Array | Uint32Array
 
 /** The `bitWidth` (up to 32) bits that start `bitOffset` bits into `bytes`, lowest first. */
@@ -11,36 +13,48 @@ export function readBits(bytes: Uint8Array, bitOffset: number, bitWidth: number)
   return (bitWidth === 32 ? value : value & ~(-1 << bitWidth)) >>> 0
 }
 
-/** Fills `out[start..end)` with values packed lowest bit first. The caller has checked that `bytes` holds them. */
-export function unpack(
-  bytes: Uint8Array,
+/** Fills `out[start..end)` with values packed lowest bit first, and returns the largest. */
+export function unpack(cursor: Cursor, bitWidth: number, out: Integers, start: number, end: number): number {
+  const { bytes, view, position, remaining } = cursor
+  cursor.skip(Math.ceil(((end - start) * bitWidth) / 8))
+  // One load of four bytes holds any value of up to 25 bits. The last few of a page go byte by byte.
+  const loadable = bitWidth > 25 ? 0 : Math.floor((8 * Math.min(remaining - 3, 2 ** 27)) / bitWidth)
+  const split = start + Math.max(Math.min(loadable, end - start), 0)
+  let largest = unpackByWords(view, position, bitWidth, out, start, split)
+  for (let i = split; i < end; i++) {
+    out[i] = readBits(bytes, position * 8 + (i - start) * bitWidth, bitWidth)
+    largest = Math.max(largest, out[i])
+  }
+  return largest
+}
+
+function unpackByWords(
+  view: DataView,
   at: number,
   bitWidth: number,
   out: Integers,
   start: number,
   end: number,
-): void {
-  if (bitWidth > 24) {
-    for (let i = start; i < end; i++) out[i] = readBits(bytes, at * 8 + (i - start) * bitWidth, bitWidth)
-    return
-  }
+): number {
   const mask = (1 << bitWidth) - 1
-  let window = 0
-  let windowBits = 0
-  for (let i = start; i < end; i++) {
-    for (; windowBits < bitWidth; windowBits += 8) window |= bytes[at++] << windowBits
-    out[i] = window & mask
-    window >>>= bitWidth
-    windowBits -= bitWidth
+  let largest = 0
+  for (let i = start, bit = 0; i < end; i++, bit = (bit + bitWidth) | 0) {
+    const value = (view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7)) & mask
+    out[i] = value
+    if (value > largest) largest = value
   }
+  return largest
 }
 
-/** The old BIT_PACKED encoding of levels, highest bit first. */
-export function unpackHighestFirst(bytes: Uint8Array, bitWidth: number, out: Uint8Array): void {
+/** The old BIT_PACKED encoding of levels, highest bit first. Returns the largest. */
+export function unpackHighestFirst(bytes: Uint8Array, bitWidth: number, out: Uint8Array): number {
+  let largest = 0
   for (let i = 0, bit = 0; i < out.length; i++) {
     let value = 0
     for (let k = 0; k < bitWidth; k++, bit++)
       value = (value << 1) | ((bytes[Math.floor(bit / 8)] >> (7 - (bit % 8))) & 1)
     out[i] = value
+    largest = Math.max(largest, value)
   }
+  return largest
 }

@@ -1,6 +1,8 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
 import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
+import { bitAt } from '../format/bitmap.js'
 import { PhysicalType } from '../format/enums.js'
+import { copyLiteral, viewOf } from './sequence.js'
 
 export const VARIABLE = -1
 
@@ -51,69 +53,100 @@ export function copyBytes(from: Uint8Array, start: number, length: number, to: U
   else for (let i = 0; i < length; i++) to[at + i] = from[start + i]
 }
 
+/** Items of 1, 2 or 4 bytes, which start at a multiple of that. */
+export function integersOf(bytes: Uint8Array, width: number): Uint8Array | Uint16Array | Uint32Array {
+  if (width === 1) return bytes
+  return new (width === 2 ? Uint16Array : Uint32Array)(
+    bytes.buffer as ArrayBuffer,
+    bytes.byteOffset,
+    bytes.length / width,
+  )
+}
+
+/** Floats move as integers too, since an engine may change the bits of a NaN. */
+const wordsOf = (bytes: Uint8Array): Int32Array => new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2)
+
 /** The values at `positions`, which the caller has checked against `values.count`. */
 export function gather(values: Values, width: number, positions: Uint32Array, byteLimit = MAX_OFFSET): Values {
   const { bytes, offsets } = values
   const count = positions.length
   if (offsets) {
     const out = variableValues(count, i => offsets[positions[i] + 1] - offsets[positions[i]], byteLimit)
-    for (let i = 0; i < count; i++) {
-      copyBytes(bytes, offsets[positions[i]], out.offsets[i + 1] - out.offsets[i], out.bytes, out.offsets[i])
-    }
+    gatherByteArrays(bytes, offsets, positions, out.bytes, out.offsets)
     return out
   }
   const out = new Uint8Array(count * width)
-  if ((width === 4 || width === 8) && bytes.byteOffset % 4 === 0) {
-    gatherWords(new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4), width / 4, positions, out)
-  } else {
-    for (let i = 0; i < count; i++) copyBytes(bytes, positions[i] * width, width, out, i * width)
-  }
+  gatherItems(bytes, width, positions, out)
   return fixedValues(count, out)
 }
 
-function gatherWords(words: Int32Array, wordCount: number, positions: Uint32Array, bytes: Uint8Array): void {
-  const out = new Int32Array(bytes.buffer)
-  if (wordCount === 1) {
-    for (let i = 0; i < positions.length; i++) out[i] = words[positions[i]]
-    return
-  }
+function gatherByteArrays(
+  bytes: Uint8Array,
+  offsets: Int32Array,
+  positions: Uint32Array,
+  out: Uint8Array,
+  outOffsets: Int32Array,
+): void {
+  const from = viewOf(bytes)
+  const to = viewOf(out)
   for (let i = 0; i < positions.length; i++) {
-    out[2 * i] = words[2 * positions[i]]
-    out[2 * i + 1] = words[2 * positions[i] + 1]
+    const start = offsets[positions[i]]
+    const at = outOffsets[i]
+    copyLiteral(from, start, outOffsets[i + 1] - at, to, at, Math.min(bytes.length - start, out.length - at))
   }
 }
 
-/** Always a copy, so that no result points into a job's input. */
-export function concatenate(parts: Values[], width: number): Values {
+/** `out` starts at a multiple of `width`. */
+export function gatherItems(items: Uint8Array, width: number, positions: Uint32Array, out: Uint8Array): void {
+  const isAligned = items.byteOffset % 4 === 0
+  if (width === 4 && isAligned) gatherWords(wordsOf(items), positions, wordsOf(out))
+  else if (width === 8 && isAligned) gatherPairs(wordsOf(items), positions, wordsOf(out))
+  else for (let i = 0; i < positions.length; i++) copyBytes(items, positions[i] * width, width, out, i * width)
+}
+
+function gatherWords(words: Int32Array, positions: Uint32Array, out: Int32Array): void {
+  for (let i = 0; i < positions.length; i++) out[i] = words[positions[i]]
+}
+
+function gatherPairs(words: Int32Array, positions: Uint32Array, out: Int32Array): void {
+  for (let i = 0; i < positions.length; i++) {
+    const from = positions[i] << 1
+    out[i << 1] = words[from]
+    out[(i << 1) | 1] = words[from | 1]
+  }
+}
+
+export function concatenateByteArrays(parts: Values[]): Values {
   const count = parts.reduce((sum, part) => sum + part.count, 0)
-  const byteLength = parts.reduce((sum, part) => sum + part.bytes.length, 0)
-  const bytes = new Uint8Array(byteLength)
-  const offsets = width === VARIABLE ? new Int32Array(count + 1) : null
+  const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.bytes.length, 0))
+  const offsets = new Int32Array(count + 1)
   let index = 0
-  let at = 0
   for (const part of parts) {
+    const at = offsets[index]
     bytes.set(part.bytes, at)
-    if (offsets && part.offsets) for (let i = 1; i <= part.count; i++) offsets[index + i] = at + part.offsets[i]
+    if (part.offsets) for (let i = 1; i <= part.count; i++) offsets[index + i] = at + part.offsets[i]
     index += part.count
-    at += part.bytes.length
   }
   return { count, bytes, offsets }
 }
 
-/** Deals `values` out to the slots whose flag is set, leaving the others zero or empty. */
-export function spread(values: Values, width: number, isPresent: Uint8Array): Values {
-  const count = isPresent.length
-  if (values.offsets) {
-    const offsets = new Int32Array(count + 1)
-    for (let slot = 0, next = 0; slot < count; slot++) {
-      next += isPresent[slot]
-      offsets[slot + 1] = values.offsets[next]
-    }
-    return { count, bytes: values.bytes, offsets }
+export function spreadOffsets(offsets: Int32Array, validity: Uint8Array, slotCount: number): Int32Array {
+  const out = new Int32Array(slotCount + 1)
+  for (let slot = 0, next = 0; slot < slotCount; slot++) {
+    next += bitAt(validity, slot)
+    out[slot + 1] = offsets[next]
   }
-  const bytes = new Uint8Array(count * width)
-  for (let slot = 0, next = 0; slot < count; slot++) {
-    if (isPresent[slot]) copyBytes(values.bytes, width * next++, width, bytes, width * slot)
+  return out
+}
+
+/** Moves the first `valueCount` of `items` out to the slots whose bit is set, from the back, and zeroes the others. */
+export function spreadItems(items: Uint8Array, width: number, valueCount: number, validity: Uint8Array): void {
+  const unit = width % 4 === 0 ? 4 : width % 2 === 0 ? 2 : 1
+  const units = unit === 4 ? wordsOf(items) : integersOf(items, unit)
+  const step = width / unit
+  for (let slot = items.length / width - 1, next = valueCount; slot >= next; slot--) {
+    const isValid = bitAt(validity, slot)
+    next -= isValid
+    for (let k = 0; k < step; k++) units[slot * step + k] = units[next * step + k] & (0 - isValid)
   }
-  return fixedValues(count, bytes)
 }

@@ -33,9 +33,8 @@ function withSmallWindows(input: Uint8Array, byteLength: number): Uint8Array {
 }
 
 /** By blocks, because fzstd's one-call form neither stops at a size nor tells how much it wrote. */
-export function decompressZstd(input: Uint8Array, byteLength: number): Uint8Array {
-  const frames = withSmallWindows(input, byteLength)
-  const out = new Uint8Array(byteLength)
+export function decompressZstd(input: Uint8Array, out: Uint8Array): Uint8Array {
+  const frames = withSmallWindows(input, out.length)
   let at = 0
   try {
     new Decompress(block => {
@@ -45,6 +44,6 @@ export function decompressZstd(input: Uint8Array, byteLength: number): Uint8Arra
   } catch {
     throw new KernelFault(Fault.BAD_COMPRESSION)
   }
-  if (at !== byteLength) throw new KernelFault(Fault.BAD_COMPRESSION)
+  if (at !== out.length) throw new KernelFault(Fault.BAD_COMPRESSION)
   return out
 }

@@ -16,11 +16,13 @@ export function readBits(bytes: Uint8Array, bitOffset: number, bitWidth: number)
 /** Fills `out[start..end)` with values packed lowest bit first, and returns the largest. */
 export function unpack(cursor: Cursor, bitWidth: number, out: Integers, start: number, end: number): number {
   const { bytes, view, position, remaining } = cursor
-  cursor.skip(Math.ceil(((end - start) * bitWidth) / 8))
+  const byteLength = Math.ceil(((end - start) * bitWidth) / 8)
+  cursor.skip(byteLength)
   // One load of four bytes holds any value of up to 25 bits. The last few of a page go byte by byte.
-  const loadable = bitWidth > 25 ? 0 : Math.floor((8 * Math.min(remaining - 3, 2 ** 27)) / bitWidth)
-  const split = start + Math.max(Math.min(loadable, end - start), 0)
-  let largest = unpackByWords(view, position, bitWidth, out, start, split)
+  const loadableBytes = bitWidth > 25 ? 0 : Math.max(Math.min(remaining - 3, 2 ** 27), 0)
+  const loadable = byteLength <= loadableBytes ? end - start : Math.floor((8 * loadableBytes) / bitWidth)
+  const split = start + (loadable & ~3)
+  let largest = unpackInFours(view, position, bitWidth, out, start, split)
   for (let i = split; i < end; i++) {
     out[i] = readBits(bytes, position * 8 + (i - start) * bitWidth, bitWidth)
     largest = Math.max(largest, out[i])
@@ -28,7 +30,11 @@ export function unpack(cursor: Cursor, bitWidth: number, out: Integers, start: n
   return largest
 }
 
-function unpackByWords(
+const loadBits = (view: DataView, at: number, bit: number): number =>
+  view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7)
+
+/** Four at a time, because engines check the arrays anew in each round. */
+function unpackInFours(
   view: DataView,
   at: number,
   bitWidth: number,
@@ -38,10 +44,16 @@ function unpackByWords(
 ): number {
   const mask = (1 << bitWidth) - 1
   let largest = 0
-  for (let i = start, bit = 0; i < end; i++, bit = (bit + bitWidth) | 0) {
-    const value = (view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7)) & mask
-    out[i] = value
-    if (value > largest) largest = value
+  for (let i = start, bit = 0; i < end; i += 4, bit += 4 * bitWidth) {
+    const a = loadBits(view, at, bit) & mask
+    const b = loadBits(view, at, bit + bitWidth) & mask
+    const c = loadBits(view, at, bit + 2 * bitWidth) & mask
+    const d = loadBits(view, at, bit + 3 * bitWidth) & mask
+    out[i] = a
+    out[i + 1] = b
+    out[i + 2] = c
+    out[i + 3] = d
+    if (a > largest || b > largest || c > largest || d > largest) largest = Math.max(largest, a, b, c, d)
   }
   return largest
 }

@@ -3,8 +3,8 @@
 import type { DecodedLevel } from '../backend/contract.js'
 import { emptyBitmap } from '../format/bitmap.js'
 import { Repetition } from '../format/enums.js'
-import { ValueBuilder } from './builder.js'
 import { countEqual, type Levels } from './levels.js'
+import { ValueBuilder } from './values.js'
 
 /** The slots at one depth of lists. */
 interface Slots {

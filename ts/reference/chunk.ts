@@ -12,7 +12,6 @@ import {
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { Assembler } from './assembly.js'
-import { ValueBuilder } from './builder.js'
 import { matcher } from './compare.js'
 import { Cursor } from './cursor.js'
 import { openDeltaByteArray } from './delta.js'
@@ -22,7 +21,7 @@ import { decodeDictionaryPage, decodeValues, openDataPage, pageAt, storedBytes }
 import { decodePlainBooleans } from './plain.js'
 import { RowSelector } from './selection.js'
 import { checkUtf8 } from './utf8.js'
-import { fixedValues, gather, integersOf, VARIABLE, widthOf } from './values.js'
+import { fixedValues, gather, integersOf, VARIABLE, ValueBuilder, widthOf } from './values.js'
 
 const isDictionaryPage = (page: Uint32Array): boolean => page[PageField.TYPE] === PageType.DICTIONARY_PAGE
 

@@ -167,6 +167,14 @@ export function damage(backend) {
     })
   })
 
+  test('a flat page with no wanted row is passed over, once its checksum holds', async () => {
+    const short = plain(2, zeros(3))
+    const middleRows = { skipRows: 2, rowCount: 2 }
+    const { run } = await outcomeOf(backend, jobOf(seeded(), [short, sound, short], middleRows))
+    expect([run.startedRows, run.values.count]).toEqual([6, 2])
+    await expectFault(backend, jobOf(seeded(), [{ ...withCrc(short), crc: 1 }, sound], middleRows), 'CRC_MISMATCH')
+  })
+
   test('an encoding is refused for each type that it is not defined for', async () => {
     const encodings = new Set(TYPED_ENCODINGS.map(([, encoding]) => encoding))
     for (const [type, physicalType] of Object.entries(PhysicalType)) {

@@ -67,9 +67,14 @@ class Table {
       // Shorter codes hold whatever the next bit is.
       const size_t half = size_t{1} << (length - 1);
       std::copy_n(index_, half, index_ + half);
-      const auto [first_code, count, start] = groups_[length];
-      for (unsigned i = 0; i < count; ++i) index_[reversed(first_code + i, length)] = sorted_[start + i];
+      for_each_code(length, [this](Symbol symbol, size_t bits) { index_[bits] = symbol; });
     }
+  }
+
+  template <class Visit>
+  void for_each_code(unsigned length, Visit visit) const {
+    const auto [first_code, count, start] = groups_[length];
+    for (unsigned i = 0; i < count; ++i) visit(sorted_[start + i], reversed(first_code + i, length));
   }
 
   // The symbol whose code starts `bits`, or kUnresolved.

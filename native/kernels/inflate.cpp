@@ -49,13 +49,55 @@ constexpr auto kHeaderAlphabet = [] {
   return symbols;
 }();
 
+constexpr unsigned kLiteralIndexBits = 11;
+using LiteralTable = huffman::Table<kLiteralIndexBits, kLiteralAlphabet.size()>;
+
+// Each look-up has to wait for the length of the code before it, and packed numbers are nearly all literals. But the
+// first few bits of a code mostly tell its length, so one look can step over two literals that it cannot hold.
+class LiteralSteps {
+ public:
+  explicit LiteralSteps(const LiteralTable& literals) {
+    // At `1 << count | bits`: the length of the codes that start with these `count` bits, if all are literals that
+    // agree on it, or else 0.
+    uint8_t lengths[2 << kLiteralIndexBits];
+    constexpr size_t kWidest = size_t{1} << kLiteralIndexBits;
+    for (size_t bits = 0; bits < kWidest; ++bits) {
+      const Symbol symbol = literals.look_up(bits);
+      lengths[kWidest + bits] = static_cast<uint8_t>(symbol.is(Symbol::kLiteral) ? symbol.bit_count() : 0);
+    }
+    for (size_t size = kWidest / 2; size > 0; size /= 2) {
+      const uint8_t* const wider = lengths + 2 * size;
+      for (size_t bits = 0; bits < size; ++bits)
+        lengths[size + bits] = wider[bits] == wider[size + bits] ? wider[bits] : 0;
+    }
+    for (unsigned length = 1; length <= kLiteralIndexBits; ++length) {
+      const size_t size = size_t{1} << (kIndexBits - length);
+      literals.for_each_code(length, [&](Symbol first, size_t code) {
+        if (!first.is(Symbol::kLiteral)) return;
+        for (size_t rest = 0; rest < size; ++rest) {
+          steps_[code | rest << length] = static_cast<uint8_t>(length + lengths[size + rest]);
+        }
+      });
+    }
+  }
+
+  // The bits of the literal that `look_up` finds in `bits`, and those of the next if that is known to be one too.
+  unsigned at(uint64_t bits) const { return steps_[bits & low_bits(kIndexBits)]; }
+
+ private:
+  static constexpr unsigned kIndexBits = kLiteralIndexBits + 1;
+  uint8_t steps_[size_t{1} << kIndexBits] = {};
+};
+
 struct Codes {
   Codes(Bytes lengths, size_t literal_count)
       : literals(lengths.first(literal_count), kLiteralAlphabet),
-        distances(lengths.subspan(literal_count), kDistanceAlphabet) {}
+        distances(lengths.subspan(literal_count), kDistanceAlphabet),
+        steps(literals) {}
 
-  huffman::Table<11, kLiteralAlphabet.size()> literals;
+  LiteralTable literals;
   huffman::Table<9, kDistanceAlphabet.size()> distances;
+  LiteralSteps steps;
 };
 
 // Loads only whole words. That reaches every bit of a stream that 8 bytes follow; past them it may give zeros.
@@ -146,19 +188,25 @@ uint8_t* decode_block(BitReader& reader, const Codes& codes, const uint8_t* begi
   BitReader in = reader;
   in.refill();
   Symbol symbol = codes.literals.look_up(in.bits());
+  unsigned step = codes.steps.at(in.bits());
   // A match takes at most 48 bits, so the next symbol is looked up before the refill, and need not wait for it.
   for (;;) {
     in.refill();
     if (symbol.is(Symbol::kLiteral)) {
+      // The second literal may land in the padding, which the next check notices.
       require(out < end, kFault);
-      in.drop(symbol.bit_count());
-      *out++ = static_cast<uint8_t>(symbol.base());
+      out[0] = static_cast<uint8_t>(symbol.base());
+      out[1] = static_cast<uint8_t>(codes.literals.look_up(in.bits() >> symbol.bit_count()).base());
+      out += 1 + (step != symbol.bit_count());
+      in.drop(step);
       symbol = codes.literals.look_up(in.bits());
+      step = codes.steps.at(in.bits());
       continue;
     }
     if (symbol.is(Symbol::kEndOfBlock | Symbol::kUnresolved)) [[unlikely]] {
       if (symbol.is(Symbol::kEndOfBlock)) break;
       symbol = codes.literals.search(in.bits());
+      step = symbol.bit_count();
       continue;
     }
     const size_t length = symbol.number(in.bits());
@@ -169,7 +217,8 @@ uint8_t* decode_block(BitReader& reader, const Codes& codes, const uint8_t* begi
     const size_t distance = symbol.number(in.bits());
     in.drop(symbol.bit_count());
     symbol = codes.literals.look_up(in.bits());
-    require(distance <= static_cast<size_t>(out - begin) && length <= static_cast<size_t>(end - out), kFault);
+    step = codes.steps.at(in.bits());
+    require(distance <= static_cast<size_t>(out - begin) && static_cast<ptrdiff_t>(length) <= end - out, kFault);
     if (length <= std::min<size_t>(distance, 16)) {
       copy16(out, out - distance);
     } else {
@@ -177,6 +226,7 @@ uint8_t* decode_block(BitReader& reader, const Codes& codes, const uint8_t* begi
     }
     out += length;
   }
+  require(out <= end, kFault);
   in.drop(symbol.bit_count());
   reader = in;
   return out;

@@ -23,7 +23,10 @@ export function columnsOf(fields: Field[]): Columns {
   return { schema, leaves, leafOf: field => leafOf.get(field) as Leaf }
 }
 
+const NO_VALUES = new Map<string, unknown>()
+
 export function partitionValues({ partition }: Member, keys: PrimitiveField[]): Map<string, unknown> {
+  if (keys.length === 0) return NO_VALUES
   const texts = new Map(partition)
   return new Map(keys.map(field => [field.name, partitionValue(texts.get(field.name) ?? null, field)]))
 }

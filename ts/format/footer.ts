@@ -4,7 +4,7 @@ import { type Limits, overLimit } from '../read/limits.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'
-import { ColumnChunk, type ColumnMetaData, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
+import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
 import { type ListMemo, ThriftReader, TooManyEntries } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
 import { ThriftError } from './thrift-skip.js'
@@ -103,6 +103,12 @@ export class Footer {
 
   leafOf(field: Field): Leaf {
     return this.#leafOf.get(field) as Leaf
+  }
+
+  /** Empty if the file declares none, or not one for each leaf. */
+  columnOrder(leaf: Leaf): ColumnOrder {
+    const positions = this.raw.orderPositions
+    return positions?.length === this.leaves.length ? this.#read(ColumnOrder, positions[leaf.index]) : {}
   }
 
   /** As the file states it, unchecked. */

@@ -40,8 +40,13 @@ interface Node {
 const damaged = (what: string, column?: string): ParquetError =>
   new ParquetError('CORRUPT_METADATA', `The schema is damaged: ${what}.`, { column })
 
+const NO_CHILDREN: Node[] = []
+
 const isRepeated = (node: Node): boolean => node.element.repetition === Repetition.REPEATED
 const isGroup = (node: Node): boolean => node.children.length > 0
+
+/** A spread leaves room for 16 more items, which adds up in a schema of thousands of columns. */
+const appended = <T>(items: T[], last: T): T[] => (items.length === 0 ? [last] : [...items, last])
 
 function buildTree(elements: SchemaElement[], depthLimit: number): Node[] {
   let next = 1
@@ -54,8 +59,12 @@ function buildTree(elements: SchemaElement[], depthLimit: number): Node[] {
       }
       const element = elements.at(next++)
       if (!element) throw damaged('a group lacks some of its fields', parent.name)
-      const storedPath = [...parentPath, element.name]
-      const node = { element, storedPath, children: readChildren(element, storedPath) }
+      const storedPath = appended(parentPath, element.name)
+      const node = {
+        element,
+        storedPath,
+        children: element.childCount ? readChildren(element, storedPath) : NO_CHILDREN,
+      }
       // A group with no column below it stores nothing, not even whether it is null.
       if (isGroup(node) || (element.type !== undefined && !element.childCount)) children.push(node)
     }
@@ -117,7 +126,9 @@ class FieldBuilder {
       throw damaged(`a field has the physical type ${type}`, name)
     const physicalType = nameOf(PhysicalType, type) as PrimitiveField['physicalType']
     const annotation = annotationOf(element)
-    const field: PrimitiveField = Object.assign(base, annotation ?? { type: UNANNOTATED[type] }, { physicalType })
+    const field = Object.assign(base, annotation) as PrimitiveField
+    if (!annotation) field.type = UNANNOTATED[type] as PrimitiveField['type']
+    field.physicalType = physicalType
     if (type === PhysicalType.FIXED_LEN_BYTE_ARRAY) {
       if (typeLength <= 0) throw damaged(`a fixed-length field has the length ${typeLength}`, name)
       field.typeLength = typeLength
@@ -136,36 +147,37 @@ export function parseSchema(elements: SchemaElement[], depthLimit: number): File
 
 /** Freezes the fields. Without `stored`, they are of no single file. */
 export function indexLeaves(fields: Field[], stored: FieldBuilder['stored'] = []): FileSchema {
-  const leaves: Leaf[] = []
-  const leafOf = new Map<Field, Leaf>()
-  const visit = (field: Field, path: string[], outer: number[], isInVariant: boolean): void => {
-    // Users see these very objects, and a change would misread the file.
-    Object.freeze(field)
-    const nesting = field.nullable ? [...outer, Repetition.OPTIONAL] : outer
-    if (isPrimitive(field)) {
-      const leaf = {
-        index: leaves.length,
-        field,
-        path,
-        nesting,
-        isInVariant,
-        ...(stored[leaves.length] ?? { storedPath: path, isAnnotationUnknown: false }),
-      }
-      leaves.push(leaf)
-      leafOf.set(field, leaf)
-    } else if (field.type === 'struct') {
-      Object.freeze(field.fields)
-      for (const child of field.fields)
-        visit(child, [...path, child.name], nesting, isInVariant || field.annotation === 'variant')
-    } else {
-      childrenOf(field).forEach((child, position) => {
-        const step = field.type === 'map' ? [position === 0 ? 'key' : 'value'] : []
-        visit(child, [...path, ...step], [...nesting, Repetition.REPEATED], isInVariant)
-      })
-    }
+  const index = { schema: { fields }, leaves: [], leafOf: new Map(), stored }
+  for (const field of fields) addLeaves(index, field, [field.name], [], false)
+  return index
+}
+
+function addLeaves(
+  to: FileSchema & Pick<FieldBuilder, 'stored'>,
+  field: Field,
+  path: string[],
+  outer: number[],
+  isInVariant: boolean,
+): void {
+  // Users see these very objects, and a change would misread the file.
+  Object.freeze(field)
+  const nesting = field.nullable ? appended(outer, Repetition.OPTIONAL) : outer
+  if (isPrimitive(field)) {
+    const index = to.leaves.length
+    const { storedPath = path, isAnnotationUnknown = false } = to.stored.at(index) ?? {}
+    const leaf = { index, field, path, nesting, isInVariant, storedPath, isAnnotationUnknown }
+    to.leaves.push(leaf)
+    to.leafOf.set(field, leaf)
+  } else if (field.type === 'struct') {
+    Object.freeze(field.fields)
+    for (const child of field.fields)
+      addLeaves(to, child, [...path, child.name], nesting, isInVariant || field.annotation === 'variant')
+  } else {
+    childrenOf(field).forEach((child, position) => {
+      const step = field.type === 'map' ? [position === 0 ? 'key' : 'value'] : []
+      addLeaves(to, child, [...path, ...step], [...nesting, Repetition.REPEATED], isInVariant)
+    })
   }
-  for (const field of fields) visit(field, [field.name], [], false)
-  return { schema: { fields }, leaves, leafOf }
 }
 
 export const isInList = (leaf: Leaf): boolean => leaf.nesting.includes(Repetition.REPEATED)

@@ -132,11 +132,13 @@ export const RowGroup = struct(
 )
 export type RowGroup = Infer<typeof RowGroup>
 
-const ColumnOrder = struct(
+export const ColumnOrder = struct(
   'ColumnOrder',
   {},
   { TYPE_ORDER: [1, Empty], IEEE_754_TOTAL_ORDER: [2, Empty], INT96_TIMESTAMP_ORDER: [3, Empty] },
 )
+
+export type ColumnOrder = Infer<typeof ColumnOrder>
 
 export const FileMetaData = struct(
   'FileMetaData',
@@ -145,7 +147,7 @@ export const FileMetaData = struct(
     version: [1, i32],
     keyValues: [5, list(KeyValue)],
     createdBy: [6, string],
-    columnOrders: [7, list(ColumnOrder)],
+    orderPositions: [7, list(structPosition)],
     algorithm: [8, Empty],
   },
 )

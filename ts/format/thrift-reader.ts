@@ -100,13 +100,18 @@ export class ThriftReader {
 
   #knownList(memo: ListMemo): unknown[] | undefined {
     const start = this.position
-    if (memo.last?.bytes.every((byte, index) => byte === this.#bytes[start + index])) {
+    if (memo.last && this.#isNext(memo.last.bytes)) {
       this.position += memo.last.bytes.length
       return memo.last.values
     }
     const values = this.#list(memo.element)
     memo.last = { bytes: this.#bytes.subarray(start, this.position), values }
     return values
+  }
+
+  #isNext(known: Uint8Array): boolean {
+    for (let i = 0; i < known.length; i++) if (known[i] !== this.#bytes[this.position + i]) return false
+    return true
   }
 
   #listLength(header: number): number {

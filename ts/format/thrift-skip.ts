@@ -3,6 +3,8 @@
 import { Wire } from './thrift-shape.js'
 
 const MAX_DEPTH = 64
+/** From here on, the header of a list is followed by its length. */
+const LONG_LIST = 0xf0
 const { STOP, TRUE, FALSE, I8, I16, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID } = Wire
 
 export class ThriftError extends Error {
@@ -32,15 +34,28 @@ function sizeAt(bytes: Uint8Array, at: number): number {
   return size
 }
 
+/** Fields can be passed over without knowing whose they are, so a nested struct is only one more STOP to wait for. */
 function skipStruct(bytes: Uint8Array, at: number, depth: number): number {
-  while (at < bytes.length) {
+  for (let openCount = 1; at < bytes.length; ) {
     const header = bytes[at++]
-    if (header === STOP) return at
-    if (header < 16) at = skipVarint(bytes, at)
     const wire = header & 15
+    if (header < 16) {
+      if (header !== STOP) at = skipVarint(bytes, at)
+      else if (--openCount === 0) return at
+      else continue
+    }
     if (wire >= I16 && wire <= I64) while (bytes[at++] >= 128);
+    else if (wire === STRUCT) openCount++
     else if (wire === BINARY && bytes[at] < 128) at += bytes[at] + 1
-    else if (wire !== TRUE && wire !== FALSE) at = skipValue(bytes, at, wire, depth)
+    else if (wire === LIST && bytes[at] < LONG_LIST) {
+      const element = bytes[at] & 15
+      let left = bytes[at++] >> 4
+      if (element === STRUCT) openCount += left
+      else if (element >= I16 && element <= I64) for (; left > 0; left--) while (bytes[at++] >= 128);
+      else
+        for (; left > 0; left--)
+          at = element === BINARY && bytes[at] < 128 ? at + bytes[at] + 1 : skipValue(bytes, at, element, depth)
+    } else if (wire !== TRUE && wire !== FALSE) at = skipValue(bytes, at, wire, depth)
   }
   throw cutShort(at)
 }
@@ -52,7 +67,6 @@ function skipList(bytes: Uint8Array, at: number, depth: number): number {
     left = sizeAt(bytes, at)
     at = skipVarint(bytes, at)
   }
-  if (wire >= I16 && wire <= I64) for (; left > 0; left--) while (bytes[at++] >= 128);
   for (; left > 0; left--) at = skipValue(bytes, at, wire, depth)
   return at
 }

@@ -40,9 +40,9 @@ function hasWrongBounds(createdBy: string, { field }: Leaf, order: number): bool
 }
 
 export function trustOf(footer: Footer, leaf: Leaf): Trust {
-  const { createdBy = '', columnOrders } = footer.raw
+  const { createdBy = '', orderPositions } = footer.raw
   const { order } = orderingOf(leaf.field)
-  const declared = columnOrders?.length === footer.leaves.length ? columnOrders[leaf.index] : {}
+  const declared = footer.columnOrder(leaf)
   const hasNoOrder = ['interval', 'geometry', 'geography', 'null'].includes(leaf.field.type) || leaf.isAnnotationUnknown
   const isSound = !hasNoOrder && !hasWrongBounds(createdBy, leaf, order)
   const isSignedAlike = order === Order.SIGNED || ['boolean', 'float', 'double'].includes(leaf.field.type)
@@ -52,7 +52,7 @@ export function trustOf(footer: Footer, leaf: Leaf): Trust {
       : (declared.TYPE_ORDER ?? (order === Order.FLOAT && declared.IEEE_754_TOTAL_ORDER))
   return {
     bounds: isSound && !!isDeclared,
-    signedBounds: isSound && isSignedAlike && (!columnOrders || !!declared.TYPE_ORDER),
+    signedBounds: isSound && isSignedAlike && (!orderPositions || !!declared.TYPE_ORDER),
     // parquet-cpp before 6 counted no nulls in dictionary arrays. Writers differ on counting those of an outer group.
     nullCounts:
       !isParquetJs(createdBy) && !isBefore(createdBy, /^parquet-cpp/, 6) && leaf.nesting.length <= +leaf.field.nullable,

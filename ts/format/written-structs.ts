@@ -19,6 +19,7 @@ export const RowGroup = extend(Read.RowGroup, {
 export type RowGroup = Infer<typeof RowGroup>
 
 export const FileMetaData = extend(Read.FileMetaData, {
+  columnOrders: [7, list(Read.ColumnOrder)],
   version: [1, i32],
   rowCount: [3, i64],
   rowGroups: [4, list(written)],

@@ -22,7 +22,7 @@ const LOOKALIKES: [start: string, kind: string][] = [
   ['version https://git-lfs', 'Git LFS pointer; fetch the file that it stands for'],
 ]
 
-const latin1 = (bytes: Uint8Array): string => String.fromCharCode(...bytes)
+const latin1 = (bytes: Uint8Array): string => Reflect.apply(String.fromCharCode, null, bytes)
 
 function diagnose(head: string): ParquetError {
   if (head.startsWith('PAR1') || head.startsWith('PARE')) {

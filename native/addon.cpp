@@ -213,19 +213,16 @@ class Addon : public Napi::Addon<Addon> {
     return Napi::Number::New(info.Env(), static_cast<double>(size));
   }
 
-  // Gives `[bytes, mtimeMs]`, or undefined.
+  // Gives `[size, mtimeMs]`, or undefined.
   Napi::Value read_file(const Napi::CallbackInfo& info) {
     const std::string path = info[0].As<Napi::String>();
     if (path.find('\0') != std::string::npos) return info.Env().Undefined();
-    Napi::Uint8Array bytes;
-    const auto modified = read_cached_file(path.c_str(), info[1].As<Napi::Number>().Uint32Value(), [&](size_t size) {
-      bytes = Napi::Uint8Array::New(info.Env(), size);
-      return std::span(bytes.Data(), size);
-    });
-    if (!modified) return info.Env().Undefined();
+    auto target = info[1].As<Napi::Uint8Array>();
+    const auto file = read_cached_file(path.c_str(), {target.Data(), target.ByteLength()});
+    if (!file) return info.Env().Undefined();
     Napi::Array pair = Napi::Array::New(info.Env(), 2);
-    pair.Set(0u, bytes);
-    pair.Set(1u, *modified);
+    pair.Set(0u, static_cast<double>(file->size));
+    pair.Set(1u, file->modified_ms);
     return pair;
   }
 

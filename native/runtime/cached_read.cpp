@@ -63,23 +63,20 @@ double modified(const struct stat& status) {
 
 bool has_cached_path(const char* path) { return CachedFile(path, O_PATH).descriptor >= 0; }
 
-std::optional<double> read_cached_file(const char* path, size_t max_size,
-                                       const std::function<std::span<uint8_t>(size_t)>& allocate) {
+std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target) {
   const CachedFile file(path, O_RDONLY | O_NONBLOCK);
   struct stat before, after;
   if (file.descriptor < 0 || fstat(file.descriptor, &before) != 0 || !S_ISREG(before.st_mode)) return std::nullopt;
   const auto size = static_cast<size_t>(before.st_size);
-  if (size > max_size || read_cached(file.descriptor, allocate(size), 0) != size) return std::nullopt;
+  if (size > target.size() || read_cached(file.descriptor, target.first(size), 0) != size) return std::nullopt;
   const bool is_same =
       fstat(file.descriptor, &after) == 0 && after.st_size == before.st_size && modified(after) == modified(before);
-  return is_same ? std::optional(modified(before)) : std::nullopt;
+  return is_same ? std::optional(FileVersion{size, modified(before)}) : std::nullopt;
 }
 #else
 bool has_cached_path(const char*) { return false; }
 
-std::optional<double> read_cached_file(const char*, size_t, const std::function<std::span<uint8_t>(size_t)>&) {
-  return std::nullopt;
-}
+std::optional<FileVersion> read_cached_file(const char*, std::span<uint8_t>) { return std::nullopt; }
 #endif
 
 }  // namespace marquetry

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -17,9 +16,13 @@ size_t read_unless_slow(int descriptor, std::span<uint8_t> target, int64_t posit
 // Whether the system can look `path` up without waiting for a disk or a server.
 bool has_cached_path(const char* path);
 
-// Reads a whole file of up to `max_size` bytes into what `allocate` gives, and returns its time of change in
-// milliseconds. Returns nothing if any step would wait or fails, or if the file changes meanwhile.
-std::optional<double> read_cached_file(const char* path, size_t max_size,
-                                       const std::function<std::span<uint8_t>(size_t)>& allocate);
+struct FileVersion {
+  size_t size;
+  double modified_ms;
+};
+
+// Reads a whole file that fits `target`. Returns nothing if any step would wait or fails, or if the file changes
+// meanwhile.
+std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target);
 
 }  // namespace marquetry

@@ -32,7 +32,7 @@ let loaded: Addon | undefined
 export const cachedAccess: CachedAccess = {
   hasPath: path => loaded?.hasCachedPath(path) ?? false,
   read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
-  readFile: (path, maxBytes) => loaded?.readCachedFile(path, maxBytes),
+  readFile: (path, target) => loaded?.readCachedFile(path, target),
 }
 
 const MIN_INPUT_BYTES = 2 ** 14

@@ -43,13 +43,14 @@ export interface Shared {
 async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {
   const { cache, schemas, closed } = shared
   const source = await member.open(requester)
+  shared.spareBytes -= source.whole?.length ?? 0
+  const keepsWhole = !!source.whole && shared.spareBytes >= 0
   try {
-    const footer = await loadFooter(source, requester, shared, schemas)
+    const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.
-    shared.spareBytes -= source.whole?.length ?? 0
-    await source.rest?.(shared.spareBytes < 0)
+    if (!keepsWhole) await source.rest?.()
   }
 }
 

@@ -93,8 +93,8 @@ export class ThriftReader {
     }
     this.#entriesLeft -= element.kind === 'position' ? length / POSITIONS_PER_ENTRY : length
     if (this.#entriesLeft < 0) throw new TooManyEntries('its lists are too long', this.position, false)
-    const values: unknown[] = []
-    for (let i = 0; i < length; i++) values.push(this.#value(element))
+    const values = new Array<unknown>(length)
+    for (let i = 0; i < length; i++) values[i] = this.#value(element)
     return values
   }
 

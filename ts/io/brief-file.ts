@@ -15,6 +15,11 @@ async function openFirst([path, ...others]: string[], cached: CachedAccess): Pro
   }
 }
 
+interface SmallFile {
+  bytes: Uint8Array
+  mtimeMs: number
+}
+
 /** A file that holds a descriptor until `rest()`, and afterwards only during each read. It may move along `paths`. */
 class BriefFile implements ByteSource {
   readonly name: string | undefined
@@ -26,14 +31,14 @@ class BriefFile implements ByteSource {
   readonly #cached: CachedAccess
   #held: ByteSource | undefined
 
-  constructor(paths: string[], cached: CachedAccess, opened: ByteSource | [bytes: Uint8Array, mtimeMs: number]) {
+  constructor(paths: string[], cached: CachedAccess, opened: ByteSource | SmallFile) {
     this.#paths = paths
     this.#cached = cached
-    if (Array.isArray(opened)) {
+    if ('bytes' in opened) {
       this.name = paths[0]
-      this.whole = opened[0]
-      this.byteLength = opened[0].length
-      this.version = versionOf({ size: this.byteLength, mtimeMs: opened[1] })
+      this.whole = opened.bytes
+      this.byteLength = opened.bytes.length
+      this.version = versionOf({ size: this.byteLength, mtimeMs: opened.mtimeMs })
     } else {
       this.name = opened.name
       this.#held = opened
@@ -53,15 +58,15 @@ class BriefFile implements ByteSource {
     return this.#whileOpen(source => (source as Required<ByteSource>).withDescriptor(use))
   }
 
-  async rest(dropsWhole: boolean): Promise<void> {
+  async rest(): Promise<void> {
     const source = this.#held
     this.#held = undefined
-    if (dropsWhole) this.whole = undefined
+    this.whole = undefined
     await source?.close()
   }
 
   close(): Promise<void> {
-    return this.rest(true)
+    return this.rest()
   }
 
   #whileOpen<T>(use: (source: ByteSource) => Soon<T>): Soon<T> {
@@ -84,6 +89,19 @@ class BriefFile implements ByteSource {
   }
 }
 
+/** Small files share buffers, since the collector pays for each. */
+const SLAB_BYTES = 8 * TAIL_BYTES
+let slab: Uint8Array = new Uint8Array(0)
+
+function readSmallFile(path: string, cached: CachedAccess): SmallFile | undefined {
+  if (slab.length < TAIL_BYTES) slab = new Uint8Array(Buffer.allocUnsafeSlow(SLAB_BYTES).buffer)
+  const found = cached.readFile(path, slab.subarray(0, TAIL_BYTES))
+  if (!found) return undefined
+  const bytes = slab.subarray(0, found[0])
+  slab = slab.subarray(bytes.length)
+  return { bytes, mtimeMs: found[1] }
+}
+
 export async function openBriefly(paths: string[], cached: CachedAccess): Promise<ByteSource> {
-  return new BriefFile(paths, cached, cached.readFile(paths[0], TAIL_BYTES) ?? (await openFirst(paths, cached)))
+  return new BriefFile(paths, cached, readSmallFile(paths[0], cached) ?? (await openFirst(paths, cached)))
 }

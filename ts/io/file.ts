@@ -12,8 +12,8 @@ export interface CachedAccess {
   hasPath(path: string): boolean
   /** Returns how much it could read. */
   read(descriptor: number, target: Uint8Array, byteOffset: number): number
-  /** A whole small file, or nothing. */
-  readFile(path: string, maxBytes: number): [bytes: Uint8Array, mtimeMs: number] | undefined
+  /** Reads a whole file that fits `target`, or nothing. */
+  readFile(path: string, target: Uint8Array): [size: number, mtimeMs: number] | undefined
 }
 
 /** Tells two files of one name apart. */

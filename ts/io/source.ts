@@ -54,8 +54,8 @@ export interface ByteSource {
   readonly version?: string
   /** All of it, while that is in memory. */
   readonly whole?: Uint8Array
-  /** Lets go of what it can, `whole` only if asked, since it is one of many and its next read may be long in coming. */
-  rest?(dropsWhole: boolean): Promise<void>
+  /** Lets go of what it can, since it is one of many and its next read may be long in coming. */
+  rest?(): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
   /** Lends a local file's descriptor until the result of `use` is there. */

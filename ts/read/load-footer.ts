@@ -38,27 +38,38 @@ function diagnose(head: string): ParquetError {
   )
 }
 
+async function readInto(
+  target: Uint8Array,
+  source: ByteSource,
+  byteOffset: number,
+  requester: Requester,
+): Promise<Uint8Array> {
+  if (target.length > 0) await source.read(byteOffset, target, requester)
+  return target
+}
+
+/** With `keepsWhole`, the source stays in memory, and the footer needs no bytes of its own. */
 export async function loadFooter(
   source: ByteSource,
   requester: Requester,
   { limits, decryption }: { limits: Limits; decryption?: DecryptionOptions },
   schemas?: SchemaMemo,
+  keepsWhole = false,
 ): Promise<Footer> {
-  const read = async (byteOffset: number, target: Uint8Array): Promise<Uint8Array> => {
-    if (target.length > 0) await source.read(byteOffset, target, requester)
-    return target
-  }
   const tailOffset = Math.max(source.byteLength - TAIL_BYTES, 0)
   const tail =
-    source.whole?.subarray(tailOffset) ?? (await read(tailOffset, new Uint8Array(source.byteLength - tailOffset)))
+    source.whole?.subarray(tailOffset) ??
+    (await readInto(new Uint8Array(source.byteLength - tailOffset), source, tailOffset, requester))
 
   const magic = source.byteLength < MAGIC_BYTES + TRAILER_BYTES ? '' : latin1(tail.subarray(-MAGIC_BYTES))
   const isSealed = magic === 'PARE'
   if (isSealed && !decryption) throw new ParquetError('ENCRYPTED', 'The file is encrypted. Pass the decryption option.')
   if (magic !== 'PAR1' && !isSealed)
-    throw diagnose(latin1(await read(0, new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)))))
+    throw diagnose(
+      latin1(await readInto(new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)), source, 0, requester)),
+    )
 
-  const byteLength = new DataView(tail.buffer).getUint32(tail.length - TRAILER_BYTES, true)
+  const byteLength = new DataView(tail.buffer, tail.byteOffset).getUint32(tail.length - TRAILER_BYTES, true)
   const byteOffset = source.byteLength - TRAILER_BYTES - byteLength
   if (byteOffset < MAGIC_BYTES) {
     const reason = `The footer is damaged: it claims ${byteLength} bytes of a file of ${source.byteLength}.`
@@ -66,14 +77,13 @@ export async function loadFooter(
   }
   checkLimit(limits, 'footerBytes', byteLength, 'The footer has')
 
-  // A copy, so that the footer does not hold on to the rest.
-  let bytes = tail.slice(Math.max(byteOffset - tailOffset, 0), -TRAILER_BYTES)
+  let bytes = tail.subarray(Math.max(byteOffset - tailOffset, 0), -TRAILER_BYTES)
   if (byteOffset < tailOffset) {
     const whole = new Uint8Array(byteLength)
     whole.set(bytes, tailOffset - byteOffset)
-    await read(byteOffset, whole.subarray(0, tailOffset - byteOffset))
+    await readInto(whole.subarray(0, tailOffset - byteOffset), source, byteOffset, requester)
     bytes = whole
-  }
+  } else if (!keepsWhole) bytes = bytes.slice()
   if (decryption) return (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
   return new Footer(bytes, byteOffset, limits, schemas)
 }

@@ -83,8 +83,8 @@ export function growingPrefixes(rowCount) {
   return fileOf(columns(1, 'REQUIRED', 'BYTE_ARRAY', UTF8), rowCount, { pages })
 }
 
-/** Ten million column orders of one byte each. */
-export function crowdedFooter(count = 10_000_000) {
+/** Twenty million column orders of one byte each. */
+export function crowdedFooter(count = 20_000_000) {
   const list = new ByteWriter().bytes([0x79, 0xfc]).varint(count).finish()
   const footer = lengthPrefixed(concat([list, new Uint8Array(count + 1)]))
   return concat([Buffer.from('PAR1'), footer.subarray(4), footer.subarray(0, 4), Buffer.from('PAR1')])

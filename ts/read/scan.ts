@@ -1,6 +1,7 @@
 // One read, from its plan to batches in order.
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
+import { selectBackend } from '../backend/select.js'
 import { placed } from '../errors.js'
 import { leastRowBytes } from '../plan/slices.js'
 import type { Soon } from '../promises.js'
@@ -17,6 +18,8 @@ import { blame, type Outcome, type SliceResult, SliceTasks } from './tasks.js'
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
 const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB, byteLimit: MAX_OFFSET }
+
+const ONE_THREAD_BUDGET_BYTES = 8 * MIB
 
 /** No page has to back the rows of a file without columns. */
 const EMPTY_ROW_BYTES = 16
@@ -70,8 +73,11 @@ async function start(source: Scannable, request: ScanRequest, read: Read) {
   const { limit = Number.POSITIVE_INFINITY } = options
   const startsSlowly = isFiltered && Number.isFinite(limit)
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
-  // Any slice may prove as large as the limit, whatever the footer says.
-  const budgetBytes = isStrict(limits) ? 0 : sizes.budgetBytes
+  // Any slice may prove as large as the limit, whatever the footer says. And what one thread fetches from nearby, far
+  // ahead of its own decoding, only leaves the processor's cache.
+  const isAlone =
+    (await selectBackend(options.backend)).threads === 1 && !parts.some(({ file }) => file.source.costs.isRemote)
+  const budgetBytes = isStrict(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
   const tasks = new SliceTasks(parts, contextOf, {
     options,
     rowGroupCount: plans.length,

@@ -83,8 +83,8 @@ function readReply(memory: ArrayBuffer, address: number, levelCount: number): De
   const word = () => words[at++]
   function copy<T>(View: new (buffer: ArrayBuffer) => T): T | null {
     const [start, length] = [word(), word()]
-    // Unlike that of an ArrayBuffer, a typed array's `slice` does not clear the memory first.
-    return start === 0 ? null : new View(new Uint8Array(memory, start, length).slice().buffer)
+    // Unlike `slice`, the constructor does not clear the memory first.
+    return start === 0 ? null : new View(new Uint8Array(new Uint8Array(memory, start, length)).buffer)
   }
 
   const fault = word()

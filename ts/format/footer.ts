@@ -1,6 +1,6 @@
 import type { ChunkCipher } from '../encryption/chunk-cipher.js'
 import { type ErrorPlace, ParquetError, quote } from '../errors.js'
-import { type Limits, overLimit } from '../read/limits.js'
+import { type Limits, overLimit } from '../limits.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'

@@ -35,16 +35,6 @@ export interface Costs {
 export const LOCAL_COSTS: Costs = { mergeGap: 4096, mergeLimit: 2 ** 20, probeBytes: 4096, isRemote: false }
 export const REMOTE_COSTS: Costs = { mergeGap: 8192, mergeLimit: 2 ** 23, probeBytes: 2 ** 18, isRemote: true }
 
-/** What a server may do. */
-export interface HttpLimits {
-  /** A file that has to be downloaded whole, as its server ignores ranges. */
-  downloadBytes: number
-  /** How long a server may send nothing before the request is made again. */
-  stallMilliseconds: number
-}
-
-export const HTTP_LIMITS: HttpLimits = { downloadBytes: 2 ** 31, stallMilliseconds: 30_000 }
-
 export interface ByteSource {
   /** For messages; holds no secret. */
   readonly name: string | undefined

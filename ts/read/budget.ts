@@ -1,8 +1,8 @@
 // Holds a read to `limits.decodedBytes` by what it really decodes, since a footer can lie.
 import type { DecodedRun, Values } from '../backend/contract.js'
 import { ParquetError } from '../errors.js'
+import { checkLimit, DEFAULT_LIMITS, type Limits, overLimit } from '../limits.js'
 import { TooLargeError } from './faults.js'
-import { checkLimit, DEFAULT_LIMITS, type Limits, overLimit } from './limits.js'
 
 /** Whoever lowers the limit cares more for the worst case than for speed. */
 export const isStrict = (limits: Limits): boolean => limits.decodedBytes < DEFAULT_LIMITS.decodedBytes

@@ -4,9 +4,9 @@ import { Codec, Encoding, isDictionaryEncoding, Repetition } from '../format/enu
 import type { Chunk } from '../format/footer.js'
 import { isDataPage } from '../format/page-header.js'
 import type { Leaf } from '../format/schema.js'
+import { checkLimit, type Limits } from '../limits.js'
 import { slotBytes } from '../plan/slices.js'
 import { faultError } from './faults.js'
-import { checkLimit, type Limits } from './limits.js'
 import type { LoadedPage } from './page-table.js'
 
 const OFFSET_BYTES = 4

@@ -9,6 +9,7 @@ import { type Chunk, placeOf } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import type { Leaf } from '../format/schema.js'
 import { lazy } from '../lazy.js'
+import type { Limits } from '../limits.js'
 import { type Soon, settleAll } from '../promises.js'
 import { isReadAsString, type ValueOptions } from '../table/scalars.js'
 import { inTurn } from '../turns.js'
@@ -16,7 +17,6 @@ import { bytesOfRun, checkBatchBytes, checkListLengths, isStrict, type Meter } f
 import { claimedBytes, expands } from './claims.js'
 import type { ReadContext } from './context.js'
 import { faultError } from './faults.js'
-import type { Limits } from './limits.js'
 import { type LoadedPage, pageTable } from './page-table.js'
 
 export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &

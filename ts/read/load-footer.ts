@@ -3,7 +3,7 @@ import { ParquetError } from '../errors.js'
 import { Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
 import { lazy } from '../lazy.js'
-import { checkLimit, type Limits } from './limits.js'
+import { checkLimit, type Limits } from '../limits.js'
 
 const loadDecrypt = lazy(() => import('../encryption/decrypt.js'))
 

@@ -4,6 +4,7 @@ import type { DecryptionOptions } from '../encryption/options.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { HttpOptions } from '../io/http-client.js'
 import { type S3Options, s3Rule } from '../io/s3-options.js'
+import { DEFAULT_LIMITS, type Limits } from '../limits.js'
 import type { Filter } from '../plan/filter.js'
 import type { ColumnSelector } from '../plan/projection.js'
 import type { ValueOptions } from '../table/scalars.js'
@@ -21,7 +22,6 @@ import {
   upperBound,
   wholeNumber,
 } from '../validate.js'
-import { DEFAULT_LIMITS, type Limits } from './limits.js'
 
 export interface Progress {
   /** Rows that have been gone through, of the `totalRows` that the read covers. */

@@ -2,7 +2,7 @@
 import { ParquetError } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
-import { checkLimit, DEFAULT_LIMITS, type Limits } from '../read/limits.js'
+import { checkLimit, DEFAULT_LIMITS, type Limits } from '../limits.js'
 import type { ColumnChunk, DictionaryChunk, ListChunk, StructChunk } from './chunk.js'
 import { isReadAsString, type ValueOptions } from './scalars.js'
 import { sliceChunk } from './slice.js'

@@ -3,7 +3,7 @@ import { ParquetError } from '../../errors.js'
 import { PhysicalType, Repetition } from '../../format/enums.js'
 import { type FileSchema, parseSchema } from '../../format/schema.js'
 import type * as Stored from '../../format/structs.js'
-import { DEFAULT_LIMITS } from '../../read/limits.js'
+import { DEFAULT_LIMITS } from '../../limits.js'
 import { ALGORITHMS, CONVERTED_TYPES } from './enums.js'
 import type { FileMetaData, LogicalType, SchemaElement, SchemaTree } from './metadata-types.js'
 

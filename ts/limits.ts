@@ -1,5 +1,14 @@
-import { ParquetError } from '../errors.js'
-import { HTTP_LIMITS, type HttpLimits } from '../io/source.js'
+import { ParquetError } from './errors.js'
+
+/** What a server may do. */
+export interface HttpLimits {
+  /** A file that has to be downloaded whole, as its server ignores ranges. */
+  downloadBytes: number
+  /** How long a server may send nothing before the request is made again. */
+  stallMilliseconds: number
+}
+
+export const HTTP_LIMITS: HttpLimits = { downloadBytes: 2 ** 31, stallMilliseconds: 30_000 }
 
 /** What a file may claim. Each is checked before the memory is taken. */
 export interface Limits extends HttpLimits {

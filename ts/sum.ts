@@ -1,2 +1,2 @@
-export const sum = <Item>(items: Item[], amount: (item: Item) => number = Number): number =>
+export const sum = <Item>(items: readonly Item[], amount: (item: Item) => number = Number): number =>
   items.reduce((total, item) => total + amount(item), 0)

@@ -1,5 +1,5 @@
 // Work on the caller's thread, shared with timers, input and abort signals.
-import { limitConcurrency } from './promises.js'
+import { limitConcurrency } from './concurrency.js'
 
 const TURN_MILLISECONDS = 4
 

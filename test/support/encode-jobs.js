@@ -46,7 +46,7 @@ function extremes(width) {
 }
 
 /** Makes values in a `style`: 'any', 'close' to each other, or 'extreme'. */
-export function valueMaker(random, { physicalType, width }, style) {
+function valueMaker(random, { physicalType, width }, style) {
   if (physicalType === PhysicalType.BOOLEAN) return () => Uint8Array.of(random.bits(1))
   if ([2, 4, 8].includes(width) && style !== 'any') {
     const choices = extremes(width)

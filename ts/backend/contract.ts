@@ -189,3 +189,6 @@ export interface Backend {
   /** Hands back what `allocate` gave, once nothing reads or writes it. */
   release(bytes: Uint8Array): void
 }
+
+/** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
+export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>

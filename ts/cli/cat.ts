@@ -1,5 +1,6 @@
+import { jsonLinesFormat, linesOf } from '../display/lines.js'
 import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
-import { csvFormat, jsonLinesFormat, linesOf, tableFormat } from './formats.js'
+import { csvFormat, tableFormat } from './formats.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
 import { print } from './output.js'

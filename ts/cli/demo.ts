@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
+import { linesOf } from '../display/lines.js'
 import { escapeControls, showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type BackendName, backends, type Row, readTable } from '../index.js'
 import { parseFlags, UsageError } from './arguments.js'
 import { bestOf, type Comparison, compareLayouts, ORDER_COUNT } from './demo-orders.js'
-import { linesOf, tableFormat } from './formats.js'
+import { tableFormat } from './formats.js'
 import { print } from './output.js'
 import { alignRows } from './terminal.js'
 

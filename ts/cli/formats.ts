@@ -1,23 +1,15 @@
-// Rows as lines of text.
+// The forms of output that only the command line has.
+
 import { csvLines } from '../display/csv.js'
 import { isNumeric } from '../display/fields.js'
+import type { Format } from '../display/lines.js'
 import { rowsOf } from '../display/rows.js'
 import { quote, showText } from '../display/text.js'
 import { showValue, toJson } from '../display/values.js'
-import { type Field, ParquetError, type Table } from '../index.js'
+import type { Field } from '../index.js'
 import { alignRow, columnWidths } from './terminal.js'
 
-export interface Format {
-  /** What comes before the rows. It may look at the first of them. */
-  header(first: Table): string[]
-  line(values: unknown[]): string
-}
-
 const MEASURED_ROWS = 1000
-
-export function* linesOf(table: Table, format: Format): Generator<string> {
-  for (const values of rowsOf(table)) yield format.line(values)
-}
 
 export function tableFormat(fields: Field[]): Format {
   const toRight = fields.map(isNumeric)
@@ -30,22 +22,6 @@ export function tableFormat(fields: Field[]): Format {
       return [names, widths.map(width => '─'.repeat(width))].map(cells => alignRow(cells, widths, toRight))
     },
     line: values => alignRow(cellsOf(values), widths, toRight),
-  }
-}
-
-export function jsonLinesFormat(fields: Field[]): Format {
-  const keys = new Set<string>()
-  for (const { name } of fields) {
-    if (keys.has(quote(name))) {
-      const reason = `Several columns are named ${quote(name)}, which a JSON object cannot hold. Use --format csv, or ask for one by its position.`
-      throw new ParquetError('AMBIGUOUS_COLUMN', reason)
-    }
-    keys.add(quote(name))
-  }
-  const names = [...keys]
-  return {
-    header: () => [],
-    line: values => `{${values.map((value, index) => `${names[index]}:${toJson(value, fields[index])}`).join(',')}}`,
   }
 }
 

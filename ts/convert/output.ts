@@ -14,7 +14,7 @@ import {
   type WriteOptions,
   writeDataset,
 } from '../index.js'
-import { openSink } from '../io/sink.js'
+import { openSink } from '../platform/open-sink.js'
 import { ignore } from '../promises.js'
 import { WRITE_RULES } from '../write/options.js'
 import type { Rows } from './format.js'

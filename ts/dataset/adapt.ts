@@ -26,7 +26,7 @@ function leanest(field: Field): Field {
 export type Adapter = (chunk: ColumnChunk) => ColumnChunk | Promise<ColumnChunk>
 
 /** The parts of `stored` that `wanted` needs, and what makes a chunk of `wanted` from one of those. */
-export function adapterFor(wanted: Field, stored: Field): [Field, Adapter] {
+function adapterFor(wanted: Field, stored: Field): [Field, Adapter] {
   if (stored.type === 'null') return [stored, chunk => constantChunk(wanted, null, chunk.length)]
   if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted, stored)]
   if (stored.type === 'struct') {

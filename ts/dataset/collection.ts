@@ -1,4 +1,5 @@
 // Many files as one thing to scan.
+
 import { ParquetError } from '../errors.js'
 import type { Field, PrimitiveField, Schema } from '../format/fields.js'
 import { indexLeaves, type Leaf } from '../format/schema.js'
@@ -11,6 +12,7 @@ import type { OpenFile } from '../read/context.js'
 import { Filtering } from '../read/filtering.js'
 import type { ResolvedOptions } from '../read/options.js'
 import { type Part, planFiltered, type Scannable, type ScanRequest } from '../read/parts.js'
+import { sum } from '../sum.js'
 import { fitsAsItIs } from '../write/fields.js'
 import { adaptersFor } from './adapt.js'
 import { testInFile, testPartition } from './conditions.js'
@@ -90,7 +92,7 @@ export class Collection implements Scannable {
   get rowGroupCount(): number {
     const countOf = ({ file, summary, share }: Member): number =>
       share ? share.end - share.start : (file?.footer.rowGroups.length ?? summary?.rowGroups.length ?? 0)
-    return this.members.reduce((sum, member) => sum + countOf(member), 0)
+    return sum(this.members, member => countOf(member))
   }
 
   async plan({ fields, options, stats }: ScanRequest, signal: AbortSignal): Promise<Part[]> {
@@ -140,7 +142,7 @@ export class Collection implements Scannable {
       const filtering = filteringOf(file.footer, values)
       const { start = 0, end = file.footer.rowGroups.length } = member.share ?? {}
       const rowsBefore = (rowGroup: number): number =>
-        file.footer.rowGroups.slice(0, rowGroup).reduce((sum, { rowCount }) => sum + rowCount, 0)
+        sum(file.footer.rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
       const all = filtering
         ? planFiltered(file, filtering, options)
         : planRange(file.footer, rowsBefore(start) + offset, limit)

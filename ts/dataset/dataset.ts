@@ -1,7 +1,7 @@
-import { preloadBackend } from '../backend/select.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
+import { preloadBackend } from '../platform/select-backend.js'
 import { emptyStats } from '../read/context.js'
 import {
   BATCH_RULES,

@@ -1,10 +1,12 @@
 import { MAX_OFFSET } from '../backend/contract.js'
+import { limitConcurrency } from '../concurrency.js'
 import { project } from '../plan/projection.js'
-import { limitConcurrency, settleAll } from '../promises.js'
+import { settleAll } from '../promises.js'
 import { beginRead, emptyStats } from '../read/context.js'
 import { type Explanation, explainPart } from '../read/explain.js'
 import type { ResolvedOptions } from '../read/options.js'
 import { blame } from '../read/tasks.js'
+import { sum } from '../sum.js'
 import type { Choice, Collection } from './collection.js'
 
 export interface FileExplanation {
@@ -26,9 +28,7 @@ const SMALL_FILE_BYTES = 2 ** 22
 
 function summarise(collection: Collection, files: FileExplanation[], indexBytes: number): DatasetExplanation {
   const plans = files.flatMap(file => file.plan ?? [])
-  const total = (key: 'bytesToRead' | 'rowGroupsToRead' | 'pagesSkipped'): number =>
-    plans.reduce((sum, plan) => sum + plan[key], 0)
-  const fileBytes = collection.members.reduce((sum, { file }) => sum + (file?.source.byteLength ?? 0), 0)
+  const fileBytes = sum(collection.members, ({ file }) => file?.source.byteLength ?? 0)
   const filesToRead = plans.filter(plan => plan.rowGroupsToRead > 0).length
   const advice =
     filesToRead === files.length && files.length > 0
@@ -38,13 +38,13 @@ function summarise(collection: Collection, files: FileExplanation[], indexBytes:
     advice.push(`The ${files.length} files are small. compact() would make fewer and larger ones.`)
   return {
     fileBytes,
-    bytesToRead: total('bytesToRead'),
+    bytesToRead: sum(plans, plan => plan.bytesToRead),
     indexBytes,
     filesToRead,
     filesSkipped: files.length - filesToRead,
-    rowGroupsToRead: total('rowGroupsToRead'),
-    rowGroupsSkipped: collection.rowGroupCount - total('rowGroupsToRead'),
-    pagesSkipped: total('pagesSkipped'),
+    rowGroupsToRead: sum(plans, plan => plan.rowGroupsToRead),
+    rowGroupsSkipped: collection.rowGroupCount - sum(plans, plan => plan.rowGroupsToRead),
+    pagesSkipped: sum(plans, plan => plan.pagesSkipped),
     files,
     advice,
   }

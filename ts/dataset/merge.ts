@@ -8,7 +8,7 @@ import type { FieldDescription } from '../write/schema-builder.js'
 type Type = Omit<FieldDescription, 'name'>
 
 /** Two types that nothing holds both of. */
-export class Conflict extends Error {
+class Conflict extends Error {
   readonly path: string[]
 
   constructor(path: string[], earlier: Field, later: Field) {
@@ -105,7 +105,7 @@ function mergeField(a: Field, b: Field, path: string[]): Field {
 }
 
 /** Throws a Conflict. A field that one side lacks becomes nullable; new ones go last. */
-export function mergeFields(earlier: Field[], later: Field[], path: string[] = []): Field[] {
+function mergeFields(earlier: Field[], later: Field[], path: string[] = []): Field[] {
   const others = new Map(later.map(field => [field.name, field]))
   if (others.size < later.length)
     throw new ParquetError(

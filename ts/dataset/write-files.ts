@@ -2,13 +2,13 @@
 // file is open at a time however many partitions there are.
 
 import { onAbort, unlessAborted } from '../abort.js'
-import { withoutValues } from '../encryption/discretion.js'
 import { ParquetError, placed } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
 import { suggest } from '../suggest.js'
 import type { Batch } from '../table/chunk.js'
 import { readValues } from '../table/values.js'
 import { type BatchConsumer, sliceBatch } from '../write/batch.js'
+import { withoutValues } from '../write/discretion.js'
 import { Intake } from '../write/intake.js'
 import { layOut } from '../write/layout.js'
 import { startEngine } from '../write/session.js'

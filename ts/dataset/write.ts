@@ -3,6 +3,7 @@ import { invalidArgument, ParquetError, placed } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { DEFAULT_LIMITS } from '../limits.js'
 import { emptyStats } from '../read/context.js'
+import { sum } from '../sum.js'
 import { checkWriteOptions, type WriteSummary } from '../write/options.js'
 import { memberOf, openStore } from './discover.js'
 import { loadMembers, type Member } from './member.js'
@@ -105,11 +106,10 @@ export async function writeDataset(folder: string | URL, data: unknown, given?: 
     throwIfAborted(signal)
     if (keys.length > 0) await store.writeText(TYPES_FILE, writeTypes(keys))
     await transaction.commit(replaced)
-    const total = (key: keyof WriteSummary): number => staged.files.reduce((sum, file) => sum + file[key], 0)
     return {
-      rows: total('rows'),
-      bytes: total('bytes'),
-      rowGroups: total('rowGroups'),
+      rows: sum(staged.files, file => file.rows),
+      bytes: sum(staged.files, file => file.bytes),
+      rowGroups: sum(staged.files, file => file.rowGroups),
       files: staged.files.map(file => file.path),
     }
   } catch (error) {

@@ -1,11 +1,12 @@
 // Lays out an encrypted file: the same parts as in any other, each sealed on its way.
+
+import { joinBytes } from '../bytes.js'
 import { ParquetError } from '../errors.js'
 import { geoOfAnyRows } from '../format/geoparquet.js'
 import { leafName } from '../format/schema.js'
 import { binary, extend, i16 } from '../format/thrift-shape.js'
 import { writeThrift } from '../format/thrift-writer.js'
 import { ColumnChunk, ColumnMetaData, FileMetaData, RowGroup } from '../format/written-structs.js'
-import { joinBytes } from '../io/sink.js'
 import { FileAssembler, MAGIC, type PlacedChunk } from '../write/assembler.js'
 import type { WrittenChunk } from '../write/chunk-writer.js'
 import type { Layout } from '../write/layout.js'

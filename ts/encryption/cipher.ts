@@ -16,7 +16,7 @@ const MODULES = [
 ] as const
 export type Module = (typeof MODULES)[number]
 
-export const LENGTH_BYTES = 4
+const LENGTH_BYTES = 4
 const NONCE_BYTES = 12
 const TAG_BYTES = 16
 /** Past this many for one key, two random nonces are too likely to be the same (NIST SP 800-38D). */

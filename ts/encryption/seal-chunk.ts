@@ -1,10 +1,10 @@
 // Encrypts an encoded column chunk, which moves every page in it.
 
+import { joinBytes } from '../bytes.js'
 import { BloomFilterHeader } from '../format/bloom.js'
 import { PageHeader } from '../format/structs.js'
 import { ThriftReader, tryRead } from '../format/thrift-reader.js'
 import { writeThrift } from '../format/thrift-writer.js'
-import { joinBytes } from '../io/sink.js'
 import { crc32 } from '../reference/crc32.js'
 import { inTurn } from '../turns.js'
 import type { WrittenChunk } from '../write/chunk-writer.js'

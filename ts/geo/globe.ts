@@ -1,5 +1,5 @@
 // Boxes that are sure to cover a shape whose edges are geodesics, on a sphere or on the Earth's ellipsoid.
-import type { Box } from './box.js'
+import type { Box } from '../format/box.js'
 import { type Position, placedPaths, type Shape } from './wkb.js'
 
 const WORLD: Box = [-180, -90, 180, 90]

@@ -1,9 +1,9 @@
 // The rows that pass `$intersectsBox`.
 import type { DecodedRun, Values } from '../backend/contract.js'
 import { bitAt, emptyBitmap } from '../format/bitmap.js'
+import { type Box, boxesMeet, unwrap } from '../format/box.js'
 import type { Test } from '../plan/condition.js'
 import { inTurn } from '../turns.js'
-import { type Box, boxesMeet, unwrap } from './box.js'
 import { coverOnGlobe } from './globe.js'
 import { meetsInPlane } from './plane.js'
 import { placedPaths, type Shape, shapesOf, toGeoJson } from './wkb.js'

@@ -1,5 +1,5 @@
 // Whether a shape with straight edges has a point in a box, without rounding.
-import type { Box } from './box.js'
+import type { Box } from '../format/box.js'
 import { type Position, placedPaths, type Shape } from './wkb.js'
 
 const scratch = new DataView(new ArrayBuffer(8))

@@ -1,8 +1,9 @@
 // The bounding box and the geometry types of a column chunk.
+
+import { unwrap } from '../format/box.js'
 import type { GeospatialStatistics } from '../format/structs.js'
 import { inTurn } from '../turns.js'
 import type { LeafData } from '../write/leaf-data.js'
-import { unwrap } from './box.js'
 import { coverOnGlobe } from './globe.js'
 import { parseWkb, shapesOf } from './wkb.js'
 

@@ -1,5 +1,6 @@
+import { limitConcurrency } from '../concurrency.js'
 import { ParquetError } from '../errors.js'
-import { limitConcurrency, type Soon } from '../promises.js'
+import type { Soon } from '../promises.js'
 import { type CachedAccess, fileChanged, openFile, versionOf } from './file.js'
 import { type ByteSource, countRequest, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
 

@@ -1,8 +1,8 @@
 // Requests to one URL, with retries, and with its credentials kept out of every error.
 import { throwIfAborted, unlessAborted } from '../abort.js'
+import type { Limiter } from '../concurrency.js'
 import { messageOf, ParquetError } from '../errors.js'
 import { HTTP_LIMITS, type HttpLimits } from '../limits.js'
-import type { Limiter } from '../promises.js'
 import { discard, type Fetch, fetchWithinOrigin } from './http-redirects.js'
 import { withoutSecrets } from './location.js'
 

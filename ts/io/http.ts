@@ -1,5 +1,6 @@
+import { limitConcurrency } from '../concurrency.js'
 import { placed } from '../errors.js'
-import { limitConcurrency, settleAll } from '../promises.js'
+import { settleAll } from '../promises.js'
 import { type ClientOptions, HttpClient, TransientError } from './http-client.js'
 import {
   checkPartial,

@@ -1,9 +1,11 @@
 // An object appears only when its upload is complete, so an old one stays whole until then.
+
+import { joinBytes } from '../bytes.js'
 import { ParquetError } from '../errors.js'
 import { ignore, settleAll } from '../promises.js'
 import { Bucket, textsOf } from './s3.js'
 import type { S3Options } from './s3-options.js'
-import { joinBytes, type Sink } from './sink.js'
+import type { Sink } from './sink.js'
 
 const FIRST_PART_BYTES = 2 ** 23
 /** S3 takes 10,000 parts; doubling their size this often reaches its largest object. */

@@ -1,7 +1,7 @@
 // The few calls of the S3 API that are needed, signed by aws4fetch.
 import { AwsV4Signer } from 'aws4fetch'
+import { limitConcurrency } from '../concurrency.js'
 import { ParquetError, placed } from '../errors.js'
-import { limitConcurrency } from '../promises.js'
 import { isWellFormed } from '../validate.js'
 import { openHttp } from './http.js'
 import { type ClientOptions, HttpClient, TransientError } from './http-client.js'

@@ -1,10 +1,5 @@
-import { openFileSink } from '#platform'
-import { invalidArgument, messageOf, ParquetError } from '../errors.js'
-import { lazy } from '../lazy.js'
+import { messageOf, ParquetError } from '../errors.js'
 import { ignore } from '../promises.js'
-import { isS3, type S3Options, s3Text } from './s3-options.js'
-
-const loadS3Sink = lazy(() => import('./s3-sink.js'))
 
 /** What is needed of a Node `Writable`. */
 export interface NodeWritable {
@@ -28,16 +23,6 @@ export interface Sink {
   abort(reason: Error): Promise<void>
 }
 
-export function joinBytes(parts: Uint8Array[]): Uint8Array {
-  const joined = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0))
-  let at = 0
-  for (const part of parts) {
-    joined.set(part, at)
-    at += part.length
-  }
-  return joined
-}
-
 export function memorySink(parts: Uint8Array[]): Sink {
   return { write: async bytes => void parts.push(bytes), close: async () => {}, abort: async () => {} }
 }
@@ -46,7 +31,7 @@ function streamError(cause: unknown): never {
   throw new ParquetError('IO', `The destination could not be written: ${messageOf(cause)}`, { cause })
 }
 
-function nodeStreamSink(stream: NodeWritable): Sink {
+export function nodeStreamSink(stream: NodeWritable): Sink {
   // A stream that is destroyed need not call back.
   let failPending: (error: Error) => void = ignore
   let failure = stream.errored ?? undefined
@@ -71,7 +56,7 @@ function nodeStreamSink(stream: NodeWritable): Sink {
   }
 }
 
-function webStreamSink(stream: WritableStream<Uint8Array>): Sink {
+export function webStreamSink(stream: WritableStream<Uint8Array>): Sink {
   if (stream.locked)
     throw new ParquetError('INVALID_ARGUMENT', 'The destination is locked: something else is writing to it.')
   const writer = stream.getWriter()
@@ -81,19 +66,4 @@ function webStreamSink(stream: WritableStream<Uint8Array>): Sink {
     // Not awaited, since it waits for a write that may never end.
     abort: async reason => void writer.abort(reason).catch(ignore),
   }
-}
-
-export async function openSink(destination: Destination, options: { s3?: S3Options }): Promise<Sink> {
-  if (isS3(destination)) return (await loadS3Sink()).s3Sink(s3Text(destination as string | URL), options)
-  if (typeof destination === 'string' || destination instanceof URL) {
-    const scheme = /^\s*([a-z][a-z\d+.-]+):\/\//i.exec(String(destination))?.[1].toLowerCase()
-    if (scheme && scheme !== 'file')
-      throw new ParquetError('UNSUPPORTED', `URLs that start with ${scheme}: cannot be written.`)
-    if (openFileSink) return openFileSink(scheme ? new URL(destination) : destination)
-    throw new ParquetError('UNSUPPORTED', 'There are no paths here. Pass a WritableStream, or use encodeParquet().')
-  }
-  const stream = Object(destination)
-  if (typeof stream.getWriter === 'function') return webStreamSink(stream)
-  if (typeof stream.write === 'function' && typeof stream.on === 'function') return nodeStreamSink(stream)
-  throw invalidArgument('the destination', 'a path, a Writable or a WritableStream', destination)
 }

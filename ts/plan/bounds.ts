@@ -1,10 +1,11 @@
 // What statistics tell of a chunk or a page, once all that may mislead is dropped.
+
+import { type Box, boxesMeet, isBox } from '../format/box.js'
 import { byteWidthOf, type PrimitiveField } from '../format/fields.js'
 import type { Chunk } from '../format/footer.js'
 import { afterPrefix, compareKeys, type Key, keyReader, Order, orderingOf } from '../format/order.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import type { Trust } from '../format/trust.js'
-import { type Box, boxesMeet, isBox } from '../geo/box.js'
 import type { Test } from './condition.js'
 import { isEmpty, overlaps } from './key-set.js'
 

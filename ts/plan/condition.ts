@@ -1,7 +1,8 @@
 // A filter in its checked form: tests of single columns, joined by "all" and "any". Negation is folded into the tests.
+
+import type { Box } from '../format/box.js'
 import type { Field } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
-import type { Box } from '../geo/box.js'
 import { complement, intersectAll, type KeySet } from './key-set.js'
 
 export interface Test {

@@ -12,6 +12,7 @@ import {
   sliceBits,
 } from '../format/bitmap.js'
 import type { PageMap } from '../format/page-index.js'
+import { sum } from '../sum.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { RowRange } from './slices.js'
 
@@ -136,7 +137,7 @@ export function rowsForJob({ start, end, mask, list }: Selection, firstRows: num
   if (!list && (!mask || areAdjacent)) return { skipRows, rowCount: end - start, selection: mask }
 
   const spans = pages.map(page => ({ from: Math.max(firstRows[page], start), to: Math.min(firstRows[page + 1], end) }))
-  const selection = emptyBitmap(spans.reduce((sum, { from, to }) => sum + to - from, 0))
+  const selection = emptyBitmap(sum(spans, ({ from, to }) => to - from))
   let [rowCount, next] = [0, 0]
   for (const { from, to } of spans) {
     if (mask) copyBits(mask, from - start, to - start, selection, rowCount)

@@ -1,6 +1,8 @@
 // A read is cut into slices: ranges of rows, each within one row group, that are fetched and decoded as one.
+
 import { byteWidthOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import type { Chunk } from '../format/footer.js'
+import { sum } from '../sum.js'
 
 /** Keeps row numbers within a job's 32 bits, with room to spare. */
 const MAX_SLICE_ROWS = 2 ** 26
@@ -20,7 +22,7 @@ export const slotBytes = (field: PrimitiveField): number =>
 export function leastRowBytes(fields: Field[]): number {
   const bytesOf = (field: Field): number =>
     isPrimitive(field) ? slotBytes(field) : field.type === 'struct' ? leastRowBytes(field.fields) : 4
-  return fields.reduce((sum, field) => sum + bytesOf(field), 0)
+  return sum(fields, field => bytesOf(field))
 }
 
 /** About how much memory a range of rows takes once decoded. */

@@ -1,8 +1,8 @@
 // Brotli where WebAssembly cannot run.
 import { BrotliDecompress } from 'brotli-decoder'
 import { BrotliInput, BrotliOutput } from 'brotli-streams'
+import type { Inflater } from '../backend/contract.js'
 import { inTurn } from '../turns.js'
-import type { Inflater } from './platform.js'
 
 export const inflate: Inflater = (input, byteLength) =>
   inTurn(() => {

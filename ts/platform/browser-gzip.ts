@@ -1,8 +1,8 @@
 // Gzip where WebAssembly cannot run. DecompressionStream refuses the pages that have several members.
 import { Gunzip } from 'fflate'
+import type { Inflater } from '../backend/contract.js'
 import { crc32 } from '../reference/crc32.js'
 import { inTurn } from '../turns.js'
-import type { Inflater } from './platform.js'
 
 /** Bounds how far past its stated size a page can expand before that is seen. */
 const STEP_BYTES = 2 ** 14

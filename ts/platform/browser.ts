@@ -1,3 +1,4 @@
+import type { Inflater } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
@@ -7,7 +8,6 @@ import type {
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
-  Inflater,
   Loaders,
   PathOpener,
   Probes,

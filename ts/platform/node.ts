@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
+import type { Inflater } from '../backend/contract.js'
 import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
@@ -9,7 +10,6 @@ import type {
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
-  Inflater,
   Loaders,
   PathOpener,
   Probes,
@@ -24,7 +24,7 @@ export const openFileSink: FileSinkOpener = async location => (await loadFileSin
 export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
-export const folders: FolderAccess = lazy(() => import('./node-folders.js'))
+export const folders: FolderAccess = lazy(() => import('../dataset/node-folders.js'))
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

@@ -15,9 +15,6 @@ export type FileWriterNow = ((path: string, bytes: Uint8Array) => void) | undefi
 /** Undefined where a sort cannot spill. */
 export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
 
-/** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
-export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>
-
 /** Compresses a page. Rejects with a ParquetError where this runtime has no way to. */
 export type Deflater = (input: Uint8Array, level: number | undefined) => Promise<Uint8Array>
 
@@ -28,4 +25,4 @@ export type Loaders = Record<BackendName, () => Promise<Backend>>
 export type Probes = Partial<Record<BackendName, () => void>>
 
 /** Undefined where there is no file system. */
-export type FolderAccess = (() => Promise<typeof import('./node-folders.js')>) | undefined
+export type FolderAccess = (() => Promise<typeof import('../dataset/node-folders.js')>) | undefined

@@ -1,5 +1,4 @@
 import type { BackendName } from '../backend/contract.js'
-import { BACKEND_NAMES } from '../backend/select.js'
 import type { DecryptionOptions } from '../encryption/options.js'
 import { invalidArgument, ParquetError } from '../errors.js'
 import type { HttpOptions } from '../io/http-client.js'
@@ -7,6 +6,7 @@ import { type S3Options, s3Rule } from '../io/s3-options.js'
 import { DEFAULT_LIMITS, type Limits } from '../limits.js'
 import type { Filter } from '../plan/filter.js'
 import type { ColumnSelector } from '../plan/projection.js'
+import { BACKEND_NAMES } from '../platform/select-backend.js'
 import type { ValueOptions } from '../table/scalars.js'
 import {
   abortSignal,

@@ -39,7 +39,7 @@ export interface Scannable {
   plan(request: ScanRequest, signal: AbortSignal): Promise<Part[]>
 }
 
-export const loadFiltering = lazy(() => import('./filtering.js'))
+const loadFiltering = lazy(() => import('./filtering.js'))
 
 /** With a filter, `offset` and `limit` cannot be planned for, as they count the rows that pass. */
 export function planFiltered({ footer }: OpenFile, filtering: Filtering, { limit }: ResolvedOptions): RowGroupPlan[] {

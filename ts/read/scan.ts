@@ -1,10 +1,10 @@
 // One read, from its plan to batches in order.
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
-import { selectBackend } from '../backend/select.js'
 import { placed } from '../errors.js'
 import { checkLimit } from '../limits.js'
 import { leastRowBytes } from '../plan/slices.js'
+import { selectBackend } from '../platform/select-backend.js'
 import type { Soon } from '../promises.js'
 import type { Batch } from '../table/chunk.js'
 import { loadGeoJson } from '../table/scalars.js'

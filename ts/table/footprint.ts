@@ -1,8 +1,10 @@
 // About what JavaScript values will take, known before they are made: an engine ends the process when its heap is full.
+
 import { ParquetError } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import { checkLimit, DEFAULT_LIMITS, type Limits } from '../limits.js'
+import { sum } from '../sum.js'
 import type { ColumnChunk, DictionaryChunk, ListChunk, StructChunk } from './chunk.js'
 import { isReadAsString, type ValueOptions } from './scalars.js'
 import { sliceChunk } from './slice.js'
@@ -65,14 +67,14 @@ function storedBytes(chunk: ColumnChunk, start: number, end: number): number {
 }
 
 function spelledOutBytes(chunk: ColumnChunk): number {
-  if (chunk.layout === 'struct') return chunk.children.reduce((sum, child) => sum + spelledOutBytes(child), 0)
+  if (chunk.layout === 'struct') return sum(chunk.children, child => spelledOutBytes(child))
   if (chunk.layout !== 'list') return storedBytes(chunk, 0, chunk.length)
   return spelledOutBytes(sliceChunk(chunk.child, chunk.offsets[0], chunk.offsets[chunk.length]))
 }
 
 /** For a copy of `chunks` that has no dictionaries. */
 export function checkSpelledOut(chunks: readonly ColumnChunk[], { limits = DEFAULT_LIMITS }: TableOptions): void {
-  const byteLength = chunks.reduce((sum, chunk) => sum + spelledOutBytes(chunk), 0)
+  const byteLength = sum(chunks, chunk => spelledOutBytes(chunk))
   checkLimit(limits, 'decodedBytes', byteLength, 'Without their dictionaries the values take')
 }
 

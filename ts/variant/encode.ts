@@ -1,9 +1,9 @@
 // From a JavaScript value to the bytes of a Variant.
 import { ByteWriter } from '../format/byte-writer.js'
 import { Decimal } from '../table/decimal.js'
+import { Misfit, refuse } from '../table/misfit.js'
 import { NANOSECONDS_PER, Timestamp } from '../table/timestamp.js'
 import { isMap, isPlainObject, isWellFormed } from '../validate.js'
-import { Misfit, refuse } from '../write/stored-values.js'
 import { Kind, largeFlag, MAX_DECIMAL_DIGITS, MAX_DEPTH, Primitive, VERSION } from './encoding.js'
 
 const MAX_SHORT_STRING = 63

@@ -1,4 +1,5 @@
 import { bufferGone } from '../errors.js'
+import { sum } from '../sum.js'
 import type { Batch, ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
 import type { Table } from '../table/table.js'
@@ -73,12 +74,12 @@ function plainBytes(chunk: ColumnChunk, start: number, end: number): number {
     case 'list':
       return 4 * count + plainBytes(chunk.child, chunk.offsets[start], chunk.offsets[end])
     default:
-      return chunk.children.reduce((sum, child) => sum + plainBytes(child, start, end), 0)
+      return sum(chunk.children, child => plainBytes(child, start, end))
   }
 }
 
 export function batchBytes({ columns, rowCount }: Batch, start = 0, end = rowCount): number {
-  return columns.reduce((sum, chunk) => sum + plainBytes(chunk, start, end), 0)
+  return sum(columns, chunk => plainBytes(chunk, start, end))
 }
 
 /** The end of the most rows from `start` that keep within both bounds; one row always does. */

@@ -1,11 +1,11 @@
 // Kernels fill a filter that is large enough for every value to differ. It is then halved while it stays sharp.
 
+import { joinBytes } from '../bytes.js'
 import { countBits } from '../format/bitmap.js'
 import { BLOCK_BYTES, BloomFilterHeader, insertHash } from '../format/bloom.js'
 import type { PrimitiveField } from '../format/fields.js'
 import { writeThrift } from '../format/thrift-writer.js'
 import { xxhash64 } from '../format/xxhash.js'
-import { joinBytes } from '../io/sink.js'
 
 /** Both come to about one false "maybe" in a hundred. */
 const BITS_PER_VALUE = 10.5

@@ -5,6 +5,7 @@ import { int96ToNanoseconds } from '../format/numbers.js'
 import { withoutNulls } from '../table/assemble.js'
 import type { Batch } from '../table/chunk.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk } from '../table/chunk.js'
+import { inRow } from '../table/misfit.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { NANOSECONDS_PER } from '../table/timestamp.js'
 import { readValues } from '../table/values.js'
@@ -14,7 +15,6 @@ import { fitsAsItIs } from './fields.js'
 import { Sketch, typedArrayType } from './infer.js'
 import type { FieldDescription } from './schema-builder.js'
 import { shred } from './shred.js'
-import { inRow } from './stored-values.js'
 
 /** How many values are converted between two turns of the event loop. */
 const STEP_VALUES = 8192

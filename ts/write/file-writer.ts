@@ -1,8 +1,10 @@
 // Encodes row groups as they fill, and hands the file's bytes to a sink in order.
 
+import { joinBytes } from '../bytes.js'
+import { limitConcurrency } from '../concurrency.js'
 import { primitivesOf } from '../format/fields.js'
-import { joinBytes, type Sink } from '../io/sink.js'
-import { ignore, limitConcurrency, settleAll } from '../promises.js'
+import type { Sink } from '../io/sink.js'
+import { ignore, settleAll } from '../promises.js'
 import { sum } from '../sum.js'
 import type { Batch } from '../table/chunk.js'
 import { inTurn } from '../turns.js'

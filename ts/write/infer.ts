@@ -2,11 +2,11 @@
 import { describe } from '../errors.js'
 import type { TimeUnit } from '../format/fields.js'
 import { Decimal } from '../table/decimal.js'
+import { Misfit } from '../table/misfit.js'
 import { NANOSECONDS_PER, Timestamp } from '../table/timestamp.js'
 import { isBytes, isDate, isMap, isPlainObject } from '../validate.js'
 import { MAX_DEPTH } from './fields.js'
 import type { FieldDescription } from './schema-builder.js'
-import { Misfit } from './stored-values.js'
 
 /** The most that Spark and DuckDB take. */
 const USUAL_PRECISION = 38

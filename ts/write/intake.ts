@@ -5,6 +5,7 @@ import type { Field } from '../format/fields.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
 import type { Batch, ColumnChunk, StructChunk } from '../table/chunk.js'
+import { inRow, refuse } from '../table/misfit.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { Table } from '../table/table.js'
 import { inTurn, isTurnOver } from '../turns.js'
@@ -15,7 +16,6 @@ import { resolveFields } from './fields.js'
 import { refusingSelfReferences } from './file-references.js'
 import { isList, Sketch, snapshot } from './infer.js'
 import type { WriteOptions } from './options.js'
-import { inRow, refuse } from './stored-values.js'
 
 const loadArrow = lazy(() => import('./from-arrow.js'))
 

@@ -1,10 +1,12 @@
 // The shredded pieces of one column chunk, joined into the input of a job.
+
 import { MAX_OFFSET, type Values } from '../backend/contract.js'
 import type { EncodeJob } from '../backend/encode-contract.js'
 import { ParquetError } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { byteWidthOf, type PrimitiveField } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
+import { sum } from '../sum.js'
 import type { ColumnChunk } from '../table/chunk.js'
 import type { Shredded } from './shred.js'
 
@@ -90,7 +92,7 @@ function writePicks({ chunk, slots, first, count }: Shredded, shift: number, pic
 }
 
 export function joinPieces({ field, nesting }: Leaf, pieces: Shredded[], allocate: Allocate): LeafData {
-  const levelCount = pieces.reduce((sum, piece) => sum + piece.count, 0)
+  const levelCount = sum(pieces, piece => piece.count)
   const hasSlots = pieces.some(piece => piece.slots)
   const hasPicks = hasSlots || pieces.some(piece => piece.chunk.layout === 'dictionary')
   const picks = hasPicks ? wordsOf(Uint32Array, allocate(4 * levelCount)) : null

@@ -1,8 +1,8 @@
 import type { BackendName } from '../backend/contract.js'
-import { BACKEND_NAMES } from '../backend/select.js'
 import type { EncryptionOptions } from '../encryption/options.js'
 import { invalidArgument } from '../errors.js'
 import { type S3Options, s3Rule } from '../io/s3-options.js'
+import { BACKEND_NAMES } from '../platform/select-backend.js'
 import {
   abortSignal,
   arrayOf,

@@ -2,23 +2,26 @@
 
 import { deflaters } from '#platform'
 import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
-import { selectEncoder } from '../backend/select.js'
-import { withoutValues } from '../encryption/discretion.js'
+import { threadLimiter } from '../concurrency.js'
 import { ParquetError, placed } from '../errors.js'
 import { Codec } from '../format/enums.js'
 import type { Field } from '../format/fields.js'
 import type { Sink } from '../io/sink.js'
 import { lazy } from '../lazy.js'
-import { ignore, threadLimiter } from '../promises.js'
+import { selectEncoder } from '../platform/select-backend.js'
+import { ignore } from '../promises.js'
 import type { BatchConsumer } from './batch.js'
 import type { Engine } from './chunk-writer.js'
+import { withoutValues } from './discretion.js'
 import { FileWriter } from './file-writer.js'
 import { Intake } from './intake.js'
 import { layOut } from './layout.js'
 import type { CodecName, WriteOptions, WriteSummary } from './options.js'
 import { Sorter } from './sorter.js'
 
-export { joinBytes, memorySink, openSink } from '../io/sink.js'
+export { joinBytes } from '../bytes.js'
+export { memorySink } from '../io/sink.js'
+export { openSink } from '../platform/open-sink.js'
 
 const loadEncrypt = lazy(() => import('../encryption/encrypt.js'))
 

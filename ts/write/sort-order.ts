@@ -1,8 +1,10 @@
 // A stable sort of rows. Each key becomes unsigned words that order as it does, and those are sorted digit by digit.
+
 import type { Values } from '../backend/contract.js'
 import { primitivesOf } from '../format/fields.js'
 import { halfToNumber } from '../format/numbers.js'
 import { compareKeys, keyReader, Order, type Ordering, orderingOf } from '../format/order.js'
+import { sum } from '../sum.js'
 import type { Batch, ColumnChunk } from '../table/chunk.js'
 import { lastAtOrBelow } from '../table/column.js'
 import { gatherChunks } from '../table/gather.js'
@@ -91,7 +93,7 @@ function sortByDigit(order: Uint32Array, words: Uint32Array, shift: number): Uin
   return sorted
 }
 
-export const rowCountOf = (batches: Batch[]): number => batches.reduce((sum, batch) => sum + batch.rowCount, 0)
+export const rowCountOf = (batches: Batch[]): number => sum(batches, batch => batch.rowCount)
 
 /** The rows of `batches`, numbered through them all, in the order of the layout's sort keys. */
 export async function sortRows(batches: Batch[], layout: Layout): Promise<Uint32Array> {

@@ -6,6 +6,7 @@ import type { DecryptionOptions } from '../encryption/options.js'
 import { Codec, Encoding } from '../format/enums.js'
 import type { ScratchFile } from '../io/file-sink.js'
 import { openParquet } from '../read/file.js'
+import { sum } from '../sum.js'
 import type { Batch } from '../table/chunk.js'
 import { lastAtOrBelow } from '../table/column.js'
 import { type BatchConsumer, Batcher, batchBytes, batchesOfTable, sliceBatch, throwUnlessIntact } from './batch.js'
@@ -80,7 +81,7 @@ export class Sorter implements BatchConsumer {
   }
 
   #measure(batches: Batch[]): void {
-    const bytes = batches.reduce((sum, batch) => sum + batchBytes(batch), 0)
+    const bytes = sum(batches, batch => batchBytes(batch))
     this.#stepRows = Math.ceil((rowCountOf(batches) * this.#stepBytes) / bytes)
   }
 

@@ -1,37 +1,13 @@
 // From a JavaScript value to what its column stores. Nothing is rounded, wrapped or cut, but a number to its float.
-import { describe, ParquetError } from '../errors.js'
+
 import type { PrimitiveField } from '../format/fields.js'
 import { halfToNumber, numberToHalf, signedByteLength, toLittleEndian } from '../format/numbers.js'
 import { orderingOf } from '../format/order.js'
 import { Decimal } from '../table/decimal.js'
+import { refuse } from '../table/misfit.js'
 import { intervalBytes, nanosecondsOf, parseDecimal, parseTime, parseUuid } from '../table/parse.js'
 import { NANOSECONDS_PER, Timestamp } from '../table/timestamp.js'
 import { isBytes } from '../validate.js'
-
-/** A value that does not fit its column. Whoever knows the row turns it into a ParquetError. */
-export class Misfit extends Error {
-  path: string[] | undefined
-
-  constructor(reason: string, path?: string[]) {
-    super(reason)
-    this.path = path
-  }
-}
-
-/** A `row` of NaN is one that is not known. */
-export function inRow(error: unknown, row: number): unknown {
-  if (!(error instanceof Misfit)) return error
-  return new ParquetError('INVALID_VALUE', error.message, {
-    row: Number.isNaN(row) ? undefined : row,
-    column: error.path?.length ? error.path.join('.') : undefined,
-  })
-}
-
-export function refuse(expected: string, value: unknown): never {
-  const isShown =
-    value instanceof Decimal || value instanceof Timestamp || (value instanceof Date && !Number.isNaN(value.getTime()))
-  throw new Misfit(`Expected ${expected}, but received ${isShown ? value.toJSON() : describe(value)}.`)
-}
 
 function integerStorer(field: PrimitiveField): (value: unknown) => number | bigint {
   const { bitWidth } = orderingOf(field)

@@ -1,6 +1,6 @@
 // Gzip and Brotli in inflate.wasm, on the calling thread, for platforms without node:zlib.
 import { ParquetError } from '../../errors.js'
-import type { Inflater } from '../../platform/platform.js'
+import type { Inflater } from '../contract.js'
 import { type Exports, instanceOf, reserve } from './instance.js'
 
 type Method = 'gzip' | 'brotli'

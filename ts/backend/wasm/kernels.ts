@@ -1,4 +1,6 @@
 // Runs jobs in marquetry.wasm, on the calling thread. wasm/src/message.rs describes requests and replies.
+
+import { totalLength } from '../../bytes.js'
 import { Codec, PageType } from '../../format/enums.js'
 import {
   type DecodedRun,
@@ -11,7 +13,7 @@ import {
   PageField,
 } from '../contract.js'
 import { type Exports, instanceOf } from './instance.js'
-import { requestParts, throwAsFault, totalLength, writeParts } from './request.js'
+import { requestParts, throwAsFault, writeParts } from './request.js'
 
 export const CODECS: number[] = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.LZ4, Codec.ZSTD, Codec.LZ4_RAW]
 

@@ -1,13 +1,14 @@
 // The WebAssembly back end and inflaters of browsers: large work goes to workers, and small work stays here.
 import workerSource from 'embedded:worker.js'
-import type { Inflater } from '../../platform/platform.js'
+import { totalLength } from '../../bytes.js'
 import { inTurn } from '../../turns.js'
+import type { Inflater } from '../contract.js'
 import { type Backend, type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 import { CODECS } from './kernels.js'
 import { encoderOnFirstUse } from './load-encoder.js'
 import { withAnyPageSize } from './oversize.js'
 import { WorkerPool } from './pool.js'
-import { type Call, type CallName, totalLength } from './request.js'
+import type { Call, CallName } from './request.js'
 import { runTask, type Task, type TaskResult } from './tasks.js'
 
 const MAX_WORKERS = 8

@@ -1,4 +1,5 @@
 // What the requests of all kernels have in common.
+import { totalLength } from '../../bytes.js'
 import { Fault, type FaultCode, KernelFault } from '../contract.js'
 import { type Exports, instanceOf, reserve } from './instance.js'
 
@@ -6,8 +7,6 @@ const EMPTY = new Uint8Array(0)
 
 const bytesOf = (view: ArrayBufferView | null | undefined): Uint8Array =>
   view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : EMPTY
-
-export const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
 
 /** A number too large for a word must not wrap around to a small one. */
 const toWord = (number: number): number => Math.min(number, 2 ** 32 - 1)

@@ -5,10 +5,11 @@ import type { PrimitiveField } from '../../format/fields.js'
 import { signedBigEndian, toLittleEndian } from '../../format/numbers.js'
 import type { FieldDescription, Row } from '../../index.js'
 import { Decimal } from '../../table/decimal.js'
+import { Misfit, refuse } from '../../table/misfit.js'
 import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
 import { isBytes } from '../../validate.js'
 import { resolveFields } from '../../write/fields.js'
-import { bytesStorer, Misfit, numberStorer, refuse } from '../../write/stored-values.js'
+import { bytesStorer, numberStorer } from '../../write/stored-values.js'
 import { childrenOf, type ParquetField } from './schema.js'
 
 type Prepare = (value: unknown) => unknown

@@ -1,8 +1,8 @@
 // From the cells of a column to a chunk of its type.
 import { packFlags } from '../../format/bitmap.js'
 import type { ColumnChunk, Field } from '../../index.js'
+import { refuse } from '../../table/misfit.js'
 import { ChunkBuilder } from '../../write/builders.js'
-import { refuse } from '../../write/stored-values.js'
 import { DOUBLE_DIGITS, NOT_FINITE, POINT, TRUTH, withDecimalPoint, ZERO } from './infer.js'
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i

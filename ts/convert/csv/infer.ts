@@ -30,7 +30,7 @@ export const TRUTH = /^(?:true|false)$/i
 const MAYBE_THOUSANDS = /^-?[1-9]\d{0,2}\.\d{3}$/
 
 /** Whether the nearest double prints as the same number. */
-export function fitsDouble(text: string): boolean {
+function fitsDouble(text: string): boolean {
   const printed = String(Number(text))
   if (printed === text) return true
   const [given, kept] = [parseDecimal(text), parseDecimal(printed)]

@@ -2,8 +2,8 @@
 import { isSafeNumber } from 'lossless-json'
 import { quote } from '../../errors.js'
 import { Decimal } from '../../table/decimal.js'
+import { Misfit } from '../../table/misfit.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
-import { Misfit } from '../../write/stored-values.js'
 import type { TypeDescription } from './infer.js'
 import { isObject, type Json, JsonNumber, stringify } from './records.js'
 

@@ -1,17 +1,17 @@
 // What datasets need of a file system.
 import { cachedAccess } from '../backend/native.js'
-import { folderStore as storeOf } from '../dataset/folder-store.js'
-import type { Store } from '../dataset/store.js'
 import { openBriefly as openFirst } from '../io/brief-file.js'
 import type { ByteSource } from '../io/source.js'
 import { lazy } from '../lazy.js'
+import { folderStore as storeOf } from './folder-store.js'
+import type { Store } from './store.js'
 
 export { resolve } from 'node:path'
-export { kindOfPath } from '../dataset/folder-store.js'
 export { toPath } from '../io/file.js'
+export { kindOfPath } from './folder-store.js'
 
 export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
 export const openBriefly = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)
 
 /** Reached from here, so that browsers are spared it. */
-export const loadCompaction = lazy(() => import('../dataset/compact.js'))
+export const loadCompaction = lazy(() => import('./compact.js'))

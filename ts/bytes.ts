@@ -1,0 +1,11 @@
+export const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
+
+export function joinBytes(parts: Uint8Array[]): Uint8Array {
+  const joined = new Uint8Array(totalLength(parts))
+  let at = 0
+  for (const part of parts) {
+    joined.set(part, at)
+    at += part.length
+  }
+  return joined
+}

@@ -3,6 +3,7 @@
 import { inflaters } from '#platform'
 import { throwIfAborted } from '../abort.js'
 import { type DecodedRun, type DecodeJob, Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
+import { joinBytes } from '../bytes.js'
 import { ParquetError } from '../errors.js'
 import { Codec, Encoding, nameOf, PageType, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
@@ -52,12 +53,8 @@ const valueBytesOf = (page: Page): number => page.uncompressedSize - levelBytesO
 
 function withPlainValues(loaded: LoadedPage, values: Uint8Array): LoadedPage {
   const levelBytes = levelBytesOf(loaded.page)
-  let bytes = values
-  if (levelBytes > 0) {
-    bytes = new Uint8Array(levelBytes + values.length)
-    bytes.set(loaded.bytes.subarray(loaded.position, loaded.position + levelBytes))
-    bytes.set(values, levelBytes)
-  }
+  const levels = loaded.bytes.subarray(loaded.position, loaded.position + levelBytes)
+  const bytes = levelBytes > 0 ? joinBytes([levels, values]) : values
   const page = { ...loaded.page, storedSize: bytes.length, isCompressed: false, crc: undefined }
   return { ...loaded, page, bytes, position: 0 }
 }

@@ -1,3 +1,5 @@
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+
 export const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
 
 export function joinBytes(parts: Uint8Array[]): Uint8Array {

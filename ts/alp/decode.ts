@@ -1,6 +1,7 @@
 // From ALP's values to PLAIN ones.
 import { Fault, KernelFault } from '../backend/contract.js'
-import { arithmeticOf, HEADER_BYTES, valueOfInteger, vectorHeaderBytes, viewOf } from './layout.js'
+import { viewOf } from '../bytes.js'
+import { arithmeticOf, HEADER_BYTES, valueOfInteger, vectorHeaderBytes } from './layout.js'
 
 function check(isValid: boolean): void {
   if (!isValid) throw new KernelFault(Fault.BAD_VALUES)

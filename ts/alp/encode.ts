@@ -1,6 +1,8 @@
 // From PLAIN values to ALP's.
+
+import { viewOf } from '../bytes.js'
 import type { ByteWriter } from '../format/byte-writer.js'
-import { arithmeticOf, HEADER_BYTES, type Scale, valueOfInteger, viewOf } from './layout.js'
+import { arithmeticOf, HEADER_BYTES, type Scale, valueOfInteger } from './layout.js'
 
 const LOG_VECTOR_SIZE = 10
 const SAMPLE_VALUES = 32

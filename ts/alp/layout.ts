@@ -33,5 +33,3 @@ export interface Scale {
 
 export const valueOfInteger = ({ powers, inverses, round }: Arithmetic, scale: Scale, integer: number): number =>
   round(round(round(integer) * powers[scale.factor]) * inverses[scale.exponent])
-
-export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)

@@ -1,12 +1,12 @@
 // An ALP page as the PLAIN page that every set of kernels reads.
 import { Fault, KernelFault } from '../backend/contract.js'
+import { viewOf } from '../bytes.js'
 import { Encoding, PageType, Repetition } from '../format/enums.js'
 import type { Chunk } from '../format/footer.js'
 import type { Page } from '../format/page-header.js'
 import { faultError } from '../read/faults.js'
 import type { LoadedPage } from '../read/page-table.js'
 import { countAlpValues, decodeAlp } from './decode.js'
-import { viewOf } from './layout.js'
 
 function levelBytesIn(body: Uint8Array, page: Page, { leaf: { nesting } }: Chunk): number {
   if (page.type === PageType.DATA_PAGE_V2) return page.repetitionSize + page.definitionSize

@@ -77,3 +77,6 @@ export function packFlags(flags: Uint8Array): Uint8Array {
   for (let i = 0; i < flags.length; i++) bitmap[i >>> 3] |= flags[i] << (i & 7)
   return bitmap
 }
+
+/** Without a bitmap, every slot is present. */
+export const isPresent = (present: Uint8Array | null, slot: number): boolean => !present || bitAt(present, slot) === 1

@@ -1,6 +1,7 @@
 import { Fault, KernelFault } from '../backend/contract.js'
+import { viewOf } from '../bytes.js'
 import { Cursor } from './cursor.js'
-import { copyLiteral, copyMatch, viewOf } from './sequence.js'
+import { copyLiteral, copyMatch } from './lz77.js'
 
 /** A length of 15 goes on in the following bytes, up to the first that is not 255. */
 function readLength(cursor: Cursor, length: number): number {

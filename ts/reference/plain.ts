@@ -1,6 +1,7 @@
 import type { Values } from '../backend/contract.js'
+import { viewOf } from '../bytes.js'
 import type { Cursor } from './cursor.js'
-import { copyLiteral, viewOf } from './sequence.js'
+import { copyLiteral } from './lz77.js'
 import { unpack } from './unpack.js'
 import { fixedValues } from './values.js'
 

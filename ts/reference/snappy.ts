@@ -1,7 +1,8 @@
 import { Fault } from '../backend/contract.js'
+import { viewOf } from '../bytes.js'
 import { Cursor } from './cursor.js'
+import { copyLiteral, copyMatch } from './lz77.js'
 import type { Scratch } from './scratch.js'
-import { copyLiteral, copyMatch, viewOf } from './sequence.js'
 
 /** Whether the elements from `position` on are sound, and fill `out` exactly. */
 function decodeElements(input: DataView, position: number, end: number, out: DataView, outEnd: number): boolean {

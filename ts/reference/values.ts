@@ -1,8 +1,9 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
 import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
+import { viewOf } from '../bytes.js'
 import { bitAt } from '../format/bitmap.js'
 import { PhysicalType } from '../format/enums.js'
-import { copyLiteral, viewOf } from './sequence.js'
+import { copyLiteral } from './lz77.js'
 
 export const VARIABLE = -1
 

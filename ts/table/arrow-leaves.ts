@@ -1,7 +1,8 @@
 // The Arrow type and buffers of a primitive field. Buffers that already have Arrow's layout are passed on as they are.
+
 import * as arrow from '@uwdata/flechette'
 import { ParquetError } from '../errors.js'
-import { bitAt } from '../format/bitmap.js'
+import { isPresent } from '../format/bitmap.js'
 import type { PrimitiveField, TimeUnit } from '../format/fields.js'
 import { int96ToNanoseconds } from '../format/numbers.js'
 import {
@@ -46,7 +47,7 @@ const MAX_DIGITS = { decimal128: 38, decimal256: 76 }
 const outOfRange = (reason: string): ParquetError => new ParquetError('OUT_OF_RANGE', reason)
 
 function eachPresent({ chunk, present }: Piece, visit: (slot: number) => void): void {
-  for (let slot = 0; slot < chunk.length; slot++) if (!present || bitAt(present, slot)) visit(slot)
+  for (let slot = 0; slot < chunk.length; slot++) if (isPresent(present, slot)) visit(slot)
 }
 
 /** An Arrow column is dictionary-encoded throughout or not at all, while each of our chunks has its own way. */
@@ -55,7 +56,7 @@ function expandDictionary({ indices, dictionary, length }: DictionaryChunk, pres
   const offsets = new Int32Array(length + 1)
   let byteLength = 0
   for (let slot = 0; slot < length; slot++) {
-    if (!present || bitAt(present, slot)) byteLength += starts[indices[slot] + 1] - starts[indices[slot]]
+    if (isPresent(present, slot)) byteLength += starts[indices[slot] + 1] - starts[indices[slot]]
     offsets[slot + 1] = byteLength
   }
   if (byteLength > MAX_INT32) {

@@ -1,6 +1,6 @@
 // An Arrow array as a chunk: its nesting, and the encodings that Parquet lacks.
 import { MAX_OFFSET } from '../backend/contract.js'
-import { bothSet, emptyBitmap, setBits } from '../format/bitmap.js'
+import { bothSet, emptyBitmap, isPresent, setBits } from '../format/bitmap.js'
 import { byteWidthOf, childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
 import { arrayClassOf, type ColumnChunk, type DictionaryChunk, type ListChunk } from '../table/chunk.js'
 import { gatherChunks } from '../table/gather.js'
@@ -13,7 +13,6 @@ import {
   fromOneChunk,
   type Integers,
   invalidValue,
-  isPresent,
   offsetsOf,
   type Span,
   sizeOf,

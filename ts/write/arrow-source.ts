@@ -1,6 +1,7 @@
 // Arrow tables as apache-arrow and flechette hold them in memory, known by their shape alone.
+
 import { ParquetError } from '../errors.js'
-import { bitAt, sliceBits } from '../format/bitmap.js'
+import { isPresent, sliceBits } from '../format/bitmap.js'
 import type { ColumnChunk } from '../table/chunk.js'
 import { gatherChunks, type Picks } from '../table/gather.js'
 
@@ -92,8 +93,6 @@ export interface Span {
 export const invalidValue = (reason: string): ParquetError => new ParquetError('INVALID_VALUE', reason)
 
 export const sizeOf = (type: ArrowType): number => type.byteWidth ?? type.listSize ?? type.stride
-
-export const isPresent = (present: Uint8Array | null, slot: number): boolean => !present || bitAt(present, slot) === 1
 
 export function eachPresent(
   { length, present }: Pick<Span, 'length' | 'present'>,

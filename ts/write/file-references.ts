@@ -1,19 +1,19 @@
 // A FILE value may point at bytes of the file that holds it. In any other file it would point at the wrong ones.
+
 import { ParquetError } from '../errors.js'
-import { bitAt } from '../format/bitmap.js'
+import { isPresent } from '../format/bitmap.js'
 import { childrenOf, type Field, hasAnnotation, type StructField } from '../format/fields.js'
 import type { ColumnChunk, StructChunk } from '../table/chunk.js'
 import { readValues } from '../table/values.js'
 import type { BatchConsumer } from './batch.js'
 
-const isPresent = ({ validity }: ColumnChunk, slot: number): boolean => !validity || bitAt(validity, slot) === 1
-
 function hasSelfReference({ fields }: StructField, chunk: StructChunk, start: number, end: number): boolean {
   const [uri, offset, inline] = ['uri', 'offset', 'inline'].map(name => fields.findIndex(field => field.name === name))
-  const isSet = (index: number, slot: number): boolean => index >= 0 && isPresent(chunk.children[index], slot)
+  const isSet = (index: number, slot: number): boolean => index >= 0 && isPresent(chunk.children[index].validity, slot)
   const uris = uri < 0 ? [] : readValues(fields[uri], chunk.children[uri], {}, start, end)
   for (let slot = start; slot < end; slot++) {
-    if (isPresent(chunk, slot) && isSet(offset, slot) && !isSet(inline, slot) && !uris[slot - start]) return true
+    if (isPresent(chunk.validity, slot) && isSet(offset, slot) && !isSet(inline, slot) && !uris[slot - start])
+      return true
   }
   return false
 }

@@ -1,13 +1,13 @@
 // An Arrow table as fields and chunks: its record batches, with nulls where a file has them.
 
 import { invalidArgument, placed, quote } from '../errors.js'
-import { bothSet, countBits } from '../format/bitmap.js'
+import { bothSet, countBits, isPresent } from '../format/bitmap.js'
 import { childrenOf, type Field, type ListField, type MapField } from '../format/fields.js'
 import type { ColumnChunk, ListChunk } from '../table/chunk.js'
 import { withValidity } from '../table/slice.js'
 import { chunkOf, type Dictionaries, entryOf } from './arrow-chunks.js'
 import { fieldOf } from './arrow-fields.js'
-import { type ArrowArray, type ArrowField, compacted, invalidValue, isPresent, type Span } from './arrow-source.js'
+import { type ArrowArray, type ArrowField, compacted, invalidValue, type Span } from './arrow-source.js'
 
 interface ArrowTable {
   schema?: { fields?: ArrowField[] }

@@ -1,8 +1,6 @@
 // The two steps that Snappy and LZ4 are made of. The caller has checked that the bytes lie within both buffers.
 // Copies go eight bytes at a time where there is room, and what they write too far is overwritten by the next.
 
-export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
-
 /** Up to here, a loop costs less than the views that a bulk copy needs. */
 const MAX_LOOPED_BYTES = 128
 

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-targets=(native-decode native-encode wasm-decode wasm-encode)
+targets=(native-decode native-chunk native-encode wasm-decode wasm-encode)
 home=.cache/fuzz
 short_runs=50000
 
@@ -21,7 +21,7 @@ build_native() {
   fast_zstd=$(echo -DZSTD_EXCLUDE_{GREEDY,LAZY,LAZY2,BTLAZY2,BTOPT,BTULTRA}_BLOCK_COMPRESSOR)
   program=$home/native/$1
   make_program "$program" "clang++-22 $checks -D_GLIBCXX_ASSERTIONS" "clang-22 -O1 -fsanitize=address $fast_zstd" \
-    "$kernels native/runtime/buffer.cpp native/test/fuzz/harness.cpp native/test/fuzz/$1.cpp"
+    "$kernels $(echo native/runtime/{buffer,cached_read}.cpp native/test/fuzz/{harness,"$1"}.cpp)"
 }
 
 build_wasm() {

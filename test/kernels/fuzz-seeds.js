@@ -23,7 +23,7 @@ const MAX_SEED_BYTES = 16_384
 const WRITTEN_CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
 
 const random = new Random(1)
-const seeds = { decode: [], encode: [] }
+const seeds = { decode: [], chunk: [], encode: [] }
 const sample = (arbitraries, numRuns) => fc.sample(fc.record(arbitraries), { seed: random.bits(30), numRuns })
 
 function add(kind, parts) {
@@ -41,6 +41,25 @@ function addDecodeJob(job) {
 
 const addEncodeJob = job => add('encode', encodeRequest({ ...job, codec: random.pick(WRITTEN_CODECS) }))
 
+/** Gives up as the addon may, so that the read goes on with ordinary jobs. */
+function addChunkJob(job) {
+  const { from, codec, physicalType, typeLength, utf8, levelCount, uncompressedSize, rowCount, byteLimit, nesting } =
+    job
+  if (typeof from === 'number') return
+  const words = [
+    codec,
+    physicalType,
+    typeLength,
+    utf8,
+    levelCount,
+    uncompressedSize,
+    rowCount,
+    byteLimit,
+    nesting.length,
+  ]
+  add('chunk', [new Uint8Array(Uint32Array.from(words).buffer), nesting, from])
+}
+
 function listen(target, method, listener) {
   const original = target[method]
   target[method] = job => {
@@ -51,6 +70,8 @@ function listen(target, method, listener) {
 
 async function addFiles() {
   listen(referenceBackend, 'decode', addDecodeJob)
+  listen(referenceBackend, 'decodeNow', addDecodeJob)
+  referenceBackend.decodeChunk = addChunkJob
   listen(await referenceBackend.encoder(), 'encode', addEncodeJob)
   const options = { backend: 'ts' }
   for (const folder of ['test/fixtures', 'samples']) {

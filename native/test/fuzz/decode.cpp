@@ -1,6 +1,4 @@
 // Decodes any job, on the vector and the portable path.
-#include <algorithm>
-
 #include "kernels/chunk.h"
 #include "kernels/crc32.h"
 #include "test/fuzz/harness.h"
@@ -10,12 +8,6 @@ namespace {
 
 // Without this flag, which kernels do not know, a page is given the right checksum.
 constexpr auto kKeepsCrc = static_cast<PageFlag>(32);
-
-size_t level_count(const DecodeJob& job) {
-  size_t count = 0;
-  for (const Page& page : job.pages) count += page.level_count;
-  return count;
-}
 
 DecodeJob read_job(Request& request) {
   const auto [codec, type, type_length, utf8, skip_rows, row_count, byte_limit, result_limit, has_selection,
@@ -48,38 +40,6 @@ DecodeJob read_job(Request& request) {
   return job;
 }
 
-// Whether the job has few levels, or keeps something of each, so that it soon runs out of memory.
-bool ends_soon(const DecodeJob& job) {
-  const size_t count = level_count(job);
-  const auto follows_gap = [](const Page& page) { return page.has(PageFlag::kAfterGap); };
-  const bool wants_all = job.skip_rows == 0 && job.row_count >= count && !job.selection && !job.predicate;
-  const bool has_width = job.physical_type != PhysicalType::kFixedLenByteArray || job.type_length > 0;
-  return count <= kManyLevels || (wants_all && has_width && std::ranges::none_of(job.pages, follows_gap));
-}
-
-double declared_bytes(const DecodeJob& job, size_t request_size) {
-  double page_bytes = request_size;
-  for (const Page& page : job.pages) page_bytes += page.decoded_size();
-  const double levels = level_count(job);
-  const double slot_bytes = item_width(job.physical_type, job.type_length) + 4 * (job.nesting.size() + 1);
-  // Any byte array may repeat the longest one.
-  const double repeats = job.physical_type == PhysicalType::kByteArray ? levels * page_bytes : 0;
-  return 2 * page_bytes + levels * slot_bytes + std::min<double>(repeats, job.predicate ? INT32_MAX : job.byte_limit);
-}
-
-bool agree(const DecodedRun& a, const DecodedRun& b) {
-  const auto same_level = [](const DecodedLevel& x, const DecodedLevel& y) {
-    return x.slot_count == y.slot_count && x.null_count == y.null_count && are_equal(x.validity, y.validity) &&
-           are_equal(x.offsets, y.offsets);
-  };
-  const bool same_values = a.values && b.values
-                               ? a.values->count == b.values->count && are_equal(a.values->bytes, b.values->bytes) &&
-                                     are_equal(a.values->offsets, b.values->offsets)
-                               : !a.values && !b.values;
-  return a.started_rows == b.started_rows && std::ranges::equal(a.levels, b.levels, same_level) && same_values &&
-         a.index_width == b.index_width && are_equal(a.indices, b.indices);
-}
-
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -90,8 +50,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   } catch (const KernelFault&) {
     return -1;
   }
-  if (!ends_soon(job)) return -1;
-  run_on_both_paths(decode_run, job, declared_bytes(job, size), agree);
+  size_t level_count = 0, page_bytes = size;
+  for (const Page& page : job.pages) {
+    level_count += page.level_count;
+    page_bytes += page.decoded_size();
+  }
+  if (!ends_soon(job, level_count)) return -1;
+  run_on_both_paths(decode_run, job, declared_bytes(job, page_bytes, level_count), are_equal);
   return 0;
 }
 

@@ -56,6 +56,34 @@ bool are_equal(const std::optional<Buffer>& a, const std::optional<Buffer>& b) {
   return a && b ? are_equal(*a, *b) : !a && !b;
 }
 
+bool are_equal(const DecodedRun& a, const DecodedRun& b) {
+  const auto same_level = [](const DecodedLevel& x, const DecodedLevel& y) {
+    return x.slot_count == y.slot_count && x.null_count == y.null_count && are_equal(x.validity, y.validity) &&
+           are_equal(x.offsets, y.offsets);
+  };
+  const bool same_values = a.values && b.values
+                               ? a.values->count == b.values->count && are_equal(a.values->bytes, b.values->bytes) &&
+                                     are_equal(a.values->offsets, b.values->offsets)
+                               : !a.values && !b.values;
+  return a.started_rows == b.started_rows && std::ranges::equal(a.levels, b.levels, same_level) && same_values &&
+         a.index_width == b.index_width && are_equal(a.indices, b.indices);
+}
+
+bool ends_soon(const DecodeJob& job, size_t level_count) {
+  const auto follows_gap = [](const Page& page) { return page.has(PageFlag::kAfterGap); };
+  const bool wants_all = job.skip_rows == 0 && job.row_count >= level_count && !job.selection && !job.predicate;
+  const bool has_width = job.physical_type != PhysicalType::kFixedLenByteArray || job.type_length > 0;
+  return level_count <= kManyLevels || (wants_all && has_width && std::ranges::none_of(job.pages, follows_gap));
+}
+
+double declared_bytes(const DecodeJob& job, double page_bytes, double level_count) {
+  const double slot_bytes = item_width(job.physical_type, job.type_length) + 4 * (job.nesting.size() + 1);
+  // Any byte array may repeat the longest one.
+  const double repeats = job.physical_type == PhysicalType::kByteArray ? level_count * page_bytes : 0;
+  return 2 * page_bytes + level_count * slot_bytes +
+         std::min<double>(repeats, job.predicate ? INT32_MAX : job.byte_limit);
+}
+
 void start_run(Path path, double declared_bytes) {
   static const simd::Routines fastest = simd::detect();
   check(fastest.unpack8 != simd::kPortable.unpack8, "this processor has no vector path to compare");

@@ -1,4 +1,4 @@
-// What the fuzz targets share. Their inputs are the requests of wasm/src/message.rs and wasm/src/encode_message.rs.
+// What the fuzz targets share. docs/fuzzing.md describes their inputs.
 #pragma once
 
 #include <array>
@@ -18,6 +18,13 @@ void check(bool condition, const char* what);
 
 bool are_equal(const Buffer& a, const Buffer& b);
 bool are_equal(const std::optional<Buffer>& a, const std::optional<Buffer>& b);
+bool are_equal(const DecodedRun& a, const DecodedRun& b);
+
+// Whether the job has few levels, or keeps something of each, so that it soon runs out of memory.
+bool ends_soon(const DecodeJob& job, size_t level_count);
+
+// The memory that so many bytes of pages and so many levels call for.
+double declared_bytes(const DecodeJob& job, double page_bytes, double level_count);
 
 // Throws KernelFault where the request ends early.
 class Request {
@@ -39,6 +46,8 @@ class Request {
     blocks_.push_back(block);
     return *block;
   }
+
+  Bytes last_section() { return section(reader_.rest().size()); }
 
  private:
   ByteReader reader_;

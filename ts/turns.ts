@@ -1,5 +1,6 @@
 // Work on the caller's thread, shared with timers, input and abort signals.
 import { limitConcurrency } from './concurrency.js'
+import type { Soon } from './promises.js'
 
 const TURN_MILLISECONDS = 4
 
@@ -32,3 +33,7 @@ export function inTurn<T>(work: () => T): Promise<T> {
     return work()
   })
 }
+
+/** Starts `work` at once unless the turn is over. Later work does not wait for a promise that it returns. */
+export const startInTurn = <T>(work: () => Soon<T>): Soon<T> =>
+  isTurnOver() ? inTurn(() => [work()]).then(([started]) => started) : work()

@@ -34,6 +34,17 @@ std::optional<size_t> kept_dictionary_size(const DecodeJob& job) {
   return {};
 }
 
+// The most that byte arrays take if they are made from prefixes or copied out of a dictionary, or else 0.
+double most_expanded_bytes(const DecodeJob& job) {
+  if (job.physical_type != PhysicalType::kByteArray || kept_dictionary_size(job)) return 0;
+  double count = 0, longest = job.dictionary ? job.dictionary->bytes.size() : 0;
+  for (const Page& page : job.pages) {
+    if (page.encoding == Encoding::kDeltaByteArray || (page.has_indices() && !job.predicate)) count += page.level_count;
+    longest = std::max<double>(longest, page.decoded_size());
+  }
+  return count * longest;
+}
+
 // Sizes for the first allocation of each buffer, which spare it from growing.
 struct Forecast {
   size_t row_count, slot_count, byte_array_bytes;
@@ -250,7 +261,8 @@ size_t estimate_cost(const DecodeJob& job) {
   const size_t level_cost = std::clamp<size_t>(item_width(job), 1, UINT16_MAX);
   size_t cost = 0;
   for (const Page& page : job.pages) cost += page.stored_size + page.decoded_size() + page.level_count * level_cost;
-  return cost;
+  // Few pages come near that bound, so it counts only as far as it keeps a small job off the caller's thread.
+  return std::max(cost, static_cast<size_t>(std::min<double>(most_expanded_bytes(job) / 16, 1 << 16)));
 }
 
 }  // namespace marquetry

@@ -11,6 +11,14 @@ constexpr uint32_t kBitPackedEncoding = 4;
 // Of Thrift's compact protocol.
 enum Wire : unsigned { kStop = 0, kTrue = 1, kFalse = 2, kI32 = 5, kI64 = 6, kBinary = 8, kStruct = 12 };
 
+// A longer one could have bits beyond the 64th, which ByteReader drops and TypeScript does not.
+uint32_t short_varint(ByteReader& reader) {
+  const size_t before = reader.rest().size();
+  const uint32_t value = reader.varint32();
+  require(before - reader.rest().size() <= 5, kIrregular);
+  return value;
+}
+
 // The 32-bit integers and the booleans of one struct, by their field numbers.
 class Fields {
  public:
@@ -23,12 +31,12 @@ class Fields {
       require(header >> 4 != 0 && id < kMaxFields, kIrregular);
       wires_[id] = static_cast<uint8_t>(header & 15);
       if (wires_[id] == kI32) {
-        const uint32_t zigzag = reader.varint32();
+        const uint32_t zigzag = short_varint(reader);
         integers_[id] = zigzag >> 1 ^ (0 - (zigzag & 1));
       } else if (wires_[id] == kI64) {
         reader.varint();
       } else if (wires_[id] == kBinary) {
-        reader.take(reader.varint32());
+        reader.take(short_varint(reader));
       } else if (wires_[id] == kStruct) {
         read_struct(id);
       } else {
@@ -78,6 +86,8 @@ Page read_header(ByteReader& reader, Codec codec) {
   page.level_count = details.count(1);
   const bool is_v2 = page.type == PageType::kDataPageV2;
   page.encoding = static_cast<Encoding>(details.count(is_v2 ? 4 : 2));
+  // Kernels never look at the encoding of a page of nulls, but TypeScript checks those that it alone can decode.
+  require(page.encoding <= Encoding::kByteStreamSplit, kIrregular);
   if (is_v2) {
     require(details_id == 8, kIrregular);
     page.definition_size = details.count(5);

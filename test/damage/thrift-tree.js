@@ -1,6 +1,7 @@
 // Thrift's compact protocol as a tree that keeps every wire type, so that any part can be changed and written back.
 // A node is `{ wire, value }`. The value of a list is its nodes, and that of a struct its nodes, each with an `id`.
 import { ByteWriter } from '../support/byte-writer.js'
+import { writeFieldHeader } from '../support/thrift.js'
 
 export const Wire = { TRUE: 1, FALSE: 2, I8: 3, I16: 4, I32: 5, I64: 6, DOUBLE: 7, BINARY: 8, LIST: 9, STRUCT: 12 }
 export const isInteger = ({ wire }) => wire >= Wire.I16 && wire <= Wire.I64
@@ -54,8 +55,8 @@ function write(out, node) {
     out.byte(0xf0 | (value[0]?.wire ?? Wire.STRUCT)).varint(claimed ?? value.length)
     for (const element of value) write(out, element)
   } else if (wire === Wire.STRUCT) {
-    for (const field of value) {
-      out.byte(field.wire).zigzag(field.id)
+    for (const [index, field] of value.entries()) {
+      writeFieldHeader(out, field.wire, field.id, value[index - 1]?.id ?? 0)
       if (!isBoolean(field)) write(out, field)
     }
     out.byte(0)

@@ -11,6 +11,13 @@ function wireOf(value) {
   return Array.isArray(value) ? 9 : 12
 }
 
+/** In one byte where it can be, as writers do. The addon leaves other page headers to TypeScript. */
+export function writeFieldHeader(writer, wire, id, lastId) {
+  const step = id - lastId
+  if (step > 0 && step < 16) writer.byte((step << 4) | wire)
+  else writer.byte(wire).zigzag(id)
+}
+
 function writeValue(writer, value) {
   const wire = wireOf(value)
   if (wire <= 2) writer.byte(wire)
@@ -21,9 +28,11 @@ function writeValue(writer, value) {
     writer.byte(0xf0 | wireOf(value[0] ?? {})).varint(value.length)
     for (const element of value) writeValue(writer, element)
   } else {
+    let lastId = 0
     for (const [id, field] of Object.entries(value)) {
       if (field === undefined) continue
-      writer.byte(wireOf(field)).zigzag(id)
+      writeFieldHeader(writer, wireOf(field), id, lastId)
+      lastId = id
       if (typeof field !== 'boolean') writeValue(writer, field)
     }
     writer.byte(0)

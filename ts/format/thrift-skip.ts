@@ -29,8 +29,9 @@ function skipVarint(bytes: Uint8Array, at: number): number {
 /** A count of things that each take a byte or more. */
 function sizeAt(bytes: Uint8Array, at: number): number {
   let size = 0
-  for (let end = skipVarint(bytes, at); end > at; end--) size = size * 128 + (bytes[end - 1] & 127)
-  if (at >= bytes.length || size > bytes.length - at) throw cutShort(at)
+  const end = skipVarint(bytes, at)
+  for (let last = end - 1; last >= at; last--) size = size * 128 + (bytes[last] & 127)
+  if (size > bytes.length - end) throw cutShort(at)
   return size
 }
 

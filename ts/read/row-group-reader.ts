@@ -9,17 +9,13 @@ import type { Selection } from '../plan/selection.js'
 import { allSoon, ignore, type Soon } from '../promises.js'
 import { assembleChunk } from '../table/assemble.js'
 import type { ColumnChunk } from '../table/chunk.js'
-import { inTurn, isTurnOver } from '../turns.js'
 import { checkBatchBytes, Meter } from './budget.js'
 import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
-import { WholeChunk } from './whole-chunk.js'
+import { type Run, WholeChunk } from './whole-chunk.js'
 
 /** What a stored byte of tiny pages or of an index can become in objects. */
 const PARSED_BYTES_PER_BYTE = 64
-
-/** A ChunkReader counts its pages itself. */
-type Run = DecodedRun & { dataPageCount?: number }
 
 interface Slice {
   rows: Selection
@@ -113,12 +109,9 @@ export class RowGroupReader {
   /** Fails only by a rejection. */
   #decode(chunk: Chunk, slice: Slice): Soon<Run> {
     if (!slice.isWhole || chunk.cipher) return this.#decodePages(chunk, slice)
-    const whole = new WholeChunk(this.#context, chunk, slice.batch)
-    // Small chunks are decoded at once, and a row group may have thousands. Remote ones start together, to be merged.
-    const waits = !this.#context.file.source.costs.isRemote && isTurnOver()
-    const decoded = waits ? inTurn(() => [whole.decode()]).then(([started]) => started) : whole.decode()
-    if (decoded instanceof Promise) return decoded.then(run => run ?? this.#decodePages(chunk, slice))
-    return decoded ?? this.#decodePages(chunk, slice)
+    return new WholeChunk(this.#context, chunk, slice.batch, lease =>
+      this.#decodePages(chunk, { ...slice, lease }),
+    ).decode()
   }
 
   #decodePages({ leaf }: Chunk, { rows, batch, lease }: Slice): Promise<DecodedRun> {

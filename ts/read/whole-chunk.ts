@@ -1,15 +1,16 @@
 // The short way through a column chunk of which every row is wanted: one fetch, one pass over the headers, one job.
 import { throwIfAborted } from '../abort.js'
 import type { ChunkDecoder, ChunkJob, DecodedChunk } from '../backend/chunk-contract.js'
-import { MAX_OFFSET } from '../backend/contract.js'
+import { type DecodedRun, MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
 import { isDictionaryEncoding, PageType, PhysicalType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import { isDataPage, readPageHeader } from '../format/page-header.js'
 import { isInList } from '../format/schema.js'
+import type { Lease } from '../io/fetcher.js'
 import { countRequest } from '../io/source.js'
 import { ignore, type Soon } from '../promises.js'
-import { inTurn, isTurnOver } from '../turns.js'
+import { inTurn, isTurnOver, startInTurn } from '../turns.js'
 import { isStrict, type Meter } from './budget.js'
 import { wrongRowCount } from './chunk-reader.js'
 import { bytesPerLevel } from './claims.js'
@@ -20,6 +21,12 @@ import type { LoadedPage } from './page-table.js'
 import { PAGES_PER_TURN } from './page-walker.js'
 
 type Decoded = DecodedChunk | undefined
+/** A ChunkReader counts its pages itself. */
+export type Run = DecodedRun & { dataPageCount?: number }
+type LongWay = (lease: Lease) => Promise<DecodedRun>
+
+/** A small chunk's byte arrays can expand a thousandfold, which is no work for the event loop. */
+const MAX_IMMEDIATE_EXPANSION = 2 ** 20
 
 const levelCountOf = ({ leaf, meta, rowCount }: Chunk): number => (isInList(leaf) ? meta.levelCount : rowCount)
 
@@ -44,20 +51,32 @@ async function pagesOf(chunk: Chunk, bytes: Uint8Array): Promise<LoadedPage[] | 
   return isRegular ? loaded : undefined
 }
 
+/** Spares the long way fetching the chunk's `bytes` again. */
+const holding = (lease: Lease, chunk: Chunk, bytes: Uint8Array): Lease => ({
+  notes: lease.notes,
+  async fetch(byteOffset, byteLength) {
+    const start = byteOffset - chunk.byteOffset
+    const isHeld = start >= 0 && start + byteLength <= bytes.length
+    return isHeld ? bytes.subarray(start, start + byteLength) : lease.fetch(byteOffset, byteLength)
+  },
+})
+
 /** Its steps are methods, since V8 drops the optimised code of closures at each full collection. */
 export class WholeChunk {
   readonly #context: ReadContext
   readonly #chunk: Chunk
   readonly #batch: Meter
+  readonly #longWay: LongWay
   readonly #claimedBytes: number
   readonly #decodeChunk: ChunkDecoder | undefined
 
-  constructor(context: ReadContext, chunk: Chunk, batch: Meter) {
+  constructor(context: ReadContext, chunk: Chunk, batch: Meter, longWay: LongWay) {
     const { backend, options } = context
     const { limits } = options
     this.#context = context
     this.#chunk = chunk
     this.#batch = batch
+    this.#longWay = longWay
     // The levels of the data pages, and as many entries of a dictionary.
     const decodedBytes = chunk.meta.uncompressedSize + 2 * levelCountOf(chunk) * bytesPerLevel(chunk.leaf)
     this.#claimedBytes = Math.ceil(Math.max(decodedBytes, chunk.byteLength))
@@ -66,10 +85,11 @@ export class WholeChunk {
     this.#decodeChunk = isFarFromLimits && backend.codecs.includes(chunk.meta.codec) ? backend.decodeChunk : undefined
   }
 
-  /** Undefined for a chunk that has to go the long way. Fails only by a rejection. */
-  decode(): Soon<Decoded> {
+  /** Fails only by a rejection. */
+  decode(): Soon<Run> {
     try {
-      const decoded = this.#decode()
+      // A row group may have thousands of chunks. Remote ones start together, to be merged.
+      const decoded = this.#context.file.source.costs.isRemote ? this.#decode() : startInTurn(() => this.#decode())
       return decoded instanceof Promise ? decoded.catch(error => this.#reject(error)) : decoded
     } catch (error) {
       return this.#reject(error)
@@ -80,7 +100,7 @@ export class WholeChunk {
     return Promise.reject(error instanceof TooLargeError ? error : placed(error, placeOf(this.#chunk)))
   }
 
-  #decode(): Soon<Decoded> {
+  #decode(): Soon<Run> {
     const { fetcher, file } = this.#context
     const inMemory = fetcher.peek(this.#chunk.byteOffset, this.#chunk.byteLength)
     if (inMemory) return this.#decodeBytes(inMemory)
@@ -88,7 +108,7 @@ export class WholeChunk {
     return decoded instanceof Promise ? decoded.then(run => this.#orFetch(run)) : this.#orFetch(decoded)
   }
 
-  #orFetch(decoded: Decoded): Soon<Decoded> {
+  #orFetch(decoded: Decoded): Soon<Run> {
     const { byteOffset, byteLength } = this.#chunk
     const { fetcher, stats } = this.#context
     if (!decoded) return fetcher.withLease(async lease => this.#decodeBytes(await lease.fetch(byteOffset, byteLength)))
@@ -96,7 +116,7 @@ export class WholeChunk {
     return decoded
   }
 
-  #decodeBytes(bytes: Uint8Array): Soon<Decoded> {
+  #decodeBytes(bytes: Uint8Array): Soon<Run> {
     const decoded = this.#decodeChunk && this.#inBackend(bytes)
     if (decoded instanceof Promise) return decoded.then(run => run ?? this.#byPageTable(bytes))
     return decoded ?? this.#byPageTable(bytes)
@@ -106,32 +126,28 @@ export class WholeChunk {
     return this.#chunk.rowCount > 1 ? this.#context.byteLimit : undefined
   }
 
-  async #byPageTable(bytes: Uint8Array): Promise<Decoded> {
+  async #byPageTable(bytes: Uint8Array): Promise<Run> {
     const { rowCount } = this.#chunk
     const loaded = await pagesOf(this.#chunk, bytes)
-    if (!loaded) return undefined
+    if (!loaded) return this.#context.fetcher.withLease(lease => this.#longWay(holding(lease, this.#chunk, bytes)))
     const request = { skipRows: 0, rowCount, byteLimit: this.#byteLimit }
-    const { startedRows, levels, values, indices } = await runJob(
-      this.#context,
-      this.#chunk,
-      loaded,
-      request,
-      this.#batch,
+    const { startedRows, levels, values, indices } = await startInTurn(() =>
+      runJob(this.#context, this.#chunk, loaded, request, this.#batch),
     )
     if (startedRows !== rowCount) throw wrongRowCount(startedRows, rowCount)
     return { startedRows, levels, values, indices, dataPageCount: loaded.length - (isDataPage(loaded[0].page) ? 0 : 1) }
   }
 
   #inBackend(from: ChunkJob['from']): Soon<Decoded> {
-    const { workspace, onThread, signal } = this.#context
-    if (this.#claimedBytes > MAX_IMMEDIATE_BYTES)
-      return workspace.run(this.#claimedBytes, () => onThread(async () => this.#submit(from)))
-    throwIfAborted(signal)
-    return this.#submit(from)
+    const { workspace, onThread } = this.#context
+    // The bytes or the descriptors of many small chunks may come at once.
+    if (this.#claimedBytes <= MAX_IMMEDIATE_BYTES) return startInTurn(() => this.#submit(from, MAX_IMMEDIATE_EXPANSION))
+    return workspace.run(this.#claimedBytes, () => onThread(async () => this.#submit(from, MAX_OFFSET)))
   }
 
-  #submit(from: ChunkJob['from']): Soon<Decoded> {
+  #submit(from: ChunkJob['from'], mostBytes: number): Soon<Decoded> {
     const { leaf, meta, byteOffset, byteLength, rowCount } = this.#chunk
+    throwIfAborted(this.#context.signal)
     // Other columns may have filled it meanwhile.
     this.#batch.add(0)
     const decoded = (this.#decodeChunk as ChunkDecoder)({
@@ -147,7 +163,7 @@ export class WholeChunk {
       nesting: nestingOf(leaf),
       utf8: mustBeUtf8(leaf, this.#context.options),
       rowCount,
-      byteLimit: this.#byteLimit ?? MAX_OFFSET,
+      byteLimit: Math.min(this.#byteLimit ?? mostBytes, mostBytes),
     })
     return decoded instanceof Promise ? decoded.then(run => this.#accept(run)) : this.#accept(decoded)
   }

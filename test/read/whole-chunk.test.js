@@ -229,7 +229,7 @@ describe('the event loop', () => {
       return decoding
     })
     await readTable(bytes, { backend: 'native' })
-    expect(shortCut.mock.results.map(({ value }) => value)).toEqual([undefined])
+    expect(shortCut.mock.results.map(({ value }) => typeof value)).toEqual(['undefined'])
     expect(wasPooled).toEqual([true])
   })
 

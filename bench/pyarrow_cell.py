@@ -47,6 +47,8 @@ def add(crc, value):
 
 def checksum(table, checked_rows):
     crc = add(0, table.num_rows)
+    # `take` knows no views, which a file of Polars asks for.
+    table = table.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.string_view() else f for f in table.schema))
     rows = pa.array(range(0, table.num_rows, table.num_rows // checked_rows + 1), pa.int64())
     for batch in table.take(rows).to_batches(10_000):
         for row in batch.to_pylist():

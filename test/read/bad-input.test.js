@@ -137,3 +137,13 @@ describe.each(BACKENDS)('on %s', backend => {
     expect(codes).not.toContain(undefined)
   })
 })
+
+test.each(BACKENDS)('of two damaged gzip pages, %s names the first', async backend => {
+  const sound = { ...gzipped, uncompressedSize: page.body.length }
+  const pages = [
+    { ...sound, encoding: 20 },
+    { ...sound, uncompressedSize: 5 },
+  ]
+  const file = fileOf({ pages, codec: Codec.GZIP }, 6)
+  await expectFailure(() => readTable(file, { backend }), 'UNSUPPORTED', /UNKNOWN_20/)
+})

@@ -133,6 +133,24 @@ function jobOf(
 const inWords = (error: unknown, chunk: Chunk, loaded: LoadedPage[]): unknown =>
   error instanceof KernelFault ? faultError(error.fault, chunk, loaded[error.page]?.page) : error
 
+/** Kernels go page by page, so a fault in the values of an earlier page comes before one in a later page's stream. */
+async function inflateAll(
+  context: ReadContext,
+  chunk: Chunk,
+  loaded: LoadedPage[],
+  request: JobRequest,
+): Promise<LoadedPage[]> {
+  const inflated: LoadedPage[] = []
+  for (const outcome of await Promise.allSettled(loaded.map(page => inflate(context, chunk, page)))) {
+    if (outcome.status === 'rejected') {
+      if (inflated.length > 0) await decodePages(context, chunk, inflated, request)
+      throw outcome.reason
+    }
+    inflated.push(outcome.value)
+  }
+  return inflated
+}
+
 async function decodePages(
   context: ReadContext,
   chunk: Chunk,
@@ -144,13 +162,7 @@ async function decodePages(
     loaded = await settleAll(loaded.map(async page => (isAlp(page) ? toPlainPage(context, chunk, page) : page)))
   const job = backend.codecs.includes(chunk.meta.codec)
     ? jobOf(context, chunk, loaded, chunk.meta.codec, request)
-    : jobOf(
-        context,
-        chunk,
-        await settleAll(loaded.map(page => inflate(context, chunk, page))),
-        Codec.UNCOMPRESSED,
-        request,
-      )
+    : jobOf(context, chunk, await inflateAll(context, chunk, loaded, request), Codec.UNCOMPRESSED, request)
   try {
     return await context.onThread(() => backend.decode(job))
   } catch (error) {

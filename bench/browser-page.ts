@@ -1,4 +1,5 @@
 // What Chromium runs. Every engine reads a File from disk, as when a user picks one.
+
 import { tableFromIPC } from '@uwdata/flechette'
 import { parquetRead } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
@@ -11,6 +12,7 @@ import { checksum, runChecksum } from './checksum.js'
 import { fromChunks, fromTable, PARQUET_WASM_BATCH_ROWS } from './engines/decoded.js'
 import type { Decoded } from './engines/engine.js'
 import type { ChromiumEngine } from './jobs.js'
+import { median } from './median.mjs'
 
 type Reader = (file: File, columns?: string[]) => Promise<Decoded>
 
@@ -54,7 +56,7 @@ async function medianMilliseconds(work: () => Promise<unknown>, seconds: number)
     for (; performance.now() - start < SAMPLE_MILLISECONDS || calls === 0; calls++) await work()
     samples.push((performance.now() - start) / calls)
   }
-  return samples.sort((a, b) => a - b)[samples.length >> 1]
+  return median(samples)
 }
 
 const KERNELS = {

@@ -1,8 +1,10 @@
 // CSV to Parquet beside DuckDB: npm run bench:convert [-- --rows N]
+
 import { rmSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import { asyncBufferFromFile, parquetMetadataAsync } from 'hyparquet'
 import { benchTable, cachedInput, inCache, measure, printTable, rowCountOf } from './conversions.js'
+import { median } from './median.mjs'
 
 const ORDERS = 1_000_000
 const RUNS = 3
@@ -30,7 +32,7 @@ for (const rowCount of values.rows?.map(rowCountOf) ?? [ORDERS, 10 * ORDERS]) {
   const runs = []
   while (runs.length < RUNS) runs.push([await timed('convert'), await timed('duckdbCopy')])
   const [ours, theirs] = [runs.map(run => run[0]), runs.map(run => run[1])].map(own => ({
-    seconds: own.map(({ seconds }) => seconds).sort((a, b) => a - b)[RUNS >> 1],
+    seconds: median(own.map(({ seconds }) => seconds)),
     peakMB: Math.max(...own.map(({ peakMB }) => peakMB)),
   }))
   const cells = [ours, theirs].flatMap(({ seconds, peakMB }) => [seconds.toFixed(2), peakMB.toFixed(0)])

@@ -1,4 +1,5 @@
 // Runs each measurement in a process of its own, one after another. Prints Markdown and saves JSON.
+
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -10,6 +11,7 @@ import { chart } from './chart.js'
 import { isOurs } from './engines/index.js'
 import { CHROMIUM_ENGINES, CORE_JOBS, JOBS, type Job, jobNamed, PORTABLE_JOBS } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
+import { median } from './median.mjs'
 import { parseOptions } from './options.js'
 import { preparePolars, prepareRewrite, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
@@ -85,7 +87,7 @@ function runFirstReads(): void {
       )
     }
   }
-  for (const [engine, list] of times) results.firstReadMs[engine] = list.sort((a, b) => a - b)[list.length >> 1]
+  for (const [engine, list] of times) results.firstReadMs[engine] = median(list)
 }
 
 function runBatches(backend: string): void {

@@ -1,8 +1,10 @@
 // @ts-check
 // Measures what a read or a write does to its process. Plain JavaScript, since tsx's own thread and memory would count too.
+
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LARGE_FILES } from '../test/support/large-files.js'
+import { median } from './median.mjs'
 import { peakResidentMB } from './memory.mjs'
 
 /** @type {typeof import('../ts/index.js')} */
@@ -100,7 +102,7 @@ const probes = {
       if (numRows !== (fileCount * ROWS_PER_FILE) / 2) throw new Error(`The filter kept ${numRows} rows.`)
     }
     rmSync(path, { recursive: true })
-    return { medianMs: times.sort((a, b) => a - b)[1], peakMB: peakResidentMB() }
+    return { medianMs: median(times), peakMB: peakResidentMB() }
   },
   async stall() {
     const stalls = []

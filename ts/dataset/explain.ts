@@ -54,7 +54,7 @@ export async function explainDataset(collection: Collection, options: ResolvedOp
   const stats = emptyStats()
   const read = beginRead(collection.closed, options, stats)
   try {
-    const contextOf = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
+    const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
     const choices = await collection.choose(project(collection.columns, options.columns), options, {
       signal: read.signal,
       traffic: stats,

@@ -51,10 +51,10 @@ const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 
 export interface Read {
   signal: AbortSignal
-  /** Resolves to what makes the context of each file. */
+  /** Resolves to the back end, and to what makes the context of each file. */
   contexts(
     manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess' | 'table'>,
-  ): Promise<(file: OpenFile) => ReadContext>
+  ): Promise<{ backend: Backend; contextOf(file: OpenFile): ReadContext }>
   end(): void
 }
 
@@ -69,10 +69,11 @@ export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: 
       const backend = await selectBackend(options.backend)
       const onThread = threadLimiter(options.threads, backend.threads, signal)
       const workspace = new Workspace(options.limits.decodedBytes)
-      return file => {
+      const contextOf = (file: OpenFile): ReadContext => {
         const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
         return { byteLimit, isRandomAccess, table, workspace, file, options, backend, stats, signal, onThread, fetcher }
       }
+      return { backend, contextOf }
     },
     end() {
       for (const stopListening of listeners) stopListening()

@@ -148,7 +148,7 @@ export async function explain(file: OpenFile, options: ResolvedOptions): Promise
   const stats = emptyStats()
   const read = beginRead(file.closed, options, stats)
   try {
-    const contextOf = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
+    const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
     const request = { fields: project(file.footer, options.columns), options, stats, isStreaming: false }
     const [part] = await scannableFile(file).plan(request, read.signal)
     return await unlessAborted(explainPart(contextOf(file), part), read.signal)

@@ -1,11 +1,12 @@
 // One read, from its plan to batches in order.
+
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import { MAX_OFFSET } from '../backend/contract.js'
 import { placed } from '../errors.js'
 import { checkLimit } from '../limits.js'
 import { leastRowBytes } from '../plan/slices.js'
-import { selectBackend } from '../platform/select-backend.js'
 import type { Soon } from '../promises.js'
+import { sum } from '../sum.js'
 import type { Batch } from '../table/chunk.js'
 import { loadGeoJson } from '../table/scalars.js'
 import { prepareValues } from '../table/values.js'
@@ -46,8 +47,9 @@ const isFinished = ({ part, outcome }: SliceResult): boolean => !part.adapt && !
 function checkPlan(parts: Part[], { fields, options: { limits }, isStreaming }: ScanRequest, rowCount: number): void {
   for (const { file } of parts) {
     const { leaves, rowCount: claimed } = file.footer
+    if (leaves.length > 0) continue
     const what = `The file has no columns, and its ${claimed} rows count as`
-    if (leaves.length === 0) checkLimit(limits, 'decodedBytes', claimed * EMPTY_ROW_BYTES, what)
+    checkLimit(limits, 'decodedBytes', claimed * EMPTY_ROW_BYTES, what)
   }
   if (isStreaming || parts.some(part => part.filtering)) return
   checkTableBytes(limits, rowCount * Math.max(leastRowBytes(fields), 1 / 8))
@@ -59,14 +61,14 @@ async function start(source: Scannable, request: ScanRequest, read: Read) {
   const { limits } = options
   const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, Math.ceil(limits.decodedBytes / 8))
   const tableMeter = (): Meter | undefined => (isStreaming ? undefined : new Meter(limits, checkTableBytes))
-  const contextOf = await read.contexts({ byteLimit, isRandomAccess: !!rows, table: tableMeter() })
+  const { backend, contextOf } = await read.contexts({ byteLimit, isRandomAccess: !!rows, table: tableMeter() })
   await unlessAborted(prepareValues(fields), signal)
   if (options.geometry === 'geojson') await loadGeoJson()
   const parts = await unlessAborted(source.plan(request, signal), signal)
   const plans = parts.flatMap(part => part.plans)
   const isFiltered = parts.some(part => part.filtering)
   stats.rowGroupsSkipped = source.rowGroupCount - plans.length
-  const totalRows = plans.reduce((sum, { start, end }) => sum + end - start, 0)
+  const totalRows = sum(plans, ({ start, end }) => end - start)
   checkPlan(parts, request, rows?.length ?? totalRows)
 
   // With a filter, a limit may be reached anywhere, so little is done ahead at first.
@@ -75,8 +77,7 @@ async function start(source: Scannable, request: ScanRequest, read: Read) {
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
   // Any slice may prove as large as the limit, whatever the footer says. And what one thread fetches from nearby, far
   // ahead of its own decoding, only leaves the processor's cache.
-  const isAlone =
-    (await selectBackend(options.backend)).threads === 1 && !parts.some(({ file }) => file.source.costs.isRemote)
+  const isAlone = backend.threads === 1 && !parts.some(({ file }) => file.source.costs.isRemote)
   const budgetBytes = isStrict(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
   const tasks = new SliceTasks(parts, contextOf, {
     options,

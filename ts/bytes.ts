@@ -1,5 +1,8 @@
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 
+export const areEqual = (a: Uint8Array, b: Uint8Array): boolean =>
+  a.length === b.length && a.every((byte, index) => byte === b[index])
+
 export const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
 
 export function joinBytes(parts: Uint8Array[]): Uint8Array {

@@ -1,4 +1,5 @@
 // How the values of a column sort, and a form of them that JavaScript can compare.
+import { viewOf } from '../bytes.js'
 import type { PrimitiveField } from './fields.js'
 import { halfToNumber, int32At, int96ToNanoseconds, signedBigEndian } from './numbers.js'
 
@@ -47,7 +48,7 @@ export function orderingOf({ type, physicalType }: PrimitiveField): Ordering {
 
 /** Returns a reader of the keys of values that lie in `bytes` as PLAIN stores them, but for their length. */
 export function keyReader({ order, bitWidth }: Ordering, bytes: Uint8Array): (start: number, end: number) => Key {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  const view = viewOf(bytes)
   const spareBits = 32 - bitWidth
   switch (order) {
     case Order.SIGNED:

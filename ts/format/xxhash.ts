@@ -1,4 +1,5 @@
 // XXH64 with a seed of 0, the hash of Bloom filters.
+import { viewOf } from '../bytes.js'
 
 const PRIME_1 = 0x9e3779b185ebca87n
 const PRIME_2 = 0xc2b2ae3d27d4eb4fn
@@ -11,7 +12,7 @@ const rotate = (value: bigint, bits: bigint): bigint => wrap(value << bits) | (w
 const round = (state: bigint, lane: bigint): bigint => wrap(rotate(state + lane * PRIME_2, 31n) * PRIME_1)
 
 export function xxhash64(bytes: Uint8Array): bigint {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  const view = viewOf(bytes)
   let at = 0
   let hash = PRIME_5
   if (bytes.length >= 32) {

@@ -1,4 +1,5 @@
 // From well-known binary to GeoJSON.
+import { viewOf } from '../bytes.js'
 import { messageOf, ParquetError } from '../errors.js'
 
 export type Position = number[]
@@ -37,7 +38,7 @@ export function parseWkb(
   bytes: Uint8Array,
   toPosition: (numbers: number[], axes: string) => Position = numbers => numbers,
 ): Geometry {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  const view = viewOf(bytes)
   let at = 0
   const advance = (byteLength: number): number => {
     at += byteLength

@@ -1,3 +1,4 @@
+import { areEqual } from '../bytes.js'
 import { limitConcurrency } from '../concurrency.js'
 import { placed } from '../errors.js'
 import { settleAll } from '../promises.js'
@@ -20,9 +21,6 @@ import { type ByteSource, REMOTE_COSTS, type Requester } from './source.js'
 
 const MAX_CONCURRENT_REQUESTS = 32
 const COMPARED_BYTES = 4096
-
-const areEqual = (a: Uint8Array, b: Uint8Array): boolean =>
-  a.length === b.length && a.every((byte, index) => byte === b[index])
 
 /** Bytes that were downloaded were counted then. */
 function downloadedSource(blob: Blob, name: string): ByteSource {

@@ -22,7 +22,7 @@ export const slotBytes = (field: PrimitiveField): number =>
 export function leastRowBytes(fields: Field[]): number {
   const bytesOf = (field: Field): number =>
     isPrimitive(field) ? slotBytes(field) : field.type === 'struct' ? leastRowBytes(field.fields) : 4
-  return sum(fields, field => bytesOf(field))
+  return sum(fields, bytesOf)
 }
 
 /** About how much memory a range of rows takes once decoded. */

@@ -1,3 +1,4 @@
+import { viewOf } from '../bytes.js'
 import type { DecryptionOptions } from '../encryption/options.js'
 import { ParquetError } from '../errors.js'
 import { Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
@@ -69,7 +70,7 @@ export async function loadFooter(
       latin1(await readInto(new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)), source, 0, requester)),
     )
 
-  const byteLength = new DataView(tail.buffer, tail.byteOffset).getUint32(tail.length - TRAILER_BYTES, true)
+  const byteLength = viewOf(tail).getUint32(tail.length - TRAILER_BYTES, true)
   const byteOffset = source.byteLength - TRAILER_BYTES - byteLength
   if (byteOffset < MAGIC_BYTES) {
     const reason = `The footer is damaged: it claims ${byteLength} bytes of a file of ${source.byteLength}.`

@@ -1,4 +1,5 @@
 // A whole job: each page is decoded in full, thinned to the rows asked for, and added to the result.
+
 import {
   type DecodedRun,
   type DecodeJob,
@@ -9,8 +10,10 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
+import { totalLength } from '../bytes.js'
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
+import { sum } from '../sum.js'
 import { Assembler } from './assembly.js'
 import { matcher } from './compare.js'
 import { Cursor } from './cursor.js'
@@ -37,8 +40,8 @@ function keptDictionarySize(job: DecodeJob, pages: Uint32Array[]): number | unde
 
 /** How many levels to make room for at first. Claims are believed only in proportion to the bytes that are there. */
 function forecast(job: DecodeJob, pages: Uint32Array[], rows: RowSelector, width: number): number {
-  const levelCount = pages.reduce((sum, page) => sum + (isDictionaryPage(page) ? 0 : page[PageField.LEVEL_COUNT]), 0)
-  const credibleBytes = job.inputs.reduce((sum, input) => sum + 32 * input.length, 2 ** 22)
+  const levelCount = sum(pages, page => (isDictionaryPage(page) ? 0 : page[PageField.LEVEL_COUNT]))
+  const credibleBytes = 2 ** 22 + 32 * totalLength(job.inputs)
   const takesWholeLists = job.nesting.includes(Repetition.REPEATED) && job.skipRows === 0 && !job.selection
   const expected = takesWholeLists ? levelCount : rows.countWanted(levelCount)
   return Math.min(expected, Math.floor(Math.min(credibleBytes, 2 ** 30) / Math.max(width, 4)))

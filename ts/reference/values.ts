@@ -1,8 +1,10 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
+
 import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
-import { viewOf } from '../bytes.js'
+import { joinBytes, viewOf } from '../bytes.js'
 import { bitAt } from '../format/bitmap.js'
 import { PhysicalType } from '../format/enums.js'
+import { sum } from '../sum.js'
 import { copyLiteral } from './lz77.js'
 
 export const VARIABLE = -1
@@ -118,17 +120,15 @@ function gatherPairs(words: Int32Array, positions: Uint32Array, out: Int32Array)
 }
 
 function concatenateByteArrays(parts: Values[]): Values {
-  const count = parts.reduce((sum, part) => sum + part.count, 0)
-  const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.bytes.length, 0))
+  const count = sum(parts, part => part.count)
   const offsets = new Int32Array(count + 1)
   let index = 0
   for (const part of parts) {
     const at = offsets[index]
-    bytes.set(part.bytes, at)
     if (part.offsets) for (let i = 1; i <= part.count; i++) offsets[index + i] = at + part.offsets[i]
     index += part.count
   }
-  return { count, bytes, offsets }
+  return { count, bytes: joinBytes(parts.map(part => part.bytes)), offsets }
 }
 
 function spreadOffsets(offsets: Int32Array, validity: Uint8Array, slotCount: number): Int32Array {

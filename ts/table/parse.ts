@@ -64,3 +64,6 @@ export function intervalBytes(value: unknown): Uint8Array | undefined {
   const fits = parts.every(part => typeof part === 'number' && part >>> 0 === part) && Object.keys(others).length === 0
   return fits ? new Uint8Array(Uint32Array.from(parts as number[]).buffer) : undefined
 }
+
+/** As JavaScript prints them. */
+export const NOT_FINITE = /^(?:NaN|-?Infinity)$/

@@ -1,4 +1,5 @@
 // Puts a Variant together from its stored columns, by VariantShredding.md.
+import { areEqual } from '../bytes.js'
 import { ParquetError } from '../errors.js'
 import { type Field, memberOf, type PrimitiveField, type StructField } from '../format/fields.js'
 import type { Row } from '../table/table.js'
@@ -49,8 +50,6 @@ function groupUnshredder(group: Field): Unshredder {
     return element ? typed.map((item: Row) => element(item, decode) ?? null) : typed
   }
 }
-
-const areEqual = (a: Uint8Array, b: Uint8Array): boolean => a.length === b.length && a.every((byte, i) => byte === b[i])
 
 /** Returns what makes a value from one slot of `field`, read as a plain group. */
 export function variantAssembler(field: StructField, scalars: Scalars): (stored: Row) => unknown {

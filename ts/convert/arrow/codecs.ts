@@ -1,6 +1,8 @@
 // Feather files are compressed by default, and flechette brings no codecs.
+
 import { CompressionType, getCompressionCodec, setCompressionCodec } from '@uwdata/flechette'
 import { decompress as decompressZstd } from 'fzstd'
+import { viewOf } from '../../bytes.js'
 import { decodeBlock } from '../../reference/lz4.js'
 
 const LZ4_MAGIC = 0x184d2204
@@ -8,7 +10,7 @@ const Flag = { CONTENT_SIZE: 8, BLOCK_CHECKSUM: 16 }
 const IS_STORED = 2 ** 31
 
 function decompressLz4Frame(input: Uint8Array, byteLength: number): Uint8Array {
-  const view = new DataView(input.buffer, input.byteOffset, input.length)
+  const view = viewOf(input)
   if (view.getUint32(0, true) !== LZ4_MAGIC) throw new Error('a buffer is no LZ4 frame')
   const flags = input[4]
   const out = new Uint8Array(byteLength)

@@ -1,6 +1,6 @@
 // The narrowest type that holds every cell of a column exactly.
 import type { FieldDescription } from '../../index.js'
-import { nanosecondsOf, parseDecimal } from '../../table/parse.js'
+import { NOT_FINITE, nanosecondsOf, parseDecimal } from '../../table/parse.js'
 
 // The types that can hold a cell, as bits. Text holds any.
 const INT64 = 1
@@ -25,7 +25,6 @@ const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/
 const SCIENTIFIC = /^-?\d(?:\.\d+[eE][+-]?|[eE][+-])\d{1,3}$/
 const MOMENT =
   /^\d{4}-(?:0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.(\d{1,9}))?)?(Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/
-export const NOT_FINITE = /^(?:NaN|-?Infinity)$/
 export const TRUTH = /^(?:true|false)$/i
 const MAYBE_THOUSANDS = /^-?[1-9]\d{0,2}\.\d{3}$/
 

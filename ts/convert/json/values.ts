@@ -3,6 +3,7 @@ import { isSafeNumber } from 'lossless-json'
 import { quote } from '../../errors.js'
 import { Decimal } from '../../table/decimal.js'
 import { Misfit } from '../../table/misfit.js'
+import { NOT_FINITE } from '../../table/parse.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
 import type { TypeDescription } from './infer.js'
 import { isObject, type Json, JsonNumber, stringify } from './records.js'
@@ -11,7 +12,6 @@ type Converter = (value: Json) => unknown
 
 const INTEGER = /^-?\d+(?:\.0+)?$/
 const HEX = /^0x(?:[\da-f]{2})*$/i
-const NOT_FINITE = /^(?:NaN|-?Infinity)$/
 
 const exactly = ({ text }: JsonNumber): unknown => {
   if (INTEGER.test(text)) return BigInt(text.split('.')[0])

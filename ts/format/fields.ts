@@ -2,6 +2,7 @@
 import type { PhysicalType } from './enums.js'
 
 export type TimeUnit = 'ms' | 'us' | 'ns'
+export type DurationUnit = 's' | TimeUnit
 
 export type IntegerType = 'int8' | 'int16' | 'int32' | 'int64' | 'uint8' | 'uint16' | 'uint32' | 'uint64'
 
@@ -18,8 +19,19 @@ export interface FieldBase {
   fieldId?: number
 }
 
+/** What Parquet's schema cannot say of a column, and an Arrow schema in the footer can. No JavaScript value depends on it. */
+export interface ArrowTraits {
+  /** Of a timestamp in UTC, or of INT96: the zone in which its writer shows it, such as `'Asia/Kolkata'`. */
+  timeZone?: string
+  /** Of an int64 that is a length of time: the unit that it counts. */
+  duration?: DurationUnit
+  /** Of text or bytes whose dictionary lists categories, with those that no row has. */
+  categorical?: 'ordered' | 'unordered'
+}
+
 export type PrimitiveField = FieldBase &
-  PrimitiveType & {
+  PrimitiveType &
+  ArrowTraits & {
     physicalType: keyof typeof PhysicalType
     /** The width of a FIXED_LEN_BYTE_ARRAY. */
     typeLength?: number

@@ -53,7 +53,15 @@ export {
   type WriteData,
   writeParquet,
 } from './write/api.js'
-export type { CodecName, EncodingName, SortColumn, WriteOptions, WriteProgress, WriteSummary } from './write/options.js'
+export type {
+  CodecName,
+  EncodingCandidates,
+  EncodingName,
+  SortColumn,
+  WriteOptions,
+  WriteProgress,
+  WriteSummary,
+} from './write/options.js'
 export {
   type ColumnType,
   defineSchema,

@@ -22,11 +22,30 @@ const varied = {
   paths: times(ROWS, i => `/a/long/shared/prefix/${1e6 + i}`),
 }
 
-test('encodings follow the data, among those that every reader has', async () => {
+test('by default, encodings follow the data among the two that every reader has', async () => {
   expect(await encodingsOf(varied)).toEqual({
-    rising: 'DELTA_BINARY_PACKED',
+    rising: 'PLAIN',
     few: 'RLE_DICTIONARY',
     noise: 'PLAIN',
+    words: 'RLE_DICTIONARY',
+    paths: 'PLAIN',
+  })
+})
+
+test("'compact' makes every standard encoding a candidate, for all columns or for some", async () => {
+  const smooth = Float64Array.from({ length: ROWS }, (_, i) => 1000 + i / 3)
+  const cents = Float64Array.from({ length: ROWS }, () => random.bits(30) / 100)
+  const floats = await encodingsOf({ smooth, cents }, { encodings: 'compact', codec: 'zstd' })
+  expect(floats.smooth).toBe('BYTE_STREAM_SPLIT')
+  expect(floats.cents).not.toBe('ALP')
+  expect(await encodingsOf(varied, { encodings: { paths: 'compact' } })).toMatchObject({
+    rising: 'PLAIN',
+    paths: 'DELTA_BYTE_ARRAY',
+  })
+  await expect(encodeParquet(varied, { encodings: 'small' })).rejects.toThrow("'compact'")
+  expect(await encodingsOf(varied, { encodings: 'compact' })).toMatchObject({
+    rising: 'DELTA_BINARY_PACKED',
+    few: 'RLE_DICTIONARY',
     words: 'RLE_DICTIONARY',
     paths: 'DELTA_BYTE_ARRAY',
   })

@@ -13,7 +13,8 @@ export const WRITE_USAGE = `  --sort-by a,b:desc      Sort the rows. A column ma
   --row-group-size SIZE   The most that a row group's values take before they are encoded, as in 64MB
   --page-size SIZE        The same for a page
   --bloom-filters a,b     Give these columns a Bloom filter
-  --encodings a,b         Choose only among these: ${ENCODING_NAMES.join(', ')}
+  --encodings a,b         Choose among these: ${ENCODING_NAMES.join(', ')}. By default, the first two
+  --encodings compact     Choose among all but alp, for smaller files that fewer programs read
   --metadata KEY=VALUE    Add key-value metadata. May be repeated
   --sort-memory SIZE      What a sort holds in memory before it spills to disk
   --temp-folder PATH      Where it spills to
@@ -54,6 +55,12 @@ function levelOf(text: string | undefined): number | undefined {
   return text === undefined ? undefined : Number(text)
 }
 
+function encodingsOf(names: string[] | undefined): WriteOptions['encodings'] {
+  if (names?.length === 1 && choice('--encodings', names[0], [...ENCODING_NAMES, 'compact']) === 'compact')
+    return 'compact'
+  return names?.flatMap(name => choice('--encodings', name, ENCODING_NAMES) ?? [])
+}
+
 export type FlaggedWriteOptions = Omit<WriteOptions, 'schema' | 's3' | 'signal' | 'onProgress'>
 
 export function writeOptions(flags: Parsed<typeof WRITE_FLAGS>['values']): FlaggedWriteOptions & RewriteOptions {
@@ -65,7 +72,7 @@ export function writeOptions(flags: Parsed<typeof WRITE_FLAGS>['values']): Flagg
     rowGroupBytes: byteSize('--row-group-size', flags['row-group-size']),
     pageBytes: byteSize('--page-size', flags['page-size']),
     bloomFilters: nameList(flags['bloom-filters']),
-    encodings: nameList(flags.encodings)?.flatMap(name => choice('--encodings', name, ENCODING_NAMES) ?? []),
+    encodings: encodingsOf(nameList(flags.encodings)),
     metadata: flags.metadata && Object.fromEntries(flags.metadata.map(metadataEntry)),
     sortBytes: byteSize('--sort-memory', flags['sort-memory']),
     encryption: encryptionOf(flags.encrypt),

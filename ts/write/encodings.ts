@@ -1,7 +1,7 @@
 // Which encodings a column may use.
 import { Encoding } from '../format/enums.js'
 import type { PrimitiveField } from '../format/fields.js'
-import type { EncodingName } from './options.js'
+import type { EncodingCandidates, EncodingName } from './options.js'
 
 const { PLAIN, RLE_DICTIONARY, DELTA_BINARY_PACKED, DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY, BYTE_STREAM_SPLIT } =
   Encoding
@@ -24,17 +24,13 @@ const ENCODINGS: Record<EncodingName, ByType> = {
   alp: forTypes(['FLOAT', 'DOUBLE'], Encoding.ALP),
 }
 
-export const encodingsNamed = (names: readonly EncodingName[], field: PrimitiveField): number[] =>
-  [...new Set(names)].flatMap(name => ENCODINGS[name][field.physicalType] ?? [])
+/** Others are misread or refused by programs in wide use, such as fastparquet and Spark 3. */
+export const DEFAULT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary']
+/** ALP is left out while the specification calls it a preview. */
+const COMPACT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary', 'delta', 'byte-stream-split']
 
-/**
- * What pyarrow, DuckDB, Polars and Spark all read. Spark has no BYTE_STREAM_SPLIT, and readers have had faults with
- * the delta encodings on bytes that stand for something else.
- */
-export function defaultEncodings(field: PrimitiveField): number[] {
-  const takesDelta =
-    !field.physicalType.endsWith('BYTE_ARRAY') ||
-    field.type === 'string' ||
-    (field.type === 'binary' && !field.typeLength)
-  return encodingsNamed(takesDelta ? ['plain', 'dictionary', 'delta'] : ['plain', 'dictionary'], field)
+/** Those of the candidates that are defined for the field's type. */
+export function encodingsNamed(candidates: EncodingCandidates | EncodingName, field: PrimitiveField): number[] {
+  const names = candidates === 'compact' ? COMPACT_ENCODINGS : [candidates].flat()
+  return [...new Set(names)].flatMap(name => ENCODINGS[name][field.physicalType] ?? [])
 }

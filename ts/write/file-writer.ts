@@ -15,7 +15,8 @@ import type { Layout } from './layout.js'
 import type { WriteOptions, WriteSummary } from './options.js'
 import { shred } from './shred.js'
 
-const DEFAULT_ROW_GROUP = { rows: 2 ** 18, bytes: 2 ** 26 }
+/** Each row group stores its dictionaries again, so fewer rows make larger files. */
+const DEFAULT_ROW_GROUP = { rows: 2 ** 20, bytes: 2 ** 26 }
 /** Ends a row group even where `rowGroupRows` asks for more, well before a chunk's 32-bit sizes run out. */
 const MAX_ROW_GROUP_BYTES = 2 ** 30
 /** Small parts are joined up to this before the sink gets them. */

@@ -6,7 +6,7 @@ import { toSchemaElements } from '../format/schema-elements.js'
 import type { SchemaElement } from '../format/structs.js'
 import { ColumnFinder } from '../plan/projection.js'
 import type { ColumnPlan } from './chunk-writer.js'
-import { defaultEncodings, encodingsNamed } from './encodings.js'
+import { DEFAULT_ENCODINGS, encodingsNamed } from './encodings.js'
 import type { WriteOptions } from './options.js'
 import { orderingToWrite } from './statistics.js'
 
@@ -37,16 +37,16 @@ function sortKeysOf(finder: ColumnFinder, { sortBy = [] }: WriteOptions): SortKe
 }
 
 function encodingsOf(finder: ColumnFinder, leaves: Leaf[], { encodings }: WriteOptions): number[][] {
-  if (Array.isArray(encodings)) {
+  if (encodings === 'compact' || Array.isArray(encodings)) {
     return leaves.map(({ field }) => {
       const allowed = encodingsNamed(encodings, field)
       return allowed.length > 0 ? allowed : encodingsNamed(['plain'], field)
     })
   }
-  const chosen = leaves.map(leaf => defaultEncodings(leaf.field))
+  const chosen = leaves.map(leaf => encodingsNamed(DEFAULT_ENCODINGS, leaf.field))
   for (const [column, names] of Object.entries(encodings ?? {})) {
     for (const { index, field } of finder.find(column).leaves) {
-      chosen[index] = encodingsNamed([names].flat(), field)
+      chosen[index] = encodingsNamed(names, field)
       if (chosen[index].length === 0)
         throw unfit(`The encoding ${names} is not defined for type ${field.type}.`, column)
     }

@@ -26,6 +26,8 @@ export const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-spli
 
 export type CodecName = (typeof CODEC_NAMES)[number]
 export type EncodingName = (typeof ENCODING_NAMES)[number]
+/** `'compact'` stands for every standard encoding. */
+export type EncodingCandidates = 'compact' | readonly EncodingName[]
 
 export interface SortColumn {
   column: string
@@ -58,8 +60,8 @@ export interface WriteOptions<Row = unknown> {
   tempFolder?: string
   /** The columns to give one. */
   bloomFilters?: readonly string[]
-  /** The candidates for every column, or for the columns named. */
-  encodings?: readonly EncodingName[] | Record<string, EncodingName | readonly EncodingName[]>
+  /** The candidates for every column, or for the columns named. `['plain', 'dictionary']` by default. */
+  encodings?: EncodingCandidates | Record<string, EncodingCandidates | EncodingName>
   metadata?: Record<string, string | Uint8Array | null>
   encryption?: EncryptionOptions
   s3?: S3Options
@@ -75,7 +77,7 @@ export interface WriteSummary {
   rowGroups: number
 }
 
-const encodingName = oneOf(...ENCODING_NAMES)
+const encodingNames = arrayOf(oneOf(...ENCODING_NAMES))
 
 const recordOf =
   (each: Rule): Rule =>
@@ -83,6 +85,13 @@ const recordOf =
     if (!isPlainObject(value)) throw invalidArgument(name, 'an object', value)
     for (const [key, item] of Object.entries(value)) each(item, `${name}.${key}`)
   }
+
+const encodings: Rule = (value, name) => {
+  if (Array.isArray(value)) encodingNames(value, name)
+  else if (isPlainObject(value))
+    recordOf((names, inner) => names === 'compact' || encodingNames([names].flat(), inner))(value, name)
+  else if (value !== 'compact') throw invalidArgument(name, "'compact', a list of encodings, or an object", value)
+}
 
 export const WRITE_RULES: Rules<WriteOptions> = {
   schema: rule('{ fields }, as defineSchema() or a table gives it', value => Array.isArray(Object(value).fields)),
@@ -104,10 +113,7 @@ export const WRITE_RULES: Rules<WriteOptions> = {
   sortBytes: positiveNumber,
   tempFolder: text,
   bloomFilters: arrayOf(text),
-  encodings: (value, name) =>
-    Array.isArray(value)
-      ? arrayOf(encodingName)(value, name)
-      : recordOf((names, inner) => arrayOf(encodingName)([names].flat(), inner))(value, name),
+  encodings,
   metadata: recordOf((value, name) => value === null || isBytes(value) || text(value, name)),
   backend: oneOf('auto', ...BACKEND_NAMES),
   threads: positiveNumber,

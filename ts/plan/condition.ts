@@ -1,5 +1,6 @@
 // A filter in its checked form: tests of single columns, joined by "all" and "any". Negation is folded into the tests.
 
+import type { ParquetError } from '../errors.js'
 import type { Box } from '../format/box.js'
 import type { Field } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
@@ -23,6 +24,8 @@ export interface Test {
   /** Decides in place of `keys`, which then hold every key: a geometry must meet it, or with `missesBox` must not. */
   box?: Box
   missesBox?: boolean
+  /** Some of `keys`, of which it cannot be known whether they match. A row that holds one ends the read with `error`. */
+  undecidable?: { test: Test; error: ParquetError }
 }
 
 /** "All" of no parts is true, and "any" of none false. */

@@ -6,13 +6,14 @@ import type { Footer } from '../format/footer.js'
 import type { Leaf } from '../format/schema.js'
 import type { Lease } from '../io/fetcher.js'
 import { lazy } from '../lazy.js'
-import { type Condition, isNever, type Test, testsOf } from '../plan/condition.js'
+import { type Condition, isNever, substitute, type Test, testsOf } from '../plan/condition.js'
 import { compileFilter } from '../plan/filter.js'
 import { predicateOf } from '../plan/predicate.js'
 import { Pruner, type Verdict } from '../plan/prune.js'
 import { refine, type Selection } from '../plan/selection.js'
 import { settleAll } from '../promises.js'
 import type { ReadContext } from './context.js'
+import { correctionOf } from './correction.js'
 import { evidenceOf } from './evidence.js'
 import type { ResolvedOptions } from './options.js'
 import type { RowGroupReader } from './row-group-reader.js'
@@ -30,6 +31,10 @@ function uniformBitmap(length: number, isSet: boolean): Uint8Array {
 /** The run's values are one bit for each selected row. Kernels test keys, but know no geometry. */
 async function decodeTested(test: Test, reader: RowGroupReader, rows: Selection, lease: Lease): Promise<DecodedRun> {
   const column = reader.chunkReader(test.leaf)
+  if (test.undecidable) {
+    const { values } = await decodeTested(test.undecidable.test, reader, rows, lease)
+    if (values?.bytes.some(byte => byte > 0)) throw placed(test.undecidable.error, { rowGroup: reader.rowGroup })
+  }
   if (!test.box) return column.decode(rows, lease, predicateOf(test))
   const { matchBox } = await loadBoxMatching()
   const run = await column.decode(rows, lease)
@@ -80,7 +85,7 @@ export class Filtering {
   readonly #pruner: Pruner
 
   constructor(footer: Footer, condition: Condition) {
-    this.condition = condition
+    this.condition = substitute(condition, test => correctionOf(footer, test.leaf)?.test(test) ?? test)
     this.leaves = testsOf(this.condition).map(test => test.leaf)
     this.#pruner = new Pruner(footer, this.condition)
   }

@@ -5,6 +5,7 @@ import { Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
 import { lazy } from '../lazy.js'
 import { checkLimit, type Limits } from '../limits.js'
+import { withCorrections } from './correction.js'
 
 const loadDecrypt = lazy(() => import('../encryption/decrypt.js'))
 
@@ -85,6 +86,8 @@ export async function loadFooter(
     await readInto(whole.subarray(0, tailOffset - byteOffset), source, byteOffset, requester)
     bytes = whole
   } else if (!keepsWhole) bytes = bytes.slice()
-  if (decryption) return (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
-  return new Footer(bytes, byteOffset, limits, schemas)
+  const footer = decryption
+    ? await (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
+    : new Footer(bytes, byteOffset, limits, schemas)
+  return withCorrections(footer)
 }

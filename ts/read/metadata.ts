@@ -5,6 +5,7 @@ import { type Footer, firstPageOffset } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
 import type { GeospatialStatistics, Statistics } from '../format/structs.js'
 import { storedValue, textOrBytes } from '../table/stored-value.js'
+import { correctionOf } from './correction.js'
 
 /** As the writer stated them. Bounds may be truncated, and from some writers wrong. */
 export interface ColumnStatistics {
@@ -52,11 +53,16 @@ export interface FileMetadata {
   rowGroups: RowGroupMetadata[]
 }
 
-function describeStatistics({ field }: Leaf, stated: Statistics): ColumnStatistics {
+function describeStatistics(footer: Footer, leaf: Leaf, stated: Statistics): ColumnStatistics {
   const { min = stated.signedMin, max = stated.signedMax, nullCount, nanCount, distinctCount } = stated
+  const correction = correctionOf(footer, leaf)
+  const boundOf = (stored: Uint8Array | undefined): unknown => {
+    const bytes = stored && correction ? correction.bound(stored) : stored
+    return bytes && storedValue(leaf.field, bytes)
+  }
   const all = {
-    min: min && storedValue(field, min),
-    max: max && storedValue(field, max),
+    min: boundOf(min),
+    max: boundOf(max),
     nullCount,
     nanCount,
     distinctCount,
@@ -80,7 +86,7 @@ function describeChunk(footer: Footer, rowGroup: number, leaf: Leaf): ColumnChun
     hasBloomFilter: meta.bloomFilterOffset !== undefined,
     hasPageIndex: offsetIndexOffset !== undefined && columnIndexOffset !== undefined,
   }
-  if (statistics) chunk.statistics = describeStatistics(leaf, statistics)
+  if (statistics) chunk.statistics = describeStatistics(footer, leaf, statistics)
   if (meta.geospatial) chunk.geospatial = meta.geospatial
   return [chunk]
 }

@@ -12,6 +12,7 @@ import type { ColumnChunk } from '../table/chunk.js'
 import { checkBatchBytes, Meter } from './budget.js'
 import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
+import { correctionOf } from './correction.js'
 import { type Run, WholeChunk } from './whole-chunk.js'
 
 /** What a stored byte of tiny pages or of an index can become in objects. */
@@ -121,19 +122,23 @@ export class RowGroupReader {
   }
 
   #assemble(runs: Run[], { rows, isWhole }: Slice): ColumnChunk[] {
-    const { stats } = this.#context
+    const { stats, file } = this.#context
     if (isWhole) stats.rowGroupsRead++
     for (const run of runs) stats.pagesRead += run.dataPageCount ?? 0
     const columns: ColumnChunk[] = []
     let next = 0
     for (const field of this.#fields) {
-      const end = next + this.#chunksOfFields[columns.length].length
+      const chunks = this.#chunksOfFields[columns.length]
+      const first = next
       try {
-        columns.push(assembleChunk(field, runs.slice(next, end), rows.count))
+        for (const { leaf } of chunks) {
+          runs[next] = correctionOf(file.footer, leaf)?.values(runs[next]) ?? runs[next]
+          next++
+        }
+        columns.push(assembleChunk(field, runs.slice(first, next), rows.count))
       } catch (error) {
         throw placed(error, { column: field.name, rowGroup: this.rowGroup })
       }
-      next = end
     }
     return columns
   }

@@ -5,6 +5,7 @@ import { Footer } from '../../format/footer.js'
 import type { Filter } from '../../plan/filter.js'
 import { openSource } from '../../platform/open-source.js'
 import { emptyStats } from '../../read/context.js'
+import { withCorrections } from '../../read/correction.js'
 import { ParquetFile, withFooter } from '../../read/file.js'
 import { READ_RULES, resolveOptions } from '../../read/options.js'
 import { suggest } from '../../suggest.js'
@@ -81,6 +82,7 @@ export class OpenedFile {
     const options = resolveOptions({}, READ_RULES)
     const source = await openSource(file, {}, { signal: undefined, traffic: emptyStats() })
     const footer = new Footer(bytes, source.byteLength - TRAILER_BYTES - bytes.length, options.limits)
+    await withCorrections(footer)
     if (metadata && metadata.row_groups.length !== footer.rowGroups.length) {
       throw new ParquetError(
         'UNSUPPORTED',

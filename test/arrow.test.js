@@ -48,7 +48,11 @@ async function expectSameValues(source, options) {
   expect(arrow.names).toEqual(table.columnNames)
   expect(arrow.numRows).toBe(table.numRows)
   for (const index of table.columnNames.keys()) {
-    expect(valuesOf(arrow, index).map(withPlainLists)).toEqual(table.column(index).toArray().map(asArrowValue))
+    const column = table.column(index)
+    // The INT96 values of these files are whole microseconds.
+    const inMicroseconds = value => value && new Timestamp(value.epochNanoseconds, 'us')
+    const values = column.field.type === 'int96' ? column.toArray().map(inMicroseconds) : column.toArray()
+    expect(valuesOf(arrow, index).map(withPlainLists)).toEqual(values.map(asArrowValue))
   }
 }
 
@@ -112,8 +116,9 @@ describe('INT96', () => {
   const fileOf = value => smallFile([primitive('REQUIRED', 'INT96', 'at')], 1, requiredPage([value], 'INT96'))
 
   test.each([
-    [0, 1_000_000n, TimeUnit.NANOSECOND, 1_000_000n],
-    [FAR_DAY, 1_000_000n, TimeUnit.MILLISECOND, 259_200_000_000_001n],
+    [0, 1_000_000n, TimeUnit.MICROSECOND, 1000n],
+    [0, 1n, TimeUnit.NANOSECOND, 1n],
+    [100 * FAR_DAY, 1_000_000n, TimeUnit.MILLISECOND, 25_920_000_000_000_001n],
     [FAR_DAY, 1000n, TimeUnit.MICROSECOND, 259_200_000_000_000_001n],
   ])('day %d and %d ns take a unit that loses nothing', async (day, nanoseconds, unit, ticks) => {
     const table = await exported(fileOf(int96(day, nanoseconds)))

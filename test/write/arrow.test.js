@@ -163,7 +163,15 @@ test('values that JavaScript numbers would change keep their bits, and their mem
   const table = raw(fl.timestamp(fl.TimeUnit.NANOSECOND, 'Asia/Tokyo'), ticks)
   const { fields, batches } = fromArrow(table)
   expect(fields).toEqual([
-    { name: 'v', nullable: true, type: 'timestamp', unit: 'ns', utc: true, physicalType: 'INT64' },
+    {
+      name: 'v',
+      nullable: true,
+      type: 'timestamp',
+      unit: 'ns',
+      utc: true,
+      timeZone: 'Asia/Tokyo',
+      physicalType: 'INT64',
+    },
   ])
   expect(batches[0].columns[0].values.buffer).toBe(ticks.buffer)
   expect(valuesOf(table)).toEqual(notate([new Timestamp(ticks[0])]))

@@ -29,7 +29,12 @@ export interface Rows {
   notes?: string[]
 }
 
+export interface WriteContext extends ConvertOptions {
+  /** The same rows once more, with only the columns at these positions. */
+  readColumns(positions: number[]): AsyncIterable<Table>
+}
+
 export interface Format {
   read(input: Input, context: ReadContext): Promise<Rows>
-  write(schema: Schema, tables: AsyncIterable<Table>, options: ConvertOptions): AsyncIterable<Uint8Array | string>
+  write(schema: Schema, tables: AsyncIterable<Table>, options: WriteContext): AsyncIterable<Uint8Array | string>
 }

@@ -98,6 +98,7 @@ async function run(job: Job, destination: Destination, to: FormatName): Promise<
   const parts = format.write(file.schema, tablesOf(file, options), {
     ...options,
     delimiter: isDelimiterTaken ? undefined : options.delimiter,
+    readColumns: columns => file.batches({ columns }),
   })
   return { rows: file.numRows, bytes: await writeBytes(destination, parts, options), schema: file.schema, notes }
 }

@@ -36,15 +36,29 @@ export interface ArrowArray {
   type: arrow.DataType
   /** One for each piece. */
   buffers: Buffers[]
+  dictionary?: arrow.Column<unknown>
 }
 
 type Bytes = Pick<BinaryChunk, 'offsets' | 'values'>
 
-const UNITS = { ms: arrow.TimeUnit.MILLISECOND, us: arrow.TimeUnit.MICROSECOND, ns: arrow.TimeUnit.NANOSECOND }
+const NO_NULLS = new Uint8Array(0)
+const UNITS = {
+  s: arrow.TimeUnit.SECOND,
+  ms: arrow.TimeUnit.MILLISECOND,
+  us: arrow.TimeUnit.MICROSECOND,
+  ns: arrow.TimeUnit.NANOSECOND,
+}
 const MAX_INT32 = 2 ** 31 - 1
 const MAX_DIGITS = { decimal128: 38, decimal256: 76 }
 
 const outOfRange = (reason: string): ParquetError => new ParquetError('OUT_OF_RANGE', reason)
+
+export function batchesOf({ type, buffers, dictionary }: ArrowArray, pieces: Piece[]): arrow.Batch<unknown>[] {
+  return pieces.map(({ chunk: { length, nullCount, validity } }, index) => {
+    const batch = new arrow.Batch({ type, length, nullCount, validity: validity ?? NO_NULLS, ...buffers[index] })
+    return Object.assign(batch, { dictionary })
+  })
+}
 
 function eachPresent({ chunk, present }: Piece, visit: (slot: number) => void): void {
   for (let slot = 0; slot < chunk.length; slot++) if (isPresent(present, slot)) visit(slot)
@@ -153,10 +167,11 @@ function int96Ticks(piece: Piece, unit: TimeUnit): BigInt64Array | undefined {
   return isExact ? ticks : undefined
 }
 
-function int96Array(pieces: Piece[]): ArrowArray {
-  for (const unit of ['ns', 'ms', 'us'] as const) {
+/** Microseconds come first, as they reach every year and Spark refuses nanoseconds. */
+function int96Array({ timeZone }: PrimitiveField, pieces: Piece[]): ArrowArray {
+  for (const unit of ['us', 'ns', 'ms'] as const) {
     const buffers = pieces.map(piece => ({ values: int96Ticks(piece, unit) }))
-    if (buffers.every(({ values }) => values)) return { type: arrow.timestamp(UNITS[unit]), buffers }
+    if (buffers.every(({ values }) => values)) return { type: arrow.timestamp(UNITS[unit], timeZone), buffers }
   }
   throw outOfRange(
     'No unit of Arrow has both the range and the digits of these INT96 timestamps. Leave the column out with the columns option.',
@@ -186,6 +201,7 @@ export const nullArray = (pieces: Piece[]): ArrowArray => ({
 
 /** For the fields whose chunks hold Arrow's own values. */
 function fixedType(field: PrimitiveField): arrow.DataType {
+  if (field.duration) return arrow.duration(UNITS[field.duration])
   switch (field.type) {
     case 'boolean':
       return arrow.bool()
@@ -200,7 +216,7 @@ function fixedType(field: PrimitiveField): arrow.DataType {
     case 'time':
       return arrow.time(UNITS[field.unit])
     case 'timestamp':
-      return arrow.timestamp(UNITS[field.unit], field.utc ? 'UTC' : null)
+      return arrow.timestamp(UNITS[field.unit], field.utc ? (field.timeZone ?? 'UTC') : null)
     case 'int8':
     case 'int16':
     case 'int32':
@@ -218,7 +234,7 @@ function fixedType(field: PrimitiveField): arrow.DataType {
 export function exportLeaf(field: PrimitiveField, pieces: Piece[], options: ValueOptions): ArrowArray {
   if (field.type === 'null') return nullArray(pieces)
   if (field.type === 'decimal') return decimalArray(field, pieces)
-  if (field.type === 'int96') return int96Array(pieces)
+  if (field.type === 'int96') return int96Array(field, pieces)
   if (field.type === 'interval') return { type: arrow.interval(), buffers: pieces.map(monthsDaysNanoseconds) }
   if (isReadAsString(field, options)) return { type: arrow.utf8(), buffers: pieces.map(piece => textOf(field, piece)) }
   if (field.physicalType === 'BYTE_ARRAY') return { type: arrow.binary(), buffers: pieces.map(bytesOf) }

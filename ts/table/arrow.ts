@@ -1,9 +1,10 @@
 // A table as an Arrow IPC stream: its record batches and its nesting.
 import * as arrow from '@uwdata/flechette'
-import { placed } from '../errors.js'
+import { atPlace } from '../errors.js'
 import { bothSet } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
-import { type ArrowArray, exportLeaf, nullArray, type Piece } from './arrow-leaves.js'
+import { Dictionaries, isCategorical } from './arrow-dictionaries.js'
+import { type ArrowArray, batchesOf, exportLeaf, nullArray, type Piece } from './arrow-leaves.js'
 import { withoutNulls } from './assemble.js'
 import type { ColumnChunk, ListChunk, StructChunk } from './chunk.js'
 import type { Column } from './column.js'
@@ -16,7 +17,11 @@ interface Exported {
   batches: arrow.Batch<unknown>[]
 }
 
-const NO_NULLS = new Uint8Array(0)
+interface Context {
+  options: ValueOptions
+  dictionaries: Dictionaries
+}
+
 const EXTENSIONS: Partial<Record<Field['type'], string>> = { uuid: 'arrow.uuid', json: 'arrow.json' }
 
 /** A record batch ends wherever a chunk of any column does. */
@@ -46,10 +51,10 @@ function cutAt(chunks: readonly ColumnChunk[], ends: number[]): Piece[] {
   return pieces
 }
 
-function exportChildren(fields: Field[], pieces: Piece[], options: ValueOptions): Exported[] {
+function exportChildren(fields: Field[], pieces: Piece[], context: Context): Exported[] {
   return fields.map((field, index) => {
     const below = pieces.map(({ chunk, present }) => ({ chunk: (chunk as StructChunk).children[index], present }))
-    return exportField(field, below, options)
+    return exportField(field, below, context)
   })
 }
 
@@ -60,7 +65,7 @@ function structArray(children: Exported[], pieces: Piece[]): ArrowArray {
   }
 }
 
-function listArray(field: ListField | MapField, pieces: Piece[], options: ValueOptions): ArrowArray {
+function listArray(field: ListField | MapField, pieces: Piece[], context: Context): ArrowArray {
   const lists = pieces.map(({ chunk }) => chunk as ListChunk)
   const items = lists.map(({ child, offsets, length }) => ({
     chunk: sliceChunk(child, offsets[0], offsets[length]),
@@ -74,10 +79,10 @@ function listArray(field: ListField | MapField, pieces: Piece[], options: ValueO
     })),
   })
   if (field.type === 'list') {
-    const element = exportField(field.element, items, options)
+    const element = exportField(field.element, items, context)
     return around(arrow.list(element.field), element.batches)
   }
-  const [key, value] = exportChildren(childrenOf(field), items, options)
+  const [key, value] = exportChildren(childrenOf(field), items, context)
   const entries = structArray([key, value], items)
   // Arrow's maps cannot have a null key.
   const type = key.batches.some(batch => batch.nullCount > 0)
@@ -86,13 +91,7 @@ function listArray(field: ListField | MapField, pieces: Piece[], options: ValueO
   return around(type, batchesOf(entries, items))
 }
 
-function batchesOf({ type, buffers }: ArrowArray, pieces: Piece[]): Exported['batches'] {
-  return pieces.map(({ chunk: { length, nullCount, validity } }, index) => {
-    return new arrow.Batch({ type, length, nullCount, validity: validity ?? NO_NULLS, ...buffers[index] })
-  })
-}
-
-function fieldMetadata({ type, fieldId }: Field, options: ValueOptions): Map<string, string> {
+function fieldMetadata({ type, fieldId }: Field, { options }: Context): Map<string, string> {
   const metadata = new Map<string, string>()
   const extension = type === 'json' && options.string === 'bytes' ? undefined : EXTENSIONS[type]
   if (extension) metadata.set('ARROW:extension:name', extension).set('ARROW:extension:metadata', '')
@@ -100,17 +99,20 @@ function fieldMetadata({ type, fieldId }: Field, options: ValueOptions): Map<str
   return metadata
 }
 
-function arrayOf(field: Field, pieces: Piece[], options: ValueOptions): ArrowArray {
+function arrayOf(field: Field, pieces: Piece[], context: Context): ArrowArray {
+  const { options, dictionaries } = context
+  if (isCategorical(field)) return dictionaries.arrayOf(field, pieces, options)
   if (isPrimitive(field)) return exportLeaf(field, pieces, options)
-  if (field.type !== 'struct') return listArray(field, pieces, options)
-  return structArray(exportChildren(field.fields, pieces, field.annotation === 'variant' ? {} : options), pieces)
+  if (field.type !== 'struct') return listArray(field, pieces, context)
+  const inner = field.annotation === 'variant' ? { ...context, options: {} } : context
+  return structArray(exportChildren(field.fields, pieces, inner), pieces)
 }
 
-function exportField(field: Field, inParent: Piece[], options: ValueOptions): Exported {
+function exportField(field: Field, inParent: Piece[], context: Context): Exported {
   const pieces = inParent.map(({ chunk, present }) => ({ chunk, present: bothSet(present, chunk.validity) }))
-  const array = arrayOf(field, pieces, options)
+  const array = arrayOf(field, pieces, context)
   return {
-    field: arrow.field(field.name, array.type, field.nullable || field.type === 'null', fieldMetadata(field, options)),
+    field: arrow.field(field.name, array.type, field.nullable || field.type === 'null', fieldMetadata(field, context)),
     batches: batchesOf(array, pieces),
   }
 }
@@ -121,21 +123,25 @@ function rowsWithoutColumns(rowCount: number): arrow.Column<unknown>[] {
   return rowCount === 0 ? [] : [new arrow.Column(batchesOf(nullArray(pieces), pieces))]
 }
 
-export function toArrowIPC(columns: Column[], rowCount: number): Uint8Array {
+export function exportColumns(columns: Column[], dictionaries: Dictionaries): Exported[] {
   const ends = batchEnds(columns)
-  const exported = columns.map(column => {
-    try {
-      return exportField(column.field, cutAt(column.chunks, ends), column.valueOptions)
-    } catch (error) {
-      throw placed(error, { column: column.name })
-    }
-  })
-  const schema = { fields: exported.map(({ field }) => field) }
+  return columns.map(({ name, field, chunks, valueOptions }) =>
+    atPlace({ column: name }, () => exportField(field, cutAt(chunks, ends), { options: valueOptions, dictionaries })),
+  )
+}
+
+/** `metadata` is that of the Arrow schema. */
+export function toArrowIPC(
+  columns: Column[],
+  rowCount: number,
+  metadata?: Map<string, string>,
+  dictionaries = new Dictionaries(),
+): Uint8Array {
+  const exported = exportColumns(columns, dictionaries)
+  const schema = { fields: exported.map(({ field }) => field), metadata }
   const data = exported.map(({ field, batches }) => new arrow.Column(batches, field.type))
-  try {
+  return atPlace({}, () => {
     const table = new arrow.Table(schema, data.length > 0 ? data : rowsWithoutColumns(rowCount))
     return arrow.tableToIPC(table, { format: 'stream' }) as Uint8Array
-  } catch (error) {
-    throw placed(error, {})
-  }
+  })
 }

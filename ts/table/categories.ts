@@ -30,7 +30,9 @@ export class Categories {
     const { dictionary, indices } = chunk
     const positions = this.#positionsOfEntries.get(dictionary.offsets) ?? this.#addValues(dictionary)
     this.#positionsOfEntries.set(dictionary.offsets, positions)
-    return new Uint32Array(indices).map(index => positions[index])
+    const slots = new Uint32Array(indices.length)
+    for (let slot = 0; slot < slots.length; slot++) slots[slot] = positions[indices[slot]]
+    return slots
   }
 
   #addValues({ length, validity, offsets, values }: BinaryChunk): Uint32Array {

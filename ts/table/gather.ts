@@ -18,6 +18,8 @@ import { withValidity } from './slice.js'
 export interface Picks {
   chunks: Uint32Array
   slots: Uint32Array
+  /** Whether a single dictionary chunk gives another, in place of its values. */
+  keepsDictionary?: boolean
 }
 
 function gatherBits(bitmaps: (Uint8Array | null)[], { chunks, slots }: Picks): Uint8Array {
@@ -101,7 +103,7 @@ function gatherLists(sources: ListChunk[], picks: Picks): Pick<ListChunk, 'offse
     offsets,
     child: gatherChunks(
       sources.map(source => source.child),
-      elements,
+      { ...picks, ...elements },
     ),
   }
 }
@@ -119,6 +121,8 @@ export function gatherChunks(sources: readonly ColumnChunk[], picks: Picks): Col
         )
       : null,
   )
+  if (first.layout === 'dictionary' && sources.length === 1 && picks.keepsDictionary)
+    return { ...first, ...base, indices: picks.slots.map(slot => first.indices[slot]) }
   switch (first.layout) {
     case 'fixed':
       return { ...first, ...base, values: gatherFixed(sources as FixedChunk[], picks) }

@@ -16,12 +16,21 @@ export interface ArrowTable {
   getChildAt(index: number): unknown
 }
 
+/** A RecordBatchReader of apache-arrow, sync or async. */
+export interface ArrowReader {
+  readAll(): unknown
+  isAsync(): boolean
+}
+
+/** Bytes are an Arrow IPC stream or file. */
+type ArrowData = ArrowTable | ArrowReader | Uint8Array | ArrayBuffer
+
 export type Columns<T> = { [Name in keyof T]: readonly T[Name][] | NumericArray }
 
 type Item<T> = T | Table<unknown> | Table | ArrowTable
 
 export type WriteData<T = Row> =
-  Table<unknown> | Table | ArrowTable | Iterable<Item<T>> | AsyncIterable<Item<T>> | Columns<T>
+  Table<unknown> | Table | ArrowData | Iterable<Item<T>> | AsyncIterable<Item<T>> | Columns<T>
 
 export interface ParquetWriter<T = Row> {
   /** Resolves when the writer is ready for more; from then on `data` may be changed. After a failure the writer is aborted. */

@@ -1,8 +1,15 @@
 // An Arrow array as a chunk: its nesting, and the encodings that Parquet lacks.
 import { MAX_OFFSET } from '../backend/contract.js'
-import { bothSet, emptyBitmap, isPresent, setBits } from '../format/bitmap.js'
+import { bothSet, emptyBitmap, isPresent, setBit, setBits } from '../format/bitmap.js'
 import { byteWidthOf, childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../format/fields.js'
-import { arrayClassOf, type ColumnChunk, type DictionaryChunk, type ListChunk } from '../table/chunk.js'
+import { sum } from '../sum.js'
+import {
+  arrayClassOf,
+  type BinaryChunk,
+  type ColumnChunk,
+  type DictionaryChunk,
+  type ListChunk,
+} from '../table/chunk.js'
 import { gatherChunks } from '../table/gather.js'
 import { withValidity } from '../table/slice.js'
 import {
@@ -23,7 +30,7 @@ import {
 import { primitiveOf } from './arrow-values.js'
 
 /** Record batches share their dictionaries, so each is converted once. */
-export type Dictionaries = Map<ArrowArray, ColumnChunk>
+const CONVERTED = new WeakMap<ArrowArray['dictionary'], ColumnChunk>()
 
 const INDEX_ARRAYS = { 8: Uint8Array, 16: Uint16Array, 32: Uint32Array, 64: BigUint64Array }
 
@@ -50,31 +57,56 @@ function indicesOf({ bitWidth }: ArrowType, span: Span, entryCount: number): Dic
 }
 
 /** A dictionary that grew by deltas has several arrays. */
-function entriesOf(field: Field, type: ArrowType, arrays: ArrowArray[], dictionaries: Dictionaries): ColumnChunk[] {
-  return arrays.map(array => {
-    const entries = dictionaries.get(array) ?? chunkOf(field, type, whole(array), dictionaries)
-    dictionaries.set(array, entries)
-    return entries
-  })
+function joinEntries(field: Field, type: ArrowType, arrays: ArrowArray[]): ColumnChunk {
+  const parts = arrays.filter(array => array.length > 0).map(array => chunkOf(field, type, whole(array)))
+  if (parts.length <= 1) return parts[0] ?? nullsOf(field, 0)
+  const picks = fromOneChunk(new Uint32Array(sum(parts, part => part.length)))
+  let at = 0
+  for (const [index, { length }] of parts.entries()) {
+    picks.chunks.fill(index, at, at + length)
+    for (let slot = 0; slot < length; slot++) picks.slots[at++] = slot
+  }
+  return gatherChunks(parts, picks)
 }
 
-function dictionaryOf(field: Field, type: ArrowType, span: Span, dictionaries: Dictionaries): ColumnChunk {
-  const arrays = span.array.dictionary.data.filter(array => array.length > 0)
-  const parts = entriesOf(field, type.dictionary, arrays, dictionaries)
-  const starts = [0]
-  for (const part of parts) starts.push(starts[starts.length - 1] + part.length)
-  const indices = indicesOf(type.indices, span, starts[parts.length])
-  if (parts.length === 1 && parts[0].layout === 'binary' && parts[0].nullCount === 0) {
-    return { layout: 'dictionary', ...withValidity(span.length, span.present), indices, dictionary: parts[0] }
-  }
-  if (parts.length === 0) return nullsOf(field, span.length)
-  const picks = fromOneChunk(new Uint32Array(span.length))
-  indices.forEach((index, slot) => {
-    picks.chunks[slot] = countUpTo(starts, index) - 1
-    picks.slots[slot] = index - starts[picks.chunks[slot]]
+/** Arrow lets an entry be null. Here only a slot can be. */
+function withoutNullEntries({ dictionary, indices, length, validity }: DictionaryChunk): DictionaryChunk {
+  const kept = new Uint32Array(dictionary.length - dictionary.nullCount)
+  const positions = new Uint32Array(dictionary.length)
+  let count = 0
+  eachPresent({ length: dictionary.length, present: dictionary.validity }, entry => {
+    positions[entry] = count
+    kept[count++] = entry
   })
-  const chunk = gatherChunks(parts, picks)
-  return { ...chunk, ...withValidity(span.length, bothSet(span.present, chunk.validity)) }
+  const present = emptyBitmap(length)
+  eachPresent({ length, present: validity }, slot => {
+    if (isPresent(dictionary.validity, indices[slot])) setBit(present, slot)
+  })
+  return {
+    layout: 'dictionary',
+    ...withValidity(length, present),
+    indices: new Uint32Array(indices).map(index => positions[index]),
+    dictionary: gatherChunks([dictionary], fromOneChunk(kept)) as BinaryChunk,
+  }
+}
+
+function dictionaryOf(field: Field, type: ArrowType, span: Span): ColumnChunk {
+  const { dictionary } = span.array
+  const entries = CONVERTED.get(dictionary) ?? joinEntries(field, type.dictionary, dictionary.data)
+  CONVERTED.set(dictionary, entries)
+  const indices = indicesOf(type.indices, span, entries.length)
+  if (entries.nullCount === entries.length) return nullsOf(field, span.length)
+  if (entries.layout !== 'binary') {
+    const chunk = gatherChunks([entries], fromOneChunk(new Uint32Array(indices)))
+    return { ...chunk, ...withValidity(span.length, bothSet(span.present, chunk.validity)) }
+  }
+  const chunk = {
+    layout: 'dictionary',
+    ...withValidity(span.length, span.present),
+    indices,
+    dictionary: entries,
+  } as const
+  return entries.nullCount > 0 ? withoutNullEntries(chunk) : chunk
 }
 
 function nullsOf(field: Field, length: number): ColumnChunk {
@@ -94,7 +126,7 @@ function nullsOf(field: Field, length: number): ColumnChunk {
 }
 
 /** How many of the ascending `bounds` are at most `value`. */
-function countUpTo(bounds: ArrayLike<number | bigint>, value: number, high = bounds.length): number {
+function countUpTo(bounds: ArrayLike<number | bigint>, value: number, high: number): number {
   let low = 0
   while (low < high) {
     const middle = (low + high) >>> 1
@@ -104,13 +136,13 @@ function countUpTo(bounds: ArrayLike<number | bigint>, value: number, high = bou
   return low
 }
 
-function runsOf(field: Field, type: ArrowType, span: Span, dictionaries: Dictionaries): ColumnChunk {
+function runsOf(field: Field, type: ArrowType, span: Span): ColumnChunk {
   const [ends, values] = span.array.children
   const runAt = (slot: number): number => countUpTo(ends.values as Integers, span.start + slot, ends.length)
   const start = runAt(0)
   const runs = { array: values, start, length: span.length && runAt(span.length - 1) + 1 - start, present: null }
   const slots = new Uint32Array(span.length).map((_, slot) => runAt(slot) - start)
-  return gatherChunks([chunkOf(field, type.children[1].type, runs, dictionaries)], fromOneChunk(slots))
+  return gatherChunks([chunkOf(field, type.children[1].type, runs)], fromOneChunk(slots))
 }
 
 /** A view's elements may lie anywhere in the child, so they are copied into order. */
@@ -135,11 +167,10 @@ function fixedOffsets({ start, length }: Span, size: number): ReturnType<typeof 
   return { first: start * size, offsets: new Int32Array(length + 1).map((_, slot) => slot * size) }
 }
 
-function listOf(field: ListField | MapField, type: ArrowType, span: Span, dictionaries: Dictionaries): ListChunk {
+function listOf(field: ListField | MapField, type: ArrowType, span: Span): ListChunk {
   const base = { layout: 'list', ...withValidity(span.length, span.present) } as const
   const [array] = span.array.children
-  const childOf = (elements: Span): ColumnChunk =>
-    chunkOf(entryOf(field), type.children[0].type, elements, dictionaries)
+  const childOf = (elements: Span): ColumnChunk => chunkOf(entryOf(field), type.children[0].type, elements)
   if (type.typeId === TypeId.ListView || type.typeId === TypeId.LargeListView) {
     return { ...base, ...listViewsOf(span, childOf(whole(array))) }
   }
@@ -150,15 +181,15 @@ function listOf(field: ListField | MapField, type: ArrowType, span: Span, dictio
   return { ...base, offsets, child: childOf({ array, start: first, length, present }) }
 }
 
-export function chunkOf(field: Field, type: ArrowType, inParent: Span, dictionaries: Dictionaries): ColumnChunk {
+export function chunkOf(field: Field, type: ArrowType, inParent: Span): ColumnChunk {
   if (field.type === 'null') return nullsOf(field, inParent.length)
   const span = { ...inParent, present: bothSet(inParent.present, validityOf(inParent)) }
-  if (type.typeId === TypeId.Dictionary) return dictionaryOf(field, type, span, dictionaries)
-  if (type.typeId === TypeId.RunEndEncoded) return runsOf(field, type, span, dictionaries)
+  if (type.typeId === TypeId.Dictionary) return dictionaryOf(field, type, span)
+  if (type.typeId === TypeId.RunEndEncoded) return runsOf(field, type, span)
   if (isPrimitive(field)) return primitiveOf(field, type, span)
-  if (field.type !== 'struct') return listOf(field, type, span, dictionaries)
+  if (field.type !== 'struct') return listOf(field, type, span)
   const children = field.fields.map((child, index) =>
-    chunkOf(child, type.children[index].type, { ...span, array: span.array.children[index] }, dictionaries),
+    chunkOf(child, type.children[index].type, { ...span, array: span.array.children[index] }),
   )
   return { layout: 'struct', ...withValidity(span.length, span.present), children }
 }

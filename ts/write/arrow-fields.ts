@@ -1,13 +1,23 @@
 // The Parquet field for each Arrow field.
 import { ParquetError } from '../errors.js'
-import type { Field, FieldBase, IntegerType, PrimitiveField, PrimitiveType, TimeUnit } from '../format/fields.js'
+import type {
+  ArrowTraits,
+  DurationUnit,
+  Field,
+  FieldBase,
+  IntegerType,
+  PrimitiveField,
+  PrimitiveType,
+  TimeUnit,
+} from '../format/fields.js'
 import { signedByteLength } from '../format/numbers.js'
 import { type ArrowField, type ArrowType, sizeOf, TypeId } from './arrow-source.js'
 
-type Leaf = PrimitiveType & Pick<PrimitiveField, 'physicalType' | 'typeLength'>
+type Leaf = PrimitiveType & ArrowTraits & Pick<PrimitiveField, 'physicalType' | 'typeLength'>
 
 /** By Arrow's number for the unit. Parquet has no seconds. */
 const UNITS: TimeUnit[] = ['ms', 'ms', 'us', 'ns']
+const DURATION_UNITS: DurationUnit[] = ['s', 'ms', 'us', 'ns']
 
 const fixedBytes = (typeLength: number) => ({ physicalType: 'FIXED_LEN_BYTE_ARRAY', typeLength }) as const
 
@@ -27,6 +37,11 @@ function decimalLeaf({ precision, scale }: ArrowType): Leaf {
   const type = { type: 'decimal', precision, scale } as const
   if (precision <= 18) return { ...type, physicalType: precision <= 9 ? 'INT32' : 'INT64' }
   return { ...type, ...fixedBytes(signedByteLength(10n ** BigInt(precision) - 1n)) }
+}
+
+function timestampLeaf({ unit, timezone }: ArrowType): Leaf {
+  const zone = timezone && timezone !== 'UTC' && { timeZone: timezone }
+  return { type: 'timestamp', unit: UNITS[unit], utc: Boolean(timezone), ...zone, physicalType: 'INT64' }
 }
 
 function leafOf(type: ArrowType, extension: string | undefined): Leaf {
@@ -53,9 +68,9 @@ function leafOf(type: ArrowType, extension: string | undefined): Leaf {
         physicalType: type.bitWidth === 64 ? 'INT64' : 'INT32',
       }
     case TypeId.Timestamp:
-      return { type: 'timestamp', unit: UNITS[type.unit], utc: Boolean(type.timezone), physicalType: 'INT64' }
+      return timestampLeaf(type)
     case TypeId.Duration:
-      return { type: 'int64', physicalType: 'INT64' }
+      return { type: 'int64', duration: DURATION_UNITS[type.unit], physicalType: 'INT64' }
     case TypeId.Interval:
       return { type: 'interval', ...fixedBytes(12) }
     case TypeId.Utf8:
@@ -77,6 +92,13 @@ function leafOf(type: ArrowType, extension: string | undefined): Leaf {
   }
 }
 
+function dictionaryField(source: ArrowField): Field {
+  const { dictionary, isOrdered, ordered } = source.type
+  const field = fieldOf({ ...source, type: dictionary })
+  if ((field.type !== 'string' && field.type !== 'binary') || field.typeLength) return field
+  return { ...field, categorical: (isOrdered ?? ordered) ? 'ordered' : 'unordered' }
+}
+
 export function fieldOf(source: ArrowField): Field {
   const { name, type, metadata } = source
   const base: FieldBase = { name, nullable: source.nullable || type.typeId === TypeId.Null }
@@ -84,7 +106,7 @@ export function fieldOf(source: ArrowField): Field {
   if (/^\d{1,10}$/.test(fieldId) && Number(fieldId) < 2 ** 31) base.fieldId = Number(fieldId)
   switch (type.typeId) {
     case TypeId.Dictionary:
-      return fieldOf({ ...source, type: type.dictionary })
+      return dictionaryField(source)
     case TypeId.RunEndEncoded:
       return fieldOf({ ...source, type: type.children[1].type })
     case TypeId.Struct:

@@ -52,6 +52,8 @@ export interface ArrowType {
   children: ArrowField[]
   dictionary: ArrowType
   indices: ArrowType
+  isOrdered?: boolean
+  ordered?: boolean
 }
 
 export interface ArrowField {
@@ -123,7 +125,11 @@ export function viewOf(span: Span, width: number): DataView {
   return new DataView(buffer, byteOffset, byteLength)
 }
 
-export const fromOneChunk = (slots: Uint32Array): Picks => ({ chunks: new Uint32Array(slots.length), slots })
+export const fromOneChunk = (slots: Uint32Array): Picks => ({
+  chunks: new Uint32Array(slots.length),
+  slots,
+  keepsDictionary: true,
+})
 
 /** A copy whose null slots have no bytes or elements. Arrow lets them have any. */
 export const compacted = <Chunk extends ColumnChunk>(chunk: Chunk): Chunk =>

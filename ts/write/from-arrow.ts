@@ -5,7 +5,7 @@ import { bothSet, countBits, isPresent } from '../format/bitmap.js'
 import { childrenOf, type Field, type ListField, type MapField } from '../format/fields.js'
 import type { ColumnChunk, ListChunk } from '../table/chunk.js'
 import { withValidity } from '../table/slice.js'
-import { chunkOf, type Dictionaries, entryOf } from './arrow-chunks.js'
+import { chunkOf, entryOf } from './arrow-chunks.js'
 import { fieldOf } from './arrow-fields.js'
 import { type ArrowArray, type ArrowField, compacted, invalidValue, type Span } from './arrow-source.js'
 
@@ -84,12 +84,9 @@ export function fromArrow(table: unknown): { fields: Field[]; batches: Batch[] }
   if (!sources || !columns?.every(arrays => arrays !== undefined))
     throw invalidArgument('data', 'an Arrow table', table)
   const fields = sources.map(source => inColumn(source.name, () => fieldOf(source)))
-  const dictionaries = fields.map((): Dictionaries => new Map())
   const columnOf = (span: Span, index: number): ColumnChunk => {
     const field = fields[index]
-    return inColumn(field.name, () =>
-      withParquetNulls(field, chunkOf(field, sources[index].type, span, dictionaries[index]), null),
-    )
+    return inColumn(field.name, () => withParquetNulls(field, chunkOf(field, sources[index].type, span), null))
   }
   const batches = Array.from(batchSpans(columns), spans => ({
     rowCount: spans[0].length,

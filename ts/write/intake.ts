@@ -18,6 +18,7 @@ import { isList, Sketch, snapshot } from './infer.js'
 import type { WriteOptions } from './options.js'
 
 const loadArrow = lazy(() => import('./from-arrow.js'))
+const loadArrowStreams = lazy(() => import('./arrow-streams.js'))
 
 /** The most that is converted before it is handed on, and that waits while a stream's schema is inferred. */
 const BATCH_ROWS = 2 ** 16
@@ -28,6 +29,12 @@ const FEW_ROWS = 256
 /** A row can have a key named "schema" too, but no methods. */
 const isArrow = (data: unknown): boolean =>
   typeof (data as { getChildAt?: unknown })?.getChildAt === 'function' && 'schema' in (data as object)
+
+/** IPC bytes, or a RecordBatchReader. */
+const isArrowStream = (data: unknown): boolean =>
+  data instanceof Uint8Array ||
+  data instanceof ArrayBuffer ||
+  (typeof Object(data).readAll === 'function' && 'isAsync' in Object(data))
 
 const isTableLike = (data: unknown): boolean => data instanceof Table || isArrow(data)
 
@@ -54,6 +61,7 @@ export class Intake {
   /** With `isWhole`, nothing else will come, and `data` stays as it is until the file is closed. */
   async add(data: unknown, isWhole: boolean): Promise<void> {
     if (isTableLike(data)) return this.#addTable(data)
+    if (isArrowStream(data)) return this.add(await (await loadArrowStreams()).arrowTablesOf(data), isWhole)
     if (Array.isArray(data) && !this.#target && isWhole && !data.some(isTableLike)) await this.#inferFrom(data)
     if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data))
       throw invalidArgument('the data', 'rows, columns or a table', data)

@@ -71,13 +71,13 @@ const COMPRESSORS: Record<AvroCodec, Transform> = {
 }
 
 async function takeLong(reader: ByteReader): Promise<number> {
-  const { value, offset } = LONG.decode(await reader.peek(MAX_LONG_BYTES))
+  const { value, offset } = LONG.decode(asBuffer(await reader.peek(MAX_LONG_BYTES)))
   // A long that the file cuts short has an offset of -1.
   await reader.take(offset < 0 ? MAX_LONG_BYTES + 1 : offset)
   return value
 }
 
-const takeBytes = async (reader: ByteReader): Promise<Buffer> => reader.take(await takeLong(reader))
+const takeBytes = async (reader: ByteReader): Promise<Buffer> => asBuffer(await reader.take(await takeLong(reader)))
 
 export async function readHeader(reader: ByteReader): Promise<Header> {
   if (!MAGIC.equals(await reader.peek(MAGIC.length)))
@@ -91,7 +91,7 @@ export async function readHeader(reader: ByteReader): Promise<Header> {
       metadata.set(String(await takeBytes(reader)), String(await takeBytes(reader)))
   }
   const schema = JSON.parse(metadata.get('avro.schema') ?? '')
-  return { schema, codec: metadata.get('avro.codec') ?? 'null', sync: await reader.take(SYNC_BYTES) }
+  return { schema, codec: metadata.get('avro.codec') ?? 'null', sync: asBuffer(await reader.take(SYNC_BYTES)) }
 }
 
 export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): AsyncGenerator<Block> {

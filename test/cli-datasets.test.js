@@ -70,6 +70,14 @@ test('compact reports a dry run, then merges with the options given', async () =
   })
 })
 
+test('--encodings takes compact, but not in a list', async () => {
+  const [from, to] = [scratch('rising.parquet'), scratch('rising-compact.parquet')]
+  await writeParquet(from, { x: Int32Array.from({ length: 5000 }, (_, i) => i) })
+  output('convert', from, to, '--encodings', 'compact')
+  expect((await readMetadata(to)).rowGroups[0].columns[0].encodings).toContain('DELTA_BINARY_PACKED')
+  expect(run(['convert', from, to, '--encodings', 'compact,alp']).stderr).toContain('--encodings')
+})
+
 test('on a terminal a bar is drawn, and then cleared', () => {
   const { stderr } = run(['compact', copy('bar')], AS_TERMINAL)
   expect(stderr).toMatch(/█░+ +25% +1 of 4 rows/)

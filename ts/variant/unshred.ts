@@ -1,21 +1,14 @@
 // Puts a Variant together from its stored columns, by VariantShredding.md.
 import { areEqual } from '../bytes.js'
 import { ParquetError } from '../errors.js'
-import { type Field, memberOf, type PrimitiveField, type StructField } from '../format/fields.js'
+import { type Field, memberOf, type StructField } from '../format/fields.js'
 import type { Row } from '../table/table.js'
 import { damaged, decodeKeys, decodeValue, holdsObject, type Scalars } from './decode.js'
+import { readingFault } from './shredded-types.js'
 
 type Decode = (bytes: Uint8Array) => unknown
 /** Gives undefined for a member that its object lacks. */
 type Unshredder = (stored: Row | null | undefined, decode: Decode) => unknown
-
-const PLAIN_TYPES = /^(boolean|int(8|16|32|64)|float|double|decimal|date|string|uuid)$/
-
-function isShreddable(field: PrimitiveField): boolean {
-  if (field.type === 'time') return field.unit === 'us'
-  if (field.type === 'timestamp') return field.unit !== 'ms'
-  return field.type === 'binary' ? field.typeLength === undefined : PLAIN_TYPES.test(field.type)
-}
 
 const misshapen = (what: string): ParquetError =>
   new ParquetError('UNSUPPORTED', `The VARIANT column is shredded in a way that the format does not allow: ${what}.`)
@@ -36,10 +29,9 @@ function objectUnshredder({ fields }: StructField): (typed: Row, rest: Uint8Arra
 }
 
 function groupUnshredder(group: Field): Unshredder {
-  const [value, field] = [memberOf(group, 'value'), memberOf(group, 'typed_value')]
-  if (value ? value.type !== 'binary' : !field) throw misshapen('a group has no binary "value"')
-  if (field && field.type !== 'struct' && field.type !== 'list' && (field.type === 'map' || !isShreddable(field)))
-    throw misshapen(`a "typed_value" is of type ${field.type}`)
+  const fault = readingFault(group)
+  if (fault) throw misshapen(fault)
+  const field = memberOf(group, 'typed_value')
   const object = field?.type === 'struct' && objectUnshredder(field)
   const element = field?.type === 'list' && groupUnshredder(field.element)
   return (stored, decode) => {

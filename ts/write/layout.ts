@@ -5,6 +5,7 @@ import { type FileSchema, isInList, type Leaf, leafName, parseSchema } from '../
 import { toSchemaElements } from '../format/schema-elements.js'
 import type { SchemaElement } from '../format/structs.js'
 import { ColumnFinder } from '../plan/projection.js'
+import { checkVariants } from './check-variants.js'
 import type { ColumnPlan } from './chunk-writer.js'
 import { DEFAULT_ENCODINGS, encodingsNamed } from './encodings.js'
 import type { WriteOptions } from './options.js'
@@ -55,6 +56,7 @@ function encodingsOf(finder: ColumnFinder, leaves: Leaf[], { encodings }: WriteO
 }
 
 export function layOut(fields: Field[], options: WriteOptions): Layout {
+  checkVariants(fields)
   const elements = toSchemaElements(fields)
   const parsed = parseSchema(elements, Number.POSITIVE_INFINITY)
   const { schema, leaves } = parsed

@@ -1,8 +1,9 @@
 import type { BackendName } from '../backend/contract.js'
 import type { EncryptionOptions } from '../encryption/options.js'
-import { invalidArgument } from '../errors.js'
+import { invalidArgument, ParquetError } from '../errors.js'
 import { type S3Options, s3Rule } from '../io/s3-options.js'
 import { BACKEND_NAMES } from '../platform/select-backend.js'
+import { utf8 } from '../table/strings.js'
 import {
   abortSignal,
   arrayOf,
@@ -62,6 +63,7 @@ export interface WriteOptions<Row = unknown> {
   bloomFilters?: readonly string[]
   /** The candidates for every column, or for the columns named. `['plain', 'dictionary']` by default. */
   encodings?: EncodingCandidates | Record<string, EncodingCandidates | EncodingName>
+  /** Bytes must be UTF-8. */
   metadata?: Record<string, string | Uint8Array | null>
   encryption?: EncryptionOptions
   s3?: S3Options
@@ -93,6 +95,20 @@ const encodings: Rule = (value, name) => {
   else if (value !== 'compact') throw invalidArgument(name, "'compact', a list of encodings, or an object", value)
 }
 
+const utf8Bytes: Rule = (bytes, name) => {
+  try {
+    utf8.decode(bytes as Uint8Array)
+  } catch {
+    throw new ParquetError('INVALID_ARGUMENT', `The bytes of ${name} are not UTF-8. Store them as Base64 text.`)
+  }
+}
+
+/** The format calls keys and values strings, and Polars and arrow-rs refuse a whole file for one that is not UTF-8. */
+const metadata: Rule = (entries, name) => {
+  recordOf((value, inner) => value === null || (isBytes(value) ? utf8Bytes : text)(value, inner))(entries, name)
+  for (const key of Object.keys(entries as object)) text(key, `a key of ${name}`)
+}
+
 export const WRITE_RULES: Rules<WriteOptions> = {
   schema: rule('{ fields }, as defineSchema() or a table gives it', value => Array.isArray(Object(value).fields)),
   codec: oneOf(...CODEC_NAMES),
@@ -114,7 +130,7 @@ export const WRITE_RULES: Rules<WriteOptions> = {
   tempFolder: text,
   bloomFilters: arrayOf(text),
   encodings,
-  metadata: recordOf((value, name) => value === null || isBytes(value) || text(value, name)),
+  metadata,
   backend: oneOf('auto', ...BACKEND_NAMES),
   threads: positiveNumber,
   signal: abortSignal,

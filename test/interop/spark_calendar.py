@@ -82,7 +82,7 @@ def write_with_spark(spark, folder):
             "parquet.page.row.count.limit": 100,
             "parquet.block.row.count.limit": 1000,
             "parquet.bloom.filter.enabled": "true",
-            "parquet.bloom.filter.expected.ndv": 1000,
+            "parquet.bloom.filter.max.bytes": 2048,
         }
         rows.write.options(**options).parquet(str(folder / name))
 

@@ -19,7 +19,12 @@ export async function readAs(format, content, { schema, chunkBytes = 2 ** 16 } =
 
 export async function writeAs(format, tables, options = {}, schema = tables[0].schema) {
   const parts = []
-  for await (const part of format.write(schema, tables, options)) parts.push(Buffer.from(part))
+  const readColumns = positions =>
+    tables.map(table => ({
+      columnNames: positions.map(position => table.columnNames[position]),
+      column: index => table.column(positions[index]),
+    }))
+  for await (const part of format.write(schema, tables, { ...options, readColumns })) parts.push(Buffer.from(part))
   return Buffer.concat(parts)
 }
 

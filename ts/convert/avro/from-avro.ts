@@ -5,7 +5,7 @@ import { isUtf8 } from 'node:buffer'
 import type { Type } from 'avsc'
 import avsc from 'avsc/lib/types.js'
 import { ParquetError, quote } from '../../errors.js'
-import type { TimeUnit } from '../../format/fields.js'
+import type { DurationUnit, TimeUnit } from '../../format/fields.js'
 import { Decimal } from '../../table/decimal.js'
 import { formatTime, NANOSECONDS_PER, Timestamp } from '../../table/timestamp.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
@@ -15,6 +15,8 @@ export type Dynamic = any
 
 export interface Mapping {
   wire: Type
+  /** Of a record, enum or fixed: its name with its namespace. */
+  fullName?: string
   field: Omit<FieldDescription, 'name'>
   /** From avsc's value to the writer's. */
   convert(value: Dynamic): unknown
@@ -47,7 +49,10 @@ const PRIMITIVES = new Map<string, FieldDescription['type']>([
 ])
 /** Items such as nulls take no bytes, so a list may have more of them than its block has bytes. */
 const MAX_EMPTY_ITEMS = 2 ** 20
-const UNITS: Record<string, TimeUnit> = { millis: 'ms', micros: 'us', nanos: 'ns' }
+export const UNIT_NAMES = { s: 'seconds', ms: 'millis', us: 'micros', ns: 'nanos' }
+
+const unitNamed = (name?: string): DurationUnit | undefined =>
+  (Object.keys(UNIT_NAMES) as DurationUnit[]).find(unit => UNIT_NAMES[unit] === name)
 
 const wireOf = (schema: Dynamic, wrapUnions = false): Type => avsc.Type.forSchema(schema, { wrapUnions })
 
@@ -84,7 +89,9 @@ const signedOf = (bytes: Buffer): bigint => BigInt.asIntN(8 * bytes.length, BigI
 /** Undefined for a logical type that is unknown or misplaced, which the specification says to pass over. */
 function logicalOf({ type, logicalType, precision, scale = 0, size }: Dynamic): Omit<Mapping, 'wire'> | undefined {
   const [, kind, unitName] = /^(time|timestamp|local-timestamp)-(millis|micros|nanos)$/.exec(logicalType) ?? []
-  const unit = UNITS[unitName]
+  const unit = unitNamed(unitName) as TimeUnit
+  const duration = unitNamed(/^arrow\.duration-(.*)/.exec(logicalType)?.[1])
+  if (duration && type === 'long') return { field: { type: 'int64', duration }, convert: same }
   if (kind === 'time' && type === (unit === 'ms' ? 'int' : 'long'))
     return { field: { type: 'time', unit }, convert: ticks => formatTime(BigInt(ticks), unit) }
   if (kind && kind !== 'time' && type === 'long') {
@@ -110,6 +117,18 @@ function logicalOf({ type, logicalType, precision, scale = 0, size }: Dynamic): 
       milliseconds: bytes.readUInt32LE(8),
     }),
   }
+}
+
+const typeNameOf = (schema: Dynamic): string =>
+  typeof schema === 'string' ? schema : (schema.name ?? typeNameOf(schema.type))
+
+/** A branch is named as the schema spells its type. Those that would share a name take their namespaces too. */
+function branchNames(schemas: Dynamic[], branches: Mapping[]): string[] {
+  const isShared = (names: string[], name: string): boolean => names.indexOf(name) !== names.lastIndexOf(name)
+  const spelled = schemas.map(typeNameOf)
+  const full = spelled.map((name, index) => (isShared(spelled, name) && branches[index].fullName) || name)
+  // A record without a namespace may be called "map", beside a map.
+  return full.map((name, index) => (isShared(full, name) && branches[index].fullName ? `.${name}` : name))
 }
 
 class Mapper {
@@ -139,7 +158,8 @@ class Mapper {
   }
 
   #lookUp(name: string, namespace: string): Mapping {
-    const fullName = [`${namespace}.${name}`, name, `.${name}`].find(candidate => this.#named.has(candidate))
+    const candidates = String(name).includes('.') ? [name] : [`${namespace}.${name}`, `.${name}`]
+    const fullName = candidates.find(candidate => this.#named.has(candidate))
     if (fullName === undefined) throw new Error(`its schema does not define the type ${quote(String(name))}`)
     const mapping = this.#named.get(fullName)
     if (mapping) return mapping
@@ -158,6 +178,7 @@ class Mapper {
       const wire = this.#wireNamed({ type, symbols: symbols.map((_: string, index: number) => `s${index}`) })
       mapping = { wire, field: { type: 'string' }, convert: symbol => symbols[symbol.slice(1)] }
     } else mapping = this.#record(schema.fields, fullName.slice(0, fullName.lastIndexOf('.')))
+    mapping.fullName = fullName.replace(/^\./, '')
     this.#named.set(fullName, mapping)
     return mapping
   }
@@ -189,10 +210,8 @@ class Mapper {
   }
 
   #union(schemas: Dynamic[], namespace: string): Mapping {
-    const branches = schemas.map(schema => ({
-      name: String(schema.name ?? schema.type ?? schema),
-      ...this.map(schema, namespace),
-    }))
+    const mappings = schemas.map(schema => this.map(schema, namespace))
+    const branches = branchNames(schemas, mappings).map((name, index) => ({ name, ...mappings[index] }))
     const members = branches.filter(({ field }) => field.type !== 'null')
     const nullable = members.length < branches.length
     const wire = wireOf(

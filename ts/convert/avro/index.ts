@@ -7,6 +7,7 @@ import type { Format, Input } from '../format.js'
 import { withOverrides } from '../overrides.js'
 import { type Block, readBlocks, readHeader, writeContainer } from './container.js'
 import { fromAvro, type Mapping } from './from-avro.js'
+import { findTimesOutsideDay } from './times.js'
 import { toAvro } from './to-avro.js'
 
 const BLOCK_BYTES = 2 ** 18
@@ -98,8 +99,8 @@ export const format: Format = {
       batches: readBatches(input, mapping),
     }
   },
-  write({ fields }, tables, { avroCodec = 'deflate' }) {
-    const exported = toAvro(fields)
-    return writeContainer(exported.schema, encodeBlocks(tables, exported), avroCodec)
+  async *write({ fields }, tables, context) {
+    const exported = toAvro(fields, await findTimesOutsideDay(fields, context))
+    yield* writeContainer(exported.schema, encodeBlocks(tables, exported), context.avroCodec ?? 'deflate')
   },
 }

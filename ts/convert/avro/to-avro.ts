@@ -1,19 +1,19 @@
 // From Parquet fields to an Avro schema, and from their values to those of the types in from-avro.ts.
 import { toJson } from '../../display/values.js'
 import { ParquetError } from '../../errors.js'
-import type { Field, MapField, PrimitiveField } from '../../format/fields.js'
+import type { DurationUnit, Field, MapField, PrimitiveField } from '../../format/fields.js'
 import { signedByteLength, toLittleEndian } from '../../format/numbers.js'
-import { intervalBytes, nanosecondsOf, parseTime } from '../../table/parse.js'
+import { intervalBytes, nanosecondsOf } from '../../table/parse.js'
 import { NANOSECONDS_PER } from '../../table/timestamp.js'
 import { asBuffer } from './container.js'
-import { type Dynamic, same } from './from-avro.js'
+import { type Dynamic, same, UNIT_NAMES } from './from-avro.js'
+import { ticksOfTime } from './times.js'
 
 interface Exported {
   schema: unknown
   convert(value: Dynamic): unknown
 }
 
-const UNIT_NAMES = { ms: 'millis', us: 'micros', ns: 'nanos' }
 const AVRO_NAME = /^[A-Za-z_]\w*$/
 
 const plain = (schema: unknown, convert: Exported['convert'] = same): Exported => ({ schema, convert })
@@ -23,6 +23,9 @@ const decimal = (precision: number, scale: number): Exported =>
     const unscaled = value.unscaled ?? value
     return asBuffer(toLittleEndian(unscaled, signedByteLength(unscaled)).reverse())
   })
+
+/** Avro's own duration has no sign and nothing below a millisecond. This is the type that Arrow's Rust library writes. */
+const duration = (unit: DurationUnit): unknown => ({ type: 'long', logicalType: `arrow.duration-${UNIT_NAMES[unit]}` })
 
 /** Avro allows only letters, digits and underscores. Names that are valid already stay. */
 function avroNames(fields: Field[]): string[] {
@@ -40,7 +43,12 @@ function avroNames(fields: Field[]): string[] {
 }
 
 class Exporter {
+  readonly #timesOutsideDay: Set<Field>
   #nameCount = 0
+
+  constructor(timesOutsideDay: Set<Field>) {
+    this.#timesOutsideDay = timesOutsideDay
+  }
 
   /** The converter takes the fields' values by position. */
   record(fields: Field[], name = `Record${++this.#nameCount}`): Exported {
@@ -115,7 +123,7 @@ class Exporter {
       case 'uint32':
         return plain('long', BigInt)
       case 'int64':
-        return plain('long')
+        return plain(field.duration ? duration(field.duration) : 'long')
       case 'uint64':
         return decimal(20, 0)
       case 'decimal':
@@ -130,8 +138,9 @@ class Exporter {
         return plain({ type: 'int', logicalType: 'date' }, day => Number(ticks('day', nanosecondsOf(day))))
       case 'time': {
         const { unit } = field
+        if (this.#timesOutsideDay.has(field)) return plain(duration(unit), ticksOfTime)
         const schema = { type: unit === 'ms' ? 'int' : 'long', logicalType: `time-${UNIT_NAMES[unit]}` }
-        return plain(schema, text => (unit === 'ms' ? Number : BigInt)(ticks(unit, parseTime(text))))
+        return plain(schema, unit === 'ms' ? text => Number(ticksOfTime(text)) : ticksOfTime)
       }
       case 'int96':
       case 'timestamp': {
@@ -147,4 +156,4 @@ class Exporter {
   }
 }
 
-export const toAvro = (fields: Field[]): Exported => new Exporter().record(fields, 'Row')
+export const toAvro = (fields: Field[], timesOutsideDay: Set<Field>): Exported => new Exporter(timesOutsideDay).record(fields, 'Row')

@@ -234,3 +234,38 @@ test.each([
   const error = await failureOf(() => fromArrow(table))
   expect(error).toMatchObject({ name: 'ParquetError', code, column: 'v', message: expect.stringMatching(reason) })
 })
+
+describe('what only Arrow says of a column', () => {
+  const entriesOf = (field, { dictionary }) => new Column(field, [dictionary], {}).toArray()
+
+  test.each([
+    [fl.timestamp(fl.TimeUnit.MICROSECOND, '+05:30'), { timeZone: '+05:30' }],
+    [fl.timestamp(fl.TimeUnit.MICROSECOND, 'UTC'), {}],
+    [fl.duration(fl.TimeUnit.SECOND), { duration: 's' }],
+    [fl.duration(fl.TimeUnit.NANOSECOND), { duration: 'ns' }],
+    [fl.dictionary(fl.utf8(), fl.int8(), true), { categorical: 'ordered' }],
+    [fl.dictionary(fl.binary()), { categorical: 'unordered' }],
+    [fl.dictionary(fl.int32()), {}],
+  ])('is on the field: %#', (type, traits) => {
+    const table = tableOf(fl.list(type), [[]])
+    for (const source of [table, inApache(table)]) {
+      const { timeZone, duration, categorical } = fromArrow(source).fields[0].element
+      expect({ timeZone, duration, categorical }).toEqual(traits)
+    }
+  })
+
+  test('categories keep their order across deltas, with unused ones and without null', () => {
+    const table = dictionaryOf([built(fl.utf8(), ['z', null]), built(fl.utf8(), ['unused', 'a'])], [3, 1, 0])
+    const { fields, batches } = fromArrow(table)
+    expect(entriesOf(fields[0], batches[0].columns[0])).toEqual(['z', 'unused', 'a'])
+    expect(valuesOf(table)).toEqual(notate(['a', null, 'z']))
+  })
+
+  test('categories survive in a list whose null has elements', () => {
+    const [child] = dictionaryOf([built(fl.utf8(), ['z', 'unused', 'a'])], [0, 2]).children[0].data
+    const table = holding(batchOf(fl.list(child.type), 2, { offsets: Int32Array.of(0, 1, 2), children: [child] }, 0b10))
+    const { fields, batches } = fromArrow(table)
+    expect(entriesOf(fields[0].element, batches[0].columns[0].child)).toEqual(['z', 'unused', 'a'])
+    expect(valuesOf(table)).toEqual(notate([null, ['a']]))
+  })
+})

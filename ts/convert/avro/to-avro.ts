@@ -156,4 +156,5 @@ class Exporter {
   }
 }
 
-export const toAvro = (fields: Field[], timesOutsideDay: Set<Field>): Exported => new Exporter(timesOutsideDay).record(fields, 'Row')
+export const toAvro = (fields: Field[], timesOutsideDay: Set<Field>): Exported =>
+  new Exporter(timesOutsideDay).record(fields, 'Row')

@@ -16,7 +16,16 @@ export type { DatasetSummary } from './dataset/write.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Box } from './format/box.js'
-export type { Field, ListField, MapField, PrimitiveField, Schema, StructField, TimeUnit } from './format/fields.js'
+export type {
+  DurationUnit,
+  Field,
+  ListField,
+  MapField,
+  PrimitiveField,
+  Schema,
+  StructField,
+  TimeUnit,
+} from './format/fields.js'
 export type { Geometry } from './geo/wkb.js'
 export type { S3Credentials, S3Options } from './io/s3-options.js'
 export type { Destination, NodeWritable } from './io/sink.js'

@@ -11,31 +11,17 @@ const rowsOf = async (input, options) => (await (await openDataset(input, option
 const footersOf = async root => Promise.all((await openDataset(root)).files.map(file => readMetadata(file.path)))
 
 test('compaction keeps the schemas that other writers store, with the columns that they describe', async () => {
-  const root = inScratch('arrow')
+  const root = inScratch('avro')
   for (const x of [1, 2]) {
-    await writeDataset(root, [{ x }], { metadata: { 'ARROW:schema': 'narrow', owner: 'me' } })
-    await writeDataset(root, [{ x, y: x }], { metadata: { 'ARROW:schema': 'wide', owner: 'me' } })
+    await writeDataset(root, [{ x }], { metadata: { 'parquet.avro.schema': 'narrow', owner: 'me', run: String(x) } })
+    await writeDataset(root, [{ x, y: x }], { metadata: { 'parquet.avro.schema': 'wide', owner: 'me' } })
   }
   await compact(root, { metadata: { added: 'yes' } })
   const byWidth = (await footersOf(root)).map(({ schema, keyValue }) => [schema.fields.length, keyValue])
   expect(Object.fromEntries(byWidth)).toEqual({
-    1: { 'ARROW:schema': 'narrow', owner: 'me', added: 'yes' },
-    2: { 'ARROW:schema': 'wide', owner: 'me', added: 'yes' },
+    1: { 'parquet.avro.schema': 'narrow', owner: 'me', added: 'yes' },
+    2: { 'parquet.avro.schema': 'wide', owner: 'me', added: 'yes' },
   })
-})
-
-test('under a stored Arrow schema, text keeps to the encodings that pyarrow reads as a dictionary', async () => {
-  const root = inScratch('categories')
-  const rows = Array.from({ length: 1000 }, (_, row) => `a long common prefix ${row}`)
-  for (const end of 'ab')
-    await writeDataset(
-      root,
-      rows.map(text => ({ text: text + end })),
-      { metadata: { 'ARROW:schema': 'any' } },
-    )
-  await compact(root)
-  const [{ rowGroups }] = await footersOf(root)
-  expect(rowGroups[0].columns[0].encodings.join()).not.toContain('DELTA')
 })
 
 test('GeoParquet stays GeoParquet, and coordinate systems stay apart', async () => {
@@ -125,7 +111,7 @@ test("Spark's INT96 becomes an instant in microseconds, which Spark reads as the
 test('compaction keeps time zones apart, but not files that differ in their number of rows', async () => {
   const root = inScratch('zones')
   for (const [stop, zone] of ['Asia/Tokyo', 'Asia/Tokyo', 'Europe/Oslo'].entries()) {
-    const pandas = JSON.stringify({ index_columns: [{ kind: 'range', start: 0, stop }] })
+    const pandas = JSON.stringify({ index_columns: [{ kind: 'range', start: 0, stop, step: 1 }], columns: [] })
     const { schema, children } = tableFromArrays({ at: [new Date(0)] }, { types: { at: timestamp(1, zone) } })
     const described = new Table({ ...schema, metadata: new Map([['pandas', pandas]]) }, children)
     const arrow = Buffer.from(tableToIPC(described, { format: 'stream' })).toString('base64')
@@ -141,9 +127,14 @@ test('compaction keeps time zones apart, but not files that differ in their numb
 })
 
 test.each([
-  ['pandas', ['UTC', 'CET'].map(timezone => JSON.stringify({ columns: [{ metadata: { timezone } }] }))],
-  ['org.apache.spark.timeZone', ['UTC', 'CET']],
-  ['ARROW:schema', ['unreadable', 'otherwise']],
+  [
+    'pandas',
+    ['UTC', 'CET'].map(timezone => JSON.stringify({ index_columns: [], columns: [{ metadata: { timezone } }] })),
+  ],
+  [
+    'org.apache.spark.sql.parquet.row.metadata',
+    ['char(1)', 'varchar(9)'].map(type => JSON.stringify({ fields: [{ type }] })),
+  ],
 ])('files that disagree on %s are not merged', async (key, values) => {
   const root = inScratch(key.replace(':', ''))
   for (const value of values) await writeDataset(root, [{ x: 1 }], { metadata: { [key]: value } })

@@ -1,18 +1,27 @@
 import { stat } from 'node:fs/promises'
 import { throwawayKeys } from '../encryption/throwaway.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
-import { type Destination, openParquet, type ParquetFile, type Schema } from '../index.js'
+import type { Destination, Schema } from '../index.js'
 import { openScratchFile } from '../io/file-sink.js'
 import { guard } from '../write/api.js'
 import { withoutValues } from '../write/discretion.js'
 import { resolveFields } from '../write/fields.js'
+import { PANDAS_KEY } from '../write/metadata/pandas.js'
 import { checkWriteOptions } from '../write/options.js'
 import type { Rows } from './format.js'
 import { inputFormat, LOADERS, outputFormat } from './formats.js'
 import { type ConvertSource, type OpenInput, openInput, type Resources } from './input.js'
 import { CONVERT_RULES, type ConvertOptions, type FormatName } from './options.js'
 import { type Written, writeBytes, writeFile, writeFolder } from './output.js'
-import { carriedOptions, openParquetInput, rowsOfParquet, tablesOf } from './parquet.js'
+import {
+  notesOn,
+  openParquetInput,
+  openScratchParquet,
+  type ParquetInput,
+  rewriteOf,
+  rowsOfParquet,
+  withInherited,
+} from './parquet.js'
 
 export type { ConvertProgress } from './options.js'
 export type { ConvertOptions, ConvertSource, FormatName }
@@ -34,6 +43,9 @@ interface Job {
   resources: Resources
 }
 
+/** They spell a time out, which needs no unit. */
+const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
+
 const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
 const isDataset = ({ partitionBy, targetFileBytes }: ConvertOptions): boolean => !!(partitionBy ?? targetFileBytes)
 
@@ -49,10 +61,7 @@ async function toParquet(
   })
   if (from === 'parquet') {
     const parquet = await openParquetInput(input, options, resources)
-    return finish(rowsOfParquet(parquet, options), {
-      ...options,
-      ...(carriedOptions(parquet, options) as ConvertOptions),
-    })
+    return finish(await rowsOfParquet(parquet, options), withInherited(parquet, options))
   }
   const format = await LOADERS[from]()
   const context = { schema: options.schema, signal: options.signal, options }
@@ -70,19 +79,18 @@ async function toParquet(
 }
 
 /** Other formats are written from Parquet, so the writer checks, types and sorts their rows too. */
-async function asParquet(job: Job): Promise<{ file: ParquetFile; notes: string[] }> {
+async function asParquet(job: Job): Promise<{ parquet: ParquetInput; notes: string[] }> {
   const { input, from, options, resources } = job
   if (from === 'parquet' && !options.schema && !options.sortBy)
-    return { file: (await openParquetInput(input, options, resources)).file, notes: [] }
-  const { backend, threads, signal, tempFolder } = options
-  const scratch = await openScratchFile(tempFolder)
+    return { parquet: await openParquetInput(input, options, resources), notes: [] }
+  const scratch = await openScratchFile(options.tempFolder)
   resources.push(scratch)
   const stream = new WritableStream<Uint8Array>({ write: scratch.sink.write })
   const { encryption, decryption } = (options.decryption && throwawayKeys()) ?? {}
   const { notes } = await toParquet(job, false, (rows, settings) =>
     writeFile(stream, rows, { ...settings, encryption }),
   )
-  return { file: await openParquet(scratch, { backend, threads, signal, decryption }), notes }
+  return { parquet: await openScratchParquet(scratch, { ...options, decryption }), notes }
 }
 
 async function run(job: Job, destination: Destination, to: FormatName): Promise<Result> {
@@ -93,14 +101,19 @@ async function run(job: Job, destination: Destination, to: FormatName): Promise<
   }
   if (to === 'parquet')
     return toParquet(job, await isReplaceable(destination), (rows, settings) => writeFile(destination, rows, settings))
-  const [format, { file, notes }] = [await LOADERS[to](), await asParquet(job)]
+  const [format, { parquet, notes }] = [await LOADERS[to](), await asParquet(job)]
+  const rewrite = await rewriteOf(parquet, options, { keepsInt96: TEXT_FORMATS.includes(to) })
+  const schema = { fields: rewrite.fields }
+  const { [PANDAS_KEY]: pandas } = rewrite.metadataFor(rewrite.compare(rewrite.fields), () => undefined)
   const isDelimiterTaken = from === 'csv' || from === 'tsv'
-  const parts = format.write(file.schema, tablesOf(file, options), {
+  const parts = format.write(schema, rewrite, {
     ...options,
+    metadata: { ...(pandas && { [PANDAS_KEY]: pandas }), ...options.metadata },
     delimiter: isDelimiterTaken ? undefined : options.delimiter,
-    readColumns: columns => file.batches({ columns }),
+    readColumns: columns => parquet.file.batches({ columns }),
   })
-  return { rows: file.numRows, bytes: await writeBytes(destination, parts, options), schema: file.schema, notes }
+  const bytes = await writeBytes(destination, parts, options)
+  return { rows: parquet.file.numRows, bytes, schema, notes: [...notes, ...notesOn(rewrite)] }
 }
 
 /** What has gone into a stream, a pipe or a device cannot be taken back. */

@@ -16,6 +16,7 @@ import {
 } from '../index.js'
 import { openSink } from '../platform/open-sink.js'
 import { ignore } from '../promises.js'
+import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
 import type { Rows } from './format.js'
 import type { ConvertOptions } from './options.js'
@@ -45,7 +46,8 @@ export async function writeFile(to: Destination, { schema, batches }: Rows, opti
 /** A dataset takes one stream of rows and tables. */
 async function* itemsOf(batches: AsyncIterable<WriteData>): AsyncGenerator<Row> {
   for await (const batch of batches) {
-    if (batch instanceof Table || typeof (batch as Row).getChildAt === 'function') yield batch
+    if (batch instanceof Table || batch instanceof Rewrite || typeof (batch as Row).getChildAt === 'function')
+      yield batch
     else if (Symbol.iterator in batch || Symbol.asyncIterator in batch) yield* batch as Iterable<Row>
     else {
       const columns = Object.entries(batch as Record<string, ArrayLike<unknown>>)

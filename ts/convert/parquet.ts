@@ -1,79 +1,86 @@
 // Parquet as the input of a conversion.
-
-import { fieldsToWrite, inheritedOptions, SCHEMA_KEYS } from '../dataset/carry-over.js'
 import { keepEncrypted } from '../encryption/rewrite.js'
-import { ParquetError } from '../errors.js'
-import { leafName } from '../format/schema.js'
-import { ParquetFile, type Table, type WriteOptions } from '../index.js'
+import type { Footer } from '../format/footer.js'
+import { ParquetFile, type Source, type Table } from '../index.js'
+import type { ByteSource } from '../io/source.js'
 import { openSource } from '../platform/open-source.js'
-import { emptyStats, type OpenFile } from '../read/context.js'
+import { emptyStats } from '../read/context.js'
 import { withFooter } from '../read/file.js'
 import { loadFooter } from '../read/load-footer.js'
 import { OPEN_RULES, resolveOptions } from '../read/options.js'
+import { inheritedOptions, refuseUnknownTypes } from '../write/inherit.js'
+import { Rewrite, type StoredRows } from '../write/metadata/rewrite.js'
 import type { Rows } from './format.js'
 import { type OpenInput, type Resources, spool } from './input.js'
 import type { ConvertOptions } from './options.js'
-import { overridesFor } from './overrides.js'
+import { withOverrides } from './overrides.js'
 
 export interface ParquetInput {
   file: ParquetFile
-  opened: OpenFile
+  footer: Footer
 }
+
+async function withItsFooter(source: ByteSource, options: ConvertOptions): Promise<ParquetInput> {
+  const { backend, threads, signal, decryption } = options
+  const resolved = resolveOptions({ backend, threads, signal, decryption }, OPEN_RULES)
+  const footer = await loadFooter(source, { signal, traffic: emptyStats() }, resolved)
+  return { file: new ParquetFile(withFooter(source, footer, resolved), resolved), footer }
+}
+
+export const openScratchParquet = async (scratch: Source, options: ConvertOptions): Promise<ParquetInput> =>
+  withItsFooter(await openSource(scratch, {}, { signal: options.signal, traffic: emptyStats() }), options)
 
 export async function openParquetInput(
   input: OpenInput,
   options: ConvertOptions,
   resources: Resources,
 ): Promise<ParquetInput> {
-  const { backend, threads, signal, decryption } = options
-  const requester = { signal, traffic: emptyStats() }
-  const source = input.source ?? (await openSource(await spool(input.open(), options, resources), {}, requester))
-  const resolved = resolveOptions({ backend, threads, signal, decryption }, OPEN_RULES)
-  const opened = withFooter(source, await loadFooter(source, requester, resolved), resolved)
-  keepEncrypted(opened.footer, options)
-  return { file: new ParquetFile(opened, resolved), opened }
+  const parquet = await (input.source
+    ? withItsFooter(input.source, options)
+    : openScratchParquet(await spool(input.open(), options, resources), options))
+  keepEncrypted(parquet.footer, options)
+  return parquet
 }
 
-export async function* tablesOf(
-  file: ParquetFile,
+export function rewriteOf(
+  { file, footer }: ParquetInput,
   { onProgress }: ConvertOptions,
-  string?: 'bytes',
-): AsyncGenerator<Table> {
-  let rowCount = 0
-  for await (const table of file.batches({ string })) {
-    yield table
-    rowCount += table.numRows
-    onProgress?.({ pass: 1, share: rowCount / file.numRows })
+  { string, ...manner }: Omit<StoredRows, 'fields' | 'footers' | 'tables'> & { string?: 'bytes' },
+): Promise<Rewrite> {
+  async function* tables(columns?: number[]): AsyncGenerator<Table> {
+    if (file.numRows === 0) yield file.read({ columns })
+    let rowCount = 0
+    for await (const table of file.batches({ string, columns })) {
+      yield table
+      rowCount += table.numRows
+      if (!columns) onProgress?.({ pass: 1, share: rowCount / file.numRows })
+    }
   }
+  return Rewrite.plan({ ...manner, fields: file.schema.fields, footers: [footer], tables })
 }
 
-export function rowsOfParquet({ file, opened }: ParquetInput, options: ConvertOptions): Rows {
-  const unknown = opened.footer.leaves.find(leaf => leaf.isAnnotationUnknown)
-  if (unknown)
-    throw new ParquetError('UNSUPPORTED', 'A rewrite would lose the type of this column.', {
-      column: leafName(unknown),
-    })
-  const fields = fieldsToWrite(file.schema.fields, opened)
-  const overrides = overridesFor(
-    fields.map(field => field.name),
-    options.schema,
-  )
-  // As bytes, text that is not UTF-8 is moved as it is. A new type or a folder's name needs the text.
-  const string = options.schema || options.partitionBy ? undefined : 'bytes'
-  return {
-    schema: { fields: fields.map((field, index) => overrides[index] ?? field) },
-    batches: tablesOf(file, options, string),
+export const notesOn = ({ indexColumn }: Rewrite): string[] =>
+  indexColumn === undefined ? [] : [`The pandas index is now the column ${JSON.stringify(indexColumn)}.`]
+
+/** For Parquet output. */
+export async function rowsOfParquet(input: ParquetInput, options: ConvertOptions): Promise<Rows> {
+  const { schema, sortBy, partitionBy, targetFileBytes } = options
+  refuseUnknownTypes(input.footer)
+  const doRowsMove = sortBy?.length || (partitionBy ?? targetFileBytes)
+  const rewrite = await rewriteOf(input, options, {
+    run: doRowsMove ? undefined : { firstRow: 0, rowCount: input.file.numRows },
+    keepsUnknownKeys: true,
+    // As bytes, text that is not UTF-8 is moved as it is. A new type or a folder's name needs the text.
+    string: schema || partitionBy ? undefined : 'bytes',
+  })
+  async function* batches(): AsyncGenerator<Rewrite> {
+    yield rewrite
   }
+  return { schema: { fields: withOverrides(rewrite.fields, schema) }, batches: batches(), notes: notesOn(rewrite) }
 }
 
 /** The user's options, and for the rest those that the input was written with. */
-export function carriedOptions({ opened }: ParquetInput, options: ConvertOptions): WriteOptions {
-  const { codec, bloomFilters, encodings, metadata = {} } = inheritedOptions([opened])
-  if (options.schema || options.partitionBy) for (const key of SCHEMA_KEYS) delete metadata[key]
-  return {
-    codec: options.codec ?? codec,
-    bloomFilters: options.bloomFilters ?? bloomFilters?.filter(name => !options.partitionBy?.includes(name)),
-    encodings: options.encodings ?? encodings,
-    metadata: { ...metadata, ...options.metadata },
-  }
+export function withInherited({ footer }: ParquetInput, options: ConvertOptions): ConvertOptions {
+  const { codec, bloomFilters } = inheritedOptions([footer])
+  return { codec, bloomFilters: bloomFilters?.filter(name => !options.partitionBy?.includes(name)), ...options }
 }

@@ -69,8 +69,7 @@ function primitiveAdapter(wanted: Field, stored: Field): Adapter {
     const Items = arrayClassOf(wanted)
     return chunk => (chunk.layout === 'fixed' ? { ...chunk, values: new Items(chunk.values as Int32Array) } : chunk)
   }
-  const target = stored.type === 'int96' && wanted.type === 'timestamp' ? { ...wanted, utc: false } : wanted
-  return chunk => convertChunk(stored, chunk, target, Number.NaN, {})
+  return chunk => convertChunk(stored, chunk, wanted, Number.NaN, {})
 }
 
 export type GroupAdapter = (

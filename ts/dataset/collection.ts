@@ -156,8 +156,7 @@ export class Collection implements Scannable {
         filtering,
         plans,
         adapt:
-          adaptAll &&
-          (async ({ rowCount, columns }) => ({ rowCount, columns: await adaptAll(columns, rowCount, values) })),
+          adaptAll && (async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) })),
       }
     }
     return choices

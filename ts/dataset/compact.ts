@@ -4,23 +4,26 @@ import { folders } from '#platform'
 import { throwIfAborted } from '../abort.js'
 import { keepEncrypted } from '../encryption/rewrite.js'
 import { invalidArgument, ParquetError, placed } from '../errors.js'
+import type { Footer } from '../format/footer.js'
 import { leafName } from '../format/schema.js'
 import { DEFAULT_LIMITS } from '../limits.js'
 import { emptyStats, type OpenFile } from '../read/context.js'
 import { collectTable, streamBatches } from '../read/results.js'
 import { suggest } from '../suggest.js'
+import type { Row, Table } from '../table/table.js'
 import { resolveFields } from '../write/fields.js'
+import { inheritedOptions, refuseUnknownTypes } from '../write/inherit.js'
 import { layOut } from '../write/layout.js'
+import { Rewrite } from '../write/metadata/rewrite.js'
 import { checkWriteOptions, type SortColumn } from '../write/options.js'
-import { fieldsToWrite, inheritedOptions } from './carry-over.js'
 import { Collection } from './collection.js'
 import { inOrder, openStore } from './discover.js'
+import { kindOf } from './file-kinds.js'
 import { DEFAULT_FILE_BYTES, type WrittenFile } from './file-series.js'
 import type { Member } from './member.js'
 import { mergedFields, shareAmongFiles } from './open.js'
 import { COMPACT_RULES, type CompactOptions } from './options.js'
 import type { Store, Transaction } from './store.js'
-import { kindOf, withWideIndices } from './stored-schemas.js'
 import { folderPart, withFooters } from './write.js'
 import { writeFiles } from './write-files.js'
 
@@ -49,6 +52,8 @@ const add = (sizes: DatasetSize[]): DatasetSize =>
 
 const sizeOf = (inputs: Input[]): DatasetSize =>
   add(inputs.map(({ file }) => ({ files: 1, bytes: file.source.byteLength, rows: file.footer.rowCount })))
+
+const footersOf = (inputs: Input[]): Footer[] => inputs.map(input => input.file.footer)
 
 const sortColumns = ({ sortBy = [] }: CompactOptions): SortColumn[] =>
   sortBy.map(key => (typeof key === 'string' ? { column: key } : key))
@@ -88,7 +93,7 @@ function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
   const groups = new Map<string, Input[]>()
   for (const input of inputs) {
     if (2 * input.file.source.byteLength >= targetFileBytes && isSorted(input, options)) continue
-    const key = folderPart(input.path) + kindOf(input.file)
+    const key = folderPart(input.path) + kindOf(input.file.footer)
     if (!groups.get(key)?.push(input)) groups.set(key, [input])
   }
   return [...groups.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
@@ -96,24 +101,7 @@ function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
 
 function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOptions, 'onProgress'> {
   const { onProgress: _, ...given } = options
-  const inherited = inheritedOptions(group.map(input => input.file))
-  return {
-    ...given,
-    codec: given.codec ?? inherited.codec,
-    bloomFilters: given.bloomFilters ?? inherited.bloomFilters,
-    encodings: given.encodings ?? inherited.encodings,
-    metadata: { ...withWideIndices(inherited.metadata), ...given.metadata },
-    sortBy: sortColumnsIn(group, options),
-  }
-}
-
-function refuseUnknownTypes({ file, name }: Input): void {
-  const leaf = file.footer.leaves.find(each => each.isAnnotationUnknown)
-  if (leaf)
-    throw new ParquetError('UNSUPPORTED', 'This column has a type that a rewrite would lose.', {
-      source: name,
-      column: leafName(leaf),
-    })
+  return { ...inheritedOptions(footersOf(group)), ...given, sortBy: sortColumnsIn(group, options) }
 }
 
 async function merge(
@@ -124,20 +112,22 @@ async function merge(
 ): Promise<WrittenFile[]> {
   const { backend, threads, signal } = options
   const shared = shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal)
-  const collection = new Collection(undefined, group, fieldsToWrite(mergedFields(group), group[0].file), [], shared)
+  const collection = new Collection(undefined, group, mergedFields(group), [], shared)
   // As bytes, so that text which is not UTF-8 is moved as it is.
   const reading = { backend, threads, signal, limits: DEFAULT_LIMITS, string: 'bytes' as const }
-  async function* tables(): AsyncGenerator<unknown> {
-    if (sizeOf(group).rows === 0) yield collectTable(collection, reading, emptyStats())
-    for await (const table of streamBatches(collection, reading)) {
+  async function* tables(columns?: number[]): AsyncGenerator<Table> {
+    if (sizeOf(group).rows === 0) yield collectTable<Row>(collection, { ...reading, columns }, emptyStats())
+    for await (const table of streamBatches<Row>(collection, { ...reading, columns })) {
       yield table
-      onRows(table.numRows)
+      if (!columns) onRows(table.numRows)
     }
   }
+  const { fields } = collection.columns.schema
+  const rewrite = await Rewrite.plan({ fields, footers: footersOf(group), tables, keepsUnknownKeys: true })
   const { files } = await writeFiles(
     transaction,
     folderPart(group[0].path),
-    tables(),
+    rewrite,
     rewriteOptions(group, options),
     true,
   )
@@ -165,8 +155,10 @@ async function compactIn(
   checkSortColumns(inputs, options)
   const groups = chooseInputs(inputs, options)
   for (const group of groups) {
-    group.forEach(refuseUnknownTypes)
-    for (const { file, name } of group) keepEncrypted(file.footer, options, name)
+    for (const { file, name } of group) {
+      refuseUnknownTypes(file.footer, name)
+      keepEncrypted(file.footer, options, name)
+    }
     // What would fail fails before any folder is changed, and in a dry run too.
     layOut(resolveFields(mergedFields(group)), rewriteOptions(group, options))
   }

@@ -18,14 +18,16 @@ export function testPartition(test: Test, value: unknown): Condition {
 /** Of how many decimal places a field's integers count. */
 function scaleOf(field: Field): bigint {
   if (field.type === 'decimal') return BigInt(field.scale)
-  if (field.type === 'time' || field.type === 'timestamp') return { ms: 3n, us: 6n, ns: 9n }[field.unit]
+  const unit = 'unit' in field ? field.unit : 'duration' in field && field.duration
+  if (unit) return { s: 0n, ms: 3n, us: 6n, ns: 9n }[unit]
   return field.type === 'int96' ? 9n : 0n
 }
 
 /** Each cut becomes the first of the file's keys that is at or above it. */
 function narrowCuts(cuts: Key[], wide: Field, narrow: Field): Key[] {
   if (!isPrimitive(narrow) || orderingOf(narrow).order === Order.FLOAT) return cuts
-  const shift = scaleOf(wide) - scaleOf(narrow)
+  // An integer that names no unit counts that of the other files.
+  const shift = 'duration' in wide && !narrow.duration ? 0n : scaleOf(wide) - scaleOf(narrow)
   return cuts.flatMap((cut): Key[] => {
     if (typeof cut === 'bigint') return [shift > 0n ? -floorDivide(-cut, 10n ** shift) : cut * 10n ** -shift]
     if (typeof cut === 'object' || cut === Number.NEGATIVE_INFINITY) return [cut]

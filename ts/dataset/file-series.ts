@@ -6,6 +6,7 @@ import { endWithin, sliceBatch } from '../write/batch.js'
 import type { Engine } from '../write/chunk-writer.js'
 import { FileWriter } from '../write/file-writer.js'
 import type { Layout } from '../write/layout.js'
+import type { Metadata } from '../write/metadata/keys.js'
 import type { DatasetWriteOptions } from './options.js'
 import type { Transaction } from './store.js'
 
@@ -37,6 +38,7 @@ export class FileSeries {
   readonly #engine: Engine
   readonly #layout: Layout
   readonly #options: DatasetWriteOptions
+  readonly #describe: () => Promise<Metadata>
   readonly #targetBytes: number
   readonly #stepBytes: number
   /** Sorts by time, and differs between writers. */
@@ -48,7 +50,14 @@ export class FileSeries {
   #current: OpenFile | undefined
   #written = { rowsWritten: 0, bytesWritten: 0 }
 
-  constructor(transaction: Transaction, engine: Engine, layout: Layout, options: DatasetWriteOptions) {
+  constructor(
+    transaction: Transaction,
+    engine: Engine,
+    layout: Layout,
+    options: DatasetWriteOptions,
+    describe: () => Promise<Metadata>,
+  ) {
+    this.#describe = describe
     this.#transaction = transaction
     this.#engine = engine
     this.#layout = layout
@@ -114,7 +123,7 @@ export class FileSeries {
     const file = this.#current
     this.#current = undefined
     if (!file) return
-    const finishing = file.writer.finish().then(async summary => {
+    const finishing = file.writer.finish(this.#describe).then(async summary => {
       await file.sink.close()
       this.#sinks.delete(file.sink)
       return { path: file.path, ...summary }

@@ -93,13 +93,19 @@ export async function writeFiles(
     { fields: [], keys: [] }
   const write = async (): Promise<Staged> => {
     const engine = await startEngine(options, signal)
-    const intake = new Intake(options, signal, all => {
+    const intake = new Intake(options, signal, ({ fields: all, categories, describe }) => {
       const keys = keysAmong(all, options.partitionBy ?? [])
       refuseEncryptedKeys(keys, options)
       const isStored = (name: string): boolean => !keys.some(key => key.name === name)
       const fields = all.filter(field => isStored(field.name))
       const sortBy = (options.sortBy ?? []).filter(key => isStored(typeof key === 'string' ? key : key.column))
-      const series = new FileSeries(transaction, engine, layOut(fields, { ...options, sortBy }), options)
+      const series = new FileSeries(
+        transaction,
+        { ...engine, categories },
+        layOut(fields, { ...options, sortBy }),
+        options,
+        () => describe(fields),
+      )
       const order = [...keys.map(key => key.name), ...sortBy]
       const sorter = order.length > 0 ? new Sorter(engine, layOut(all, { sortBy: order }), options, signal) : undefined
       const out = splitter(all, keys, series, folder)

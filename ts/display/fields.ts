@@ -8,7 +8,8 @@ export const isNumeric = (field: Field): boolean => NUMERIC_TYPES.test(field.typ
 export function typeName(field: Field): string {
   if (field.type === 'decimal') return `decimal(${field.precision}, ${field.scale})`
   if (field.type === 'struct') return field.annotation ?? field.type
-  if ('unit' in field) return `${field.type}(${field.unit}${field.utc ? ', UTC' : ''})`
+  if ('unit' in field) return `${field.type}(${field.unit}${field.utc ? `, ${field.timeZone ?? 'UTC'}` : ''})`
+  if (field.type === 'int64' && field.duration) return `duration(${field.duration})`
   return field.type === 'binary' && field.typeLength !== undefined ? `binary(${field.typeLength})` : field.type
 }
 

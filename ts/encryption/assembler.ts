@@ -2,7 +2,6 @@
 
 import { joinBytes } from '../bytes.js'
 import { ParquetError } from '../errors.js'
-import { geoOfAnyRows } from '../format/geoparquet.js'
 import { leafName } from '../format/schema.js'
 import { binary, extend, i16 } from '../format/thrift-shape.js'
 import { writeThrift } from '../format/thrift-writer.js'
@@ -10,7 +9,7 @@ import { ColumnChunk, ColumnMetaData, FileMetaData, RowGroup } from '../format/w
 import { FileAssembler, MAGIC, type PlacedChunk } from '../write/assembler.js'
 import type { WrittenChunk } from '../write/chunk-writer.js'
 import type { Layout } from '../write/layout.js'
-import type { WriteOptions } from '../write/options.js'
+import type { Metadata } from '../write/metadata/keys.js'
 import { Cipher, type FileIdentity, identify, type Key, randomBytes } from './cipher.js'
 import { bytesOf, type EncryptionOptions } from './options.js'
 import { sealChunk } from './seal-chunk.js'
@@ -62,11 +61,9 @@ export class EncryptingAssembler extends FileAssembler {
   /** What the footer says of each encrypted chunk, in place of its plain metadata. */
   readonly #sealed = new Map<PlacedChunk, object>()
 
-  constructor(layout: Layout, metadata: WriteOptions['metadata'], plan: FilePlan) {
+  constructor(layout: Layout, plan: FilePlan) {
     const { algorithm = 'AES_GCM_V1', plaintextFooter, storeAadPrefix = true, footerKey } = plan.options
-    // GeoParquet's bounds are statistics too.
-    const geo = plaintextFooter && geoOfAnyRows(metadata?.geo)
-    super(layout, geo ? { ...metadata, geo } : metadata, plaintextFooter ? MAGIC : SEALED_MAGIC)
+    super(layout, plaintextFooter ? MAGIC : SEALED_MAGIC)
     const [aadPrefix, fileId] = [bytesOf(plan.options.aadPrefix), randomBytes(FILE_ID_BYTES)]
     const aes = storeAadPrefix ? { fileId, aadPrefix } : { fileId, needsAadPrefix: !!aadPrefix }
     this.#plan = plan
@@ -96,9 +93,9 @@ export class EncryptingAssembler extends FileAssembler {
     await Promise.all(describing)
   }
 
-  override async addFooter(): Promise<void> {
+  override async addFooter(metadata: Metadata): Promise<void> {
     const cipher = new Cipher(this.#file, this.#plan.footerKey)
-    const fields = this.describeFile()
+    const fields = this.describeFile(metadata)
     if (this.#plan.options.plaintextFooter) {
       const footer = writeThrift<object>(SignedMetaData, { ...fields, ...this.#stated })
       this.end(joinBytes([footer, await cipher.sign(footer)]))

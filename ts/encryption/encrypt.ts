@@ -4,7 +4,6 @@ import { type Leaf, leafName } from '../format/schema.js'
 import { ColumnFinder } from '../plan/projection.js'
 import type { FileAssembler } from '../write/assembler.js'
 import type { Layout } from '../write/layout.js'
-import type { WriteOptions } from '../write/options.js'
 import { type ColumnKey, EncryptingAssembler } from './assembler.js'
 import { importKey, type Key } from './cipher.js'
 import { bytesOf, checkEncryption, type DecryptionOptions, type EncryptionOptions } from './options.js'
@@ -15,7 +14,7 @@ const MAX_COUNT = 2 ** 15 - 1
 
 export interface Encryptor {
   /** Of one file. */
-  assembler(layout: Layout, metadata: WriteOptions['metadata']): FileAssembler
+  assembler(layout: Layout): FileAssembler
   /** For a temporary file, with a key that only this process ever has. */
   throwaway(): Promise<{ encryptor: Encryptor; decryption: DecryptionOptions }>
 }
@@ -45,11 +44,11 @@ export async function startEncryptor(options: EncryptionOptions, maxCount = MAX_
     }),
   )
   return {
-    assembler(layout, metadata) {
+    assembler(layout) {
       const columns = options.columns
         ? keysOfLeaves(layout, named)
         : layout.leaves.map(() => ({ key: footerKey, crypto: { footerKey: {} } }))
-      return new EncryptingAssembler(layout, metadata, { options, footerKey, columns, maxCount })
+      return new EncryptingAssembler(layout, { options, footerKey, columns, maxCount })
     },
     async throwaway() {
       const { encryption, decryption } = throwawayKeys()

@@ -67,6 +67,24 @@ export const groupAnnotationOf = (field: Field): GroupAnnotation | undefined =>
 export const hasAnnotation = (field: Field, annotation: GroupAnnotation): boolean =>
   groupAnnotationOf(field) === annotation || childrenOf(field).some(child => hasAnnotation(child, annotation))
 
+/** A copy of `field` with `children` in place of those that `childrenOf` gives. */
+export function withChildren(field: Field, children: Field[]): Field {
+  if (field.type === 'struct') return { ...field, fields: children }
+  if (field.type === 'list') return { ...field, element: children[0] }
+  return field.type === 'map' ? { ...field, key: children[0], value: children[1] } : field
+}
+
+/** A copy of `field` whose leaves are what `change` makes of them, in the order of the file's columns. */
+export const mapPrimitives = (field: Field, change: (leaf: PrimitiveField) => Field): Field =>
+  isPrimitive(field)
+    ? change(field)
+    : withChildren(
+        field,
+        childrenOf(field).map(child => mapPrimitives(child, change)),
+      )
+
+export const hasTraits = (leaf: ArrowTraits): boolean => !!(leaf.timeZone ?? leaf.duration ?? leaf.categorical)
+
 /** In the order of the file's columns. */
 export function primitivesOf(field: Field): PrimitiveField[] {
   return isPrimitive(field) ? [field] : childrenOf(field).flatMap(primitivesOf)

@@ -3,13 +3,14 @@ import { type ErrorPlace, ParquetError, quote } from '../errors.js'
 import { type Limits, overLimit } from '../limits.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
-import { type FileSchema, type Leaf, leafName, parseSchema } from './schema.js'
+import { type FileSchema, type Leaf, leafName, parseSchema, type TraitsByLeaf } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
 import { type ListMemo, ThriftReader, TooManyEntries } from './thrift-reader.js'
 import type { Shape } from './thrift-shape.js'
 import { ThriftError } from './thrift-skip.js'
 
 export const MAGIC_BYTES = 4
+export const ARROW_SCHEMA_KEY = 'ARROW:schema'
 /** A page has fewer than 2^31 values, and a header of more than 8 bytes. */
 const MAX_ROWS_PER_BYTE = 2 ** 28
 
@@ -41,8 +42,8 @@ export const placeOf = (chunk: Chunk, byteOffset?: number): ErrorPlace => ({
 
 type ParsedSchema = FileSchema & { elements: SchemaElement[] }
 
-const parseElements = (elements: SchemaElement[], depthLimit: number): ParsedSchema => ({
-  ...parseSchema(elements, depthLimit),
+const parseElements = (elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): ParsedSchema => ({
+  ...parseSchema(elements, depthLimit, traits),
   elements,
 })
 
@@ -52,12 +53,13 @@ export class SchemaMemo implements ListMemo {
   last: ListMemo['last']
   readonly #known = new Map<string | SchemaElement[], ParsedSchema>()
 
-  parse(elements: SchemaElement[], depthLimit: number): ParsedSchema {
-    const same = this.#known.get(elements)
+  parse(elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): ParsedSchema {
+    const same = !traits && this.#known.get(elements)
     if (same) return same
-    const text = JSON.stringify(elements)
-    const parsed = this.#known.get(text) ?? parseElements(elements, depthLimit)
-    this.#known.set(text, parsed).set(elements, parsed)
+    const text = JSON.stringify([elements, ...(traits ?? [])])
+    const parsed = this.#known.get(text) ?? parseElements(elements, depthLimit, traits)
+    this.#known.set(text, parsed)
+    if (!traits) this.#known.set(elements, parsed)
     return parsed
   }
 }
@@ -65,8 +67,6 @@ export class SchemaMemo implements ListMemo {
 /** A file's metadata. Column chunks are parsed only when asked for, as a wide file has tens of thousands. */
 export class Footer {
   readonly raw: FileMetaData
-  readonly schema: Schema
-  readonly leaves: Leaf[]
   readonly rowGroups: RowGroup[]
   /** The sum over the row groups; some writers leave the file's own count at 0. */
   readonly rowCount: number = 0
@@ -77,20 +77,17 @@ export class Footer {
   readonly isEncrypted: boolean
   readonly #bytes: Uint8Array
   readonly #limits: Limits
-  readonly #leafOf: Map<Field, Leaf>
+  #parsed: ParsedSchema
 
   constructor(bytes: Uint8Array, byteOffset: number, limits: Limits, schemas?: SchemaMemo) {
     this.#limits = limits
     this.#bytes = bytes
     this.byteOffset = byteOffset
     this.raw = this.#read(FileMetaData, 0, schemas)
-    const { schema, leaves, leafOf, elements } =
-      schemas?.parse(this.raw.schema, limits.schemaDepth) ?? parseElements(this.raw.schema, limits.schemaDepth)
+    this.#parsed = this.#parseSchema(schemas)
+    const { leaves, elements } = this.#parsed
     this.raw.schema = elements
     this.isEncrypted = !!this.raw.algorithm
-    this.schema = schema
-    this.leaves = leaves
-    this.#leafOf = leafOf
     this.rowGroups = this.raw.rowGroups
     for (const [rowGroup, { rowCount, chunkPositions }] of this.rowGroups.entries()) {
       this.rowCount += rowCount
@@ -101,8 +98,26 @@ export class Footer {
     }
   }
 
+  get schema(): Schema {
+    return this.#parsed.schema
+  }
+
+  get leaves(): Leaf[] {
+    return this.#parsed.leaves
+  }
+
   leafOf(field: Field): Leaf {
-    return this.#leafOf.get(field) as Leaf
+    return this.#parsed.leafOf.get(field) as Leaf
+  }
+
+  /** From the key-value metadata. */
+  storedValue(key: string): Uint8Array | undefined {
+    return this.raw.keyValues?.findLast(entry => entry.key === key)?.value
+  }
+
+  /** Makes new fields and leaves, so it must come before any is handed out. */
+  addTraits(traits: TraitsByLeaf, schemas?: SchemaMemo): void {
+    this.#parsed = this.#parseSchema(schemas, traits)
   }
 
   /** Empty if the file declares none, or not one for each leaf. */
@@ -148,6 +163,11 @@ export class Footer {
     if (!this.isSummary && rowCount > (byteLength + 1) * MAX_ROWS_PER_BYTE)
       throw damaged(`a column chunk of ${byteLength} bytes cannot hold ${rowCount} rows`, place())
     return Object.assign(raw, { meta, leaf, rowGroup, rowCount, byteOffset, byteLength })
+  }
+
+  #parseSchema(schemas: SchemaMemo | undefined, traits?: TraitsByLeaf): ParsedSchema {
+    const { schemaDepth } = this.#limits
+    return schemas?.parse(this.raw.schema, schemaDepth, traits) ?? parseElements(this.raw.schema, schemaDepth, traits)
   }
 
   #read<T>(shape: Shape<T>, position: number, memo?: ListMemo): T {

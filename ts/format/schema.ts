@@ -2,7 +2,15 @@
 import { ParquetError } from '../errors.js'
 import { annotationOf, ConvertedType, UNANNOTATED } from './annotations.js'
 import { nameOf, PhysicalType, Repetition } from './enums.js'
-import { childrenOf, type Field, type FieldBase, isPrimitive, type PrimitiveField, type Schema } from './fields.js'
+import {
+  type ArrowTraits,
+  childrenOf,
+  type Field,
+  type FieldBase,
+  isPrimitive,
+  type PrimitiveField,
+  type Schema,
+} from './fields.js'
 import type { SchemaElement } from './structs.js'
 
 /** Kernels keep a level in a byte. */
@@ -30,6 +38,9 @@ export interface FileSchema {
   leaves: Leaf[]
   leafOf: Map<Field, Leaf>
 }
+
+/** By the index of a leaf. */
+export type TraitsByLeaf = Map<number, ArrowTraits>
 
 interface Node {
   element: SchemaElement
@@ -79,6 +90,11 @@ function buildTree(elements: SchemaElement[], depthLimit: number): Node[] {
 class FieldBuilder {
   /** In the order of the file's columns. */
   readonly stored: Pick<Leaf, 'storedPath' | 'isAnnotationUnknown'>[] = []
+  readonly #traits: TraitsByLeaf | undefined
+
+  constructor(traits: TraitsByLeaf | undefined) {
+    this.#traits = traits
+  }
 
   field(node: Node): Field {
     const { name, repetition = Repetition.REQUIRED, fieldId } = node.element
@@ -134,13 +150,14 @@ class FieldBuilder {
       field.typeLength = typeLength
     }
     const isAnnotated = element.logicalType !== undefined || element.convertedType !== undefined
+    if (this.#traits) Object.assign(field, this.#traits.get(this.stored.length))
     this.stored.push({ storedPath, isAnnotationUnknown: isAnnotated && !annotation })
     return field
   }
 }
 
-export function parseSchema(elements: SchemaElement[], depthLimit: number): FileSchema {
-  const builder = new FieldBuilder()
+export function parseSchema(elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): FileSchema {
+  const builder = new FieldBuilder(traits)
   const fields = buildTree(elements, depthLimit).map(node => builder.field(node))
   return indexLeaves(fields, builder.stored)
 }

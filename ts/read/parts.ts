@@ -1,5 +1,6 @@
 // What a scan goes through: one file, or many that are read as one.
 import type { Field } from '../format/fields.js'
+import type { Footer } from '../format/footer.js'
 import { lazy } from '../lazy.js'
 import { planRange, planRows, type RowGroupPlan } from '../plan/plan.js'
 import type { Columns } from '../plan/projection.js'
@@ -33,6 +34,8 @@ export interface Part {
 export interface Scannable {
   name: string | undefined
   columns: Columns
+  /** Of a single file. */
+  footer?: Footer
   /** Of the files whose footers are known. */
   rowGroupCount: number
   closed: AbortSignal
@@ -51,6 +54,7 @@ export function scannableFile(file: OpenFile): Scannable {
   return {
     name: source.name,
     columns: footer,
+    footer,
     rowGroupCount: footer.rowGroups.length,
     closed,
     async plan({ fields, options, rows }) {

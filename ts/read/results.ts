@@ -6,6 +6,7 @@ import { project } from '../plan/projection.js'
 import type { Batch, ColumnChunk } from '../table/chunk.js'
 import { Footprint } from '../table/footprint.js'
 import { objectBuilder } from '../table/objects.js'
+import { type RowOrigin, sliceOrigin } from '../table/origin.js'
 import { sliceChunk } from '../table/slice.js'
 import { type ReadStats, Table } from '../table/table.js'
 import { inTurn } from '../turns.js'
@@ -38,13 +39,17 @@ export async function collectTable<T>(
 ): Promise<Table<T>> {
   const fields = fieldsOf(source, options)
   const columns = fields.map((): ColumnChunk[] => [])
+  const origins: RowOrigin[] = []
   let rowCount = 0
   const add = (batch: Batch): void => {
+    origins.push(batch.origin as RowOrigin)
     rowCount += batch.rowCount
     for (let index = 0; index < columns.length; index++) columns[index].push(batch.columns[index])
   }
   for await (const batches of scan(source, { fields, options, stats, rows, isStreaming: false })) batches.forEach(add)
-  return new Table(fields, columns, rowCount, options, { ...stats })
+  const { footer } = source
+  if (footer && rowCount === 0) origins.push({ footer, rowCount, rowNumbers: () => new Float64Array(0) })
+  return new Table(fields, columns, rowCount, options, { ...stats }, origins)
 }
 
 /** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */
@@ -77,7 +82,12 @@ export async function* streamBatches<T>(
 ): AsyncGenerator<Table<T>> {
   const fields = fieldsOf(source, options)
   const stats = emptyStats()
-  for await (const { columns, rowCount } of batchByBatch(source, { fields, options, stats, isStreaming: true })) {
+  for await (const { columns, rowCount, origin } of batchByBatch(source, {
+    fields,
+    options,
+    stats,
+    isStreaming: true,
+  })) {
     const { batchRows = rowCount } = options
     for (let start = 0; start < rowCount; start += batchRows) {
       throwIfStopped(source, options)
@@ -88,6 +98,7 @@ export async function* streamBatches<T>(
         end - start,
         options,
         { ...stats },
+        [sliceOrigin(origin as RowOrigin, start, end)],
       )
     }
   }

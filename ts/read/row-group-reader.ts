@@ -13,6 +13,7 @@ import { checkBatchBytes, Meter } from './budget.js'
 import { ChunkReader, type Kept } from './chunk-reader.js'
 import type { ReadContext } from './context.js'
 import { correctionOf } from './correction.js'
+import { SelectionOrigin } from './origin.js'
 import { type Run, WholeChunk } from './whole-chunk.js'
 
 /** What a stored byte of tiny pages or of an index can become in objects. */
@@ -73,6 +74,10 @@ export class RowGroupReader {
       this.#readers.set(leaf, reader)
     }
     return reader
+  }
+
+  originOf(rows: Selection): SelectionOrigin {
+    return new SelectionOrigin(this.#context.file.footer, this.rowGroup, rows)
   }
 
   /** Its pages count as skipped until they are read. */

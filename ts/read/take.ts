@@ -1,9 +1,12 @@
 // Rows by their numbers: each is decoded once, in file order, and then put where it was asked for.
 import { invalidArgument } from '../errors.js'
-import type { ColumnChunk } from '../table/chunk.js'
+import { type Field, primitivesOf } from '../format/fields.js'
+import { Categories } from '../table/categories.js'
+import type { BinaryChunk, ColumnChunk } from '../table/chunk.js'
 import { lastAtOrBelow } from '../table/column.js'
 import { checkSpelledOut } from '../table/footprint.js'
 import { gatherChunks } from '../table/gather.js'
+import { mapLeafChunks } from '../table/leaves.js'
 import { Table } from '../table/table.js'
 import { emptyStats, type OpenFile } from './context.js'
 import type { ResolvedOptions } from './options.js'
@@ -18,6 +21,16 @@ function checkRowNumbers(rowNumbers: unknown, rowCount: number): Float64Array {
     if (Number.isInteger(number) && number >= 0 && number < rowCount) return number
     throw invalidArgument(`row number ${index}`, `a whole number below ${rowCount}`, row)
   })
+}
+
+/** Gathering spells the values out, which would lose the order of categories. */
+function withCategories(field: Field, sources: readonly ColumnChunk[], gathered: ColumnChunk): ColumnChunk {
+  const orders = primitivesOf(field).map(leaf => leaf.categorical && new Categories())
+  if (!orders.some(Boolean)) return gathered
+  const encode = (chunk: ColumnChunk): ColumnChunk =>
+    mapLeafChunks(field, chunk, (leaf, index) => orders[index]?.encode(leaf as BinaryChunk) ?? leaf)
+  sources.forEach(encode)
+  return encode(gathered)
 }
 
 export async function take<T>(file: OpenFile, rowNumbers: unknown, given: ResolvedOptions): Promise<Table<T>> {
@@ -39,9 +52,10 @@ export async function take<T>(file: OpenFile, rowNumbers: unknown, given: Resolv
   })
   return new Table(
     table.schema.fields,
-    columns.map(chunks => [gatherChunks(chunks, picks)]),
+    columns.map((chunks, index) => [withCategories(table.schema.fields[index], chunks, gatherChunks(chunks, picks))]),
     asked.length,
     options,
     table.stats,
+    [{ footer: file.footer, rowCount: asked.length, rowNumbers: (start, end) => asked.subarray(start, end) }],
   )
 }

@@ -52,10 +52,11 @@ function inHalves(error: unknown, reader: RowGroupReader, rows: Selection): Outc
 
 function decode(reader: RowGroupReader, rows: Selection, lease?: Lease): Soon<Outcome> {
   const rowCount = rows.count
+  const origin = reader.originOf(rows)
   const columns = reader.read(rows, lease)
-  if (!(columns instanceof Promise)) return { rowCount, columns }
+  if (!(columns instanceof Promise)) return { rowCount, columns, origin }
   return columns.then(
-    columns => ({ rowCount, columns }),
+    columns => ({ rowCount, columns, origin }),
     error => inHalves(error, reader, rows),
   )
 }

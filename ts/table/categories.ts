@@ -35,6 +35,12 @@ export class Categories {
     return slots
   }
 
+  /** Adds the chunk's categories, and gives it with all that are known so far as its dictionary. */
+  encode(chunk: BinaryChunk | DictionaryChunk): DictionaryChunk {
+    const { length, nullCount, validity } = chunk
+    return { layout: 'dictionary', length, nullCount, validity, indices: this.add(chunk), dictionary: this.dictionary }
+  }
+
   #addValues({ length, validity, offsets, values }: BinaryChunk): Uint32Array {
     return new Uint32Array(length).map((_, slot) => {
       if (!isPresent(validity, slot)) return 0

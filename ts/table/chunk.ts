@@ -1,5 +1,6 @@
 // A column is a list of chunks, each in Arrow's memory layout.
 import type { PrimitiveField } from '../format/fields.js'
+import type { RowOrigin } from './origin.js'
 
 export type NumericArray =
   | Int8Array
@@ -89,4 +90,6 @@ export function arrayClassOf(field: PrimitiveField): NumericArrayConstructor {
 export interface Batch {
   rowCount: number
   columns: ColumnChunk[]
+  /** Of a batch that was read from a file. */
+  origin?: RowOrigin
 }

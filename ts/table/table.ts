@@ -6,6 +6,7 @@ import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
 import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
 import { objectBuilder } from './objects.js'
+import type { RowOrigin } from './origin.js'
 
 /** What a read really did. */
 export interface ReadStats {
@@ -31,13 +32,22 @@ export class Table<T = Row> {
   readonly schema: Schema
   readonly columnNames: string[]
   readonly stats: ReadStats
+  readonly #origins: RowOrigin[]
   readonly #fields: Field[]
   readonly #columns: Column[]
   readonly #options: TableOptions
   #positions: Map<string, number> | undefined
 
   /** @internal */
-  constructor(fields: Field[], chunks: ColumnChunk[][], numRows: number, options: TableOptions, stats: ReadStats) {
+  constructor(
+    fields: Field[],
+    chunks: ColumnChunk[][],
+    numRows: number,
+    options: TableOptions,
+    stats: ReadStats,
+    origins: RowOrigin[] = [],
+  ) {
+    this.#origins = origins
     this.numRows = numRows
     // Copies, so that sorting what users see cannot mix the columns up.
     this.schema = { fields: [...fields] }
@@ -72,6 +82,17 @@ export class Table<T = Row> {
     )
     const { toArrowIPC } = await loadArrow()
     return atPlace({}, () => toArrowIPC(this.#columns, this.numRows))
+  }
+
+  /** @internal In the order of the rows. */
+  get origins(): RowOrigin[] {
+    return this.#origins
+  }
+
+  /** @internal The same rows, from the same files. */
+  withColumns(columns: Pick<Column, 'field' | 'chunks'>[]): Table<T> {
+    const [fields, chunks] = [columns.map(column => column.field), columns.map(column => [...column.chunks])]
+    return new Table(fields, chunks, this.numRows, this.#options, this.stats, this.#origins)
   }
 
   /** @internal */

@@ -8,7 +8,8 @@ import { sum } from '../sum.js'
 import { VERSION } from '../version.js'
 import type { WrittenChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'
-import type { WriteOptions, WriteSummary } from './options.js'
+import type { Metadata } from './metadata/keys.js'
+import type { WriteSummary } from './options.js'
 
 export const MAGIC = new TextEncoder().encode('PAR1')
 
@@ -26,16 +27,14 @@ export interface PlacedRowGroup {
 
 export class FileAssembler {
   readonly #layout: Layout
-  readonly #metadata: WriteOptions['metadata']
   readonly #magic: Uint8Array
   protected readonly rowGroups: PlacedRowGroup[] = []
   readonly #unwritten: Uint8Array[] = []
   #byteLength = 0
   #rowCount = 0
 
-  constructor(layout: Layout, metadata: WriteOptions['metadata'], magic: Uint8Array = MAGIC) {
+  constructor(layout: Layout, magic: Uint8Array = MAGIC) {
     this.#layout = layout
-    this.#metadata = metadata
     this.#magic = magic
     this.#append(magic)
   }
@@ -74,8 +73,8 @@ export class FileAssembler {
     this.#rowCount += rowCount
   }
 
-  addFooter(): void | Promise<void> {
-    this.end(writeThrift(FileMetaData, this.describeFile()))
+  addFooter(metadata: Metadata): void | Promise<void> {
+    this.end(writeThrift(FileMetaData, this.describeFile(metadata)))
   }
 
   protected chunkBytes(fields: ColumnChunk, _chunk: PlacedChunk): Uint8Array {
@@ -93,7 +92,7 @@ export class FileAssembler {
   }
 
   /** Appends the page indexes too, since the footer says where they are. */
-  protected describeFile(): FileMetaData {
+  protected describeFile(metadata: Metadata): FileMetaData {
     const { elements, leaves, sortKeys } = this.#layout
     const all = this.rowGroups.flatMap(rowGroup => rowGroup.chunks)
     const columnIndexOffsets = new Map(all.map(chunk => [chunk, chunk.columnIndex && this.#append(chunk.columnIndex)]))
@@ -124,7 +123,7 @@ export class FileAssembler {
         ordinal,
       ),
     )
-    const keyValues = Object.entries(this.#metadata ?? {}).map(([key, value]) => ({
+    const keyValues = Object.entries(metadata).map(([key, value]) => ({
       key,
       value: typeof value === 'string' ? new TextEncoder().encode(value) : (value ?? undefined),
     }))

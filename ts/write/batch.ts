@@ -1,4 +1,5 @@
 import { bufferGone } from '../errors.js'
+import type { Field } from '../format/fields.js'
 import { sum } from '../sum.js'
 import type { Batch, ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
@@ -141,3 +142,7 @@ export function batchesOfTable(table: Table<unknown>): Batch[] {
     columns: columns.map(chunks => chunks[index]),
   }))
 }
+
+/** Users may have sorted `table.schema.fields`. */
+export const fieldsOfTable = (table: Table<unknown>): Field[] =>
+  table.columnNames.map((_, index) => table.column(index).field)

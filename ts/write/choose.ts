@@ -79,7 +79,9 @@ function* rank(job: Job, encodings: number[], sampleCodec: number): Choosing<Can
   const total = valueCountOf(job)
   const isSurelyDictionary = job.values.count * SURE_REPEATS <= total && encodings.includes(Encoding.RLE_DICTIONARY)
   if (total === 0 || encodings.length === 1 || isSurelyDictionary) {
-    const first = total === 0 ? Encoding.PLAIN : isSurelyDictionary ? Encoding.RLE_DICTIONARY : encodings[0]
+    // A column of nulls has values all the same if it lists categories.
+    const isEmpty = total === 0 && (job.values.count === 0 || encodings.length > 1)
+    const first = isEmpty ? Encoding.PLAIN : isSurelyDictionary ? Encoding.RLE_DICTIONARY : encodings[0]
     return [{ encoding: first, cost: 0 }]
   }
   const sample = sampleOf(job, sampleCodec)

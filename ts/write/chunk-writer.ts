@@ -15,8 +15,11 @@ import { lazy } from '../lazy.js'
 import type { Deflater } from '../platform/platform.js'
 import { settleAll } from '../promises.js'
 import { crc32 } from '../reference/crc32.js'
+import type { Categories } from '../table/categories.js'
+import type { BinaryChunk } from '../table/chunk.js'
 import { inTurn } from '../turns.js'
 import { bloomBlocksFor, finishBloomFilter } from './bloom.js'
+import { type CategoryOrders, withWholeDictionary } from './categories.js'
 import { type Chosen, encodeBest, type Job } from './choose.js'
 import { joinPieces, type LeafData } from './leaf-data.js'
 import { cutPages } from './pages.js'
@@ -38,6 +41,7 @@ export interface Engine {
   /** Holds the write to its number of threads, and stops its work once it has ended. */
   onThread: Limiter
   encryptor?: Encryptor
+  categories?: CategoryOrders
 }
 
 export interface ColumnPlan {
@@ -218,13 +222,27 @@ function wordFault({ fault }: KernelFault): unknown {
 export const chunkFailure = (error: unknown, { leaf }: ColumnPlan): ParquetError =>
   placed(error instanceof KernelFault ? wordFault(error) : error, { column: leafName(leaf) })
 
+function asCategories(pieces: Shredded[], categories: Categories): Shredded[] {
+  const encoded = pieces.map(piece => categories.encode(piece.chunk as BinaryChunk))
+  return pieces.map((piece, index) => ({ ...piece, chunk: { ...encoded[index], dictionary: categories.dictionary } }))
+}
+
 export async function writeChunk(engine: Engine, plan: ColumnPlan, pieces: Shredded[]): Promise<WrittenChunk> {
   const { backend } = engine
   const buffers: Uint8Array[] = []
   const allocate = (byteLength: number): Uint8Array => buffers[buffers.push(backend.allocate(byteLength)) - 1]
   try {
-    const data = await inTurn(() => joinPieces(plan.leaf, pieces, allocate))
-    const written = await encodeChunk(engine, plan, data)
+    const categories = engine.categories?.categoriesOf(plan.leaf.path)
+    const data = await inTurn(() =>
+      joinPieces(plan.leaf, categories ? asCategories(pieces, categories) : pieces, allocate),
+    )
+    const written = await (categories
+      ? encodeChunk(
+          { ...engine, encoder: withWholeDictionary(engine.encoder) },
+          { ...plan, encodings: [Encoding.RLE_DICTIONARY] },
+          data,
+        )
+      : encodeChunk(engine, plan, data))
     const { type } = plan.leaf.field
     if (type === 'geometry' || type === 'geography')
       written.meta.geospatial = await (await loadGeoStatistics()).describeGeometries(data, type === 'geography')

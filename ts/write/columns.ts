@@ -1,20 +1,17 @@
 // Input that comes column by column, as chunks of the fields that are being written.
 import { ParquetError } from '../errors.js'
-import { type Field, isPrimitive, primitivesOf, type TimeUnit } from '../format/fields.js'
-import { int96ToNanoseconds } from '../format/numbers.js'
+import { type Field, isPrimitive } from '../format/fields.js'
 import { withoutNulls } from '../table/assemble.js'
-import type { Batch } from '../table/chunk.js'
-import { arrayClassOf, type ColumnChunk, type FixedChunk } from '../table/chunk.js'
+import { arrayClassOf, type ColumnChunk } from '../table/chunk.js'
 import { inRow } from '../table/misfit.js'
 import type { ValueOptions } from '../table/scalars.js'
-import { NANOSECONDS_PER } from '../table/timestamp.js'
 import { readValues } from '../table/values.js'
 import { inTurn } from '../turns.js'
 import { ChunkBuilder, unknownKey } from './builders.js'
 import { fitsAsItIs } from './fields.js'
 import { Sketch, typedArrayType } from './infer.js'
+import { retype } from './retype.js'
 import type { FieldDescription } from './schema-builder.js'
-import { shred } from './shred.js'
 
 /** How many values are converted between two turns of the event loop. */
 const STEP_VALUES = 8192
@@ -58,12 +55,14 @@ export const nullChunk = (field: Field, rowCount: number, firstRow: number): Pro
 
 /** A chunk of another type goes through its exact values, each of which must fit. */
 export async function convertChunk(
-  source: Field,
-  chunk: ColumnChunk,
+  given: Field,
+  stored: ColumnChunk,
   target: Field,
   firstRow: number,
   options: ValueOptions,
 ): Promise<ColumnChunk> {
+  if (fitsAsItIs(given, target)) return stored
+  const [source, chunk] = retype(given, stored, target, { column: target.name, firstRow })
   if (fitsAsItIs(source, target)) return chunk
   return buildChunk(target, chunk.length, firstRow, (start, end) => readValues(source, chunk, options, start, end))
 }
@@ -96,27 +95,4 @@ export function describeArray(name: string, values: ArrayLike<unknown>, firstRow
     throw inRow(error, firstRow + row)
   }
   return sketch.describe(name)
-}
-
-/** For each INT96 field, the finest unit whose 64 bits reach all its values. Finer digits are then an error. */
-export function chooseInt96Units(fields: Field[], batches: Batch[]): Map<Field, TimeUnit> {
-  const units = new Map<Field, TimeUnit>()
-  for (const [column, root] of fields.entries()) {
-    const leaves = primitivesOf(root)
-    if (!leaves.some(leaf => leaf.type === 'int96')) continue
-    for (const [index, { chunk, slots, first, count }] of batches.flatMap(batch => [
-      ...shred(root, batch.columns[column]).entries(),
-    ])) {
-      if (leaves[index].type !== 'int96') continue
-      let unit = units.get(leaves[index]) ?? 'ns'
-      for (let i = 0; i < count; i++) {
-        const slot = slots ? slots[i] : first + i
-        const nanoseconds = slot < 0 ? 0n : int96ToNanoseconds((chunk as FixedChunk).values as Uint8Array, 12 * slot)
-        const reaches = (ticks: bigint): boolean => BigInt.asIntN(64, ticks) === ticks
-        while (unit !== 'ms' && !reaches(nanoseconds / NANOSECONDS_PER[unit])) unit = unit === 'ns' ? 'us' : 'ms'
-      }
-      units.set(leaves[index], unit)
-    }
-  }
-  return units
 }

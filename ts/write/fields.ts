@@ -2,6 +2,7 @@
 import { describe, ParquetError, quote } from '../errors.js'
 import { EDGE_ALGORITHMS } from '../format/annotations.js'
 import {
+  type ArrowTraits,
   childrenOf,
   type Field,
   groupAnnotationOf,
@@ -10,7 +11,6 @@ import {
   type PrimitiveField,
   type PrimitiveType,
   type StructField,
-  type TimeUnit,
 } from '../format/fields.js'
 import { signedByteLength } from '../format/numbers.js'
 import { suggest } from '../suggest.js'
@@ -91,6 +91,38 @@ function primitiveOf(description: Description, path: string[]): PrimitiveType & 
   return { type, ...storage } as PrimitiveType & Storage
 }
 
+function isTimeZone(name: unknown): boolean {
+  // Arrow also takes an offset, which Intl does not on every runtime.
+  if (typeof name !== 'string' || /^[+-]\d\d:?\d\d$/.test(name)) return typeof name === 'string'
+  try {
+    return !!new Intl.DateTimeFormat('en', { timeZone: name })
+  } catch {
+    return false
+  }
+}
+
+/** A trait that the type cannot have is dropped, as it is left over when a field is copied with another type. */
+function traitsOf(
+  { timeZone, duration, categorical, physicalType }: Description,
+  leaf: PrimitiveType & Storage,
+  path: string[],
+): ArrowTraits {
+  if (timeZone !== undefined && leaf.type === 'timestamp') {
+    if (!leaf.utc) throw wrong('a timestamp with a timeZone is a point in time, so utc cannot be false.', path)
+    // A field that was read may name a zone that this runtime does not know yet.
+    if (!physicalType && !isTimeZone(timeZone))
+      throw wrong(`${describe(timeZone)} is no time zone such as 'Europe/Berlin' or '+05:30'.`, path)
+    return timeZone === 'UTC' ? {} : { timeZone }
+  }
+  if (duration !== undefined && leaf.type === 'int64') {
+    if (['s', 'ms', 'us', 'ns'].includes(duration)) return { duration }
+    throw wrong(`the unit of a duration must be 's', 'ms', 'us' or 'ns', not ${describe(duration)}.`, path)
+  }
+  if (categorical === undefined || !(leaf.type === 'string' || (leaf.type === 'binary' && !leaf.typeLength))) return {}
+  if (categorical === 'ordered' || categorical === 'unordered') return { categorical }
+  throw wrong(`categorical must be 'ordered' or 'unordered', not ${describe(categorical)}.`, path)
+}
+
 function annotated(group: StructField, { annotation }: Description, path: string[]): StructField {
   if (annotation === undefined) return group
   if (annotation !== 'variant' && annotation !== 'file')
@@ -100,65 +132,45 @@ function annotated(group: StructField, { annotation }: Description, path: string
   return { ...group, annotation }
 }
 
-class FieldResolver {
-  readonly #int96Units: Map<unknown, TimeUnit>
-
-  constructor(int96Units: Map<unknown, TimeUnit>) {
-    this.#int96Units = int96Units
+function resolveField(given: unknown, name: string, path: string[], depth: number): Field {
+  if (!isPlainObject(given)) throw wrong(`expected a type such as t.string(), but received ${describe(given)}.`, path)
+  if (depth >= MAX_DEPTH) throw wrong(`it nests deeper than ${MAX_DEPTH} levels.`, path)
+  const description = given as unknown as Description
+  const { type, fieldId } = description
+  if (Number.isInteger(fieldId) && fieldId !== Number(fieldId) >> 0)
+    throw wrong(`the fieldId ${fieldId} does not fit 32 bits.`, path)
+  const base = {
+    name,
+    nullable: type === 'null' || !!description.nullable,
+    ...(Number.isInteger(fieldId) && { fieldId }),
   }
-
-  fields(descriptions: unknown, path: string[], depth: number): Field[] {
-    if (!Array.isArray(descriptions) || descriptions.length === 0)
-      throw wrong('Parquet has no way to store a group without fields.', path)
-    const names = new Set<string>()
-    return descriptions.map(description => {
-      const name = description?.name
-      if (typeof name !== 'string' || !isWellFormed(name))
-        throw wrong(`${describe(name)} is no name for a field.`, path)
-      if (names.has(name)) throw wrong(`two fields are named ${quote(name)}.`, path)
-      names.add(name)
-      return this.#field(description, name, [...path, name], depth)
-    })
+  const child = (inner: unknown, step: string): Field =>
+    resolveField(inner, step, step === 'element' ? path : [...path, step], depth + 1)
+  if (type === 'variant')
+    return { ...base, type: 'struct', fields: resolveFields(UNSHREDDED, path, depth + 1), annotation: type }
+  if (type === 'struct')
+    return annotated({ ...base, type, fields: resolveFields(description.fields, path, depth + 1) }, description, path)
+  if (type === 'list') return { ...base, type, element: child(description.element, 'element') }
+  if (type === 'map') {
+    const key = { ...child(description.key, 'key'), nullable: false }
+    return { ...base, type, key, value: child(description.value, 'value') }
   }
-
-  #field(given: unknown, name: string, path: string[], depth: number): Field {
-    if (!isPlainObject(given)) throw wrong(`expected a type such as t.string(), but received ${describe(given)}.`, path)
-    if (depth >= MAX_DEPTH) throw wrong(`it nests deeper than ${MAX_DEPTH} levels.`, path)
-    const description = given as unknown as Description
-    const { type, fieldId } = description
-    if (Number.isInteger(fieldId) && fieldId !== Number(fieldId) >> 0)
-      throw wrong(`the fieldId ${fieldId} does not fit 32 bits.`, path)
-    const base = {
-      name,
-      nullable: type === 'null' || !!description.nullable,
-      ...(Number.isInteger(fieldId) && { fieldId }),
-    }
-    const child = (inner: unknown, step: string): Field =>
-      this.#field(inner, step, step === 'element' ? path : [...path, step], depth + 1)
-    if (type === 'variant')
-      return { ...base, type: 'struct', fields: this.fields(UNSHREDDED, path, depth + 1), annotation: type }
-    if (type === 'struct')
-      return annotated({ ...base, type, fields: this.fields(description.fields, path, depth + 1) }, description, path)
-    if (type === 'list') return { ...base, type, element: child(description.element, 'element') }
-    if (type === 'map')
-      return {
-        ...base,
-        type,
-        key: { ...child(description.key, 'key'), nullable: false },
-        value: child(description.value, 'value'),
-      }
-    if (type === 'int96')
-      return {
-        ...base,
-        ...primitiveOf({ type: 'timestamp', unit: this.#int96Units.get(given) ?? 'ns', utc: false }, path),
-      }
-    return { ...base, ...primitiveOf(description, path) }
-  }
+  const leaf = primitiveOf(type === 'int96' ? { type: 'timestamp', unit: 'ns', utc: false } : description, path)
+  return { ...base, ...leaf, ...(type !== 'int96' && traitsOf(description, leaf, path)) }
 }
 
-/** INT96 is never written: it becomes a timestamp, in nanoseconds unless `int96Units` has its description. */
-export function resolveFields(descriptions: unknown, int96Units = new Map<unknown, TimeUnit>()): Field[] {
-  return new FieldResolver(int96Units).fields(descriptions, [], 0)
+/** INT96 is never written. Where no rewrite has chosen a type for it by its values, it gets nanoseconds, which lose no digit. */
+export function resolveFields(descriptions: unknown, path: string[] = [], depth = 0): Field[] {
+  if (!Array.isArray(descriptions) || descriptions.length === 0)
+    throw wrong('Parquet has no way to store a group without fields.', path)
+  const names = new Set<string>()
+  return descriptions.map(description => {
+    const name = description?.name
+    if (typeof name !== 'string' || !isWellFormed(name)) throw wrong(`${describe(name)} is no name for a field.`, path)
+    if (names.has(name)) throw wrong(`two fields are named ${quote(name)}.`, path)
+    names.add(name)
+    return resolveField(description, name, [...path, name], depth)
+  })
 }
 
 const TYPE_KEYS = ['type', 'physicalType', 'typeLength', 'precision', 'scale', 'unit', 'utc'] as const
@@ -166,8 +178,11 @@ const TYPE_KEYS = ['type', 'physicalType', 'typeLength', 'precision', 'scale', '
 /** Whether chunks of `source` can be written as `target` just as they are. */
 export function fitsAsItIs(source: Field, target: Field): boolean {
   if (source.nullable && !target.nullable) return false
-  if (isPrimitive(source))
-    return TYPE_KEYS.every(key => (source as FieldDescription)[key] === (target as FieldDescription)[key])
+  if (isPrimitive(source)) {
+    const [from, to]: FieldDescription[] = [source, target]
+    const isOtherUnit = from.duration && to.duration && from.duration !== to.duration
+    return !isOtherUnit && TYPE_KEYS.every(key => from[key] === to[key])
+  }
   if (groupAnnotationOf(source) !== groupAnnotationOf(target)) return false
   const [from, to] = [childrenOf(source), childrenOf(target)]
   const fits = (child: Field, index: number): boolean =>

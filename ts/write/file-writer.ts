@@ -12,6 +12,7 @@ import { FileAssembler } from './assembler.js'
 import { type BatchConsumer, Batcher, throwUnlessIntact } from './batch.js'
 import { type Engine, type WrittenChunk, writeChunk } from './chunk-writer.js'
 import type { Layout } from './layout.js'
+import type { Metadata } from './metadata/keys.js'
 import type { WriteOptions, WriteSummary } from './options.js'
 import { shred } from './shred.js'
 
@@ -48,20 +49,19 @@ export class FileWriter implements BatchConsumer {
     this.#batcher = new Batcher(rowGroupRows ?? DEFAULT_ROW_GROUP.rows, maxBytes, batches =>
       this.#beginRowGroup(batches),
     )
-    this.#assembler =
-      engine.encryptor?.assembler(layout, options.metadata) ?? new FileAssembler(layout, options.metadata)
+    this.#assembler = engine.encryptor?.assembler(layout) ?? new FileAssembler(layout)
   }
 
   add(batch: Batch): Promise<void> {
     return this.#batcher.add(batch)
   }
 
-  /** Writes the footer, and leaves the sink open. */
-  async finish(): Promise<WriteSummary> {
+  /** Writes the footer, and leaves the sink open. `describe` is called once every row is encoded. */
+  async finish(describe?: () => Promise<Metadata>): Promise<WriteSummary> {
     const rest = this.#batcher.takeRest()
     if (rest.length > 0) await this.#beginRowGroup(rest)
     await this.#written
-    await this.#assembler.addFooter()
+    await this.#assembler.addFooter((await describe?.()) ?? {})
     await this.#flush()
     return this.#assembler.summary
   }

@@ -4,17 +4,21 @@ import { bufferGone, invalidArgument, ParquetError } from '../errors.js'
 import type { Field } from '../format/fields.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
-import type { Batch, ColumnChunk, StructChunk } from '../table/chunk.js'
+import type { ColumnChunk, StructChunk } from '../table/chunk.js'
 import { inRow, refuse } from '../table/misfit.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { Table } from '../table/table.js'
 import { inTurn, isTurnOver } from '../turns.js'
-import { type BatchConsumer, batchesOfTable } from './batch.js'
+import { type BatchConsumer, batchesOfTable, fieldsOfTable } from './batch.js'
 import { ChunkBuilder, isRecord } from './builders.js'
-import { arrayChunk, chooseInt96Units, convertChunk, describeArray, matchNames, nullChunk } from './columns.js'
+import { CategoryOrders } from './categories.js'
+import { arrayChunk, convertChunk, describeArray, matchNames, nullChunk } from './columns.js'
 import { resolveFields } from './fields.js'
 import { refusingSelfReferences } from './file-references.js'
 import { isList, Sketch, snapshot } from './infer.js'
+import { describeNewFile } from './metadata/describe.js'
+import type { Metadata } from './metadata/keys.js'
+import { Rewrite, rewriteOfTable } from './metadata/rewrite.js'
 import type { WriteOptions } from './options.js'
 
 const loadArrow = lazy(() => import('./from-arrow.js'))
@@ -36,13 +40,26 @@ const isArrowStream = (data: unknown): boolean =>
   data instanceof ArrayBuffer ||
   (typeof Object(data).readAll === 'function' && 'isAsync' in Object(data))
 
-const isTableLike = (data: unknown): boolean => data instanceof Table || isArrow(data)
+const isTableLike = (data: unknown): boolean => data instanceof Table || data instanceof Rewrite || isArrow(data)
+
+/** What is known of a write once its fields are. */
+export interface Plan {
+  fields: Field[]
+  categories: CategoryOrders
+  /** The key-value metadata of a file that stores these of the fields. Call it after the file's last row. */
+  describe(stored: Field[]): Promise<Metadata>
+}
+
+type Target = Plan & { consumer: BatchConsumer }
 
 export class Intake {
+  readonly #options: WriteOptions
   readonly #signal: AbortSignal
   readonly #maxRows: number
-  readonly #open: (fields: Field[]) => BatchConsumer
-  #target: { fields: Field[]; consumer: BatchConsumer } | undefined
+  readonly #open: (plan: Plan) => BatchConsumer
+  #target: Target | undefined
+  /** Set if the first data was read from Parquet. */
+  #rewrite: Rewrite | undefined
   /** Of all that has been taken. */
   #rowCount = 0
   #meter = { bytes: 0 }
@@ -51,18 +68,21 @@ export class Intake {
   readonly #waiting: unknown[] = []
 
   /** `open` is called once, as soon as the fields are known. */
-  constructor({ schema, rowGroupRows }: WriteOptions, signal: AbortSignal, open: (fields: Field[]) => BatchConsumer) {
+  constructor(options: WriteOptions, signal: AbortSignal, open: (plan: Plan) => BatchConsumer) {
+    this.#options = options
     this.#signal = signal
     this.#open = open
-    this.#maxRows = Math.min(rowGroupRows ?? BATCH_ROWS, BATCH_ROWS)
-    if (schema) this.#settle(resolveFields(schema.fields))
+    this.#maxRows = Math.min(options.rowGroupRows ?? BATCH_ROWS, BATCH_ROWS)
   }
 
-  /** With `isWhole`, nothing else will come, and `data` stays as it is until the file is closed. */
-  async add(data: unknown, isWhole: boolean): Promise<void> {
-    if (isTableLike(data)) return this.#addTable(data)
+  /**
+   * With `isWhole`, nothing else will come, and `data` stays as it is until the file is closed. With `keepsOrder`, its
+   * rows also go into one file, as they stand.
+   */
+  async add(data: unknown, isWhole: boolean, keepsOrder = false): Promise<void> {
+    if (isTableLike(data)) return this.#addTable(data, keepsOrder)
     if (isArrowStream(data)) return this.add(await (await loadArrowStreams()).arrowTablesOf(data), isWhole)
-    if (Array.isArray(data) && !this.#target && isWhole && !data.some(isTableLike)) await this.#inferFrom(data)
+    if (Array.isArray(data) && isWhole && !data.some(isTableLike) && !this.#bySchema()) await this.#inferFrom(data)
     if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data))
       throw invalidArgument('the data', 'rows, columns or a table', data)
     if (Symbol.iterator in data) {
@@ -80,7 +100,7 @@ export class Intake {
 
   /** Hands on the rows that are still here. */
   async flush(): Promise<void> {
-    if (!this.#target) {
+    if (!this.#bySchema()) {
       if (this.#waiting.length === 0 && !this.#sketch.describe('').fields)
         throw new ParquetError('INVALID_ARGUMENT', 'There are no rows to infer the columns from. Pass a schema.')
       await this.#stopWaiting()
@@ -90,9 +110,20 @@ export class Intake {
     if (rows) await this.#target?.consumer.add({ rowCount: rows.length, columns: rows.children })
   }
 
-  #settle(fields: Field[]): { fields: Field[]; consumer: BatchConsumer } {
-    this.#target = { fields, consumer: refusingSelfReferences(fields, this.#open(fields)) }
+  #settle(fields: Field[]): Target {
+    const categories = new CategoryOrders(fields)
+    const describe = (stored: Field[]): Promise<Metadata> =>
+      describeNewFile(stored, this.#options, categories, this.#rewrite)
+    const plan = { fields, categories, describe }
+    this.#target = { ...plan, consumer: refusingSelfReferences(fields, this.#open(plan)) }
     return this.#target
+  }
+
+  /** A given schema is settled only by the first data, which may have to choose the type of an INT96 column. */
+  #bySchema(): Target | undefined {
+    const { schema } = this.#options
+    if (this.#target || !schema) return this.#target
+    return this.#settle(resolveFields(schema.fields.map(field => this.#rewrite?.replacementFor(field) ?? field)))
   }
 
   #sketchRow(row: unknown, rowNumber: number): void {
@@ -126,7 +157,8 @@ export class Intake {
   #addItem(item: unknown): Promise<void> | undefined {
     throwIfAborted(this.#signal)
     if (isTableLike(item)) return this.#addTable(item)
-    if (!this.#target) {
+    const target = this.#bySchema()
+    if (!target) {
       this.#sketchRow(item, this.#rowCount++)
       const isEnough =
         this.#waiting.push(snapshot(item, this.#meter)) >= BATCH_ROWS || this.#meter.bytes >= 4 * BATCH_BYTES
@@ -135,7 +167,7 @@ export class Intake {
       if (!this.#rows) {
         this.#meter = { bytes: 0 }
         this.#rows = new ChunkBuilder(
-          { name: '', nullable: false, type: 'struct', fields: this.#target.fields },
+          { name: '', nullable: false, type: 'struct', fields: target.fields },
           [],
           this.#meter,
         )
@@ -151,9 +183,9 @@ export class Intake {
     return this.#rowCount % ROWS_PER_CHECK === 0 && isTurnOver() ? this.#takeTurn() : undefined
   }
 
-  async #targetFor(describe: () => Field[]): Promise<{ fields: Field[]; consumer: BatchConsumer }> {
+  async #targetFor(describe: () => Field[]): Promise<Target> {
     if (this.#target || this.#waiting.length > 0) await this.flush()
-    return this.#target ?? this.#settle(describe())
+    return this.#bySchema() ?? this.#settle(describe())
   }
 
   async #emit(
@@ -169,14 +201,23 @@ export class Intake {
     await consumer.add({ rowCount, columns })
   }
 
-  async #addTable(table: unknown): Promise<void> {
-    const source: { fields: Field[]; batches: Batch[] } =
-      table instanceof Table
-        ? { fields: table.columnNames.map((_, index) => table.column(index).field), batches: batchesOfTable(table) }
-        : (await loadArrow()).fromArrow(table)
-    const { fields, consumer } = await this.#targetFor(() =>
-      resolveFields(source.fields, chooseInt96Units(source.fields, source.batches)),
+  async #addTable(given: unknown, keepsOrder = false): Promise<void> {
+    const isFirst = !this.#target && this.#waiting.length === 0
+    if (given instanceof Rewrite) {
+      if (isFirst) this.#rewrite = given
+      for await (const table of given) await this.#addTable(table)
+      return
+    }
+    if (isFirst && given instanceof Table && given.origins.length > 0)
+      this.#rewrite ??= await rewriteOfTable(given, keepsOrder)
+    const rewrite = this.#rewrite
+    const arrow = given instanceof Table ? undefined : (await loadArrow()).fromArrow(given)
+    const { fields, consumer, categories } = await this.#targetFor(() =>
+      resolveFields(rewrite?.fields ?? arrow?.fields ?? fieldsOfTable(given as Table)),
     )
+    const hasIndex = fields.some(field => field.name === rewrite?.indexColumn)
+    const table = hasIndex && given instanceof Table ? rewrite?.withIndex(given) : given
+    const source = arrow ?? { fields: fieldsOfTable(table as Table), batches: batchesOfTable(table as Table) }
     const positions = matchNames(
       source.fields.map(field => field.name),
       fields,
@@ -189,6 +230,7 @@ export class Intake {
       await this.#emit(consumer, fields, rowCount, (field, index) => {
         const position = positions[index]
         if (position === undefined) return nullChunk(field, rowCount, this.#rowCount)
+        categories.collect(source.fields[position], columns[position])
         return convertChunk(source.fields[position], columns[position], field, this.#rowCount, { binary, string })
       })
     }
@@ -203,7 +245,7 @@ export class Intake {
       throw new ParquetError('INVALID_ARGUMENT', reason, { column })
     }
     // Rows collect in one builder, and can wait for the values that show their types.
-    const isBetterAsRows = this.#target
+    const isBetterAsRows = this.#bySchema()
       ? length < FEW_ROWS
       : isLent && length < BATCH_ROWS && entries.every(([, values]) => Array.isArray(values))
     if (isBetterAsRows) {

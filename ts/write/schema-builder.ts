@@ -1,10 +1,10 @@
 // Schemas from which TypeScript infers the type of a row.
-import type { GroupAnnotation, PrimitiveField, TimeUnit } from '../format/fields.js'
+import type { ArrowTraits, DurationUnit, GroupAnnotation, PrimitiveField, TimeUnit } from '../format/fields.js'
 import type { Decimal } from '../table/decimal.js'
 import type { Timestamp } from '../table/timestamp.js'
 
 /** A field whose defaults may be left out. The fields of any schema that was read are of this type too. */
-export interface FieldDescription {
+export interface FieldDescription extends ArrowTraits {
   name: string
   type: PrimitiveField['type'] | 'list' | 'map' | 'struct' | 'variant'
   /** False by default. */
@@ -91,11 +91,13 @@ export const t = {
     scale,
   }),
   time: (unit?: TimeUnit): ColumnType<string> => ({ type: 'time', unit }),
-  timestamp: (unit?: TimeUnit, options?: { utc: boolean }): ColumnType<Timestamp, Moment> => ({
+  timestamp: (unit?: TimeUnit, options?: { utc?: boolean; timeZone?: string }): ColumnType<Timestamp, Moment> => ({
     type: 'timestamp',
     unit,
     ...options,
   }),
+  /** A length of time, as a count of `unit`. */
+  duration: (unit: DurationUnit = 'us'): ColumnType<bigint, bigint | number> => ({ type: 'int64', duration: unit }),
   optional: <Value, Input>(type: ColumnType<Value, Input>): ColumnType<Value | null, Input | null | undefined> => ({
     ...type,
     nullable: true,

@@ -5,7 +5,6 @@ import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
 import { threadLimiter } from '../concurrency.js'
 import { ParquetError, placed } from '../errors.js'
 import { Codec } from '../format/enums.js'
-import type { Field } from '../format/fields.js'
 import type { Sink } from '../io/sink.js'
 import { lazy } from '../lazy.js'
 import { selectEncoder } from '../platform/select-backend.js'
@@ -16,6 +15,7 @@ import { withoutValues } from './discretion.js'
 import { FileWriter } from './file-writer.js'
 import { Intake } from './intake.js'
 import { layOut } from './layout.js'
+import type { Metadata } from './metadata/keys.js'
 import type { CodecName, WriteOptions, WriteSummary } from './options.js'
 import { Sorter } from './sorter.js'
 
@@ -69,6 +69,7 @@ export class Session {
   #intake: Intake | undefined
   #file: FileWriter | undefined
   #sorter: Sorter | undefined
+  #describe: (() => Promise<Metadata>) | undefined
   #closing: Promise<WriteSummary> | undefined
   #clearing: Promise<void> | undefined
   /** Past this point the file is in place, or about to be, and an abort comes too late. */
@@ -83,7 +84,9 @@ export class Session {
 
   write(data: unknown, isWhole: boolean): Promise<void> {
     if (this.#closing) return Promise.reject(WRITER_CLOSED)
-    const writing = this.#step(() => (this.#intake as Intake).add(data, isWhole))
+    const writing = this.#step(() =>
+      (this.#intake as Intake).add(data, isWhole, isWhole && !this.#options.sortBy?.length),
+    )
     // A loop that waits on an idle stream cannot close it itself.
     writing
       .catch(() => Symbol.asyncIterator in Object(data) && (data as { destroy?(): void }).destroy?.())
@@ -96,7 +99,7 @@ export class Session {
       await this.#intake?.flush()
       const file = this.#file as FileWriter
       await this.#sorter?.drain(file)
-      const summary = await file.finish()
+      const summary = await file.finish(this.#describe)
       await this.#sorter?.close()
       throwIfAborted(this.#ending.signal)
       this.#isCommitted = true
@@ -130,9 +133,10 @@ export class Session {
     const sink = await this.#opening
     this.#sink = sink
     const engine = await startEngine(this.#options, signal)
-    this.#intake = new Intake(this.#options, signal, (fields: Field[]): BatchConsumer => {
+    this.#intake = new Intake(this.#options, signal, ({ fields, categories, describe }): BatchConsumer => {
       const layout = layOut(fields, this.#options)
-      this.#file = new FileWriter(sink, engine, layout, this.#options)
+      this.#describe = () => describe(fields)
+      this.#file = new FileWriter(sink, { ...engine, categories }, layout, this.#options)
       if (layout.sortKeys.length > 0) this.#sorter = new Sorter(engine, layout, this.#options, signal)
       return this.#sorter ?? this.#file
     })

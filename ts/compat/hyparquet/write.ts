@@ -13,6 +13,7 @@ import { ChunkBuilder } from '../../write/builders.js'
 import { type SyncEngine, writeChunkSync } from '../../write/chunk-writer-sync.js'
 import { matchNames } from '../../write/columns.js'
 import { layOut } from '../../write/layout.js'
+import { inTodaysCalendar } from '../../write/metadata/spark.js'
 import { checkWriteOptions, type EncodingName, type WriteOptions } from '../../write/options.js'
 import { shred } from '../../write/shred.js'
 import type { ColumnSource, ParquetWriteOptions } from './types.js'
@@ -96,7 +97,7 @@ function encode(options: ParquetWriteOptions): Uint8Array {
   const { fields } = layout.schema
   const columns = columnsOf(fields, columnData)
   const engines = columns.map(column => engineFor(column, options))
-  const file = new FileAssembler(layout, writeOptions.metadata)
+  const file = new FileAssembler(layout)
   const rowCount = columns[0].data.length
   for (let start = 0, end = 0, group = 0; start < rowCount; start = end, group++) {
     end = Math.min(start + sizes[Math.min(group, sizes.length - 1)], rowCount)
@@ -108,7 +109,7 @@ function encode(options: ParquetWriteOptions): Uint8Array {
     })
     file.addRowGroup(chunks, end - start)
   }
-  file.addFooter()
+  file.addFooter(inTodaysCalendar(writeOptions.metadata ?? {}))
   return joinBytes(file.takeParts())
 }
 

@@ -5,7 +5,7 @@ import { isUtf8 } from 'node:buffer'
 import type { Type } from 'avsc'
 import avsc from 'avsc/lib/types.js'
 import { ParquetError, quote } from '../../errors.js'
-import type { ArrowTraits, DurationUnit, TimeUnit } from '../../format/fields.js'
+import type { DurationUnit, TimeUnit } from '../../format/fields.js'
 import { Decimal } from '../../table/decimal.js'
 import { formatTime, NANOSECONDS_PER, Timestamp } from '../../table/timestamp.js'
 import type { FieldDescription } from '../../write/schema-builder.js'
@@ -17,7 +17,7 @@ export interface Mapping {
   wire: Type
   /** Of a record, enum or fixed: its name with its namespace. */
   fullName?: string
-  field: Omit<FieldDescription, 'name'> & ArrowTraits
+  field: Omit<FieldDescription, 'name'>
   /** From avsc's value to the writer's. */
   convert(value: Dynamic): unknown
 }

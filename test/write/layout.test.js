@@ -142,3 +142,12 @@ test('a sort merges its runs in several passes, and says if it cannot spill', as
     /folder does not exist/,
   )
 })
+
+test('text directly in a list or map has a dictionary by default, since fastparquet loses it otherwise', async () => {
+  const rows = varied.paths
+    .slice(0, 2000)
+    .map(path => ({ list: [path], map: new Map([[path, path]]), deep: [{ path }] }))
+  const encodings = async options => (await chunksOf(rows, options)).map(chunk => chunk.encodings.at(-1))
+  expect(await encodings()).toEqual(['RLE_DICTIONARY', 'RLE_DICTIONARY', 'RLE_DICTIONARY', 'PLAIN'])
+  expect(await encodings({ encodings: ['plain'] })).toEqual(times(4, () => 'PLAIN'))
+})

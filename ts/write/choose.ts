@@ -79,8 +79,8 @@ function* rank(job: Job, encodings: number[], sampleCodec: number): Choosing<Can
   const total = valueCountOf(job)
   const isSurelyDictionary = job.values.count * SURE_REPEATS <= total && encodings.includes(Encoding.RLE_DICTIONARY)
   if (total === 0 || encodings.length === 1 || isSurelyDictionary) {
-    // A column of nulls has values all the same if it lists categories.
-    const isEmpty = total === 0 && (job.values.count === 0 || encodings.length > 1)
+    // A column that must have a dictionary keeps it without values: it may list categories, or a reader may need it.
+    const isEmpty = total === 0 && encodings.some(encoding => encoding !== Encoding.RLE_DICTIONARY)
     const first = isEmpty ? Encoding.PLAIN : isSurelyDictionary ? Encoding.RLE_DICTIONARY : encodings[0]
     return [{ encoding: first, cost: 0 }]
   }

@@ -1,6 +1,6 @@
 // Which encodings a column may use.
 import { Encoding } from '../format/enums.js'
-import type { PrimitiveField } from '../format/fields.js'
+import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import type { EncodingCandidates, EncodingName } from './options.js'
 
 const { PLAIN, RLE_DICTIONARY, DELTA_BINARY_PACKED, DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY, BYTE_STREAM_SPLIT } =
@@ -25,7 +25,7 @@ const ENCODINGS: Record<EncodingName, ByType> = {
 }
 
 /** Others are misread or refused by programs in wide use, such as fastparquet and Spark 3. */
-export const DEFAULT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary']
+const DEFAULT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary']
 /** ALP is left out while the specification calls it a preview. */
 const COMPACT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary', 'delta', 'byte-stream-split']
 
@@ -33,4 +33,16 @@ const COMPACT_ENCODINGS: readonly EncodingName[] = ['plain', 'dictionary', 'delt
 export function encodingsNamed(candidates: EncodingCandidates | EncodingName, field: PrimitiveField): number[] {
   const names = candidates === 'compact' ? COMPACT_ENCODINGS : [candidates].flat()
   return [...new Set(names)].flatMap(name => ENCODINGS[name][field.physicalType] ?? [])
+}
+
+/**
+ * The default candidates of each column of a field. fastparquet reads a list or map with PLAIN text directly in it as
+ * null, and says nothing, so such text always has a dictionary. It reads no deeper nesting, whatever the encoding.
+ */
+export function defaultEncodings(field: Field, parent?: Field, isBelowList = false): number[][] {
+  const isEntry = parent !== undefined && parent.type !== 'struct'
+  if (!isPrimitive(field))
+    return childrenOf(field).flatMap(child => defaultEncodings(child, field, isBelowList || isEntry))
+  const needsDictionary = field.type === 'string' && isEntry && !isBelowList
+  return [encodingsNamed(needsDictionary ? 'dictionary' : DEFAULT_ENCODINGS, field)]
 }

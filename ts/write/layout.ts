@@ -7,7 +7,7 @@ import type { SchemaElement } from '../format/structs.js'
 import { ColumnFinder } from '../plan/projection.js'
 import { checkVariants } from './check-variants.js'
 import type { ColumnPlan } from './chunk-writer.js'
-import { DEFAULT_ENCODINGS, encodingsNamed } from './encodings.js'
+import { defaultEncodings, encodingsNamed } from './encodings.js'
 import type { WriteOptions } from './options.js'
 import { orderingToWrite } from './statistics.js'
 
@@ -37,14 +37,14 @@ function sortKeysOf(finder: ColumnFinder, { sortBy = [] }: WriteOptions): SortKe
   })
 }
 
-function encodingsOf(finder: ColumnFinder, leaves: Leaf[], { encodings }: WriteOptions): number[][] {
+function encodingsOf(finder: ColumnFinder, { schema, leaves }: FileSchema, { encodings }: WriteOptions): number[][] {
   if (encodings === 'compact' || Array.isArray(encodings)) {
     return leaves.map(({ field }) => {
       const allowed = encodingsNamed(encodings, field)
       return allowed.length > 0 ? allowed : encodingsNamed(['plain'], field)
     })
   }
-  const chosen = leaves.map(leaf => encodingsNamed(DEFAULT_ENCODINGS, leaf.field))
+  const chosen = schema.fields.flatMap(field => defaultEncodings(field))
   for (const [column, names] of Object.entries(encodings ?? {})) {
     for (const { index, field } of finder.find(column).leaves) {
       chosen[index] = encodingsNamed(names, field)
@@ -65,7 +65,7 @@ export function layOut(fields: Field[], options: WriteOptions): Layout {
   for (const leaf of withBloomFilter) {
     if (leaf.field.type === 'boolean') throw unfit('A boolean column cannot have a Bloom filter.', leafName(leaf))
   }
-  const encodings = encodingsOf(finder, leaves, options)
+  const encodings = encodingsOf(finder, parsed, options)
   const columns = leaves.map(leaf => ({
     leaf,
     encodings: encodings[leaf.index],

@@ -8,6 +8,16 @@ import { notate } from '../support/notation.js'
 
 const SCRIPT = fileURLToPath(new URL('judge.py', import.meta.url))
 
+/** Puts one question about all the files to one Python process. The result gives a file's answer, or throws. */
+export async function ask(question, paths) {
+  await promisify(execFile)(PYTHON, [SCRIPT, question, ...paths], { maxBuffer: Number.POSITIVE_INFINITY })
+  return path => {
+    const { answer, error } = JSON.parse(readFileSync(`${path}.${question}.json`, 'utf8'))
+    if (error) throw new Error(`${question}: ${error}`)
+    return answer
+  }
+}
+
 /**
  * Writes each case's `load()`, which gives data and options, to its `path`, and puts one question about them all to one
  * Python process. The result gives a case's answer, or throws what its write or its read threw.
@@ -22,12 +32,10 @@ export async function judge(question, cases) {
       failures.set(path, error)
     }
   }
-  await promisify(execFile)(PYTHON, [SCRIPT, question, ...cases.map(({ path }) => path).filter(existsSync)])
+  const answerFor = await ask(question, cases.map(({ path }) => path).filter(existsSync))
   return path => {
     if (failures.has(path)) throw failures.get(path)
-    const { answer, error } = JSON.parse(readFileSync(`${path}.${question}.json`, 'utf8'))
-    if (error) throw new Error(`${question}: ${error}`)
-    return answer
+    return answerFor(path)
   }
 }
 

@@ -27,7 +27,7 @@ function point(random) {
   return Uint8Array.of(1, 1, 0, 0, 0, ...new Uint8Array(coordinates.buffer))
 }
 
-const VALUES = {
+export const VALUES = {
   boolean: random => random.chance(0.5),
   int8: random => Number(integer(random, 8, true)),
   int16: random => Number(integer(random, 16, true)),

@@ -1,5 +1,6 @@
 // Files written in Chromium, and judged by DuckDB.
 import { writeFileSync } from 'node:fs'
+import { tableFromArrays, tableToIPC } from 'apache-arrow'
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest'
 import { launchChromium } from '../support/chromium.js'
 import { query } from '../support/duckdb.js'
@@ -119,4 +120,15 @@ test('without either copy, wasm is unavailable and auto writes all the same', as
   const page = await visit()
   await expect(write(page, { backend: 'wasm' })).rejects.toMatchObject(refusal('BACKEND_UNAVAILABLE', /encode\.wasm/))
   await expectWrites(page, { codec: 'snappy' })
+})
+
+test.each(['stream', 'file'])('the bytes of an Arrow %s are data', async kind => {
+  const ipc = [...tableToIPC(tableFromArrays({ word: ['b', 'a', 'b'] }), kind)]
+  const page = await visit()
+  const base64 = await page.evaluate(
+    `import('/dist/index.js').then(async ({ encodeParquet }) => (await encodeParquet(Uint8Array.of(${ipc}))).toBase64())`,
+  )
+  const path = inScratch(`${kind}.parquet`)
+  writeFileSync(path, Buffer.from(base64, 'base64'))
+  expect(await query(`FROM '${path}'`)).toEqual([{ word: 'b' }, { word: 'a' }, { word: 'b' }])
 })

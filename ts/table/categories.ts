@@ -36,6 +36,8 @@ export class Categories {
     const { dictionary, indices } = chunk
     const positions = this.#positionsOfEntries.get(dictionary.offsets) ?? this.#addValues(dictionary)
     this.#positionsOfEntries.set(dictionary.offsets, positions)
+    const isSameOrder = positions.length <= indices.length && positions.every((position, entry) => position === entry)
+    if (isSameOrder && indices instanceof Uint32Array) return indices
     const slots = new Uint32Array(indices.length)
     for (let slot = 0; slot < slots.length; slot++) slots[slot] = positions[indices[slot]]
     return slots

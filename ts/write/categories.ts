@@ -82,7 +82,9 @@ function withEntriesFirst(job: EncodeJob): EncodeJob {
   const { values, maxDefinition, repetition, definition } = job
   const { count } = values
   const given = job.picks as Uint32Array
-  const picks = new Uint32Array(count + given.length).map((_, index) => (index < count ? index : given[index - count]))
+  const picks = new Uint32Array(count + given.length)
+  for (let index = 0; index < count; index++) picks[index] = index
+  picks.set(given, count)
   return {
     ...job,
     picks,

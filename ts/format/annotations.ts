@@ -9,6 +9,9 @@ const { INT32, INT64, BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY } = PhysicalType
 /** Far past any real decimal, and small enough that a value can always be printed. */
 const MAX_SCALE = 10_000
 
+/** A converted type outside the specification, with which early versions of parquet-cpp marked a column of nulls. */
+const OLD_ARROW_NULL = 24
+
 export const ConvertedType = { MAP: 1, MAP_KEY_VALUE: 2, LIST: 3, DECIMAL: 5 } as const
 
 /** The other converted types, by their numbers. */
@@ -73,6 +76,7 @@ function fromLogicalType(logical: LogicalType): PrimitiveType | undefined {
 
 function fromConvertedType({ convertedType, precision = 0, scale = 0 }: SchemaElement): PrimitiveType | undefined {
   if (convertedType === ConvertedType.DECIMAL) return { type: 'decimal', precision, scale }
+  if (convertedType === OLD_ARROW_NULL) return { type: 'null' }
   return convertedType === undefined ? undefined : CONVERTED_PRIMITIVES[convertedType]
 }
 

@@ -85,5 +85,5 @@ beforeAll(async () => {
 }, 900_000)
 
 test.each(cases)('$name', ({ name }) => {
-  expect(verdicts[name]).toBe('same')
+  expect(verdicts[name], verdicts[name]).toBe('same')
 })

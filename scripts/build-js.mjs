@@ -170,11 +170,7 @@ async function bundleForNode() {
   }
   const entries = { ...entryPoints('dist/node'), cli: 'ts/cli/main.ts' }
   const options = { ...common, entryPoints: entries, plugins: [importBuiltins] }
-  const rewrites = [
-    shareWasm,
-    requireBuiltins,
-    loadAtOnce([READER, 'ts/format/arrow-traits.ts', 'ts/backend/wasm/node.ts']),
-  ]
+  const rewrites = [shareWasm, requireBuiltins, loadAtOnce([READER, 'ts/format/traits.ts', 'ts/backend/wasm/node.ts'])]
   const modules = await bundle(await inWholeChunks(options, [ENTRY, 'ts/reference/backend.ts'], rewrites))
   const commonJs = await bundle({
     ...common,

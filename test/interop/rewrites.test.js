@@ -11,7 +11,9 @@ import { scratchFolder } from '../support/files.js'
 
 const SCRIPT = fileURLToPath(new URL('rewrites.py', import.meta.url))
 const SOURCES = [
-  ...['default', 'years', 'falling', 'named-like-a-column', 'text', 'two-levels', 'extensions', 'int96'].map(name => `pandas-${name}`),
+  ...['default', 'years', 'falling', 'named-like-a-column', 'text', 'two-levels', 'extensions', 'int96'].map(
+    name => `pandas-${name}`,
+  ),
   'fastparquet-years',
   'pyarrow-types',
   'polars-types',
@@ -20,7 +22,11 @@ const SOURCES = [
 
 const path = scratchFolder()
 const python = command => promisify(execFile)(PYTHON, [SCRIPT, command, path('')], { maxBuffer: 2 ** 26 })
-const filesIn = folder => readdirSync(folder).filter(name => name.endsWith('.parquet')).sort().map(name => `${folder}/${name}`)
+const filesIn = folder =>
+  readdirSync(folder)
+    .filter(name => name.endsWith('.parquet'))
+    .sort()
+    .map(name => `${folder}/${name}`)
 
 async function withFile(file, use) {
   const opened = await openParquet(file)
@@ -38,7 +44,8 @@ const REWRITES = {
     await writeParquet(`${to}/a.parquet`, table, { schema: table.schema })
   },
   range: async (from, to) => writeParquet(`${to}/a.parquet`, await readTable(from, { offset: 13, limit: 20 })),
-  filtered: async (from, to) => writeParquet(`${to}/a.parquet`, await readTable(from, { filter: { rank: { $lt: 40 } } })),
+  filtered: async (from, to) =>
+    writeParquet(`${to}/a.parquet`, await readTable(from, { filter: { rank: { $lt: 40 } } })),
   taken: (from, to) => withFile(from, async file => writeParquet(`${to}/a.parquet`, await file.take([31, 2, 17]))),
   batches: (from, to) => withFile(from, file => writeParquet(`${to}/a.parquet`, file.batches({ batchRows: 9 }))),
   fewerColumns: (from, to) =>
@@ -59,7 +66,9 @@ const REWRITES = {
   },
 }
 
-const cases = SOURCES.flatMap(source => Object.keys(REWRITES).map(kind => ({ source, kind, name: `${source} ${kind}` })))
+const cases = SOURCES.flatMap(source =>
+  Object.keys(REWRITES).map(kind => ({ source, kind, name: `${source} ${kind}` })),
+)
 const verdicts = {}
 
 beforeAll(async () => {
@@ -71,10 +80,23 @@ beforeAll(async () => {
     mkdirSync(to, { recursive: true })
     try {
       await REWRITES[kind](kind.endsWith('Folder') ? folder : sources[0], to)
-      const all = (await Promise.all(sources.map(file => readRows(file, { columns: ['id', 'rank'], int64: 'number' })))).flat()
-      const kept = { range: all.slice(13, 33), filtered: all.filter(row => row.rank < 40), taken: [all[31], all[2], all[17]] }
+      const all = (
+        await Promise.all(sources.map(file => readRows(file, { columns: ['id', 'rank'], int64: 'number' })))
+      ).flat()
+      const kept = {
+        range: all.slice(13, 33),
+        filtered: all.filter(row => row.rank < 40),
+        taken: [all[31], all[2], all[17]],
+      }
       const ids = (kept[kind] ?? all).map(row => row.id)
-      written.push({ name, source, sources, results: filesIn(to), ids, dropped: kind === 'fewerColumns' ? ['rank'] : [] })
+      written.push({
+        name,
+        source,
+        sources,
+        results: filesIn(to),
+        ids,
+        dropped: kind === 'fewerColumns' ? ['rank'] : [],
+      })
     } catch (error) {
       verdicts[name] = error.stack
     }

@@ -1,5 +1,6 @@
 // Parquet as the input of a conversion.
 import { keepEncrypted } from '../encryption/rewrite.js'
+import { quote } from '../errors.js'
 import type { Footer } from '../format/footer.js'
 import { ParquetFile, type Source, type Table } from '../index.js'
 import type { ByteSource } from '../io/source.js'
@@ -59,8 +60,8 @@ export function rewriteOf(
   return Rewrite.plan({ ...manner, fields: file.schema.fields, footers: [footer], tables })
 }
 
-export const notesOn = ({ indexColumn }: Rewrite): string[] =>
-  indexColumn === undefined ? [] : [`The pandas index is now the column ${JSON.stringify(indexColumn)}.`]
+export const notesOn = ({ indexColumns }: Rewrite): string[] =>
+  indexColumns.map(name => `The pandas index is now the column ${quote(name)}.`)
 
 /** For Parquet output. */
 export async function rowsOfParquet(input: ParquetInput, options: ConvertOptions): Promise<Rows> {

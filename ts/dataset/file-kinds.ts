@@ -1,7 +1,7 @@
 // Which files can be merged. A merged file has one copy of what other programs say of its columns, so they must agree.
 import { type Field, hasTraits, mapPrimitives, primitivesOf } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
-import { storedArrowFields } from '../write/metadata/arrow-schema.js'
+import { arrowFieldOf, storedArrowFields } from '../write/metadata/arrow-schema.js'
 import { GEO_KEY, geoOfAnyRows } from '../write/metadata/geoparquet.js'
 import { int96AsTimestamp } from '../write/metadata/int96.js'
 import { metadataOf } from '../write/metadata/keys.js'
@@ -10,30 +10,43 @@ import { OPAQUE_SCHEMA_KEYS } from '../write/metadata/rewrite.js'
 import { SPARK_SCHEMA_KEY } from '../write/metadata/spark.js'
 
 /** What a rewrite changes or counts again, so that a merged file is of one kind with files like those it replaced. */
-const DETAILS = new Set(['num_categories', 'indices', 'id', 'nullable', 'physicalType', 'typeLength', 'unit', 'values'])
+const DETAILS = new Set([
+  'num_categories',
+  'ordered',
+  'indices',
+  'id',
+  'nullable',
+  'physicalType',
+  'typeLength',
+  'unit',
+  'values',
+])
 
-/** An index of integers is the same kind of index as a range and as a column. */
-function pandasKindOf(footer: Footer): { kind: unknown; indexColumn?: string } {
+/** A level of integers is the same kind of index as a range and as a column. */
+function pandasKindOf(footer: Footer): { kind: unknown; indexColumns: unknown[] } {
   const pandas = pandasMetadataOf(footer)
-  if (!pandas) return { kind: undefined }
-  const [index = { name: null }, other] = pandas.index_columns
-  if (typeof index === 'object') return { kind: [index.name, pandas.columns] }
-  const isInteger = footer.schema.fields.some(({ name, type }) => name === index && type === 'int64')
-  const entry = pandas.columns.find(column => storedNameOf(column) === index)
-  if (other !== undefined || !isInteger || !entry) return { kind: [pandas.index_columns, pandas.columns] }
-  return { kind: [entry.name, pandas.columns.filter(column => column !== entry)], indexColumn: index }
+  if (!pandas) return { kind: undefined, indexColumns: [] }
+  const integers = new Set<unknown>(footer.schema.fields.flatMap(({ name, type }) => (type === 'int64' ? [name] : [])))
+  const indexColumns: unknown[] = pandas.index_columns.filter(level => integers.has(level))
+  const levels = pandas.index_columns.map(level => {
+    if (typeof level === 'object') return level.name
+    return integers.has(level) ? pandas.columns.find(column => storedNameOf(column) === level)?.name : { level }
+  })
+  const columns = pandas.columns.filter(column => !indexColumns.includes(storedNameOf(column)))
+  return { kind: [levels.length > 0 ? levels : [null], columns], indexColumns }
 }
 
 export function kindOf(footer: Footer): string {
   const metadata = metadataOf(footer)
-  const { kind: pandas, indexColumn } = pandasKindOf(footer)
-  const isData = ({ name }: { name: string }): boolean => name !== indexColumn
+  const { kind: pandas, indexColumns } = pandasKindOf(footer)
+  const isData = ({ name }: { name: string }): boolean => !indexColumns.includes(name)
+  const fields = footer.schema.fields.filter(isData)
   const stored = [
     pandas,
-    storedArrowFields(footer)?.filter(isData),
+    // The files of fastparquet gain an Arrow schema only by being merged.
+    storedArrowFields(footer)?.filter(isData) ?? (pandas ? fields.map(arrowFieldOf) : undefined),
     ...[SPARK_SCHEMA_KEY, ...OPAQUE_SCHEMA_KEYS].map(key => metadata[key]),
   ]
-  const fields = footer.schema.fields.filter(isData)
   const isDescribed = stored.some(Boolean) || fields.some(field => primitivesOf(field).some(hasTraits))
   const asWritten = (field: Field): unknown =>
     mapPrimitives(field, leaf => (leaf.type === 'int96' ? int96AsTimestamp(leaf, [footer], 'us') : leaf))

@@ -45,6 +45,8 @@ for (const [value, digit] of [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrst
 
 const MAX_ZONE_BYTES = 64
 
+export const isZoneName = (name: unknown): name is string => typeof name === 'string' && /^[\w/:+-]+$/.test(name)
+
 /** The schema is damaged, or is not of this file. */
 class Mismatch extends Error {}
 
@@ -121,7 +123,7 @@ function traitsOf(buffer: Base64FlatBuffer, table: number, field: PrimitiveField
   } else if (field.type === 'int96' || (field.type === 'timestamp' && field.utc)) {
     if (buffer.byte(table, Member.TYPE_ID) !== TIMESTAMP) return undefined
     const timeZone = buffer.string(buffer.child(table, Member.TYPE), Member.TIME_ZONE, MAX_ZONE_BYTES)
-    check(/^[\w/:+-]*$/.test(timeZone))
+    check(timeZone === '' || isZoneName(timeZone))
     // INT96 has no other way to say that it is in UTC.
     if (timeZone && (timeZone !== 'UTC' || field.type === 'int96')) return { timeZone }
   }

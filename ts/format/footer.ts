@@ -11,6 +11,7 @@ import { ThriftError } from './thrift-skip.js'
 
 export const MAGIC_BYTES = 4
 export const ARROW_SCHEMA_KEY = 'ARROW:schema'
+export const PANDAS_KEY = 'pandas'
 /** A page has fewer than 2^31 values, and a header of more than 8 bytes. */
 const MAX_ROWS_PER_BYTE = 2 ** 28
 

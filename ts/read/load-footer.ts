@@ -1,14 +1,14 @@
 import { viewOf } from '../bytes.js'
 import type { DecryptionOptions } from '../encryption/options.js'
 import { ParquetError } from '../errors.js'
-import { ARROW_SCHEMA_KEY, Footer, MAGIC_BYTES, type SchemaMemo } from '../format/footer.js'
+import { ARROW_SCHEMA_KEY, Footer, MAGIC_BYTES, PANDAS_KEY, type SchemaMemo } from '../format/footer.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../io/source.js'
 import { lazy } from '../lazy.js'
 import { checkLimit, type Limits } from '../limits.js'
 import { withCorrections } from './correction.js'
 
 const loadDecrypt = lazy(() => import('../encryption/decrypt.js'))
-const loadArrowTraits = lazy(() => import('../format/arrow-traits.js'))
+const loadTraits = lazy(() => import('../format/traits.js'))
 
 /** The footer's length, then the magic. */
 const TRAILER_BYTES = 4 + MAGIC_BYTES
@@ -90,8 +90,8 @@ export async function loadFooter(
   const footer = decryption
     ? await (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
     : new Footer(bytes, byteOffset, limits, schemas)
-  const arrowSchema = footer.storedValue(ARROW_SCHEMA_KEY)
-  const traits = arrowSchema && (await loadArrowTraits()).readArrowTraits(arrowSchema, footer.schema.fields)
+  const traits =
+    (footer.storedValue(ARROW_SCHEMA_KEY) ?? footer.storedValue(PANDAS_KEY)) && (await loadTraits()).traitsOf(footer)
   if (traits?.size) footer.addTraits(traits, schemas)
   return withCorrections(footer)
 }

@@ -215,8 +215,7 @@ export class Intake {
     const { fields, consumer, categories } = await this.#targetFor(() =>
       resolveFields(rewrite?.fields ?? arrow?.fields ?? fieldsOfTable(given as Table)),
     )
-    const hasIndex = fields.some(field => field.name === rewrite?.indexColumn)
-    const table = hasIndex && given instanceof Table ? rewrite?.withIndex(given) : given
+    const table = rewrite && given instanceof Table ? rewrite.withIndex(given, fields) : given
     const source = arrow ?? { fields: fieldsOfTable(table as Table), batches: batchesOfTable(table as Table) }
     const positions = matchNames(
       source.fields.map(field => field.name),

@@ -25,7 +25,7 @@ export function storedArrowFields(footer: Footer): arrow.Field[] | undefined {
 }
 
 /** The type that a reader gives the field by itself, with its traits. */
-function arrowFieldOf(field: Field): arrow.Field {
+export function arrowFieldOf(field: Field): arrow.Field {
   const held = mapPrimitives(field, leaf =>
     leaf.type === 'decimal' && leaf.precision > MAX_DECIMAL_DIGITS ? { ...leaf, type: 'binary' } : leaf,
   )

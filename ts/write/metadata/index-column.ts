@@ -1,16 +1,32 @@
-// A pandas index that is a range, as a column, for rows that no longer stand where the range counts them.
+// A level of a pandas index that is a range, as a column, for rows that no longer stand where the range counts them.
 import type { PrimitiveField } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import type { RowOrigin } from '../../table/origin.js'
 import { withValidity } from '../../table/slice.js'
-import { indexColumnName, isDefaultIndex, type NewIndex, type RangeIndex, rangeIndexOf } from './pandas.js'
+import { type IndexLevel, type NewLevel, pandasMetadataOf, type RangeIndex } from './pandas.js'
 
-const ranges = new WeakMap<Footer, RangeIndex | undefined>()
+const levelsOfFiles = new WeakMap<Footer, IndexLevel[]>()
 
-function rangeOf(footer: Footer): RangeIndex | undefined {
-  if (!ranges.has(footer)) ranges.set(footer, rangeIndexOf(footer))
-  return ranges.get(footer)
+function levelsOf(footer: Footer): IndexLevel[] {
+  const levels = levelsOfFiles.get(footer) ?? pandasMetadataOf(footer)?.index_columns ?? []
+  levelsOfFiles.set(footer, levels)
+  return levels
+}
+
+/** As pandas does, this passes over a range that has another length than the file. */
+function rangeOf(footer: Footer, level: number): RangeIndex | undefined {
+  const range = levelsOf(footer).at(level)
+  if (typeof range !== 'object' || range.kind !== 'range') return undefined
+  const { start, stop, step } = range
+  const length = Math.max(Math.ceil((stop - start) / step), 0)
+  return [start, stop, step].every(Number.isSafeInteger) && length === footer.rowCount ? range : undefined
+}
+
+/** pandas gives any frame the unnamed index 0, 1, 2…, which says nothing about a row. */
+function hasLabels(footer: Footer, level: number): boolean {
+  const range = rangeOf(footer, level)
+  return !!range && (range.name != null || range.start !== 0 || range.step !== 1 || levelsOf(footer).length > 1)
 }
 
 export const indexField = (name: string): PrimitiveField => ({
@@ -21,30 +37,32 @@ export const indexField = (name: string): PrimitiveField => ({
 })
 
 /** With `run`, the new file has just these consecutive rows of the one source, in their order. */
-export function planIndex(footers: Footer[], run?: { firstRow: number; rowCount: number }): NewIndex | undefined {
-  const labelled = footers.find(footer => {
-    const range = rangeOf(footer)
-    return range && !isDefaultIndex(range)
+export function planIndex(footers: Footer[], run?: { firstRow: number; rowCount: number }): NewLevel[] {
+  const levelCount = footers.reduce((most, footer) => Math.max(most, levelsOf(footer).length), 0)
+  return Array.from({ length: levelCount }).flatMap((_, level): NewLevel[] => {
+    const labelled = footers.find(footer => hasLabels(footer, level))
+    const range = rangeOf(labelled ?? footers[0], level)
+    if (range && run) {
+      const start = labelled ? range.start + run.firstRow * range.step : 0
+      return [{ level, range: { ...range, start, stop: start + run.rowCount * range.step } }]
+    }
+    const stored = footers.map(footer => levelsOf(footer).at(level)).find(entry => typeof entry === 'string')
+    // Files that have the level as a column of integers need the ranges of the others to be one too.
+    const source = labelled ?? (stored === undefined ? undefined : footers.find(footer => rangeOf(footer, level)))
+    if (!source) return []
+    const named = rangeOf(source, level) as RangeIndex
+    const isNameFree = named.name != null && !source.schema.fields.some(field => field.name === String(named.name))
+    const column = isNameFree ? String(named.name) : `__index_level_${level}__`
+    const isTaken = ({ schema }: Footer): boolean =>
+      schema.fields.some(field => field.name === column && field.type !== 'int64')
+    return footers.some(isTaken) ? [] : [{ level, range: named, column }]
   })
-  const range = rangeOf(labelled ?? footers[0])
-  if (range && run) {
-    const start = labelled ? range.start + run.firstRow * range.step : 0
-    return { range: { ...range, start, stop: start + run.rowCount * range.step } }
-  }
-  if (!range || !labelled) return undefined
-  return {
-    range,
-    column: indexColumnName(
-      range,
-      labelled.schema.fields.map(field => field.name),
-    ),
-  }
 }
 
 /** The labels of a batch. `stored` is the column as it was read, where some of the files have it already. */
-export function labelsOf(origin: RowOrigin, stored: FixedChunk | undefined): FixedChunk {
+export function labelsOf(origin: RowOrigin, level: number, stored: FixedChunk | undefined): FixedChunk {
   const { rowCount } = origin
-  const range = rangeOf(origin.footer)
+  const range = rangeOf(origin.footer, level)
   if (stored && !range) return stored
   const values = new BigInt64Array(rowCount)
   if (range) {

@@ -1,7 +1,7 @@
 // Rows that were read from Parquet, on their way into a new file. `writeParquet`, `convert` and `compact` all go through
 // here, so that the metadata which they carry over is true of that file.
 import { childrenOf, type Field, isPrimitive } from '../../format/fields.js'
-import type { Footer } from '../../format/footer.js'
+import { type Footer, PANDAS_KEY } from '../../format/footer.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import type { Table } from '../../table/table.js'
 import { inTurn } from '../../turns.js'
@@ -13,7 +13,7 @@ import { GEO_KEY, geoMetadataFor, geoOfAnyRows } from './geoparquet.js'
 import { indexField, labelsOf, planIndex } from './index-column.js'
 import { hasInt96, withoutInt96 } from './int96.js'
 import { type Metadata, metadataOf, type NewColumns } from './keys.js'
-import { type CategoryFacts, type NewIndex, PANDAS_KEY, pandasMetadataFor, pandasMetadataOf } from './pandas.js'
+import { type CategoryFacts, type NewLevel, pandasMetadataFor, pandasMetadataOf } from './pandas.js'
 import { SPARK_SCHEMA_KEY, SPARK_VERSION_KEY, sparkSchemaFor } from './spark.js'
 
 /** Schemas of other programs that we cannot edit, so they stay only if no column changes. */
@@ -64,31 +64,30 @@ function isSameType(before: Field, after: Field): boolean {
 export class Rewrite implements AsyncIterable<Table> {
   /** As they are to be written. */
   readonly fields: Field[]
+  /** The columns that hold an index which the source kept only in its metadata. They come last. */
+  readonly indexColumns: string[]
   /** The file whose metadata is carried over. */
   readonly footer: Footer
   readonly #rows: StoredRows
   readonly #withInt96: Field[]
-  readonly #index: NewIndex | undefined
+  readonly #levels: NewLevel[]
 
   private constructor(rows: StoredRows, fields: Field[]) {
-    const index = planIndex(rows.footers, rows.run)
-    const column = index?.column
-    this.fields = column === undefined ? fields : [...fields.filter(({ name }) => name !== column), indexField(column)]
+    this.#levels = planIndex(rows.footers, rows.run)
+    this.indexColumns = this.#levels.flatMap(({ column }) => column ?? [])
+    this.fields = [
+      ...fields.filter(({ name }) => !this.indexColumns.includes(name)),
+      ...this.indexColumns.map(indexField),
+    ]
     this.footer = rows.footers[0]
     this.#rows = rows
     this.#withInt96 = rows.fields.filter(hasInt96)
-    this.#index = index
   }
 
   /** Goes through the INT96 columns, if there are any. */
   static async plan(rows: StoredRows): Promise<Rewrite> {
     const { fields, footers, keepsInt96 } = rows
     return new Rewrite(rows, keepsInt96 ? fields : await withoutInt96(fields, footers, columns => rows.tables(columns)))
-  }
-
-  /** The name of the column that holds an index which the source kept only in its metadata. */
-  get indexColumn(): string | undefined {
-    return this.#index?.column
   }
 
   /** For a field of a given schema that is one of the source's own, with INT96 in it. */
@@ -98,19 +97,26 @@ export class Rewrite implements AsyncIterable<Table> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Table> {
-    for await (const table of this.#rows.tables()) yield await inTurn(() => this.#withTimestamps(this.withIndex(table)))
+    for await (const table of this.#rows.tables())
+      yield await inTurn(() => this.#withTimestamps(this.withIndex(table, this.fields)))
   }
 
-  /** For any table that was read. */
-  withIndex(table: Table): Table {
-    const name = this.indexColumn
+  /** Any table that was read, with those of the index columns that `fields` has. */
+  withIndex(table: Table, fields: Field[]): Table {
     const { origins, columnNames } = table
-    if (name === undefined || origins.length === 0) return table
-    const position = columnNames.indexOf(name)
-    const others = columnNames.flatMap((_, index) => (index === position ? [] : [table.column(index)]))
-    const stored = position < 0 ? [] : (table.column(position).chunks as FixedChunk[])
-    const labels = table.numRows === 0 ? [] : origins.map((origin, index) => labelsOf(origin, stored[index]))
-    return table.withColumns([...others, { field: indexField(name), chunks: labels }])
+    const levels = this.#levels.filter(
+      ({ column }) => column !== undefined && fields.some(({ name }) => name === column),
+    )
+    if (levels.length === 0 || origins.length === 0) return table
+    const data = columnNames.flatMap((name, index) =>
+      levels.some(({ column }) => column === name) ? [] : [table.column(index)],
+    )
+    const labels = levels.map(({ level, column = '' }) => {
+      const stored = columnNames.includes(column) ? (table.column(column).chunks as FixedChunk[]) : []
+      const chunks = table.numRows === 0 ? [] : origins.map((origin, index) => labelsOf(origin, level, stored[index]))
+      return { field: indexField(column), chunks }
+    })
+    return table.withColumns([...data, ...labels])
   }
 
   #withTimestamps(table: Table): Table {
@@ -130,7 +136,7 @@ export class Rewrite implements AsyncIterable<Table> {
   compare(fields: Field[]): NewColumns {
     const source = this.footer.schema.fields
     const before = new Map(source.map(field => [field.name, field]))
-    if (this.indexColumn !== undefined) before.set(this.indexColumn, indexField(this.indexColumn))
+    for (const name of this.indexColumns) before.set(name, indexField(name))
     const unchanged = new Set<unknown>()
     for (const field of fields)
       if (before.has(field.name) && isSameType(before.get(field.name) as Field, field)) unchanged.add(field.name)
@@ -162,7 +168,7 @@ export class Rewrite implements AsyncIterable<Table> {
 
   #pandasFor(columns: NewColumns, categoriesOf: (column: string) => CategoryFacts | undefined): string | undefined {
     const stored = pandasMetadataOf(this.footer)
-    return stored && JSON.stringify(pandasMetadataFor(stored, columns, this.#index, categoriesOf))
+    return stored && JSON.stringify(pandasMetadataFor(stored, columns, this.#levels, categoriesOf))
   }
 }
 

@@ -9,7 +9,7 @@ import { openScratchFile } from '../io/file-sink.js'
 import type { ByteSource, Source } from '../io/source.js'
 import { openSource } from '../platform/open-source.js'
 import { ignore } from '../promises.js'
-import { emptyStats } from '../read/context.js'
+import { emptyStats } from '../read/stats.js'
 import type { Input } from './format.js'
 import type { ConvertOptions } from './options.js'
 

@@ -2,7 +2,6 @@ import { invalidArgument, ParquetError } from '../errors.js'
 import type { Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
-import { emptyStats } from '../read/context.js'
 import {
   BATCH_RULES,
   type BatchOptions,
@@ -14,6 +13,7 @@ import {
   resolveOptions,
 } from '../read/options.js'
 import { collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/results.js'
+import { emptyStats } from '../read/stats.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
 import { constantChunk } from './adapt.js'

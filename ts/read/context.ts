@@ -42,10 +42,6 @@ export interface ReadContext {
   signal: AbortSignal
 }
 
-export function emptyStats(): ReadStats {
-  return { bytesRead: 0, requests: 0, rowGroupsRead: 0, rowGroupsSkipped: 0, pagesRead: 0, pagesSkipped: 0 }
-}
-
 /** Stops what ran ahead; no caller sees it. */
 const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 

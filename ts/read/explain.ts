@@ -17,11 +17,12 @@ import type { SkipRule } from '../plan/prune.js'
 import { pagesHolding, type Selection, selectAll, selectBetween } from '../plan/selection.js'
 import { settleAll } from '../promises.js'
 import { sum } from '../sum.js'
-import { beginRead, emptyStats, type OpenFile, type ReadContext } from './context.js'
+import { beginRead, type OpenFile, type ReadContext } from './context.js'
 import type { Filtering } from './filtering.js'
 import type { ResolvedOptions } from './options.js'
 import { type Part, scannableFile } from './parts.js'
 import { RowGroupReader } from './row-group-reader.js'
+import { emptyStats } from './stats.js'
 
 export interface ColumnExplanation {
   path: string[]

@@ -10,7 +10,7 @@ import { checkBackend, expectedBackend, preloadBackend } from '../platform/selec
 import { ignore } from '../promises.js'
 import type { Row, Table } from '../table/table.js'
 import { IndexCache } from './cache.js'
-import { emptyStats, type OpenFile } from './context.js'
+import type { OpenFile } from './context.js'
 import type { Explanation } from './explain.js'
 import { loadFooter } from './load-footer.js'
 import { describeFile, type FileMetadata } from './metadata.js'
@@ -26,6 +26,7 @@ import {
   TAKE_RULES,
   type TakeOptions,
 } from './options.js'
+import { emptyStats } from './stats.js'
 
 // A page that only shows metadata downloads none of these.
 const loadResults = lazy(() => import('./results.js'))

@@ -10,10 +10,10 @@ import { type RowOrigin, sliceOrigin } from '../table/origin.js'
 import { sliceChunk } from '../table/slice.js'
 import { type ReadStats, Table } from '../table/table.js'
 import { inTurn } from '../turns.js'
-import { emptyStats } from './context.js'
 import type { BatchOptions, ResolvedOptions } from './options.js'
 import type { Scannable, ScanRequest } from './parts.js'
 import { scan } from './scan.js'
+import { emptyStats } from './stats.js'
 
 export { scannableFile } from './parts.js'
 

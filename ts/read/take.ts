@@ -8,9 +8,10 @@ import { checkSpelledOut } from '../table/footprint.js'
 import { gatherChunks } from '../table/gather.js'
 import { mapLeafChunks } from '../table/leaves.js'
 import { Table } from '../table/table.js'
-import { emptyStats, type OpenFile } from './context.js'
+import type { OpenFile } from './context.js'
 import type { ResolvedOptions } from './options.js'
 import { collectTable, scannableFile } from './results.js'
+import { emptyStats } from './stats.js'
 
 function checkRowNumbers(rowNumbers: unknown, rowCount: number): Float64Array {
   if (typeof rowNumbers !== 'object' || rowNumbers === null || !(Symbol.iterator in rowNumbers)) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { ParquetError, quote } from '../../errors.js'
 import { type Field, type FieldDescription, Table } from '../../index.js'
-import { emptyStats } from '../../read/context.js'
+import { emptyStats } from '../../read/stats.js'
 import { Misfit } from '../../table/misfit.js'
 import { resolveFields } from '../../write/fields.js'
 import type { Input, ReadContext, Rows } from '../format.js'

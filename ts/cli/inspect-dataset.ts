@@ -13,18 +13,22 @@ interface DatasetDescription {
   schema: Schema
   partitionKeys: string[]
   files: DatasetFile[]
+  skippedFiles: string[]
 }
 
 export async function describeDataset(dataset: Dataset, columns?: ColumnSelector[]): Promise<DatasetDescription> {
   // Planning a read loads the footers that a summary file stood in for, and reports any that is damaged.
-  const chosen = new Set((await dataset.read({ columns, limit: 0 })).columnNames)
-  const { files, schema } = dataset
+  // No column is read, so that one whose types clash stops nothing.
+  await dataset.read({ columns: [], limit: 0 })
+  const chosen = columns && new Set((await dataset.read({ columns, limit: 0 })).columnNames)
+  const { files, skippedFiles, schema } = dataset
   return {
     numRows: sum(files, file => file.numRows ?? 0),
     byteLength: sum(files, file => file.byteLength ?? 0),
-    schema: { fields: schema.fields.filter(field => chosen.has(field.name)) },
+    schema: { fields: schema.fields.filter(field => chosen?.has(field.name) ?? true) },
     partitionKeys: schema.fields.map(field => field.name).filter(name => Object.hasOwn(files[0].partition, name)),
     files,
+    skippedFiles,
   }
 }
 
@@ -37,8 +41,17 @@ const fileSection = (files: DatasetFile[]): Section<DatasetFile> => ({
   cells: ({ numRows = 0, byteLength = 0, path }) => [showCount(numRows), showSize(byteLength), showText(path)],
 })
 
+const skippedSection = (paths: string[]): Section<string> => ({
+  title: 'Skipped files of no bytes',
+  items: paths,
+  briefLines: BRIEF_FILES,
+  headings: ['path'],
+  toRight: [],
+  cells: path => [showText(path)],
+})
+
 export function datasetLines(description: DatasetDescription, showsAll: boolean): string[] {
-  const { numRows, byteLength, schema, partitionKeys, files } = description
+  const { numRows, byteLength, schema, partitionKeys, files, skippedFiles } = description
   const partitionCount = new Set(files.map(file => toJson(file.partition))).size
   const partitions = `${showCount(partitionCount)}, by ${partitionKeys.map(showText).join(', ')}`
   return [
@@ -51,5 +64,6 @@ export function datasetLines(description: DatasetDescription, showsAll: boolean)
     ]),
     ...sectionLines(schemaSection(schema), showsAll),
     ...sectionLines(fileSection(files), showsAll),
+    ...(skippedFiles.length > 0 ? sectionLines(skippedSection(skippedFiles), showsAll) : []),
   ]
 }

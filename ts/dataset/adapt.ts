@@ -1,10 +1,13 @@
 // Between a dataset's fields and those of one of its files: which to read there, and how to turn them into ours.
-import { childrenOf, type Field, isPrimitive, isText } from '../format/fields.js'
+import { ParquetError } from '../errors.js'
+import { childrenOf, type Field, groupAnnotationOf, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import { withoutNulls } from '../table/assemble.js'
-import { arrayClassOf, type ColumnChunk, type ListChunk, type StructChunk } from '../table/chunk.js'
+import type { ColumnChunk, ListChunk, StructChunk } from '../table/chunk.js'
 import { gatherChunks } from '../table/gather.js'
 import { ChunkBuilder } from '../write/builders.js'
-import { convertChunk } from '../write/columns.js'
+import { fitsAsItIs } from '../write/fields.js'
+import { type Adapter, primitiveAdapter } from './convert.js'
+import { finderIn } from './names.js'
 
 export function constantChunk(field: Field, value: unknown, length: number): ColumnChunk {
   const builder = new ChunkBuilder({ ...field, nullable: true }, [field.name], { bytes: 0 })
@@ -23,21 +26,38 @@ function leanest(field: Field): Field {
   return field.type === 'map' ? { ...field, value: leanest(field.value) } : field
 }
 
-export type Adapter = (chunk: ColumnChunk) => ColumnChunk | Promise<ColumnChunk>
+/** Only primitives are converted. The `schema` option can ask for more. */
+export function checkShape(whole: Field, stored: Field): void {
+  const [ours, theirs] = [whole, stored].map(field => groupAnnotationOf(field) ?? field.type)
+  if (stored.type === 'null' || (isPrimitive(whole) && isPrimitive(stored))) return
+  if (ours === theirs && (ours !== 'variant' || fitsAsItIs({ ...stored, nullable: false }, whole))) return
+  const reason = `The file's ${theirs} cannot be converted to the ${ours} of the dataset's schema.`
+  throw new ParquetError('SCHEMA_MISMATCH', reason, { column: whole.name })
+}
 
-/** The parts of `stored` that `wanted` needs, and what makes a chunk of `wanted` from one of those. */
-function adapterFor(wanted: Field, stored: Field): [Field, Adapter] {
+/**
+ * The parts of `stored` that `wanted` needs, and what makes a chunk of `wanted` from one of those. `wanted` is `whole`,
+ * or some of it.
+ */
+function adapterFor(wanted: Field, stored: Field, whole: Field): [Field, Adapter] {
+  checkShape(whole, stored)
   if (stored.type === 'null') return [stored, chunk => constantChunk(wanted, null, chunk.length)]
-  if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted, stored)]
+  if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted as PrimitiveField, stored)]
   if (stored.type === 'struct') {
-    const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields)
-    const adapt: Adapter = async chunk => ({
-      ...chunk,
-      children: await adaptAll((chunk as StructChunk).children, chunk.length),
-    })
+    const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole))
+    const findWanted = finderIn(childrenOf(wanted), stored.fields)
+    // Under a null group, the slot of a required field holds no value that could be converted.
+    const inherits = fields.map(field => !field.nullable && findWanted(field.name)?.nullable)
+    const adapt: Adapter = async chunk => {
+      const { validity, nullCount, children } = chunk as StructChunk
+      const own = children.map((child, index) => (inherits[index] ? { ...child, validity, nullCount } : child))
+      return { ...chunk, children: await adaptAll(own, chunk.length) }
+    }
     return [fields.length > 0 ? { ...stored, fields } : leanest(stored), adapt]
   }
-  const children = childrenOf(wanted).map((child, index) => adapterFor(child, childrenOf(stored)[index]))
+  const children = childrenOf(wanted).map((child, index) =>
+    adapterFor(child, childrenOf(stored)[index], childrenOf(whole)[index]),
+  )
   if (wanted.type === 'map' && stored.type === 'map') {
     const adapt: Adapter = async chunk => {
       const entries = (chunk as ListChunk).child as StructChunk
@@ -56,36 +76,23 @@ function adapterFor(wanted: Field, stored: Field): [Field, Adapter] {
   return [list, async chunk => ({ ...chunk, child: await children[0][1]((chunk as ListChunk).child) })]
 }
 
-const PLAIN_NUMBER = /^(u?int(8|16|32)|float|double)$/
-
-function primitiveAdapter(wanted: Field, stored: Field): Adapter {
-  if (isText(stored)) return chunk => chunk
-  if (
-    isPrimitive(wanted) &&
-    PLAIN_NUMBER.test(wanted.type) &&
-    PLAIN_NUMBER.test(stored.type) &&
-    wanted.type !== stored.type
-  ) {
-    const Items = arrayClassOf(wanted)
-    return chunk => (chunk.layout === 'fixed' ? { ...chunk, values: new Items(chunk.values as Int32Array) } : chunk)
-  }
-  return chunk => convertChunk(stored, chunk, wanted, Number.NaN, {})
-}
-
 export type GroupAdapter = (
   chunks: ColumnChunk[],
   length: number,
   constants?: Map<string, unknown>,
 ) => Promise<ColumnChunk[]>
 
-/** A field that the file lacks is null, unless there is a constant for it. */
-export function adaptersFor(wanted: Field[], stored: Field[]): [Field[], GroupAdapter] {
-  const byName = new Map(stored.map(field => [field.name, field]))
+/**
+ * A field that the file lacks is null, unless there is a constant for it. Where `wanted` is only some of the merged
+ * fields, `all` of them tell whether letter case sets two names apart.
+ */
+export function adaptersFor(wanted: Field[], stored: Field[], all = wanted): [Field[], GroupAdapter] {
+  const [findStored, findWhole] = [finderIn(stored, all), finderIn(all, all)]
   const fields: Field[] = []
   const sources = wanted.map(field => {
-    const own = byName.get(field.name)
-    if (!own) return undefined
-    const [needed, adapt] = adapterFor(field, own)
+    const own = findStored(field.name)
+    if (!own || (own.type === 'null' && field.type !== 'null')) return undefined
+    const [needed, adapt] = adapterFor(field, own, findWhole(field.name) ?? field)
     return { position: fields.push(needed) - 1, adapt }
   })
   const adaptAll: GroupAdapter = async (chunks, length, constants) => {

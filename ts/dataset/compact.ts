@@ -113,7 +113,12 @@ async function merge(
 ): Promise<WrittenFile[]> {
   const { backend, threads, signal } = options
   const shared = shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal)
-  const collection = new Collection(undefined, group, mergedFields(group), [], shared)
+  const collection = new Collection(
+    undefined,
+    group,
+    { fields: mergedFields(group), keys: [], clashes: new Map() },
+    shared,
+  )
   // As bytes, so that text which is not UTF-8 is moved as it is.
   const reading = { backend, threads, signal, limits: DEFAULT_LIMITS, string: 'bytes' as const }
   async function* tables(columns?: number[]): AsyncGenerator<Table> {

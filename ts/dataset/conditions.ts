@@ -1,5 +1,5 @@
 // A dataset's filter as it applies to one file, whose partition is known and whose types may be narrower.
-import { type Field, isPrimitive, primitivesOf } from '../format/fields.js'
+import { childrenOf, type Field, isPrimitive, primitivesOf } from '../format/fields.js'
 import { floorDivide } from '../format/numbers.js'
 import { type Key, Order, orderingOf } from '../format/order.js'
 import { ALWAYS, type Condition, NEVER, type Test } from '../plan/condition.js'
@@ -7,13 +7,19 @@ import { has } from '../plan/key-set.js'
 import { operandKindOf } from '../plan/operands.js'
 import type { Columns } from '../plan/projection.js'
 import { isPlainObject } from '../validate.js'
+import { checkShape } from './adapt.js'
+import { isLongAsDouble } from './convert.js'
+import { finderIn } from './names.js'
+import { isWidening } from './widen.js'
 
 const constant = (isTrue: boolean): Condition => (isTrue ? ALWAYS : NEVER)
 
-export function testPartition(test: Test, value: unknown): Condition {
-  if (value === null || Number.isNaN(value)) return constant(value === null ? test.matchesNull : test.matchesNaN)
-  return constant(has(test.keys, operandKindOf(test.leaf.field, {}).place(value)?.from as Key))
+export function passes(test: Test, value: unknown): boolean {
+  if (value === null || Number.isNaN(value)) return value === null ? test.matchesNull : test.matchesNaN
+  return has(test.keys, operandKindOf(test.leaf.field, {}).place(value)?.from as Key)
 }
+
+export const testPartition = (test: Test, value: unknown): Condition => constant(passes(test, value))
 
 /** Of how many decimal places a field's integers count. */
 function scaleOf(field: Field): bigint {
@@ -35,18 +41,32 @@ function narrowCuts(cuts: Key[], wide: Field, narrow: Field): Key[] {
   })
 }
 
-export function testInFile(test: Test, columns: Columns): Condition {
-  let field: Field | undefined
-  let level = 0
+/** The test with the file's own column in it. Its keys are right unless it `needsValues`. */
+export function testInFile(test: Test, file: Columns, dataset: Columns): Condition {
+  let [stored, merged] = [file.schema.fields, dataset.schema.fields]
+  let [field, level] = [test.field, 0]
+  const path: string[] = []
   for (const step of test.path) {
-    const siblings: Field[] = field ? (field.type === 'struct' ? field.fields : []) : columns.schema.fields
-    field = siblings.find(sibling => sibling.name === step)
-    if (!field) return constant(test.matchesNull)
-    level += +field.nullable
+    const [own, whole] = [finderIn(stored, merged)(step), merged.find(({ name }) => name === step) as Field]
+    if (!own || own.type === 'null') return constant(test.matchesNull)
+    checkShape(whole, own)
+    path.push(own.name)
+    level += +own.nullable
+    field = own
+    stored = childrenOf(own)
+    merged = childrenOf(whole)
   }
-  if (!field || field.type === 'null') return constant(test.matchesNull)
   const keys = { ...test.keys, cuts: narrowCuts(test.keys.cuts, test.field, field) }
-  return { ...test, field, level, keys, leaf: columns.leafOf(primitivesOf(field)[0]) }
+  return { ...test, path, field, level, keys, leaf: file.leafOf(primitivesOf(field)[0]) }
+}
+
+/** Whether only the file's values, once converted, can tell which of them pass. */
+export function needsValues({ field: wanted, keys, matchesNaN }: Test, { field: stored }: Test): boolean {
+  if (!isPrimitive(wanted) || !isPrimitive(stored)) return false
+  if (!isWidening(stored, wanted)) return keys.cuts.length > 0 || matchesNaN !== keys.startsInside
+  // Out there, integers lie between one double and the next.
+  const isFar = (cut: Key): boolean => Number.isFinite(cut) && Math.abs(cut as number) >= 2 ** 53
+  return isLongAsDouble(wanted, stored) && keys.cuts.some(isFar)
 }
 
 /**

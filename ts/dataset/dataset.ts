@@ -1,5 +1,5 @@
 import { invalidArgument, ParquetError } from '../errors.js'
-import type { Schema } from '../format/fields.js'
+import type { PrimitiveField, Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
 import {
@@ -17,10 +17,12 @@ import { emptyStats } from '../read/stats.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
 import { constantChunk } from './adapt.js'
-import { type Collection, partitionValues } from './collection.js'
+import type { Collection } from './collection.js'
 import { type DatasetExplanation, explainDataset } from './explain.js'
+import { canonicalText, partitionValue } from './key-text.js'
 import { openCollection } from './open.js'
 import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
+import { partitionField, textsOf } from './partitions.js'
 import { collectionOfSplit, type Split, splitDataset } from './splits.js'
 
 export { writeDataset } from './write.js'
@@ -56,19 +58,32 @@ export class Dataset<T = Row> implements AsyncDisposable {
   /** In the order in which they are read. */
   get files(): DatasetFile[] {
     const { members, keys } = this.#collection
-    return members.map(member => {
-      const values = partitionValues(member, keys)
-      const partition = keys.map(key => [
-        key.name,
-        readValues(key, constantChunk(key, values.get(key.name), 1), this.#options, 0, 1)[0],
-      ])
-      return {
-        path: member.name,
-        partition: Object.fromEntries(partition),
-        numRows: member.file?.footer.rowCount,
-        byteLength: member.file?.source.byteLength,
-      }
-    })
+    return members
+      .filter(member => !member.isEmpty)
+      .map(member => {
+        const partition = textsOf(member.partition, keys).map((text, index) => [
+          keys[index].name,
+          this.#valueOf(keys[index], text),
+        ])
+        return {
+          path: member.name,
+          partition: Object.fromEntries(partition),
+          numRows: member.file?.footer.rowCount,
+          byteLength: member.file?.source.byteLength,
+        }
+      })
+  }
+
+  /** The files that were passed over because they have no bytes. */
+  get skippedFiles(): string[] {
+    return this.#collection.members.filter(member => member.isEmpty).map(member => member.name)
+  }
+
+  /** Where the files hold a key, a folder may name something that is not of its type. That stays text. */
+  #valueOf(key: PrimitiveField, text: string | null): unknown {
+    if (canonicalText(text, key) === undefined) return text
+    const field = partitionField(key)
+    return readValues(field, constantChunk(field, partitionValue(text, key), 1), this.#options, 0, 1)[0]
   }
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {

@@ -16,6 +16,8 @@ import type { Member } from './member.js'
 import { partitionsOf, TYPES_FILE } from './partitions.js'
 import { checkInside, type Store, type StoredFile, SUMMARY_FILE } from './store.js'
 
+const COMMITS_FILE = '_commits.json'
+
 const loadS3 = lazy(() => import('./s3-store.js'))
 
 export interface Found {
@@ -57,6 +59,7 @@ export const memberOf = ({ path, location, open }: StoredFile, above = ''): Memb
   location,
   partition: partitionsOf(above + path),
   open,
+  isListed: true,
 })
 
 function listedMember(source: Source, index: number, options: ResolvedOptions): Member {
@@ -94,11 +97,19 @@ function summarisedFiles(footer: Footer, source: string): Map<string, number[]> 
 }
 
 async function fromSummary(path: string, options: ResolvedOptions, requester: Requester): Promise<Found> {
-  const store = await openStore(path.slice(0, -SUMMARY_FILE.length) || '.', options)
-  const source = await openSource(path, options, requester)
+  const root = path.slice(0, -SUMMARY_FILE.length) || '.'
+  const store = await openStore(root, options)
+  const source = await openSource(path, options, requester).catch(async error => {
+    // A change of ours removes the summary that it would leave stale.
+    if (error.code === 'NOT_FOUND' && (await store.readText(COMMITS_FILE, requester.signal)) !== undefined)
+      return undefined
+    throw error
+  })
+  if (!source) return fromStore(root, undefined, options, requester)
   const footer = await loadFooter(source, requester, { limits: options.limits }).finally(() => source.close())
   const members = Array.from(summarisedFiles(footer, path), ([file, rowGroups]) => ({
     ...memberOf(store.file(file)),
+    isListed: false,
     summary: { footer, rowGroups },
   }))
   footer.isSummary = true

@@ -68,7 +68,11 @@ export async function explainDataset(collection: Collection, options: ResolvedOp
       )
       return { path: member.name, plan: { ...plan, indexBytes: 0 } }
     }
-    return summarise(collection, await settleAll(choices.map(explainFile)), stats.bytesRead)
+    return summarise(
+      collection,
+      await settleAll(choices.filter(({ member }) => !member.isEmpty).map(explainFile)),
+      stats.bytesRead,
+    )
   } finally {
     read.end()
   }

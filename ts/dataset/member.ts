@@ -1,6 +1,6 @@
 import { unlessAborted } from '../abort.js'
 import type { DecryptionOptions } from '../encryption/options.js'
-import { placed } from '../errors.js'
+import { ParquetError, placed } from '../errors.js'
 import type { Footer, SchemaMemo } from '../format/footer.js'
 import type { ByteSource, Requester } from '../io/source.js'
 import type { Limits } from '../limits.js'
@@ -21,6 +21,10 @@ export interface Member {
   location: string | undefined
   partition: PartitionText
   open(requester: Requester): Promise<ByteSource>
+  /** Whether a listing found it. If it is gone then, the dataset has changed. */
+  isListed?: boolean
+  /** Set in place of `file` if it has no bytes, as a writer that was killed leaves it. */
+  isEmpty?: boolean
   /** Once its footer is known. */
   file?: OpenFile
   /** What a summary file says of it. */
@@ -46,6 +50,9 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
   shared.spareBytes -= source.whole?.length ?? 0
   const keepsWhole = !!source.whole && shared.spareBytes >= 0
   try {
+    // A summary or a split has seen rows in it, so its being empty is damage.
+    member.isEmpty = source.byteLength === 0 && !member.summary && !member.share
+    if (member.isEmpty) return await source.close()
     const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
@@ -54,9 +61,15 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
   }
 }
 
+function failureOf({ name, isListed, share }: Member, cause: unknown): Error {
+  if ((cause as ParquetError).code !== 'NOT_FOUND' || !(isListed || share)) return placed(cause, { source: name })
+  const reason = 'The file has been removed since the dataset was listed. Open the dataset again.'
+  return new ParquetError('SOURCE_CHANGED', reason, { source: name, cause })
+}
+
 /** Loads the footers that are not known yet, a bounded number at a time. Returns the failures, in order. */
 export async function loadMembers(members: Member[], shared: Shared, requester: Requester): Promise<Error[]> {
-  const pending = members.filter(member => !member.file)
+  const pending = members.filter(member => !member.file && !member.isEmpty)
   const failures: Error[] = []
   let next = 0
   const work = async (): Promise<void> => {
@@ -65,7 +78,7 @@ export async function loadMembers(members: Member[], shared: Shared, requester: 
       try {
         await load(pending[index], shared, requester)
       } catch (error) {
-        failures[index] = placed(error, { source: pending[index].name })
+        failures[index] = failureOf(pending[index], error)
       }
       if (isTurnOver()) await inTurn(ignore)
     }

@@ -11,7 +11,8 @@ import {
 } from '../format/fields.js'
 import { fitsAsItIs } from '../write/fields.js'
 import { nanosecondsPer } from '../write/retype.js'
-import { widerPrimitive } from './widen.js'
+import { nameIdentity, namesOf } from './names.js'
+import { isFloat, widerPrimitive } from './widen.js'
 
 export interface FileFields {
   name: string | undefined
@@ -32,7 +33,7 @@ function describe(field: Field): string {
 function clash(path: string[], earlier: Stored, later: Stored): ParquetError {
   const [was, is] = [earlier, later].map(({ field }) => describe(field))
   const how = was === 'variant' && is === 'variant' ? ', shredded another way,' : ''
-  const reason = `The column is of type ${was} in ${earlier.file}, and of type ${is}${how} in ${later.file}. No type holds both.`
+  const reason = `The column is of type ${was} in ${earlier.file}, and of type ${is}${how} in ${later.file}. No type holds both. Choose one with the schema option of openDataset.`
   return new ParquetError('SCHEMA_MISMATCH', reason, { column: path.join('.') })
 }
 
@@ -57,7 +58,9 @@ function mergeTraits(all: Stored<PrimitiveField>[], merged: PrimitiveField, path
 function mergePrimitives(all: Stored<PrimitiveField>[], path: string[]): Field {
   const bare = ({ timeZone: _zone, duration: _unit, categorical: _order, ...rest }: PrimitiveField): PrimitiveField =>
     rest
-  let merged = bare(all[0].field)
+  // A float comes first, because int64 with uint64 would make a decimal, which no float holds.
+  const float = all.find(({ field }) => isFloat(field))
+  let merged = bare((float && widerPrimitive(float.field, all[0].field) ? float : all[0]).field)
   for (const [index, later] of all.entries()) {
     const wider = widerPrimitive(merged, bare(later.field))
     if (!wider) {
@@ -99,20 +102,47 @@ function mergeField(given: Stored[], path: string[]): Field {
   return { ...withChildren(first.field, children), ...base }
 }
 
-/** Columns come in the order in which they are first met. One that some file lacks becomes nullable. */
-export function mergeSchemas(schemas: FileFields[], path: string[] = []): Field[] {
-  if (schemas.length === 1) return schemas[0].fields
-  const byName = new Map<string, Stored[]>()
+/** Each column as the files have it, in the order in which columns are first met. */
+function matchColumns(schemas: FileFields[]): Stored[][] {
+  const identify = nameIdentity(schemas.map(({ fields }) => namesOf(fields)))
+  const columns = new Map<string, Stored[]>()
   for (const { name: file, fields } of schemas) {
-    if (new Set(fields.map(field => field.name)).size < fields.length) {
+    if (new Set(namesOf(fields)).size < fields.length) {
       const reason = 'Two columns have one name, so they cannot be matched with those of other files.'
       throw new ParquetError('AMBIGUOUS_COLUMN', reason, { source: file })
     }
     for (const field of fields)
-      if (!byName.get(field.name)?.push({ file, field })) byName.set(field.name, [{ file, field }])
+      if (!columns.get(identify(field.name))?.push({ file, field }))
+        columns.set(identify(field.name), [{ file, field }])
   }
-  return Array.from(byName, ([name, all]) => {
-    const merged = mergeField(all, [...path, name])
-    return all.length < schemas.length ? { ...merged, nullable: true } : merged
+  return [...columns.values()]
+}
+
+/** A column takes its first spelling, and becomes nullable if some file lacks it. One that clashes keeps its first type. */
+export function mergeColumns(
+  schemas: FileFields[],
+  path: string[] = [],
+): { fields: Field[]; clashes: Map<string, ParquetError> } {
+  const clashes = new Map<string, ParquetError>()
+  if (schemas.length === 1) return { fields: schemas[0].fields, clashes }
+  const fields = matchColumns(schemas).map(all => {
+    const { name } = all[0].field
+    try {
+      const merged = mergeField(all, [...path, name])
+      return all.length < schemas.length ? { ...merged, nullable: true } : merged
+    } catch (error) {
+      if (!(error instanceof ParquetError)) throw error
+      clashes.set(name, error)
+      return { ...(all.find(({ field }) => field.type !== 'null') as Stored).field, name, nullable: true }
+    }
   })
+  return { fields, clashes }
+}
+
+/** Throws the first clash. */
+export function mergeSchemas(schemas: FileFields[], path: string[] = []): Field[] {
+  const { fields, clashes } = mergeColumns(schemas, path)
+  const [first] = clashes.values()
+  if (first) throw first
+  return fields
 }

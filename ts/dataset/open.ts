@@ -10,16 +10,18 @@ import { compileFilter } from '../plan/filter.js'
 import { project } from '../plan/projection.js'
 import { IndexCache } from '../read/cache.js'
 import { emptyStats } from '../read/stats.js'
-import { Collection, columnsOf, inPartition, partitionValues } from './collection.js'
+import { Collection, columnsOf, partitionValues } from './collection.js'
 import { relax } from './conditions.js'
-import { discover } from './discover.js'
+import { type DatasetColumns, describeColumns } from './describe.js'
+import { discover, type Found } from './discover.js'
+import { inPartition } from './file-filters.js'
 import { loadMembers, type Member, type Shared } from './member.js'
 import { type FileFields, mergeSchemas } from './merge.js'
 import type { ResolvedDatasetOptions } from './options.js'
-import { partitionFields, readTypes } from './partitions.js'
+import { readTypes } from './partitions.js'
 
-/** A file that is listed and then gone was most likely compacted meanwhile. */
-const OPEN_ATTEMPTS = 3
+/** A file that is listed and then gone means that a commit came between. */
+const OPEN_ATTEMPTS = 20
 
 export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?: DecryptionOptions): Shared {
   return {
@@ -32,52 +34,92 @@ export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?
   }
 }
 
-export function mergedFields(members: Member[], keys: PrimitiveField[] = []): Field[] {
+/** The distinct schemas of the members whose footers are known. */
+export function schemasOf(members: Member[]): FileFields[] {
   const schemas = new Map<unknown, FileFields>()
   for (const { name, file, summary } of members) {
     const { schema } = (file ?? summary)?.footer ?? {}
-    if (schema && !schemas.has(schema))
-      schemas.set(schema, { name, fields: schema.fields.filter(field => !keys.some(key => key.name === field.name)) })
+    if (schema && !schemas.has(schema)) schemas.set(schema, { name, fields: schema.fields })
   }
-  return mergeSchemas([...schemas.values()])
+  return [...schemas.values()]
 }
 
-const keysWithoutFolder = ({ partition }: Member, keys: PrimitiveField[]): PrimitiveField[] =>
-  keys.filter(key => !partition.some(([name]) => name === key.name))
+export const mergedFields = (members: Member[]): Field[] => mergeSchemas(schemasOf(members))
 
-/** Outside the folders of a key the key is null, which would hide the values of a column of that name. */
-function refuseHiddenColumn(member: Member, keys: PrimitiveField[]): void {
-  const fields = (member.file ?? member.summary)?.footer.schema.fields ?? []
-  const hidden = keysWithoutFolder(member, keys).find(key => fields.some(field => field.name === key.name))
-  if (!hidden) return
-  const reason = 'This file stores a column that is a partition key of other files. Open the two layouts apart.'
-  throw new ParquetError('SCHEMA_MISMATCH', reason, { source: member.name, column: hidden.name })
-}
-
+/** Those that the folders leave. A filter that does not suit the folders' types may suit the files', and leaves all. */
 function prune(members: Member[], keys: PrimitiveField[], options: ResolvedDatasetOptions): Member[] {
   if (!options.filter || keys.length === 0) return members
-  const condition = compileFilter(relax(options.filter, new Set(keys.map(key => key.name))), columnsOf(keys), options)
-  return members.filter(member => !isNever(inPartition(condition, partitionValues(member, keys))))
+  try {
+    const condition = compileFilter(relax(options.filter, new Set(keys.map(key => key.name))), columnsOf(keys), options)
+    return members.filter(member => !isNever(inPartition(condition, partitionValues(member, keys))))
+  } catch (error) {
+    if ((error as ParquetError).code === 'INVALID_ARGUMENT') return members
+    throw error
+  }
 }
 
-/** A column that is asked for may be only in partitions that the filter rules out. In the others it is null. */
-async function orFromAllFiles(
-  collect: (described: Member[]) => Collection,
-  some: Member[],
-  all: Member[],
+async function collect(
+  { name, members: all, types }: Found,
+  options: ResolvedDatasetOptions,
   shared: Shared,
   requester: Requester,
 ): Promise<Collection> {
-  try {
-    return collect(some)
-  } catch (error) {
-    if ((error as ParquetError).code !== 'UNKNOWN_COLUMN') throw error
-    await loadMembers(
-      all.filter(member => !member.summary),
+  const { partitioning, schema, filter } = options
+  if (partitioning === false) for (const member of all) member.partition = []
+  const given = {
+    recorded: readTypes(types, String(name)),
+    asked: partitioning ? partitioning.fields : [],
+    settled: schema?.fields,
+  }
+  const describe = (described: Member[]): DatasetColumns => {
+    const partitions = all.filter(member => !member.isEmpty).map(member => member.partition)
+    return describeColumns({ ...given, schemas: schemasOf(described), partitions })
+  }
+  const failures: Error[] = []
+  const load = async (members: Member[]): Promise<void> => {
+    for (const failure of await loadMembers(
+      members.filter(member => !member.summary),
       shared,
       requester,
-    )
-    return collect(all)
+    )) {
+      if ((failure as ParquetError).code === 'SOURCE_CHANGED') throw failure
+      failures.push(failure)
+    }
+  }
+
+  const { keys } = describe([])
+  let members = prune(all, keys, options)
+  // A file outside the folders of a key may hold it as a column.
+  const outside = all.filter(member => member.partition.length < keys.length)
+  await load([...new Set([...members, ...outside])])
+  let telling = members
+  // With every file ruled out, one still has to say what the columns are.
+  for (let next = 0; schemasOf(telling).length === 0 && failures.length === 0 && next < all.length; next++) {
+    telling = [all[next]]
+    await load(telling)
+  }
+  // A damaged partition spoils only the reads that need it.
+  const isBlank = schemasOf(telling).length === 0
+  if (failures.length > 0 && (isBlank || keys.length === 0)) throw failures[0]
+  if (isBlank) throw new ParquetError('NOT_FOUND', 'There are no data files here, only files of no bytes.')
+  // Where files hold a key, their folders cannot rule them out.
+  if (members.length < all.length && describe([...telling, ...outside]).storedKeys?.length) {
+    members = telling = all
+    await load(all)
+  }
+
+  const collectionOf = (described: Member[]): Collection => {
+    const collection = new Collection(name, members, describe(described), shared, filter)
+    collection.check(options.columns ? project(collection.columns, options.columns) : [], filter, options)
+    return collection
+  }
+  try {
+    return collectionOf(telling)
+  } catch (error) {
+    // A column that is asked for may be only in partitions that the filter rules out. In the others it is null.
+    if ((error as ParquetError).code !== 'UNKNOWN_COLUMN') throw error
+    await load(all)
+    return collectionOf(all)
   }
 }
 
@@ -85,45 +127,17 @@ export async function openCollection(
   input: string | URL | readonly Source[],
   options: ResolvedDatasetOptions,
   closed: AbortSignal,
-  attempt = 1,
 ): Promise<Collection> {
-  const { signal, partitioning, filter } = options
-  throwIfAborted(signal)
-  const requester = { signal, traffic: emptyStats() }
-  const { name, members: all, types } = await discover(input, options, requester)
-  if (all.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.', { source: name })
-  if (partitioning === false) for (const member of all) member.partition = []
-  const keys = partitionFields(
-    all.map(member => member.partition),
-    partitioning ? partitioning.fields : [],
-    readTypes(types, String(name)),
-  )
-  const members = prune(all, keys, options)
-
-  // With every file ruled out, one still has to say what the columns are.
-  const telling = members.length > 0 ? members : [all[0]]
-  const shared = shareAmongFiles(options.limits, closed, options.decryption)
-  const failures = await loadMembers(
-    telling.filter(member => !member.summary),
-    shared,
-    requester,
-  )
-  const outside = all.filter(member => keysWithoutFolder(member, keys).length > 0)
-  await loadMembers(outside, shared, requester)
-  for (const member of outside) refuseHiddenColumn(member, keys)
-  const hasVanished = name !== undefined && failures.some(failure => (failure as ParquetError).code === 'NOT_FOUND')
-  if (hasVanished && attempt < OPEN_ATTEMPTS) return openCollection(input, options, closed, attempt + 1)
-  // A damaged partition spoils only the reads that need it.
-  if (failures.length === telling.length || (failures.length > 0 && keys.length === 0)) throw failures[0]
-  const collect = (described: Member[]): Collection => {
-    const collection = new Collection(name, members, mergedFields(described, keys), keys, shared, filter)
-    if (filter) compileFilter(filter, collection.columns, options)
-    project(collection.columns, options.columns)
-    return collection
-  }
-  try {
-    return await orFromAllFiles(collect, telling, all, shared, requester)
-  } catch (error) {
-    throw placed(error, { source: name })
+  const requester = { signal: options.signal, traffic: emptyStats() }
+  for (let attempt = 1; ; attempt++) {
+    throwIfAborted(options.signal)
+    const found = await discover(input, options, requester)
+    try {
+      if (found.members.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.')
+      return await collect(found, options, shareAmongFiles(options.limits, closed, options.decryption), requester)
+    } catch (error) {
+      if ((error as ParquetError).code !== 'SOURCE_CHANGED' || attempt === OPEN_ATTEMPTS)
+        throw placed(error, { source: found.name })
+    }
   }
 }

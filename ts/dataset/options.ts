@@ -9,6 +9,8 @@ import type { SchemaDescription } from '../write/schema-builder.js'
 export interface DatasetOptions extends OpenOptions {
   /** The types of some partition keys, or false to take no folder for a partition. */
   partitioning?: SchemaDescription | false
+  /** The types of some columns. Each file's values are converted to them exactly, or give an error. */
+  schema?: SchemaDescription
 }
 
 export type ResolvedDatasetOptions = DatasetOptions & ResolvedOptions
@@ -46,6 +48,7 @@ export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgres
 
 export const DATASET_RULES: Rules<DatasetOptions> = {
   ...OPEN_RULES,
+  schema: rule('a schema', value => Array.isArray(Object(value).fields)),
   partitioning: rule('a schema, or false', value => value === false || Array.isArray(Object(value).fields)),
 }
 

@@ -1,10 +1,12 @@
 // Hive's partitions: folders named `key=value`.
 import { ParquetError, quote } from '../errors.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
-import { nanosecondsOf } from '../table/parse.js'
 import { resolveFields } from '../write/fields.js'
 import type { FieldDescription } from '../write/schema-builder.js'
-import { bytesStorer, numberStorer } from '../write/stored-values.js'
+import { canonicalText } from './key-text.js'
+import { finderIn } from './names.js'
+
+export { textOf } from './key-text.js'
 
 /** Holds the types of the keys, which their text alone does not tell. */
 export const TYPES_FILE = '_partitioning.json'
@@ -32,6 +34,9 @@ const UNSAFE = /[\x00-\x1f\x7f"#%'*/:<=>?[\\\]^{|}]|[. ]$|^_(?=_HIVE_DEFAULT_PAR
 const escapeName = (text: string): string =>
   text.replace(UNSAFE, character => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`)
 
+/** Counts folders from the file upwards, so that it holds wherever the dataset is opened. */
+const emptyMark = (index: number, keyCount: number): string => `.empty-${keyCount - 1 - index}`
+
 /** With `onlyLast`, the run of partition folders that ends at the file; folders further up may be named by chance. */
 export function partitionsOf(path: string, onlyLast = false): PartitionText {
   const folders = path.split('/').slice(0, -1)
@@ -39,17 +44,19 @@ export function partitionsOf(path: string, onlyLast = false): PartitionText {
   const named = onlyLast
     ? folders.slice(folders.findLastIndex(name => !isPartition(name)) + 1)
     : folders.filter(isPartition)
-  return named.map(name => {
+  const fileName = path.slice(path.lastIndexOf('/') + 1)
+  return named.map((name, index) => {
     const [key, value] = [name.slice(0, name.indexOf('=')), name.slice(name.indexOf('=') + 1)]
-    return [unescapeName(key), value === NULL_PARTITION ? null : unescapeName(value)]
+    if (value !== NULL_PARTITION) return [unescapeName(key), unescapeName(value)]
+    return [unescapeName(key), fileName.includes(`${emptyMark(index, named.length)}.`) ? '' : null]
   })
 }
 
 /** Ends in `/` unless it is empty. Each step holds a `=` and no separator, so none is `..` or absolute. */
-export function folderOf(partition: PartitionText): string {
+function folderOf(partition: PartitionText): string {
   const names = partition.map(([key, value]) => {
     // A leading dot would hide the folder, as would the ending of a checksum file.
-    const name = `${escapeName(key)}=${value === null ? NULL_PARTITION : escapeName(value)}`
+    const name = `${escapeName(key)}=${value ? escapeName(value) : NULL_PARTITION}`
       .replace(/^\.|\.(?=crc$)/g, '%2E')
       .replace(/\$(?=folder\$$)/, '%24')
     if (new TextEncoder().encode(name).length <= MAX_NAME_BYTES) return `${name}/`
@@ -60,74 +67,38 @@ export function folderOf(partition: PartitionText): string {
   return names.join('')
 }
 
+/**
+ * Spark refuses a folder named `key=`, and puts the empty string into the folder of null. So do we, and `mark`, a dotted
+ * part for the name of the file, tells the two apart.
+ */
+export function placeOf(partition: PartitionText): { folder: string; mark: string } {
+  const marks = partition.map(([, value], index) => (value === '' ? emptyMark(index, partition.length) : ''))
+  return { folder: folderOf(partition), mark: marks.join('') }
+}
+
+/** The text of each key. Outside the folders of a key, it is null. */
+export function textsOf(partition: PartitionText, keys: PrimitiveField[]): (string | null)[] {
+  const find = finderIn(
+    [...new Map(partition)].map(([name, text]) => ({ name, text })),
+    keys,
+  )
+  return keys.map(key => find(key.name)?.text ?? null)
+}
+
+/** The same for two partitions exactly when their values are equal, however they are spelt. */
+export function partitionId(partition: PartitionText, keys: PrimitiveField[]): string {
+  const values = textsOf(partition, keys).map((text, index) => {
+    const canonical = canonicalText(text, keys[index])
+    return canonical === undefined ? { text } : canonical
+  })
+  return JSON.stringify(values)
+}
+
 const PARTITION_TYPES = /^(u?int\d+|boolean|string|enum|uuid|date|time|timestamp|decimal|float|double)$/
 export const canPartition = (field: Field): field is PrimitiveField => PARTITION_TYPES.test(field.type)
 
-export function textOf(value: unknown): string | null {
-  return value instanceof Date ? value.toISOString().replace(/T.*/, '') : value === null ? null : String(value)
-}
-
-/** What `text` stands for, in a form that both builders and filters take. */
-export function partitionValue(text: string | null, { type }: Field): unknown {
-  if (text === null) return null
-  if (type === 'boolean') return text === 'true' || (text === 'false' ? false : text)
-  if (/^u?int/.test(type)) return /^-?\d+$/.test(text) ? BigInt(text) : text
-  return (type === 'float' || type === 'double') && String(Number(text)) === text ? Number(text) : text
-}
-
-function fits(texts: string[], field: PrimitiveField): boolean {
-  if (field.type === 'string' || field.type === 'enum') return true
-  if (field.type === 'boolean') return texts.every(text => text === 'true' || text === 'false')
-  const store = field.physicalType.endsWith('BYTE_ARRAY') ? bytesStorer(field) : numberStorer(field)
-  try {
-    for (const text of texts) store(partitionValue(text, field))
-    return true
-  } catch {
-    return false
-  }
-}
-
-/** A type is taken only if every value would be spelt just so in it, which keeps `007` and `1.50` text. */
-const INFERRED: [FieldDescription['type'], (text: string) => boolean][] = [
-  ['int32', text => String(Number(text) | 0) === text],
-  ['int64', text => /^-?\d+$/.test(text) && String(BigInt.asIntN(64, BigInt(text))) === text],
-  ['double', text => Math.abs(Number(text)) < 2 ** 53 && String(Number(text)) === text],
-  ['boolean', text => text === 'true' || text === 'false'],
-  ['date', text => /^\d{4}-\d\d-\d\d$/.test(text) && nanosecondsOf(text) !== undefined],
-]
-
-const partitionField = (description: FieldDescription): Field => resolveFields([{ ...description, nullable: true }])[0]
-
-/** A type in `asked` must fit; one that was `recorded` gives way if another writer has added values outside it. */
-export function partitionFields(
-  partitions: PartitionText[],
-  asked: readonly FieldDescription[],
-  recorded: FieldDescription[],
-): PrimitiveField[] {
-  const textsByKey = new Map<string, Set<string>>()
-  for (const [key, value] of partitions.flat()) {
-    const texts = textsByKey.get(key) ?? new Set()
-    textsByKey.set(key, value === null ? texts : texts.add(value))
-  }
-  const unknown = asked.find(({ name }) => !textsByKey.has(name))
-  if (unknown) throw new ParquetError('UNKNOWN_COLUMN', 'No folder has this partition key.', { column: unknown.name })
-  return Array.from(textsByKey, ([name, set]) => {
-    const texts = [...set]
-    for (const given of [asked, recorded]) {
-      const description = given.find(field => field.name === name)
-      const field = description && partitionField(description)
-      if (field && canPartition(field) && fits(texts, field)) return field
-      if (field && given === asked) {
-        const misfit = texts.find(text => !canPartition(field) || !fits([text], field))
-        throw new ParquetError('INVALID_VALUE', `The partition value ${quote(String(misfit))} is no ${field.type}.`, {
-          column: name,
-        })
-      }
-    }
-    const type = INFERRED.find(([, isSpeltSo]) => texts.length > 0 && texts.every(isSpeltSo))?.[0] ?? 'string'
-    return partitionField({ name, type }) as PrimitiveField
-  })
-}
+export const partitionField = (description: FieldDescription): Field =>
+  resolveFields([{ ...description, nullable: true }])[0]
 
 export const writeTypes = (fields: Field[]): string => `${JSON.stringify({ format: TYPES_FORMAT, fields })}\n`
 

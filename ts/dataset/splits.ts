@@ -30,6 +30,10 @@ export interface Split {
   fields: Field[]
   /** How many of the last fields are partition keys. */
   keyCount: number
+  /** Where there are any: the keys that files hold, the columns of a chosen type, and why others cannot be read. */
+  storedKeys?: string[]
+  settled?: string[]
+  clashes?: [column: string, reason: string][]
   columns?: readonly ColumnSelector[]
   /** With each value that JSON lacks as `{ $literal: [kind, text] }`. */
   filter?: unknown
@@ -81,10 +85,16 @@ export async function splitDataset(
 ): Promise<Split[]> {
   const { columns, signal, splitBytes = DEFAULT_SPLIT_BYTES } = options
   const filter = allOf(collection.filter, options.filter)
+  const { storedKeys, settled, clashes } = collection.described
   const common = {
     format: SPLIT_FORMAT,
     fields: structuredClone(collection.columns.schema.fields),
     keyCount: collection.keys.length,
+    ...(storedKeys?.length && { storedKeys }),
+    ...(settled?.length && { settled }),
+    ...(clashes.size > 0 && {
+      clashes: Array.from(clashes, ([name, error]): [string, string] => [name, error.message]),
+    }),
     ...(columns && { columns }),
     ...(filter && { filter: filterToJson(filter) }),
   }
@@ -123,12 +133,14 @@ export function collectionOfSplit(split: Split, options: ResolvedOptions, closed
       open: requester => openMember(location, options, requester),
     }),
   )
-  const keys = split.fields.slice(split.fields.length - split.keyCount) as PrimitiveField[]
+  const { storedKeys, settled } = split
+  const fields = split.fields.slice(0, split.fields.length - split.keyCount)
+  const keys = split.fields.slice(fields.length) as PrimitiveField[]
+  const clashes = new Map(split.clashes?.map(([name, reason]) => [name, new ParquetError('SCHEMA_MISMATCH', reason)]))
   return new Collection(
     undefined,
     members,
-    split.fields,
-    keys,
+    { fields, keys, clashes, storedKeys, settled },
     shareAmongFiles(options.limits, closed, options.decryption),
     allOf(split.filter ? filterFromJson(split.filter) : undefined, options.filter),
   )

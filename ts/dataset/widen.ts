@@ -13,10 +13,10 @@ function integerOf({ type }: Field): { bits: number; isSigned: boolean } | undef
 
 const FLOATS = ['float16', 'float', 'double'] as const
 
-/** The narrowest float that holds every value of the type, as a place in FLOATS. */
+/** The narrowest float for the type, as a place in FLOATS. A 64-bit integer that a double would round is an error. */
 function floatRank(field: Field): number {
   const bits = integerOf(field)?.bits
-  return bits ? [8, 16, 32].indexOf(bits) : (FLOATS as readonly string[]).indexOf(field.type)
+  return bits ? [8, 16, 32].indexOf(Math.min(bits, 32)) : (FLOATS as readonly string[]).indexOf(field.type)
 }
 
 function digitsOf(field: Field): { whole: number; scale: number } | undefined {
@@ -52,6 +52,8 @@ function widerTime(first: Field, second: Field): Type | undefined {
   return { type: a.type, utc: a.utc, unit: NANOSECONDS_PER[a.unit] < NANOSECONDS_PER[b.unit] ? a.unit : b.unit }
 }
 
+export const isFloat = ({ type }: Field): boolean => (FLOATS as readonly string[]).includes(type)
+
 export function widerPrimitive(a: PrimitiveField, b: PrimitiveField): PrimitiveField | undefined {
   if ('crs' in a && 'crs' in b && a.crs !== b.crs) return undefined
   if (fitsAsItIs({ ...b, nullable: false }, a)) return a
@@ -59,4 +61,10 @@ export function widerPrimitive(a: PrimitiveField, b: PrimitiveField): PrimitiveF
   const type: Type | undefined =
     isText(a) && isText(b) ? { type: 'string' } : isAlike ? { type: 'binary' } : (widerNumber(a, b) ?? widerTime(a, b))
   return type && (resolveFields([{ ...type, name: a.name }])[0] as PrimitiveField)
+}
+
+/** Whether merging could have made `wide` from `narrow`. Such a conversion keeps the order of values. */
+export function isWidening(narrow: PrimitiveField, wide: PrimitiveField): boolean {
+  const wider = widerPrimitive(wide, narrow)
+  return !!wider && fitsAsItIs({ ...wider, nullable: false }, wide)
 }

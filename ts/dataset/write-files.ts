@@ -15,7 +15,7 @@ import { startEngine } from '../write/session.js'
 import { Sorter } from '../write/sorter.js'
 import { FileSeries, type WrittenFile } from './file-series.js'
 import type { DatasetWriteOptions } from './options.js'
-import { canPartition, folderOf, textOf } from './partitions.js'
+import { canPartition, placeOf, textOf } from './partitions.js'
 import type { Transaction } from './store.js'
 
 function keysAmong(fields: Field[], names: readonly string[]): PrimitiveField[] {
@@ -52,9 +52,12 @@ function splitter(fields: Field[], keys: PrimitiveField[], series: FileSeries, f
   const positions = keys.map(key => fields.indexOf(key))
   const folderAt = ({ columns }: Batch, row: number): string =>
     folder +
-    folderOf(
-      keys.map((key, index) => [key.name, textOf(readValues(key, columns[positions[index]], {}, row, row + 1)[0])]),
-    )
+    placeOf(
+      keys.map((key, index) => [
+        key.name,
+        textOf(key, readValues(key, columns[positions[index]], {}, row, row + 1)[0]),
+      ]),
+    ).folder
   return {
     async add(batch) {
       const stored = { ...batch, columns: batch.columns.filter((_, column) => !positions.includes(column)) }

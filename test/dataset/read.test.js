@@ -129,7 +129,7 @@ describe('schema evolution', () => {
   ])('types widen, case %#', async (a, x, b, y, expected) => expect(await merged(a, x, b, y)).toEqual(expected))
 
   test.each([
-    [t.int64(), 1, t.double(), 1],
+    [t.decimal(9, 2), 1, t.double(), 1],
     [t.string(), '1', t.int32(), 1],
     [t.timestamp(), '2024-01-01', t.timestamp('us', { utc: false }), '2024-01-01'],
     [t.struct({ a: t.date() }), { a: '2024-01-01' }, t.struct({ a: t.list(t.date()) }), { a: [] }],

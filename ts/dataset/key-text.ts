@@ -27,9 +27,13 @@ function javaText(value: number): string {
   return (digits.includes('.') ? digits : `${digits}.0`) + (isPlain ? '' : `E${Number(exponent)}`)
 }
 
-/** Spells a value as Spark does. A point in time is given in UTC. */
+/**
+ * Spells a value as Spark does, with a point in time in UTC. A JavaScript number such as a year is a double, so a whole
+ * double is spelt as an integer, which other programs then take it for.
+ */
 export function textOf({ type }: PrimitiveField, value: unknown): string | null {
   if (value === null) return null
+  if (Number.isSafeInteger(value) && !Object.is(value, -0)) return String(value)
   if (type === 'double') return javaText(value as number)
   if (type === 'float') return javaText(shortestFloat(value as number))
   const text = value instanceof Date ? value.toISOString() : String(value)

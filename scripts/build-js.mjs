@@ -104,7 +104,7 @@ async function bundleForBrowsers() {
       'brotli-streams': './node_modules/brotli/dec/streams.js',
     },
   }
-  const scripts = await bundle(await inWholeChunks(options, [ENTRY, READER]))
+  const scripts = await bundle(await inWholeChunks(options, [ENTRY, READER, 'ts/io/http.ts']))
   return new Map([...assets, ...scripts])
 }
 

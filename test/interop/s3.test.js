@@ -15,6 +15,7 @@ import {
   writeDataset,
   writeParquet,
 } from '../../ts/index.ts'
+import { NO_AWS_IDENTITY } from '../support/aws.js'
 import { failureOf, scratchFolder } from '../support/files.js'
 import { times } from '../support/random.js'
 import { startS3Server } from './s3-server.js'
@@ -49,6 +50,7 @@ beforeEach(() => {
   requests = []
   interfere = () => undefined
   for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) vi.stubEnv(name, undefined)
+  for (const [name, value] of Object.entries(NO_AWS_IDENTITY)) vi.stubEnv(name, value)
   vi.stubGlobal('fetch', async (address, init) => {
     const { origin, searchParams } = new URL(address)
     expect(origin).toBe(server.endpoint)

@@ -1,8 +1,8 @@
 import { ParquetError } from '../errors.js'
-import { Bucket, textsOf } from '../io/s3.js'
+import { Bucket, type BucketOptions } from '../io/s3.js'
+import { failureOf, isRefusal, textsOf } from '../io/s3-answers.js'
 import { bucketSink } from '../io/s3-sink.js'
 import { settleAll } from '../promises.js'
-import type { OpenOptions } from '../read/options.js'
 import { isHidden, refuseTableFormat, type Store, type StoredFile, SUMMARY_FILE, type Transaction } from './store.js'
 
 async function* listKeys(bucket: Bucket, prefix: string, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
@@ -22,6 +22,30 @@ async function* listKeys(bucket: Bucket, prefix: string, signal: AbortSignal | u
     token = next
     tokens.add(next)
   }
+}
+
+/** Without the right to list the whole bucket, S3 answers 403 for an absent key, as it does for a forbidden one. */
+async function readIfPresent(
+  bucket: Bucket,
+  key: string,
+  signal: AbortSignal | undefined,
+): Promise<string | undefined> {
+  const read = (mayBeRefused: boolean): Promise<string | undefined> =>
+    bucket.call(key, { method: 'GET', signal, mayBeRefused }).then(({ text }) => text, unlessNotFound)
+  try {
+    return await read(true)
+  } catch (error) {
+    if (!isRefusal(failureOf(error as Error).status)) throw error
+  }
+  // A key comes first among those that start with it.
+  const firstPage = await listKeys(bucket, key, signal).next().catch(unlessDenied)
+  if (!firstPage) return read(false).catch(unlessDenied)
+  return firstPage.value.includes(key) ? read(false) : undefined
+}
+
+function unlessDenied(error: ParquetError): undefined {
+  const { status, code = 'AccessDenied' } = failureOf(error)
+  if (status !== 403 || code !== 'AccessDenied') throw error
 }
 
 const unlessNotFound = (error: ParquetError): Promise<never> | undefined =>
@@ -45,7 +69,7 @@ function beginInBucket(bucket: Bucket, prefix: string): Transaction {
   }
 }
 
-export function s3Store(location: string, options: Pick<OpenOptions, 's3' | 'fetch' | 'limits'>): Store {
+export function s3Store(location: string, options: BucketOptions): Store {
   const [bucket, key] = Bucket.of(location, options)
   const prefix = key === '' || key.endsWith('/') ? key : `${key}/`
   const name = bucket.locationOf(prefix).slice(0, -1)
@@ -84,8 +108,7 @@ export function s3Store(location: string, options: Pick<OpenOptions, 's3' | 'fet
       }
       return files
     },
-    readText: (path, signal) =>
-      bucket.call(prefix + path, { method: 'GET', signal }).then(({ text }) => text, unlessNotFound),
+    readText: (path, signal) => readIfPresent(bucket, prefix + path, signal),
     writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
     begin: async () => beginInBucket(bucket, prefix),
   }

@@ -1,9 +1,10 @@
 // Requests to one URL, with retries, and with its credentials kept out of every error.
+import { defaultFetch } from '#platform'
 import { throwIfAborted, unlessAborted } from '../abort.js'
 import type { Limiter } from '../concurrency.js'
 import { messageOf, ParquetError } from '../errors.js'
 import { HTTP_LIMITS, type HttpLimits } from '../limits.js'
-import { discard, type Fetch, fetchWithinOrigin } from './http-redirects.js'
+import { discard, type Fetch, senderFor } from './http-redirects.js'
 import { withoutSecrets } from './location.js'
 
 export interface HttpOptions {
@@ -22,7 +23,9 @@ export interface ClientOptions extends HttpOptions {
 
 const MAX_RETRIES = 4
 const FIRST_DELAY_MILLISECONDS = 100
-const MAX_DELAY_MILLISECONDS = 30_000
+const MAX_RETRY_AFTER_MILLISECONDS = 30_000
+/** Twice the window in which Hugging Face counts requests. */
+const MAX_RATE_LIMIT_SECONDS = 600
 /** Anything shorter is no secret, and would blot out ordinary words. */
 const MIN_SECRET_LENGTH = 4
 /** A longer timer fires at once. */
@@ -49,11 +52,19 @@ export function statusError({ status }: Response): ParquetError {
   return new ParquetError('HTTP', `The server answered HTTP ${status}.${advice}`)
 }
 
-/** Either seconds or a date. */
-function retryAfter({ headers }: Response): number {
+/** The wait that a server asks for, in milliseconds. */
+export function requestedDelay({ headers }: Response): number {
+  // Either seconds or a date.
   const text = headers.get('retry-after') ?? ''
-  return (/^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now()) || 0
+  const retryAfter = (/^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now()) || 0
+  // Each quota has `r` requests left, and is renewed in `t` seconds.
+  const spent = (headers.get('ratelimit') ?? '').split(',').filter(quota => /; *r=0\b/.test(quota))
+  const renewals = spent.map(quota => Math.min(Number(/; *t=(\d+)/.exec(quota)?.[1] ?? 0), MAX_RATE_LIMIT_SECONDS))
+  return Math.max(Math.min(retryAfter, MAX_RETRY_AFTER_MILLISECONDS), Math.max(...renewals) * 1000)
 }
+
+export const isTransientStatus = (status: number): boolean =>
+  status === 408 || status === 429 || (status >= 500 && status !== 501)
 
 async function pause(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
   let timer: ReturnType<typeof setTimeout> | undefined
@@ -89,9 +100,8 @@ export class HttpClient {
   /** False for blob: and data: URLs, which are at hand as a whole. */
   readonly mayHaveRanges: boolean
   readonly limits: HttpLimits
-  readonly #url: string
   readonly #headers: Headers
-  readonly #fetch: Fetch
+  readonly #send: ReturnType<typeof senderFor>
   readonly #inSlot: Limiter
   readonly #secrets: string[]
 
@@ -99,8 +109,9 @@ export class HttpClient {
     this.mayHaveRanges = url.protocol.startsWith('http')
     this.name = options.name ?? (this.mayHaveRanges ? withoutSecrets(url.href) : `a ${url.protocol} URL`)
     this.isCrossOrigin = this.isInBrowser && origin !== url.origin
-    this.#url = this.mayHaveRanges ? url.origin + url.pathname + url.search : url.href
-    this.#fetch = options.fetch ?? fetch
+    const address = this.mayHaveRanges ? url.origin + url.pathname + url.search : url.href
+    // The caller's own fetch may add credentials to whatever URL it is given, so it is not sent to a kept target.
+    this.#send = senderFor(options.fetch ?? defaultFetch, address, !options.fetch)
     this.#inSlot = options.inSlot ?? (work => work())
     this.limits = { ...HTTP_LIMITS, ...options.limits }
     this.#headers = toHeaders(options.headers)
@@ -120,16 +131,15 @@ export class HttpClient {
     const attempt = new AbortController()
     // Browsers queue requests for one URL behind their cache, and can answer with parts of an older file.
     const init = { headers, signal: attempt.signal, cache: 'no-store' as const }
-    const send = (): Promise<Response> =>
-      this.overNetwork(() => fetchWithinOrigin(this.#fetch, this.#url, init), signal)
+    const send = (): Promise<Response> => this.overNetwork(() => this.#send(init), signal)
     const response = await unlessAborted(this.#inSlot(send), signal).catch(error => {
       attempt.abort()
       throw error
     })
     const { status } = response
-    if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return response
+    if (!isTransientStatus(status)) return response
     discard(response)
-    throw new TransientError(`the server answered HTTP ${status}`, retryAfter(response))
+    throw new TransientError(`the server answered HTTP ${status}`, requestedDelay(response))
   }
 
   /** The cause is not kept, as it may hold the URL or the headers. */
@@ -213,7 +223,7 @@ export class HttpClient {
           throw new ParquetError('HTTP', `The request failed ${retries + 1} times: ${error.message}.${advice}`)
         }
         const backoff = FIRST_DELAY_MILLISECONDS * 2 ** retries * (0.5 + Math.random())
-        await pause(Math.min(Math.max(backoff, error.retryAfterMilliseconds), MAX_DELAY_MILLISECONDS), signal)
+        await pause(Math.max(backoff, error.retryAfterMilliseconds), signal)
       }
     }
   }

@@ -19,8 +19,9 @@ export class NoRanges extends Error {}
 export const fileChanged = (): ParquetError =>
   new ParquetError('SOURCE_CHANGED', 'The file was replaced on the server while it was being read. Open it again.')
 
+/** S3 may keep `aws-chunked` from the upload, though it stores and sends the plain bytes. */
 export const isEncoded = ({ headers }: Response): boolean =>
-  !/^(identity)?$/i.test(headers.get('content-encoding') ?? '')
+  !/^(identity|aws-chunked)?$/i.test(headers.get('content-encoding') ?? '')
 
 export function contentLength(response: Response): number | undefined {
   const text = response.headers.get('content-length')
@@ -134,35 +135,4 @@ export async function readRange(
     filled += await client.withRetries(() => attempt(byteOffset + filled, target.subarray(filled)), requester.signal)
   }
   return proofs
-}
-
-async function readDownload(client: HttpClient, response: Response, signal: AbortSignal | undefined): Promise<Blob> {
-  if (!client.mayHaveRanges) return client.overNetwork(() => response.blob(), signal)
-  const { downloadBytes } = client.limits
-  const isTooLong = (contentLength(response) ?? 0) > downloadBytes
-  const blob = isTooLong ? discard(response) : await client.readWhole(response, downloadBytes, signal)
-  if (blob) return blob
-  const reason = `The server gives no ranges, and the whole file is over the limit of ${downloadBytes} bytes. Save it to disk first, or raise limits.downloadBytes.`
-  throw new ParquetError('LIMIT_EXCEEDED', reason)
-}
-
-/** The last resort. */
-export function download(
-  client: HttpClient,
-  { signal, traffic }: Requester,
-): Promise<{ blob: Blob; version: Version }> {
-  const attempt = async (): Promise<{ blob: Blob; version: Version }> => {
-    traffic.requests++
-    const response = await client.request(undefined, signal)
-    if (response.status !== 200) {
-      discard(response)
-      throw statusError(response)
-    }
-    const blob = await readDownload(client, response, signal)
-    traffic.bytesRead += blob.size
-    // Servers give an encoded file an ETag of its own.
-    const { etag, modified } = versionOf(response)
-    return { blob, version: { etag: isEncoded(response) ? undefined : etag, modified, byteLength: blob.size } }
-  }
-  return client.withRetries(attempt, signal)
 }

@@ -1,40 +1,55 @@
-// On a redirect to another origin, fetch drops Authorization but sends on a key in any other header.
-import { ParquetError } from '../errors.js'
+import { lazy } from '../lazy.js'
+import { ignore } from '../promises.js'
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>
+export type RequestWithHeaders = RequestInit & { headers: Headers }
 
-const REDIRECTS = [301, 302, 303, 307, 308]
-const MAX_REDIRECTS = 20
+export interface Arrival {
+  response: Response
+  /** Where redirects led, if there were any. */
+  target: string | undefined
+}
+
+const loadFollow = lazy(() => import('./http-follow.js'))
 
 const isHarmless = (name: string): boolean => /^(accept.*|range|user-agent)$/.test(name)
 
+/** The headers that may go to another origin. */
+export const harmlessOf = (headers: Headers): Headers => new Headers([...headers].filter(([name]) => isHarmless(name)))
+
 export function discard(response: Response): void {
-  response.body?.cancel().catch(() => {})
+  response.body?.cancel().catch(ignore)
 }
 
-/** Follows redirects, and keeps the caller's headers to the origin of `url`. */
-export async function fetchWithinOrigin(
+async function follow(send: Fetch, url: string, init: RequestWithHeaders): Promise<Arrival> {
+  // Authorization is the only secret that fetch itself keeps from another origin.
+  if ([...init.headers].some(([name]) => name !== 'authorization' && !isHarmless(name)))
+    return (await loadFollow()).followWithinOrigin(send, url, init)
+  const response = await send(url, init)
+  return { response, target: response.redirected ? response.url : undefined }
+}
+
+/**
+ * Sends requests for `url`. With `keepsTarget` they go straight to where the last redirect led, for as long as that
+ * place answers, because hosts such as Hugging Face ration their redirects.
+ */
+export function senderFor(
   send: Fetch,
   url: string,
-  init: RequestInit & { headers: Headers },
-): Promise<Response> {
-  let { headers } = init
-  if ([...headers].every(([name]) => name === 'authorization' || isHarmless(name))) return send(url, init)
-  for (let at = url, count = 0; count <= MAX_REDIRECTS; count++) {
-    const response = await send(at, { ...init, headers, redirect: 'manual' })
-    if (response.type === 'opaqueredirect')
-      throw new ParquetError(
-        'HTTP',
-        'The server redirects, and a page cannot see where its headers would go. Pass the final URL.',
-      )
-    const location = response.headers.get('location')
-    if (!REDIRECTS.includes(response.status) || location === null) return response
-    discard(response)
-    const next = URL.canParse(location, at) ? new URL(location, at) : undefined
-    if (!next || !/^https?:$/.test(next.protocol))
-      throw new ParquetError('HTTP', 'The server redirects to no HTTP URL.')
-    if (next.origin !== new URL(at).origin) headers = new Headers([...headers].filter(([name]) => isHarmless(name)))
-    at = next.href
+  keepsTarget: boolean,
+): (init: RequestWithHeaders) => Promise<Response> {
+  let kept: string | undefined
+  return async init => {
+    const tried = kept
+    if (tried) {
+      const headers = new URL(tried).origin === new URL(url).origin ? init.headers : harmlessOf(init.headers)
+      const direct = await follow(send, tried, { ...init, headers }).catch(ignore)
+      if (direct?.response.ok) return direct.response
+      if (direct) discard(direct.response)
+      if (kept === tried) kept = undefined
+    }
+    const { response, target } = await follow(send, url, init)
+    if (keepsTarget && response.ok) kept = target
+    return response
   }
-  throw new ParquetError('HTTP', `The server redirects more than ${MAX_REDIRECTS} times.`)
 }

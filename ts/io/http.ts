@@ -1,13 +1,13 @@
 import { areEqual } from '../bytes.js'
 import { limitConcurrency } from '../concurrency.js'
 import { placed } from '../errors.js'
+import { lazy } from '../lazy.js'
 import { settleAll } from '../promises.js'
 import { type ClientOptions, HttpClient, TransientError } from './http-client.js'
 import {
   checkPartial,
   checkVersion,
   contentLength,
-  download,
   fileChanged,
   NoRanges,
   type Proof,
@@ -21,6 +21,8 @@ import { type ByteSource, REMOTE_COSTS, type Requester } from './source.js'
 
 const MAX_CONCURRENT_REQUESTS = 32
 const COMPARED_BYTES = 4096
+
+const loadDownload = lazy(() => import('./http-download.js'))
 
 /** Bytes that were downloaded were counted then. */
 function downloadedSource(blob: Blob, name: string): ByteSource {
@@ -86,6 +88,7 @@ class RangeSource implements ByteSource {
   #download(requester: Requester): Promise<ByteSource> {
     return this.#oneAtATime(async () => {
       if (!this.#whole) {
+        const { download } = await loadDownload()
         const { blob, version } = await download(this.#client, requester)
         checkVersion({ ...this.#opened.version, byteLength: this.byteLength }, version)
         const { tail } = this.#opened
@@ -108,21 +111,25 @@ class RangeSource implements ByteSource {
   #confirmUnchanged(requester: Requester): Promise<void> {
     const ticket = ++this.#receivedCount
     const expected = this.#opened.tail.subarray(-COMPARED_BYTES)
-    const start = this.byteLength - expected.length
-    const compare = async (): Promise<void> => {
-      const covered = this.#receivedCount
+    /** Returns how many bytes it compared, since a server may send fewer than were asked for. */
+    const compare = async (rest: Uint8Array): Promise<number> => {
+      const start = this.byteLength - rest.length
       requester.traffic.requests++
       const response = await this.#client.request(`${start}-`, requester.signal)
       checkPartial(response, start, this.#opened.version)
-      const seen = new Uint8Array(expected.length + 1)
+      const seen = new Uint8Array(rest.length + 1)
       const byteLength = await readBody(this.#client, response, seen, requester)
-      if (byteLength < Math.min(contentLength(response) ?? 0, seen.length))
-        throw new TransientError('the response broke off')
-      if (!areEqual(seen.subarray(0, byteLength), expected)) throw fileChanged()
-      this.#confirmedCount = covered
+      if (byteLength === 0) throw new TransientError('the server sent an empty range')
+      const isLonger = (contentLength(response) ?? 0) > rest.length
+      if (isLonger || !areEqual(seen.subarray(0, byteLength), rest.subarray(0, byteLength))) throw fileChanged()
+      return byteLength
     }
     return this.#oneAtATime(async () => {
-      if (ticket > this.#confirmedCount) await this.#client.withRetries(compare, requester.signal)
+      if (ticket <= this.#confirmedCount) return
+      const covered = this.#receivedCount
+      for (let compared = 0; compared < expected.length; )
+        compared += await this.#client.withRetries(() => compare(expected.subarray(compared)), requester.signal)
+      this.#confirmedCount = covered
     })
   }
 }
@@ -133,6 +140,7 @@ async function openEitherWay(client: HttpClient, requester: Requester): Promise<
   } catch (error) {
     if (!(error instanceof NoRanges)) throw error
   }
+  const { download } = await loadDownload()
   return downloadedSource((await download(client, requester)).blob, client.name)
 }
 

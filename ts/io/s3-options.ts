@@ -1,5 +1,5 @@
 import { ParquetError } from '../errors.js'
-import { checkOptions, type Rule, type Rules, rule, text } from '../validate.js'
+import { checkOptions, isWhole, type Rule, type Rules, rule, text } from '../validate.js'
 
 export interface S3Credentials {
   accessKeyId: string
@@ -14,11 +14,14 @@ export interface S3Options {
   endpoint?: string
   /** A provider of the AWS SDK fits here. False sends no credentials, whatever the environment holds. */
   credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>) | false
+  /** The size of an upload's parts, of which an object can have 10,000. */
+  partBytes?: number
 }
 
 const RULES: Rules<S3Options> = {
   region: rule("a region such as 'eu-west-1'", value => typeof value === 'string' && /^[\w-]+$/.test(value)),
   endpoint: text,
+  partBytes: rule('5 MiB to 1 GiB', value => isWhole(value) && value >= 5 * 2 ** 20 && value <= 2 ** 30),
   credentials(value, name) {
     const { accessKeyId, secretAccessKey } = Object(value)
     if (

@@ -3,16 +3,18 @@
 import { joinBytes } from '../bytes.js'
 import { ParquetError } from '../errors.js'
 import { ignore, settleAll } from '../promises.js'
-import { Bucket, textsOf } from './s3.js'
+import { Bucket } from './s3.js'
+import { textsOf } from './s3-answers.js'
 import type { S3Options } from './s3-options.js'
 import type { Sink } from './sink.js'
 
-const FIRST_PART_BYTES = 2 ** 23
-/** S3 takes 10,000 parts; doubling their size this often reaches its largest object. */
-const PARTS_PER_DOUBLING = 1000
+const DEFAULT_PART_BYTES = 2 ** 23
+const MAX_PARTS = 10_000
 const CONCURRENT_PARTS = 3
 
 export function bucketSink(bucket: Bucket, key: string): Sink {
+  // Cloudflare R2 refuses an upload unless all parts but the last have one size.
+  const partBytes = bucket.partBytes ?? DEFAULT_PART_BYTES
   const ending = new AbortController()
   const { signal } = ending
   const etags: Promise<string>[] = []
@@ -53,9 +55,17 @@ export function bucketSink(bucket: Bucket, key: string): Sink {
   return {
     name: bucket.locationOf(key),
     async write(bytes) {
-      held.push(bytes)
-      heldBytes += bytes.length
-      if (heldBytes >= FIRST_PART_BYTES * 2 ** Math.floor(etags.length / PARTS_PER_DOUBLING)) await sendPart()
+      if (etags.length * partBytes + heldBytes + bytes.length > MAX_PARTS * partBytes) {
+        const reason = `An object can have ${MAX_PARTS} parts of ${partBytes} bytes, and this file is larger. Raise s3.partBytes, or write several files.`
+        throw new ParquetError('LIMIT_EXCEEDED', reason, { source: bucket.locationOf(key) })
+      }
+      for (let taken = 0; taken < bytes.length; ) {
+        const piece = bytes.subarray(taken, taken + partBytes - heldBytes)
+        held.push(piece)
+        heldBytes += piece.length
+        taken += piece.length
+        if (heldBytes === partBytes) await sendPart()
+      }
     },
     async close() {
       if (!starting) return void (await bucket.call(key, { method: 'PUT', body: takeHeld(), signal }))

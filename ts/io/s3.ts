@@ -1,13 +1,15 @@
 // The few calls of the S3 API that are needed, signed by aws4fetch.
 import { AwsV4Signer } from 'aws4fetch'
+import { defaultFetch, md5 } from '#platform'
 import { limitConcurrency } from '../concurrency.js'
 import { ParquetError, placed } from '../errors.js'
 import { isWellFormed } from '../validate.js'
 import { openHttp } from './http.js'
-import { type ClientOptions, HttpClient, TransientError } from './http-client.js'
-import type { Fetch } from './http-redirects.js'
-import { resolveCredentials } from './s3-credentials.js'
-import type { S3Options } from './s3-options.js'
+import { type ClientOptions, HttpClient } from './http-client.js'
+import { discard, type Fetch } from './http-redirects.js'
+import { checkAnswer, errorOf, isRefusal, readErrorCode } from './s3-answers.js'
+import { BucketCredentials } from './s3-credentials.js'
+import type { S3Credentials, S3Options } from './s3-options.js'
 import type { ByteSource, Requester } from './source.js'
 
 const MAX_CONCURRENT_REQUESTS = 64
@@ -16,21 +18,10 @@ const MAX_ANSWER_BYTES = 2 ** 24
 /** Fetch tells nothing of an upload's progress, and a server may join the parts before it answers. */
 const UPLOAD_STALL_MILLISECONDS = 300_000
 const SLOWEST_BYTES_PER_MILLISECOND = 16
-/** They also come with a status that is not retried: 200 when an upload is completed, and 400. */
-const PASSING_ERRORS = ['InternalError', 'RequestTimeout', 'ServiceUnavailable', 'SlowDown']
+/** How servers refuse a form of range. The reader then asks in another way. */
+const RANGE_ERRORS = ['InvalidRange', 'InvalidArgument', 'NotImplemented', undefined]
 
-type BucketOptions = { s3?: S3Options } & Pick<ClientOptions, 'fetch' | 'limits'>
-
-const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
-
-/** The texts of all elements of this name. S3 answers in a flat, fixed form, with no attributes where it matters. */
-export function textsOf(xml: string, element: string): string[] {
-  return Array.from(xml.matchAll(new RegExp(`<${element}>([^<]*)</${element}>`, 'g')), ([, text]) =>
-    text.replace(/&(#?)(x?)(\w+);/g, (entity, isNumber, isHex, name) =>
-      isNumber ? String.fromCodePoint(Number.parseInt(name, isHex ? 16 : 10)) : (ENTITIES[name] ?? entity),
-    ),
-  )
-}
+export type BucketOptions = { s3?: S3Options } & Pick<ClientOptions, 'fetch' | 'headers' | 'limits'>
 
 const encodeStep = (text: string): string =>
   encodeURIComponent(text).replace(/[!'()*]/g, character => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
@@ -48,26 +39,25 @@ export interface Call {
   signal?: AbortSignal
   /** The answer counts only if it is a whole XML document. */
   expectsXml?: boolean
+  /** A refusal is expected, and is no reason to look for credentials. */
+  mayBeRefused?: boolean
 }
 
-/** Completing an upload can fail after its status has gone out, and spaces keep the connection open until then. */
-function checkAnswer({ ok, status }: Response, text: string, expectsXml: boolean | undefined): void {
-  const root = /^\s*(?:<\?xml[^>]*>\s*)?<([\w:]+)/.exec(text)?.[1]
-  if (ok && root !== 'Error') {
-    if (expectsXml && !text.trimEnd().endsWith(`</${root}>`)) throw new TransientError('the answer of S3 broke off')
-    return
-  }
-  // Only the code is shown: the rest quotes the request.
-  const code = textsOf(text, 'Code')[0]?.replace(/\W/g, '') ?? 'an error'
-  const answer = `S3 answered ${code} (HTTP ${status})`
-  if (PASSING_ERRORS.includes(code)) throw new TransientError(answer)
-  const advice = status === 403 ? ' Check the credentials and the region.' : ''
-  throw new ParquetError(status === 404 ? 'NOT_FOUND' : 'HTTP', `${answer}.${advice}`)
+/** S3 refuses a body that does not match, and Object Lock demands it. Amazon and R2 both take MD5 for a part. */
+async function checksumOf(body: Uint8Array | string): Promise<Record<string, string>> {
+  const digest = await md5?.(body)
+  if (digest) return { 'content-md5': digest }
+  // Web Crypto has no MD5, but the hash that is signed protects the body too.
+  const bytes = typeof body === 'string' ? new TextEncoder().encode(body) : body
+  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes as BufferSource))
+  return { 'x-amz-content-sha256': Array.from(hash, byte => byte.toString(16).padStart(2, '0')).join('') }
 }
 
 export class Bucket {
   readonly name: string
-  readonly #options: S3Options
+  readonly partBytes: number | undefined
+  readonly #credentials: BucketCredentials
+  readonly #headers: BucketOptions['headers']
   readonly #fetch: Fetch
   readonly #limits: BucketOptions['limits']
   readonly #endpoint: string | undefined
@@ -75,10 +65,12 @@ export class Bucket {
   readonly #signingKeys = new Map<string, ArrayBuffer>()
   #region: string
 
-  constructor(name: string, { s3 = {}, fetch = globalThis.fetch, limits }: BucketOptions) {
+  constructor(name: string, { s3 = {}, fetch = defaultFetch, headers, limits }: BucketOptions) {
     const environment = globalThis.process?.env ?? {}
     this.name = name
-    this.#options = s3
+    this.partBytes = s3.partBytes
+    this.#credentials = new BucketCredentials(s3)
+    this.#headers = headers
     this.#fetch = fetch
     this.#limits = limits
     this.#endpoint = s3.endpoint ?? (environment.AWS_ENDPOINT_URL_S3 || environment.AWS_ENDPOINT_URL || undefined)
@@ -100,26 +92,41 @@ export class Bucket {
   }
 
   async open(key: string, requester: Requester): Promise<ByteSource> {
-    return openHttp(
-      this.#urlOf(key),
-      {
-        fetch: (_, init) => this.#send(key, init).then(asPartial),
-        name: this.locationOf(key),
-        limits: this.#limits,
-        inSlot: this.#inSlot,
-      },
-      requester,
-    )
+    let isOpen = false
+    const fetch: Fetch = async (_, init) => {
+      const response = await this.#send(key, init)
+      if (response.ok) return asPartial(response)
+      const { status } = response
+      const code = await readErrorCode(response)
+      const refusesRange =
+        new Headers(init.headers).has('range') && [400, 416, 501].includes(status) && RANGE_ERRORS.includes(code)
+      // The reader reports an object that disappears during a read as changed.
+      if (refusesRange || (isOpen && status === 404)) return new Response(null, { status })
+      throw errorOf(response, code, this.#credentials.whyUnsigned)
+    }
+    const options = { name: this.locationOf(key), headers: this.#headers, limits: this.#limits, inSlot: this.#inSlot }
+    const source = await openHttp(this.#urlOf(key), { ...options, fetch }, requester)
+    isOpen = true
+    return source
   }
 
   /** With retries. Resolves to the headers and the text of an answer that is not an error. */
   async call(
     key: string,
-    { method, query, body, signal, expectsXml }: Call,
+    { method, query, body, signal, expectsXml, mayBeRefused }: Call,
   ): Promise<{ headers: Headers; text: string }> {
     const source = this.locationOf(key)
+    const fetch: Fetch = async (_, init) => {
+      // With a cache mode, fetch adds a Cache-Control header, which S3 would store on the object.
+      const cache = method === 'GET' ? init.cache : undefined
+      const response = await this.#send(key, { ...init, method, cache, body: body as BodyInit }, query, mayBeRefused)
+      if (response.ok) return response
+      throw errorOf(response, await readErrorCode(response), this.#credentials.whyUnsigned)
+    }
+    const checksum = method === 'PUT' ? await checksumOf(body ?? '') : undefined
     const client = new HttpClient(this.#urlOf(key), {
-      fetch: (_, init) => this.#send(key, { ...init, method, body: body as BodyInit }, query),
+      fetch,
+      headers: method === 'GET' ? this.#headers : checksum,
       limits: body
         ? { stallMilliseconds: UPLOAD_STALL_MILLISECONDS + Math.ceil(body.length / SLOWEST_BYTES_PER_MILLISECOND) }
         : this.#limits,
@@ -148,10 +155,26 @@ export class Bucket {
     return new URL(`${base}/${steps.map(encodeStep).join('/')}${search.length > 0 ? '?' : ''}${search.join('&')}`)
   }
 
-  async #send(key: string, init: RequestInit, query?: Record<string, string>, mayMove = true): Promise<Response> {
+  /** Repeats a request that was unsigned and refused, if credentials can be found. */
+  async #send(key: string, init: RequestInit, query?: Call['query'], mayBeRefused = false): Promise<Response> {
+    const credentials = await this.#credentials.get(init.method !== undefined && init.method !== 'GET')
+    const response = await this.#sendAs(credentials, key, init, query)
+    if (credentials || mayBeRefused || !isRefusal(response.status)) return response
+    const found = await this.#credentials.get(true)
+    if (!found) return response
+    discard(response)
+    return this.#sendAs(found, key, init, query)
+  }
+
+  async #sendAs(
+    credentials: S3Credentials | undefined,
+    key: string,
+    init: RequestInit,
+    query: Call['query'],
+    mayMove = true,
+  ): Promise<Response> {
     const [url, region] = [this.#urlOf(key, query).href, this.#region]
     const send = this.#fetch
-    const credentials = await resolveCredentials(this.#options.credentials)
     const request = {
       url,
       method: init.method ?? 'GET',
@@ -169,7 +192,7 @@ export class Bucket {
     if (response.ok || !mayMove || !actual || actual === region || !/^[a-z\d-]+$/.test(actual)) return response
     await response.body?.cancel()
     this.#region = actual
-    return this.#send(key, init, query, false)
+    return this.#sendAs(credentials, key, init, query, false)
   }
 }
 

@@ -1,14 +1,17 @@
 import type { Inflater } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
+import type { Fetch } from '../io/http-redirects.js'
 import { lazy } from '../lazy.js'
 import { ignore } from '../promises.js'
 import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
 import type {
+  AwsProviderLoader,
   Deflater,
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
   Loaders,
+  Md5,
   PathOpener,
   Probes,
   ScratchOpener,
@@ -19,6 +22,9 @@ export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
 export const folders: FolderAccess = undefined
 export const openScratchFile: ScratchOpener = undefined
+export const loadAwsProvider: AwsProviderLoader = undefined
+export const md5: Md5 = undefined
+export const defaultFetch: Fetch = (url, init) => fetch(url, init)
 
 export const loaders: Loaders = {
   native: () => Promise.reject(new Error('the addon runs only in Node')),

@@ -6,15 +6,19 @@ import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../lazy.js'
 import type {
+  AwsProviderLoader,
   Deflater,
   FileSinkOpener,
   FileWriterNow,
   FolderAccess,
   Loaders,
+  Md5,
   PathOpener,
   Probes,
   ScratchOpener,
 } from './platform.js'
+
+export { defaultFetch } from './node-fetch.js'
 
 export const openPath: PathOpener = location => openFile(location, cachedAccess)
 
@@ -25,6 +29,16 @@ export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
 export const folders: FolderAccess = lazy(() => import('../dataset/node-folders.js'))
+
+export const loadAwsProvider: AwsProviderLoader = async () => (await import('./node-aws.js')).loadAwsProvider()
+
+const loadCrypto = lazy(() => import('node:crypto'))
+
+export const md5: Md5 = async data => {
+  const { createHash, getFips } = await loadCrypto()
+  // FIPS mode forbids MD5.
+  return getFips() ? undefined : createHash('md5').update(data).digest('base64')
+}
 
 export const loaders: Loaders = {
   native: async () => loadNative(),

@@ -1,6 +1,7 @@
 // What `#platform` provides. The build points that name at node.ts or at browser.ts.
 import type { Backend, BackendName } from '../backend/contract.js'
 import type { ScratchFile } from '../io/file-sink.js'
+import type { S3Credentials } from '../io/s3-options.js'
 import type { Sink } from '../io/sink.js'
 import type { ByteSource } from '../io/source.js'
 
@@ -14,6 +15,12 @@ export type FileWriterNow = ((path: string, bytes: Uint8Array) => void) | undefi
 
 /** Undefined where a sort cannot spill. */
 export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
+
+/** Makes the AWS SDK's chain of credential providers, or gives undefined if the SDK is not installed. */
+export type AwsProviderLoader = (() => Promise<(() => Promise<S3Credentials>) | undefined>) | undefined
+
+/** In Base64. Undefined where the platform has none. */
+export type Md5 = ((data: Uint8Array | string) => Promise<string | undefined>) | undefined
 
 /** Compresses a page. Rejects with a ParquetError where this runtime has no way to. */
 export type Deflater = (input: Uint8Array, level: number | undefined) => Promise<Uint8Array>

@@ -60,6 +60,13 @@ def pandas_sources(part):
     yield "pandas-int96", lambda path: naive.to_parquet(path, use_deprecated_int96_timestamps=True)
     simple = frame(part, indexes["years"]).drop(columns=["unset"])
     yield "fastparquet-years", lambda path: simple.to_parquet(path, engine="fastparquet")
+    picks = (simple["rank"] % 3).to_numpy()
+    others = simple.assign(
+        grade=pd.Categorical.from_codes(picks, [5, 2, 1]),
+        term=pd.Categorical.from_codes(picks, pd.date_range("2020-01-01", periods=3)),
+        code=pd.Categorical.from_codes(picks, [b"z", b"\xff", b"a"]),
+    )
+    yield "fastparquet-categories", lambda path: others.to_parquet(path, engine="fastparquet")
 
 
 def arrow_sources(part):
@@ -137,6 +144,9 @@ def compare_frames(case, engine):
     if case["source"] == "pandas-int96":
         # INT96 is always read as nanoseconds, and what replaces it in its own unit.
         before = before.assign(at=before["at"].dt.as_unit("us"))
+    if case["source"] == "fastparquet-categories":
+        # Only text and bytes stay categorical. The others must keep their values.
+        before = before.astype({name: before[name].cat.categories.dtype for name in ("grade", "term")})
     pd.testing.assert_frame_equal(after, before[[name for name in before if name not in case["dropped"]]])
 
 

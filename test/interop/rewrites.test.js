@@ -15,6 +15,7 @@ const SOURCES = [
     name => `pandas-${name}`,
   ),
   'fastparquet-years',
+  'fastparquet-categories',
   'pyarrow-types',
   'polars-types',
   ...['hive', 'int96', 'only-int96-legacy', 'all-legacy', 'micros-legacy'].map(name => `spark-${name}`),

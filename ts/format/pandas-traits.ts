@@ -17,7 +17,7 @@ export function readPandasTraits(json: Uint8Array, leaves: Leaf[]): TraitsByLeaf
     for (const { index, field, storedPath } of leaves) {
       const { pandas_type: type, metadata } = (storedPath.length === 1 && byName.get(field.name)) || {}
       const timeZone = metadata?.timezone
-      if (type === 'categorical' && field.type === 'string')
+      if (type === 'categorical' && (field.type === 'string' || (field.type === 'binary' && !field.typeLength)))
         found.set(index, { categorical: metadata?.ordered ? 'ordered' : 'unordered' })
       else if (field.type === 'timestamp' && field.utc && isZoneName(timeZone) && timeZone !== 'UTC')
         found.set(index, { timeZone })

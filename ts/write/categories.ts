@@ -50,9 +50,8 @@ export class CategoryOrders {
   }
 
   factsOf(path: string[]): CategoryFacts | undefined {
-    const known = this.#leaves.get(keyOf(path))
-    const count = known?.categories.dictionary.length ?? 0
-    return known?.knownCount ? { count, isOrdered: count === known.knownCount } : undefined
+    const count = this.categoriesOf(path)?.dictionary.length
+    return count ? { count, isOrdered: count === this.#leaves.get(keyOf(path))?.knownCount } : undefined
   }
 
   /** Values alone tell no order, so a column is called ordered only if every category came with one. */

@@ -1,4 +1,5 @@
 // What pandas keeps in a footer: the type of each column, and the index. An index of evenly spaced numbers is only there.
+import type { Field } from '../../format/fields.js'
 import { type Footer, PANDAS_KEY } from '../../format/footer.js'
 import { textOrBytes } from '../../table/stored-value.js'
 import { fromJson, type NewColumns } from './keys.js'
@@ -15,7 +16,9 @@ interface PandasColumn {
   name: unknown
   /** Old versions have only the name. */
   field_name?: string
-  metadata?: { num_categories?: number; ordered?: boolean } | null
+  pandas_type: string
+  numpy_type: string
+  metadata?: { num_categories?: number; ordered?: boolean; timezone?: string } | null
 }
 
 /** A level of the index is a range, or the column of this name. */
@@ -42,7 +45,7 @@ export interface NewLevel {
   column?: string
 }
 
-/** Of a categorical column. */
+/** Of a column whose dictionary pages each list all its categories. */
 export type CategoryFacts = { count: number; isOrdered: boolean }
 
 export function pandasMetadataFor(
@@ -53,29 +56,31 @@ export function pandasMetadataFor(
 ): PandasMetadata {
   const written = new Set<unknown>(fields.map(field => field.name))
   const levels: (IndexLevel | undefined)[] = stored.index_columns.map(level => (written.has(level) ? level : undefined))
-  const columns = stored.columns.flatMap((column): PandasColumn[] => {
-    const name = storedNameOf(column)
-    if (newLevels.some(level => level.column === name)) return []
-    // An index of another type is still the index, and pandas needs an entry to find its name in.
-    if (!isUnchanged(name)) return levels.includes(name) ? [describeColumn(column.name, name, 'object')] : []
-    if (column.metadata?.num_categories === undefined) return [column]
-    const { count = column.metadata.num_categories, isOrdered = false } = categoriesOf(name) ?? {}
-    return [
-      {
-        ...column,
-        metadata: { ...column.metadata, num_categories: count, ordered: column.metadata.ordered && isOrdered },
-      },
-    ]
-  })
-  for (const { level, range, column } of newLevels) {
+  for (const { level, range, column } of newLevels)
     levels[level] = column === undefined ? range : written.has(column) ? column : undefined
-    if (column !== undefined && written.has(column))
-      columns.push(describeColumn(range.name, column, isUnchanged(column) ? 'int64' : 'object'))
-  }
+  const byName = new Map(stored.columns.map(column => [storedNameOf(column), column]))
+  const columns = fields.map((field): PandasColumn => {
+    const level = newLevels.find(({ column }) => column === field.name)
+    if (level) return describeColumn(level.range.name, field)
+    const column = byName.get(field.name)
+    if (!column || !isUnchanged(field.name)) return describeColumn(column ? column.name : field.name, field)
+    if (column.metadata?.num_categories === undefined) return column
+    const facts = categoriesOf(field.name)
+    // fastparquet looks up all row groups of a categorical in one dictionary, and would give other values.
+    if (!facts) return describeColumn(column.name, field)
+    const ordered = column.metadata.ordered && facts.isOrdered
+    return { ...column, metadata: { ...column.metadata, num_categories: facts.count, ordered } }
+  })
   return { ...stored, columns, index_columns: levels.filter(level => level !== undefined) }
 }
 
-function describeColumn(name: unknown, storedName: string, type: string): PandasColumn {
-  const types = { pandas_type: type, numpy_type: type }
-  return { name, field_name: storedName, ...types, metadata: null }
+/** Readers take most types from the file, but fastparquet refuses a timestamp that is not described here. */
+function describeColumn(name: unknown, field: Field): PandasColumn {
+  const type = field.type === 'int64' && !field.duration ? 'int64' : 'object'
+  const column = { name, field_name: field.name, pandas_type: type, numpy_type: type, metadata: null }
+  if (field.type !== 'timestamp') return column
+  const zoneless = { ...column, pandas_type: 'datetime', numpy_type: `datetime64[${field.unit}]` }
+  return field.utc
+    ? { ...zoneless, pandas_type: 'datetimetz', metadata: { timezone: field.timeZone ?? 'UTC' } }
+    : zoneless
 }

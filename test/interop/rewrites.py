@@ -48,6 +48,7 @@ def pandas_sources(part):
         "default": pd.RangeIndex(ROWS),
         "years": pd.RangeIndex(1900 + start, 1900 + start + ROWS, name="year"),
         "falling": pd.RangeIndex(500 - 2 * start, 500 - 2 * (start + ROWS), -2),
+        "nanoseconds": pd.RangeIndex(2**60 + 3 * start + 1, 2**60 + 3 * (start + ROWS), 3),
         "named-like-a-column": pd.RangeIndex(start, start + ROWS, name="id"),
         "text": pd.Index([f"row {start + i}" for i in range(ROWS)], name="label"),
         "two-levels": pd.MultiIndex.from_product([[part], range(ROWS)], names=["part", None]),
@@ -55,6 +56,7 @@ def pandas_sources(part):
     for name, index in indexes.items():
         yield f"pandas-{name}", lambda path, index=index: frame(part, index).to_parquet(path, row_group_size=16)
     extended = frame(part, indexes["years"]).assign(month=pd.period_range("2020-01", periods=ROWS, freq="M"))
+    extended.attrs = {"limit": float("inf"), "note": 'a "NaN" 12345678901234567890'}
     yield "pandas-extensions", extended.to_parquet
     naive = frame(part, indexes["years"]).assign(naive=pd.Timestamp("2024-02-29 01:02:03.000000004"))
     yield "pandas-int96", lambda path: naive.to_parquet(path, use_deprecated_int96_timestamps=True)

@@ -11,9 +11,17 @@ import { scratchFolder } from '../support/files.js'
 
 const SCRIPT = fileURLToPath(new URL('rewrites.py', import.meta.url))
 const SOURCES = [
-  ...['default', 'years', 'falling', 'named-like-a-column', 'text', 'two-levels', 'extensions', 'int96'].map(
-    name => `pandas-${name}`,
-  ),
+  ...[
+    'default',
+    'years',
+    'falling',
+    'nanoseconds',
+    'named-like-a-column',
+    'text',
+    'two-levels',
+    'extensions',
+    'int96',
+  ].map(name => `pandas-${name}`),
   'fastparquet-years',
   'fastparquet-categories',
   'pyarrow-types',

@@ -54,6 +54,7 @@ export function kindOf(footer: Footer): string {
     [stored, isDescribed && fields.map(asWritten), geoOfAnyRows(metadata[GEO_KEY])],
     (key, value) => {
       if (DETAILS.has(key)) return undefined
+      if (typeof value === 'bigint') return String(value)
       if (value instanceof Map) return value.size > 0 ? [...value] : undefined
       const isRecord = value && typeof value === 'object' && !Array.isArray(value)
       return isRecord

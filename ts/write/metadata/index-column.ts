@@ -14,19 +14,24 @@ function levelsOf(footer: Footer): IndexLevel[] {
   return levels
 }
 
+type ExactRange = RangeIndex & Record<'start' | 'stop' | 'step', bigint>
+
 /** As pandas does, this passes over a range that has another length than the file. */
-function rangeOf(footer: Footer, level: number): RangeIndex | undefined {
+function rangeOf(footer: Footer, level: number): ExactRange | undefined {
   const range = levelsOf(footer).at(level)
   if (typeof range !== 'object' || range.kind !== 'range') return undefined
-  const { start, stop, step } = range
-  const length = Math.max(Math.ceil((stop - start) / step), 0)
-  return [start, stop, step].every(Number.isSafeInteger) && length === footer.rowCount ? range : undefined
+  const bounds = [range.start, range.stop, range.step]
+  if (!bounds.every(bound => typeof bound === 'bigint' || Number.isInteger(bound))) return undefined
+  const [start, stop, step] = bounds.map(BigInt)
+  if (step === 0n) return undefined
+  const length = (stop - start + step - (step > 0n ? 1n : -1n)) / step
+  return Math.max(Number(length), 0) === footer.rowCount ? { ...range, start, stop, step } : undefined
 }
 
 /** pandas gives any frame the unnamed index 0, 1, 2…, which says nothing about a row. */
 function hasLabels(footer: Footer, level: number): boolean {
   const range = rangeOf(footer, level)
-  return !!range && (range.name != null || range.start !== 0 || range.step !== 1 || levelsOf(footer).length > 1)
+  return !!range && (range.name != null || range.start !== 0n || range.step !== 1n || levelsOf(footer).length > 1)
 }
 
 export const indexField = (name: string): PrimitiveField => ({
@@ -43,8 +48,8 @@ export function planIndex(footers: Footer[], run?: { firstRow: number; rowCount:
     const labelled = footers.find(footer => hasLabels(footer, level))
     const range = rangeOf(labelled ?? footers[0], level)
     if (range && run) {
-      const start = labelled ? range.start + run.firstRow * range.step : 0
-      return [{ level, range: { ...range, start, stop: start + run.rowCount * range.step } }]
+      const start = labelled ? range.start + BigInt(run.firstRow) * range.step : 0n
+      return [{ level, range: { ...range, start, stop: start + BigInt(run.rowCount) * range.step } }]
     }
     const stored = footers.map(footer => levelsOf(footer).at(level)).find(entry => typeof entry === 'string')
     // Files that have the level as a column of integers need the ranges of the others to be one too.
@@ -67,7 +72,7 @@ export function labelsOf(origin: RowOrigin, level: number, stored: FixedChunk | 
   const values = new BigInt64Array(rowCount)
   if (range) {
     const numbers = origin.rowNumbers(0, rowCount)
-    for (let row = 0; row < rowCount; row++) values[row] = BigInt(range.start + numbers[row] * range.step)
+    for (let row = 0; row < rowCount; row++) values[row] = range.start + BigInt(numbers[row]) * range.step
   }
   const validity = range ? null : new Uint8Array(Math.ceil(rowCount / 8))
   return { layout: 'fixed', ...withValidity(rowCount, validity), values, stride: 1 }

@@ -21,9 +21,10 @@ export interface NewColumns {
 export function fromJson<Json, Result>(
   value: Metadata[string] | undefined,
   read: (json: Json) => Result,
+  parse: (text: string) => unknown = JSON.parse,
 ): Result | undefined {
   try {
-    return typeof value === 'string' ? read(JSON.parse(value)) : undefined
+    return typeof value === 'string' ? read(parse(value) as Json) : undefined
   } catch {
     return undefined
   }

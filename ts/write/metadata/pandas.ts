@@ -3,13 +3,14 @@ import type { Field } from '../../format/fields.js'
 import { type Footer, PANDAS_KEY } from '../../format/footer.js'
 import { textOrBytes } from '../../table/stored-value.js'
 import { fromJson, type NewColumns } from './keys.js'
+import { parsePythonJson } from './python-json.js'
 
 export interface RangeIndex {
   kind: 'range'
   name: string | number | null
-  start: number
-  stop: number
-  step: number
+  start: number | bigint
+  stop: number | bigint
+  step: number | bigint
 }
 
 interface PandasColumn {
@@ -33,8 +34,11 @@ export const storedNameOf = (column: PandasColumn): string => column.field_name 
 
 export function pandasMetadataOf(footer: Footer): PandasMetadata | undefined {
   const stored = footer.storedValue(PANDAS_KEY)
-  return fromJson(stored && textOrBytes(stored), (pandas: PandasMetadata) =>
-    [...pandas.index_columns, ...pandas.columns].every(entry => entry !== null) ? pandas : undefined,
+  return fromJson(
+    stored && textOrBytes(stored),
+    (pandas: PandasMetadata) =>
+      [...pandas.index_columns, ...pandas.columns].every(entry => entry !== null) ? pandas : undefined,
+    parsePythonJson,
   )
 }
 

@@ -14,6 +14,7 @@ import { indexField, labelsOf, planIndex } from './index-column.js'
 import { hasInt96, withoutInt96 } from './int96.js'
 import { type Metadata, metadataOf, type NewColumns } from './keys.js'
 import { type CategoryFacts, type NewLevel, pandasMetadataFor, pandasMetadataOf } from './pandas.js'
+import { toPythonJson } from './python-json.js'
 import { SPARK_SCHEMA_KEY, SPARK_VERSION_KEY, sparkSchemaFor } from './spark.js'
 
 /** Schemas of other programs that we cannot edit, so they stay only if no column changes. */
@@ -168,7 +169,7 @@ export class Rewrite implements AsyncIterable<Table> {
 
   #pandasFor(columns: NewColumns, categoriesOf: (column: string) => CategoryFacts | undefined): string | undefined {
     const stored = pandasMetadataOf(this.footer)
-    return stored && JSON.stringify(pandasMetadataFor(stored, columns, this.#levels, categoriesOf))
+    return stored && toPythonJson(pandasMetadataFor(stored, columns, this.#levels, categoriesOf))
   }
 }
 

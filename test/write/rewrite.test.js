@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { dictionary, int8, tableFromArrays, utf8 } from '@uwdata/flechette'
+import { dictionary, int8, int32, Table, tableFromArrays, tableFromIPC, tableToIPC, utf8 } from '@uwdata/flechette'
 import { describe, expect, test } from 'vitest'
 import { convert } from '../../ts/convert/index.ts'
 import {
@@ -92,6 +92,24 @@ describe.each(BACKENDS)('categories on %s', backend => {
     expect([column.field.categorical, column.toArray()]).toEqual(['ordered', ['xl', null, 'l', 's']])
     expect(column.chunks.map(entriesOf)).toEqual(Array(4).fill(['s', 'm', 'l', 'xl']))
     expect((await readMetadata(copy)).rowGroups[2].columns[0].statistics).toMatchObject({ min: 'l', max: 'l' })
+  })
+
+  test('get wide indices, and are no Enum of Polars, once they outgrow what the first file said', async () => {
+    const field = { name: 'size', nullable: true, type, metadata: new Map([['_PL_ENUM_VALUES2', '1;s2;é']]) }
+    const stored = Buffer.from(tableToIPC(new Table({ fields: [field] }, []), { format: 'stream' })).toString('base64')
+    const tableOf = async size => {
+      const data = tableFromArrays({ size }, { types: { size: dictionary(utf8(), int32(), true) } })
+      return readTable(await encodeParquet(data, { metadata: { 'ARROW:schema': stored } }))
+    }
+    const describedAs = async lists => {
+      const copy = await encodeParquet(await Promise.all(lists.map(tableOf)), { backend })
+      const [{ type, metadata }] = tableFromIPC(Buffer.from((await keysOf(copy))['ARROW:schema'], 'base64')).schema
+        .fields
+      return [type.indices.bitWidth, metadata?.size ?? 0]
+    }
+    expect(await describedAs([['s'], ['é']])).toEqual([8, 1])
+    expect(await describedAs([['s'], ['m']])).toEqual([8, 0])
+    expect(await describedAs([['s'], Array.from({ length: 200 }, (_, entry) => `m${entry}`)])).toEqual([32, 0])
   })
 
   test('are not called ordered when rows bring values without an order', async () => {

@@ -54,6 +54,19 @@ export class CategoryOrders {
     return count ? { count, isOrdered: count === this.#leaves.get(keyOf(path))?.knownCount } : undefined
   }
 
+  /** The categories of each leaf of `fields` that has a list of them. */
+  listsOf(fields: Field[]): Map<Field, BinaryChunk> {
+    const lists = new Map<Field, BinaryChunk>()
+    for (const field of fields.filter(isCategorical)) {
+      const paths = pathsOf(field)
+      for (const [index, leaf] of primitivesOf(field).entries()) {
+        const categories = this.categoriesOf(paths[index])
+        if (categories) lists.set(leaf, categories.dictionary)
+      }
+    }
+    return lists
+  }
+
   /** Values alone tell no order, so a column is called ordered only if every category came with one. */
   asWritten(field: Field): Field {
     if (!isCategorical(field)) return field

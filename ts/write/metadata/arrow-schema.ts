@@ -4,8 +4,10 @@ import { readArrowTraits } from '../../format/arrow-traits.js'
 import { childrenOf, type Field, isPrimitive, mapPrimitives } from '../../format/fields.js'
 import { ARROW_SCHEMA_KEY, type Footer } from '../../format/footer.js'
 import { toArrowIPC } from '../../table/arrow.js'
+import type { BinaryChunk } from '../../table/chunk.js'
 import { Column } from '../../table/column.js'
 import type { Metadata } from './keys.js'
+import { enumHolds, isEnumKey } from './polars.js'
 
 /** Arrow has no longer decimal, so one is described as its bytes. */
 const MAX_DECIMAL_DIGITS = 76
@@ -32,23 +34,41 @@ export function arrowFieldOf(field: Field): arrow.Field {
   return fieldsIn(toArrowIPC([new Column(held, [], {})], 0))[0]
 }
 
+/** Of the new file: the categories of the leaves that list them, and a count that gives each dictionary its id. */
+interface Dictionaries {
+  lists: Map<Field, BinaryChunk>
+  count: number
+}
+
 /**
- * A stored field with what a rewrite may have changed taken from `written`. Merged files may have more categories than
- * narrow indices can count, and pyarrow then refuses the file.
+ * Merged files may have more categories than narrow indices can count, and pyarrow then refuses the file. Polars needs
+ * the indices of an Enum as they were.
  */
-function updated(stored: arrow.Field, written: Field, newId: () => number): arrow.Field {
-  const { type } = stored
-  const retyped = (changed: arrow.DataType): arrow.Field => ({ ...stored, type: changed, nullable: written.nullable })
-  if (type.typeId === arrow.Type.Dictionary) {
-    const { categorical } = written as { categorical?: string }
-    const ordered = categorical ? categorical === 'ordered' : type.ordered
-    return retyped({
-      ...type,
-      indices: type.indices.bitWidth < 32 ? arrow.int32() : type.indices,
-      ordered,
-      id: newId(),
-    })
+function updatedDictionary(stored: arrow.Field, written: Field, dictionaries: Dictionaries): arrow.Field {
+  const type = stored.type as arrow.DictionaryType
+  const list = dictionaries.lists.get(written)
+  const metadata = new Map(
+    [...(stored.metadata ?? [])].filter(([key, text]) => !isEnumKey(key) || !list || enumHolds(text, list)),
+  )
+  const { bitWidth, signed } = type.indices
+  const isWideEnough =
+    bitWidth >= 32 || [...metadata.keys()].some(isEnumKey) || (list && list.length < 2 ** (bitWidth - Number(signed)))
+  const indices = isWideEnough ? type.indices : arrow.int32()
+  const { categorical } = written as { categorical?: string }
+  const ordered = categorical ? categorical === 'ordered' : type.ordered
+  return {
+    ...stored,
+    metadata,
+    nullable: written.nullable,
+    type: { ...type, indices, ordered, id: dictionaries.count++ },
   }
+}
+
+/** A stored field with what a rewrite may have changed taken from `written`. */
+function updated(stored: arrow.Field, written: Field, dictionaries: Dictionaries): arrow.Field {
+  const { type } = stored
+  if (type.typeId === arrow.Type.Dictionary) return updatedDictionary(stored, written, dictionaries)
+  const retyped = (changed: arrow.DataType): arrow.Field => ({ ...stored, type: changed, nullable: written.nullable })
   if (type.typeId === arrow.Type.Timestamp && written.type === 'timestamp') {
     const { unit } = arrowFieldOf(written).type as arrow.TimestampType
     // Parquet has no seconds, and pyarrow stores them as milliseconds.
@@ -56,7 +76,7 @@ function updated(stored: arrow.Field, written: Field, newId: () => number): arro
   }
   if (isPrimitive(written) || !('children' in type)) return retyped(type)
   const within = (fields: arrow.Field[]): arrow.Field[] =>
-    childrenOf(written).map((child, index) => updated(fields[index], child, newId))
+    childrenOf(written).map((child, index) => updated(fields[index], child, dictionaries))
   if (written.type !== 'map') return retyped({ ...type, children: within(type.children) } as arrow.DataType)
   const [entries] = type.children
   const pair = { ...entries.type, children: within((entries.type as arrow.StructType).children) }
@@ -67,10 +87,15 @@ function updated(stored: arrow.Field, written: Field, newId: () => number): arro
  * Base64, as the footer holds it. The fields in `kept` come from a stored schema, and hold types of which we know
  * nothing, such as fixed-size lists and extensions.
  */
-export function writeArrowSchema(fields: Field[], metadata: Metadata, kept: arrow.Field[] = []): string {
+export function writeArrowSchema(
+  fields: Field[],
+  metadata: Metadata,
+  lists: Dictionaries['lists'],
+  kept: arrow.Field[] = [],
+): string {
   const byName = new Map(kept.map(field => [field.name, field]))
-  let nextId = 0
-  const described = fields.map(field => updated(byName.get(field.name) ?? arrowFieldOf(field), field, () => nextId++))
+  const dictionaries = { lists, count: 0 }
+  const described = fields.map(field => updated(byName.get(field.name) ?? arrowFieldOf(field), field, dictionaries))
   // pyarrow shows the metadata within this schema, in place of the footer's.
   const texts = Object.entries(metadata).filter((entry): entry is [string, string] => typeof entry[1] === 'string')
   const table = new arrow.Table({ fields: described, metadata: new Map(texts) }, [])

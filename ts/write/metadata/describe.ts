@@ -34,5 +34,7 @@ export async function describeNewFile(
   if (ARROW_SCHEMA_KEY in metadata || !(isNeeded || ARROW_SCHEMA_KEY in stored)) return metadata
   const { storedArrowFields, writeArrowSchema } = await loadArrowSchema()
   const kept = rewrite && storedArrowFields(rewrite.footer)?.filter(field => columns?.isUnchanged(field.name))
-  return isNeeded || kept ? { ...metadata, [ARROW_SCHEMA_KEY]: writeArrowSchema(fields, metadata, kept) } : metadata
+  return isNeeded || kept
+    ? { ...metadata, [ARROW_SCHEMA_KEY]: writeArrowSchema(fields, metadata, categories.listsOf(fields), kept) }
+    : metadata
 }

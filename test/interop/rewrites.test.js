@@ -115,6 +115,22 @@ beforeAll(async () => {
   Object.assign(verdicts, JSON.parse(readFileSync(path('verdicts.json'), 'utf8')))
 }, 900_000)
 
+const runPython = (code, ...paths) => promisify(execFile)(PYTHON, ['-c', `import sys\n${code}`, ...paths])
+
+test('Polars reads its Int128 from a compacted folder', async () => {
+  const folder = path('int128')
+  mkdirSync(folder)
+  const write = `import polars as pl
+for n in (1, 2): pl.DataFrame({'n': pl.Series([n << 100], dtype=pl.Int128)}).write_parquet(f'{sys.argv[1]}/{n}.parquet')`
+  await runPython(write, folder)
+  expect((await compact(folder)).after.files).toBe(1)
+  const { stdout } = await runPython(
+    "import polars as pl\nprint(*pl.read_parquet(sys.argv[1])['n'])",
+    ...filesIn(folder),
+  )
+  expect(stdout.trim()).toBe(`${1n << 100n} ${2n << 100n}`)
+})
+
 test.each(cases)('$name', ({ name }) => {
   expect(verdicts[name], verdicts[name]).toBe('same')
 })

@@ -1,7 +1,7 @@
 // Which files can be merged. A merged file has one copy of what other programs say of its columns, so they must agree.
 import { type Field, hasTraits, mapPrimitives, primitivesOf } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
-import { arrowFieldOf, storedArrowFields } from '../write/metadata/arrow-schema.js'
+import { arrowFieldOf, storedArrowFields, storedArrowSchema } from '../write/metadata/arrow-schema.js'
 import { GEO_KEY, geoOfAnyRows } from '../write/metadata/geoparquet.js'
 import { int96AsTimestamp } from '../write/metadata/int96.js'
 import { metadataOf } from '../write/metadata/keys.js'
@@ -44,7 +44,7 @@ export function kindOf(footer: Footer): string {
   const stored = [
     pandas,
     // The files of fastparquet gain an Arrow schema only by being merged.
-    storedArrowFields(footer)?.filter(isData) ?? (pandas ? fields.map(arrowFieldOf) : undefined),
+    storedArrowFields(footer)?.filter(isData) ?? (pandas ? fields.map(arrowFieldOf) : storedArrowSchema(footer)),
     ...[SPARK_SCHEMA_KEY, ...OPAQUE_SCHEMA_KEYS].map(key => metadata[key]),
   ]
   const isDescribed = stored.some(Boolean) || fields.some(field => primitivesOf(field).some(hasTraits))

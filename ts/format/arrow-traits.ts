@@ -24,7 +24,8 @@ const UNITS: DurationUnit[] = ['s', 'ms', 'us', 'ns']
 /** The types in which writers store each Arrow type, by its numbers. */
 const STORED_AS: [number[], RegExp][] = [
   [[1], /^(null|int32)$/],
-  [[2], /^u?int(8|16|32|64)$/],
+  // Polars stores integers of 128 bits as bytes.
+  [[2], /^(u?int(8|16|32|64)|binary)$/],
   [[3], /^(float|float16|double|binary)$/],
   [[4, 5, 15, 19, 20, 23, 24], /^(binary|string|enum|json|bson|uuid|decimal|geo.*)$/],
   [[6], /^boolean$/],

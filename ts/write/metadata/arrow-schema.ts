@@ -14,14 +14,19 @@ const MAX_DECIMAL_DIGITS = 76
 
 const fieldsIn = (ipc: Uint8Array): arrow.Field[] => arrow.tableFromIPC(ipc).schema.fields
 
+/** Base64. Undefined if the file stores no schema, or one that does not match its columns. */
+export function storedArrowSchema(footer: Footer): string | undefined {
+  const base64 = footer.storedValue(ARROW_SCHEMA_KEY)
+  return base64 && readArrowTraits(base64, footer.schema.fields, true) ? new TextDecoder().decode(base64) : undefined
+}
+
 /** Of the file's top-level columns. Undefined if it stores none that can be used. */
 export function storedArrowFields(footer: Footer): arrow.Field[] | undefined {
-  const base64 = footer.storedValue(ARROW_SCHEMA_KEY)
-  if (!base64 || !readArrowTraits(base64, footer.schema.fields, true)) return undefined
+  const base64 = storedArrowSchema(footer)
   try {
-    return fieldsIn(Uint8Array.from(atob(new TextDecoder().decode(base64)), character => character.charCodeAt(0)))
+    return base64 ? fieldsIn(Uint8Array.from(atob(base64), character => character.charCodeAt(0))) : undefined
   } catch {
-    // It is damaged in a part that a read does not look at.
+    // It has a type that Arrow does not define, such as Polars' Int128, or is damaged where a read does not look.
     return undefined
   }
 }

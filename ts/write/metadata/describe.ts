@@ -19,7 +19,7 @@ export async function describeNewFile(
 ): Promise<Metadata> {
   const fields = written.map(field => categories.asWritten(field))
   const columns = rewrite?.compare(fields)
-  const { [ARROW_SCHEMA_KEY]: _, ...carried } =
+  const { [ARROW_SCHEMA_KEY]: sharedSchema, ...carried } =
     (columns && rewrite?.metadataFor(columns, name => categories.factsOf([name]))) ?? {}
   // A user who copies the source's metadata wants it kept, and for these keys that means kept true.
   const stored = rewrite ? metadataOf(rewrite.footer) : {}
@@ -32,8 +32,11 @@ export async function describeNewFile(
 
   const isNeeded = fields.some(field => primitivesOf(field).some(hasTraits))
   if (ARROW_SCHEMA_KEY in metadata || !(isNeeded || ARROW_SCHEMA_KEY in stored)) return metadata
-  const { storedArrowFields, writeArrowSchema } = await loadArrowSchema()
+  const { storedArrowFields, storedArrowSchema, writeArrowSchema } = await loadArrowSchema()
   const kept = rewrite && storedArrowFields(rewrite.footer)?.filter(field => columns?.isUnchanged(field.name))
+  // A schema that we cannot take apart is still true of the same columns.
+  if (!kept && sharedSchema && columns?.areAllUnchanged && rewrite && storedArrowSchema(rewrite.footer))
+    return { ...metadata, [ARROW_SCHEMA_KEY]: sharedSchema }
   return isNeeded || kept
     ? { ...metadata, [ARROW_SCHEMA_KEY]: writeArrowSchema(fields, metadata, categories.listsOf(fields), kept) }
     : metadata

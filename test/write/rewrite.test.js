@@ -63,6 +63,18 @@ describe('a pandas index that is a range', () => {
     expect(notes).toEqual(['The pandas index is now the column "year".'])
   })
 
+  test('is taken from a Feather file, as a range or as a column', async () => {
+    const [range, column, copy] = ['range.feather', 'column.feather', 'copy.parquet'].map(name => inScratch(name))
+    await convert(await encodeParquet({ rain: RAIN }), range, { metadata: { pandas: pandasOf('year', 2019) } })
+    await convert(range, copy)
+    expect(await indexOf(copy)).toMatchObject([{ name: 'year', start: 2019, stop: 2023 }])
+    await convert(range, column)
+    for (const source of [range, column]) {
+      await convert(source, copy, { sortBy: ['rain'] })
+      expect([await indexOf(copy), await yearsIn(copy)]).toEqual([['year'], [2020, 2022, 2019, 2021]])
+    }
+  })
+
   test('keeps its labels through compactions of files that have it either way', async () => {
     const root = inScratch('years')
     for (const start of [2000, 1990, 1980]) {

@@ -27,6 +27,8 @@ export interface Rows {
   batches: AsyncIterable<WriteData>
   /** What was decided on the user's behalf, as sentences. */
   notes?: string[]
+  /** The metadata of pandas, if it gives the rows an index. */
+  pandas?: string
 }
 
 export interface WriteContext extends ConvertOptions {

@@ -49,16 +49,39 @@ const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
 const isDataset = ({ partitionBy, targetFileBytes }: ConvertOptions): boolean => !!(partitionBy ?? targetFileBytes)
 
+async function intoScratch<T>(
+  { options, resources }: Job,
+  write: (stream: WritableStream<Uint8Array>, encryption: ConvertOptions['encryption']) => Promise<T>,
+): Promise<{ parquet: ParquetInput; written: T }> {
+  const scratch = await openScratchFile(options.tempFolder)
+  resources.push(scratch)
+  const { encryption, decryption } = ((options.decryption ?? options.encryption) && throwawayKeys()) ?? {}
+  const written = await write(new WritableStream({ write: scratch.sink.write }), encryption)
+  return { parquet: await openScratchParquet(scratch, { ...options, decryption }), written }
+}
+
+/** The input as a Parquet file with its index, so that a rewrite keeps each label with its row. */
+async function withPandasIndex(job: Job, pandas: string): Promise<ParquetInput> {
+  const { signal, backend, threads } = job.options
+  const rows = await (await LOADERS[job.from as Exclude<FormatName, 'parquet'>]()).read(job.input, {
+    signal,
+    options: job.options,
+  })
+  const settings = { signal, backend, threads, metadata: { [PANDAS_KEY]: pandas } }
+  return (await intoScratch(job, (stream, encryption) => writeFile(stream, rows, { ...settings, encryption }))).parquet
+}
+
 async function toParquet(
-  { input, from, options, resources }: Job,
+  job: Job,
   canStartOver: boolean,
   write: (rows: Rows, options: ConvertOptions) => Promise<Written>,
 ): Promise<Result> {
-  const finish = async (rows: Rows, settings = options): Promise<Result> => ({
-    ...(await write(rows, settings)),
-    schema: { fields: resolveFields(rows.schema.fields) },
-    notes: rows.notes ?? [],
-  })
+  const { input, from, options, resources } = job
+  const finish = async (rows: Rows, settings = options): Promise<Result> => {
+    if (rows.pandas) return finish(await rowsOfParquet(await withPandasIndex(job, rows.pandas), options))
+    const schema = { fields: resolveFields(rows.schema.fields) }
+    return { ...(await write(rows, settings)), schema, notes: rows.notes ?? [] }
+  }
   if (from === 'parquet') {
     const parquet = await openParquetInput(input, options, resources)
     return finish(await rowsOfParquet(parquet, options), withInherited(parquet, options))
@@ -83,14 +106,10 @@ async function asParquet(job: Job): Promise<{ parquet: ParquetInput; notes: stri
   const { input, from, options, resources } = job
   if (from === 'parquet' && !options.schema && !options.sortBy)
     return { parquet: await openParquetInput(input, options, resources), notes: [] }
-  const scratch = await openScratchFile(options.tempFolder)
-  resources.push(scratch)
-  const stream = new WritableStream<Uint8Array>({ write: scratch.sink.write })
-  const { encryption, decryption } = (options.decryption && throwawayKeys()) ?? {}
-  const { notes } = await toParquet(job, false, (rows, settings) =>
-    writeFile(stream, rows, { ...settings, encryption }),
+  const { parquet, written } = await intoScratch(job, (stream, encryption) =>
+    toParquet(job, false, (rows, settings) => writeFile(stream, rows, { ...settings, encryption })),
   )
-  return { parquet: await openScratchParquet(scratch, { ...options, decryption }), notes }
+  return { parquet, notes: written.notes }
 }
 
 async function run(job: Job, destination: Destination, to: FormatName): Promise<Result> {

@@ -1,5 +1,7 @@
 // Arrow IPC files and streams.
+import { PANDAS_KEY } from '../../format/footer.js'
 import { fromArrow } from '../../write/from-arrow.js'
+import { namesAnIndex } from '../../write/metadata/pandas.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'
 import { readTables } from './read.js'
@@ -10,7 +12,9 @@ async function read(input: Input, { schema }: ReadContext): Promise<Rows> {
   const tables = open()
   const { value: empty } = await tables.next()
   await tables.return(undefined)
-  return { schema: { fields: withOverrides(fromArrow(empty).fields, schema) }, batches: open() }
+  const stored = empty.schema.metadata?.get(PANDAS_KEY)
+  const pandas = namesAnIndex(stored) ? stored : undefined
+  return { schema: { fields: withOverrides(fromArrow(empty).fields, schema) }, batches: open(), pandas }
 }
 
 export const stream: Format = { read, write: writeStream }

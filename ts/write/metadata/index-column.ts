@@ -4,7 +4,7 @@ import type { Footer } from '../../format/footer.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import type { RowOrigin } from '../../table/origin.js'
 import { withValidity } from '../../table/slice.js'
-import { type IndexLevel, type NewLevel, pandasMetadataOf, type RangeIndex } from './pandas.js'
+import { type IndexLevel, isDefaultIndex, type NewLevel, pandasMetadataOf, type RangeIndex } from './pandas.js'
 
 const levelsOfFiles = new WeakMap<Footer, IndexLevel[]>()
 
@@ -28,10 +28,9 @@ function rangeOf(footer: Footer, level: number): ExactRange | undefined {
   return Math.max(Number(length), 0) === footer.rowCount ? { ...range, start, stop, step } : undefined
 }
 
-/** pandas gives any frame the unnamed index 0, 1, 2…, which says nothing about a row. */
 function hasLabels(footer: Footer, level: number): boolean {
   const range = rangeOf(footer, level)
-  return !!range && (range.name != null || range.start !== 0n || range.step !== 1n || levelsOf(footer).length > 1)
+  return !!range && (!isDefaultIndex(range) || levelsOf(footer).length > 1)
 }
 
 export const indexField = (name: string): PrimitiveField => ({

@@ -2,7 +2,7 @@
 import type { Field } from '../../format/fields.js'
 import { type Footer, PANDAS_KEY } from '../../format/footer.js'
 import { textOrBytes } from '../../table/stored-value.js'
-import { fromJson, type NewColumns } from './keys.js'
+import { fromJson, type Metadata, type NewColumns } from './keys.js'
 import { parsePythonJson } from './python-json.js'
 
 export interface RangeIndex {
@@ -32,15 +32,25 @@ export interface PandasMetadata {
 
 export const storedNameOf = (column: PandasColumn): string => column.field_name ?? String(column.name)
 
-export function pandasMetadataOf(footer: Footer): PandasMetadata | undefined {
-  const stored = footer.storedValue(PANDAS_KEY)
-  return fromJson(
-    stored && textOrBytes(stored),
+const parsePandas = (stored: Metadata[string] | undefined): PandasMetadata | undefined =>
+  fromJson(
+    stored,
     (pandas: PandasMetadata) =>
       [...pandas.index_columns, ...pandas.columns].every(entry => entry !== null) ? pandas : undefined,
     parsePythonJson,
   )
+
+export function pandasMetadataOf(footer: Footer): PandasMetadata | undefined {
+  const stored = footer.storedValue(PANDAS_KEY)
+  return parsePandas(stored && textOrBytes(stored))
 }
+
+/** pandas gives any frame the unnamed index 0, 1, 2…, which says nothing about a row. */
+export const isDefaultIndex = (level: IndexLevel): boolean =>
+  typeof level === 'object' && level.name == null && Number(level.start) === 0 && Number(level.step) === 1
+
+export const namesAnIndex = (stored: string | undefined): boolean =>
+  !!parsePandas(stored)?.index_columns.some(level => !isDefaultIndex(level))
 
 /** How the new file holds a level that was a range: as a range again, or as the column of that name. */
 export interface NewLevel {

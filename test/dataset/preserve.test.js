@@ -159,10 +159,10 @@ test('a stored dictionary gets indices that count the categories of all files, a
   const table = tableFromArrays({ c: ['a'] }, { types: { c: dictionary(utf8(), int8(), true) } })
   const metadata = { 'ARROW:schema': Buffer.from(tableToIPC(table, { format: 'stream' })).toString('base64') }
   for (const c of 'abc') {
-    await writeDataset(root, [{ c }], { metadata })
+    await writeDataset(root, { c: Array.from({ length: 60 }, (_, entry) => c + entry) }, { metadata })
     await compact(root)
   }
   const [{ keyValue, numRows }] = await footersOf(root)
   const [{ type }] = tableFromIPC(new Uint8Array(Buffer.from(keyValue['ARROW:schema'], 'base64'))).schema.fields
-  expect([numRows, type.indices.bitWidth, type.ordered]).toEqual([3, 32, true])
+  expect([numRows, type.indices.bitWidth, type.ordered]).toEqual([180, 32, true])
 })

@@ -5,22 +5,12 @@ import { arrowFieldOf, storedArrowFields, storedArrowSchema } from '../write/met
 import { GEO_KEY, geoOfAnyRows } from '../write/metadata/geoparquet.js'
 import { int96AsTimestamp } from '../write/metadata/int96.js'
 import { metadataOf } from '../write/metadata/keys.js'
-import { pandasMetadataOf, storedNameOf } from '../write/metadata/pandas.js'
+import { describeColumn, pandasMetadataOf, storedNameOf } from '../write/metadata/pandas.js'
 import { OPAQUE_SCHEMA_KEYS } from '../write/metadata/rewrite.js'
 import { SPARK_SCHEMA_KEY } from '../write/metadata/spark.js'
 
 /** What a rewrite changes or counts again, so that a merged file is of one kind with files like those it replaced. */
-const DETAILS = new Set([
-  'num_categories',
-  'ordered',
-  'indices',
-  'id',
-  'nullable',
-  'physicalType',
-  'typeLength',
-  'unit',
-  'values',
-])
+const DETAILS = new Set(['ordered', 'indices', 'id', 'nullable', 'physicalType', 'typeLength', 'unit', 'values'])
 
 /** A level of integers is the same kind of index as a range and as a column. */
 function pandasKindOf(footer: Footer): { kind: unknown; indexColumns: unknown[] } {
@@ -32,7 +22,14 @@ function pandasKindOf(footer: Footer): { kind: unknown; indexColumns: unknown[] 
     if (typeof level === 'object') return level.name
     return integers.has(level) ? pandas.columns.find(column => storedNameOf(column) === level)?.name : { level }
   })
-  const columns = pandas.columns.filter(column => !indexColumns.includes(storedNameOf(column)))
+  const fields = new Map(footer.schema.fields.map(field => [field.name, field]))
+  const columns = pandas.columns
+    .filter(column => !indexColumns.includes(storedNameOf(column)))
+    .map(column => {
+      // A rewrite may describe a categorical as plain values. Its field still tells whether it has categories.
+      const field = column.metadata?.num_categories !== undefined && fields.get(storedNameOf(column))
+      return field ? describeColumn(column.name, field) : column
+    })
   return { kind: [levels.length > 0 ? levels : [null], columns], indexColumns }
 }
 

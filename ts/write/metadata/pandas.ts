@@ -89,7 +89,7 @@ export function pandasMetadataFor(
 }
 
 /** Readers take most types from the file, but fastparquet refuses a timestamp that is not described here. */
-function describeColumn(name: unknown, field: Field): PandasColumn {
+export function describeColumn(name: unknown, field: Field): PandasColumn {
   const type = field.type === 'int64' && !field.duration ? 'int64' : 'object'
   const column = { name, field_name: field.name, pandas_type: type, numpy_type: type, metadata: null }
   if (field.type !== 'timestamp') return column

@@ -1,29 +1,11 @@
-import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Decimal, defineSchema, encodeParquet, openDataset, openSplit, readRows, Timestamp, t } from '../../ts/index.ts'
-import { buildFile, failureOf, int32, primitive, requiredPage, scratchFolder } from '../support/files.js'
+import { buildFile, failureOf, int32, primitive, requiredPage } from '../support/files.js'
+import { folderMaker, rowsOf } from './folders.js'
 
-const inScratch = scratchFolder()
-let folderCount = 0
-
-/** Each entry is rows, `{ rows, schema }`, or the content itself. */
-async function folderWith(files) {
-  const root = inScratch(String(folderCount++))
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(`${root}/${path}`), { recursive: true })
-    const { rows = content, schema } = content
-    const isRaw = typeof content === 'string' || content instanceof Uint8Array
-    writeFileSync(
-      `${root}/${path}`,
-      isRaw ? content : await encodeParquet(rows, { schema: schema && defineSchema(schema), rowGroupRows: 2 }),
-    )
-  }
-  return root
-}
-
-const rowsOf = async (input, options) => (await (await openDataset(input, options)).read()).toRows()
+const folderWith = folderMaker()
 const xs = async (input, options) => (await rowsOf(input, options)).map(row => row.x)
 
 test('files come in natural order, without markers and hidden files', async () => {

@@ -63,8 +63,12 @@ test('a stored column is never hidden by the partition key of other files', asyn
   mkdirSync(`${root}/k=new`, { recursive: true })
   await writeParquet(`${root}/k=new/a.parquet`, [{ x: 1 }])
   await writeParquet(`${root}/old.parquet`, [{ x: 2, k: 'old' }])
-  for (const filter of [undefined, { k: 'old' }, { k: 'new' }])
-    await expect(rowsOf(root, { filter })).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH', column: 'k' })
+  const rows = [
+    { x: 1, k: 'new' },
+    { x: 2, k: 'old' },
+  ]
+  expect(await rowsOf(root)).toEqual(rows)
+  for (const row of rows) expect(await rowsOf(root, { filter: { k: row.k } })).toEqual([row])
 })
 
 test('timestamps keep their time of day as partition values, and a list may name folders', async () => {
@@ -73,7 +77,7 @@ test('timestamps keep their time of day as partition values, and a list may name
   await writeDataset(root, rows, { partitionBy: ['at'], schema: defineSchema({ x: t.int32(), at: t.timestamp('ms') }) })
   expect((await rowsOf(root, { filter: { at: rows[1].at } })).map(row => row.x)).toEqual([2])
   const folders = readdirSync(root).flatMap(name => (name.startsWith('at=') ? [`${root}/${name}/`] : []))
-  expect(await rowsOf(folders)).toEqual(rows.map(({ x, at }) => ({ x, at: at.toISOString() })))
+  expect((await rowsOf(folders)).map(({ x, at }) => ({ x, at: at.toDate() }))).toEqual(rows)
 })
 
 test('a column that only other partitions have is null, to the filter and in the rows', async () => {

@@ -111,7 +111,7 @@ describe('in a dataset', () => {
     const dataset = await datasetOf('bare', [t.int64(), 4], [t.duration('ms'), 4])
     expect((await dataset.read({ filter: { x: 4 } })).numRows).toBe(2)
     const several = datasetOf('several', [t.int64(), 4], [t.duration('ms'), 4], [t.duration('s'), 4])
-    await expect(several).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH', column: 'x' })
+    await expect((await several).read()).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH', column: 'x' })
   })
 
   test('a zone stays unless files name different ones', async () => {

@@ -1,7 +1,9 @@
 export type { BackendName } from './backend/contract.js'
 export { configure, type Settings } from './configure.js'
-export { compact, openDataset, openSplit, writeDataset } from './dataset/api.js'
-export type { CompactReport, DatasetSize } from './dataset/compact.js'
+export { compact, deleteRows, openDataset, openSplit, writeDataset } from './dataset/api.js'
+export type { CompactReport, DatasetSize } from './dataset/change/compact.js'
+export type { DeleteReport } from './dataset/change/delete.js'
+export type { DatasetSummary } from './dataset/change/write.js'
 export type { Dataset, DatasetFile } from './dataset/dataset.js'
 export type { DatasetExplanation, FileExplanation } from './dataset/explain.js'
 export type {
@@ -9,10 +11,10 @@ export type {
   CompactProgress,
   DatasetOptions,
   DatasetWriteOptions,
+  DeleteOptions,
   SplitOptions,
 } from './dataset/options.js'
 export type { Split } from './dataset/splits.js'
-export type { DatasetSummary } from './dataset/write.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
 export { type ErrorCode, ParquetError } from './errors.js'
 export type { Box } from './format/box.js'
@@ -53,6 +55,7 @@ export { Decimal } from './table/decimal.js'
 export type { ValueOptions } from './table/scalars.js'
 export { type ReadStats, type Row, Table } from './table/table.js'
 export { Timestamp } from './table/timestamp.js'
+export type { Period, PeriodKey } from './table/truncate.js'
 export {
   type ArrowTable,
   type Columns,

@@ -76,6 +76,14 @@ test('of two compactions that start together, the rows are merged once', async (
 
 test.each([
   ['compact', [[1, 2, 3, 4]]],
+  ['delete', [[1, 2, 3, 4], [4]]],
+  [
+    'append',
+    [
+      [1, 2, 3, 4],
+      [1, 2, 3, 4, 100, 200],
+    ],
+  ],
   [
     'overwrite',
     [
@@ -83,21 +91,29 @@ test.each([
       [100, 200],
     ],
   ],
-])('killed at any step of %s, each row is read once and the next run finishes', async (action, states) => {
-  let step = 0
-  for (let isKilled = true; isKilled; step++) {
-    const root = freshCopy()
-    const { signal, status } = spawnSync(process.execPath, [KILLED_AT, String(step), action, root])
-    isKilled = signal === 'SIGKILL'
-    expect(isKilled || status === 0).toBe(true)
-    const found = await xs(root)
-    expect(states, `step ${step}`).toContainEqual(found)
-    await append(root, 1000, 'a')
-    await compact(root)
-    expect([await xs(root), visible(root).length], `step ${step}`).toEqual([[...found, 1000], 2])
-  }
-  expect(step).toBeGreaterThan(10)
-})
+])(
+  'killed at any step of %s, each row is read once and the next write finishes or clears it',
+  async (action, states) => {
+    let step = 0
+    for (let isKilled = true; isKilled; step++) {
+      const root = freshCopy()
+      const { signal, status } = spawnSync(process.execPath, [KILLED_AT, String(step), action, root])
+      isKilled = signal === 'SIGKILL'
+      expect(isKilled || status === 0).toBe(true)
+      const found = await xs(root)
+      expect(states, `step ${step}`).toContainEqual(found)
+      await append(root, 1000, 'a')
+      expect(
+        readdirSync(root, { recursive: true }).filter(path => /_marquetry|\.tmp$/.test(path)),
+        `step ${step}`,
+      ).toEqual([])
+      await compact(root)
+      const partitionCount = new Set((await openDataset(root)).files.map(file => file.partition.k)).size
+      expect([await xs(root), visible(root).length], `step ${step}`).toEqual([[...found, 1000], partitionCount])
+    }
+    expect(step).toBeGreaterThan(10)
+  },
+)
 
 test('a journal of format 1 is honoured, and cannot reach outside or take a newer file', async () => {
   const root = freshCopy()

@@ -1,4 +1,4 @@
-// killed-at.mjs STEP ACTION FOLDER: compacts or overwrites, and is killed just before its STEPth change to the disk.
+// killed-at.mjs STEP ACTION FOLDER: changes a dataset, and is killed just before its STEPth change to the disk.
 import fs from 'node:fs/promises'
 import { syncBuiltinESMExports } from 'node:module'
 
@@ -10,14 +10,15 @@ for (const name of ['rename', 'rm', 'rmdir']) {
 }
 syncBuiltinESMExports()
 
-const { compact, writeDataset } = await import('../../dist/node/index.js')
-if (action === 'compact') await compact(folder)
-else
-  await writeDataset(
-    folder,
-    [
-      { x: 100, k: 'a' },
-      { x: 200, k: 'c' },
-    ],
-    { partitionBy: ['k'], overwrite: true },
-  )
+const { compact, deleteRows, writeDataset } = await import('../../dist/node/index.js')
+const rows = [
+  { x: 100, k: 'a' },
+  { x: 200, k: 'c' },
+]
+const ACTIONS = {
+  compact: () => compact(folder),
+  delete: () => deleteRows(folder, { x: { $lt: 4 } }),
+  append: () => writeDataset(folder, rows, { partitionBy: ['k'] }),
+  overwrite: () => writeDataset(folder, rows, { partitionBy: ['k'], overwrite: true }),
+}
+await ACTIONS[action]()

@@ -12,9 +12,11 @@ const footersOf = async root => Promise.all((await openDataset(root)).files.map(
 
 test('compaction keeps the schemas that other writers store, with the columns that they describe', async () => {
   const root = inScratch('avro')
+  mkdirSync(root)
+  const write = (name, row, metadata) => writeParquet(`${root}/${name}.parquet`, [row], { metadata })
   for (const x of [1, 2]) {
-    await writeDataset(root, [{ x }], { metadata: { 'parquet.avro.schema': 'narrow', owner: 'me', run: String(x) } })
-    await writeDataset(root, [{ x, y: x }], { metadata: { 'parquet.avro.schema': 'wide', owner: 'me' } })
+    await write(`narrow-${x}`, { x }, { 'parquet.avro.schema': 'narrow', owner: 'me', run: String(x) })
+    await write(`wide-${x}`, { x, y: x }, { 'parquet.avro.schema': 'wide', owner: 'me' })
   }
   await compact(root, { metadata: { added: 'yes' } })
   const byWidth = (await footersOf(root)).map(({ schema, keyValue }) => [schema.fields.length, keyValue])
@@ -149,8 +151,8 @@ test.each([
   ['a compaction', root => compact(root), false],
   ['an overwrite', root => writeDataset(root, [{ x: 3 }], { overwrite: true }), false],
   ['a dry run', root => compact(root, { dryRun: true }), true],
-  ['an append', root => writeDataset(root, [{ x: 3 }]), true],
-])('after %s, a summary stays only if its files do', async (name, change, stays) => {
+  ['an append', root => writeDataset(root, [{ x: 3 }]), false],
+])('after %s, a summary stays only if it lists every file', async (name, change, stays) => {
   const root = inScratch(name)
   for (const x of [1, 2]) await writeDataset(root, [{ x }])
   writeFileSync(`${root}/_metadata`, 'a summary')

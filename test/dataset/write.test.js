@@ -36,7 +36,10 @@ test('any text is a partition that comes back the same and stays in its folder',
     files: { length: keys.length },
   })
   expect(await rowsOf(root)).toEqual(rows)
-  expect([readdirSync(inScratch('text')), tree(root).length]).toEqual([['inner'], 2 * keys.length + 1])
+  expect([readdirSync(inScratch('text')), tree(root).filter(path => !path.startsWith('_')).length]).toEqual([
+    ['inner'],
+    2 * keys.length - 1,
+  ])
   await expect(writeDataset(root, [{ x: 1, '.key/': 'x'.repeat(300) }], { partitionBy: ['.key/'] })).rejects.toThrow(
     /too long/,
   )
@@ -85,7 +88,10 @@ test('it appends unless told to overwrite, and overwrites only Parquet', async (
   expect(await xs()).toEqual([2, 4])
   writeFileSync(`${root}/notes.txt`, 'mine')
   await write([{ x: 5, k: 'c' }], true)
-  expect([await xs(), readdirSync(root).sort()]).toEqual([[5], ['_partitioning.json', 'k=c', 'notes.txt']])
+  expect([await xs(), readdirSync(root).sort()]).toEqual([
+    [5],
+    ['_commits.json', '_partitioning.json', '_schemas.json', 'k=c', 'notes.txt'],
+  ])
 })
 
 test('a write that fails, or would spoil the dataset, leaves it as it was', async () => {

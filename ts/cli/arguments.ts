@@ -65,7 +65,7 @@ export function columnList(lists: string[] | undefined): ColumnSelector[] | unde
 
 const QUOTING_ADVICE = `Put it in single quotes, so that the shell leaves " and $ alone: --filter '{"price":{"$gt":100}}'`
 
-function filterOf(texts: string[] | undefined): Filter | undefined {
+export function filterOf(texts: string[] | undefined): Filter | undefined {
   if (!texts) return undefined
   if (texts.length > 1) throw new UsageError('Give --filter once. Join several filters with $and or $or.')
   try {

@@ -3,7 +3,8 @@ import { AVRO_CODECS, FORMAT_NAMES } from '../convert/options.js'
 import { typeName } from '../display/fields.js'
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
-import { byteSize, choice, nameList, type Parsed, parseFlags, UsageError, wholeNumber } from './arguments.js'
+import { PERIODS, type PeriodKey } from '../table/truncate.js'
+import { byteSize, choice, filterOf, nameList, type Parsed, parseFlags, UsageError, wholeNumber } from './arguments.js'
 import { describeFailure } from './failure.js'
 import { print } from './output.js'
 import { withProgress } from './progress.js'
@@ -27,9 +28,12 @@ Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema. INPUT may be
   --keep-empty-rows       Read an empty row of CSV as nulls
   --raw                   CSV text exactly as stored: no ' before a formula, no escaped control characters
   --avro-codec NAME       ${AVRO_CODECS.join(', ')}
-  --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value
+  --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value.
+                          ts:day derives the key day from the column ts; so do year, month, hour and minute
   --target-size SIZE      Of a dataset's files
   --overwrite             Replace the dataset's files
+  --overwrite partitions  Replace only the partitions that get rows
+  --replace-where JSON    Replace the dataset's rows that match this filter
   --json                  The report as one JSON object
 ${WRITE_USAGE}`
 
@@ -49,9 +53,24 @@ const FLAGS = {
   'partition-by': { type: 'string', multiple: true },
   'target-size': { type: 'string' },
   overwrite: { type: 'boolean' },
+  'replace-where': { type: 'string', multiple: true },
   json: { type: 'boolean' },
   ...WRITE_FLAGS,
 } as const
+
+function partitionKey(text: string): string | PeriodKey {
+  const by = PERIODS.find(period => text.endsWith(`:${period}`))
+  return by ? { column: text.slice(0, -by.length - 1), by } : text
+}
+
+/** `--overwrite` may stand alone, so the word after it is its value only if the input and the output are named besides. */
+function parseArguments(given: string[]): Parsed<typeof FLAGS> & { overwritesPartitions: boolean } {
+  const args = given.flatMap(arg => (arg === '--overwrite=partitions' ? arg.split('=') : [arg]))
+  const parsed = parseFlags(args, FLAGS)
+  const position = args.indexOf('--overwrite') + 1
+  const overwritesPartitions = position > 0 && args[position] === 'partitions' && parsed.positionals.length > 2
+  return { ...(overwritesPartitions ? parseFlags(args.toSpliced(position, 1), FLAGS) : parsed), overwritesPartitions }
+}
 
 const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<ConvertOptions> => ({
   ...writeOptions(flags),
@@ -67,9 +86,10 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   keepEmptyRows: flags['keep-empty-rows'],
   raw: flags.raw,
   avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),
-  partitionBy: nameList(flags['partition-by']),
+  partitionBy: nameList(flags['partition-by'])?.map(partitionKey),
   targetFileBytes: byteSize('--target-size', flags['target-size']),
   overwrite: flags.overwrite,
+  replaceWhere: filterOf(flags['replace-where']),
 })
 
 const reportLines = ({ from, to, schema, rows, bytes, notes }: ConvertSummary): string[] => [
@@ -93,13 +113,14 @@ async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): P
 }
 
 export async function run(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, FLAGS)
+  const { values: flags, positionals, overwritesPartitions } = parseArguments(args)
   if (positionals.length !== 2)
     throw new UsageError(`Expected an input and an output, but received ${positionals.length} names.`)
   const [input, output] = positionals
   if (input === '-' && process.stdin.isTTY)
     throw new UsageError('Standard input is a terminal. Pipe a file in, or name one.')
   const options = await convertOptions(flags)
+  if (overwritesPartitions) options.overwrite = 'partitions'
   const isTerminal = output === '-' && process.stdout.isTTY
   if (isTerminal && (options.raw || !/^(csv|tsv|json)/.test(options.to ?? '')))
     throw new UsageError(

@@ -16,6 +16,7 @@ const COMMANDS = new Map<string, Command>([
   ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
   ['convert', { summary: 'Convert between Parquet, CSV, JSON, Avro and Arrow', load: () => import('./convert.js') }],
   ['compact', { summary: 'Merge the small files of a folder', load: () => import('./compact.js') }],
+  ['delete', { summary: 'Remove the rows that match a filter from a folder', load: () => import('./delete.js') }],
   ['demo', { summary: 'Read a sample, then write and search a million orders', load: () => import('./demo.js') }],
   ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
 ])

@@ -47,7 +47,8 @@ interface Job {
 const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 
 const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
-const isDataset = ({ partitionBy, targetFileBytes }: ConvertOptions): boolean => !!(partitionBy ?? targetFileBytes)
+const isDataset = ({ partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
+  !!(partitionBy ?? targetFileBytes ?? replaceWhere)
 
 async function intoScratch<T>(
   { options, resources }: Job,

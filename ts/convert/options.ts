@@ -1,5 +1,4 @@
 import { DATASET_WRITE_RULES } from '../dataset/options.js'
-import { REWRITE_RULES, type RewriteOptions } from '../encryption/rewrite.js'
 import type { DatasetWriteOptions } from '../index.js'
 import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../validate.js'
 
@@ -15,7 +14,7 @@ export interface ConvertProgress {
   share: number
 }
 
-export interface ConvertOptions extends Omit<DatasetWriteOptions, 'onProgress'>, RewriteOptions {
+export interface ConvertOptions extends Omit<DatasetWriteOptions, 'onProgress'> {
   /** By default, what the input's first bytes or its extension say. */
   from?: FormatName
   /** By default, what the output's extension says. */
@@ -49,7 +48,6 @@ function isEncoding(label: unknown): boolean {
 
 export const CONVERT_RULES: Rules<ConvertOptions> = {
   ...DATASET_WRITE_RULES,
-  ...REWRITE_RULES,
   from: oneOf(...FORMAT_NAMES),
   to: oneOf(...FORMAT_NAMES),
   delimiter: rule(

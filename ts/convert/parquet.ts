@@ -65,9 +65,9 @@ export const notesOn = ({ indexColumns }: Rewrite): string[] =>
 
 /** For Parquet output. */
 export async function rowsOfParquet(input: ParquetInput, options: ConvertOptions): Promise<Rows> {
-  const { schema, sortBy, partitionBy, targetFileBytes } = options
+  const { schema, sortBy, partitionBy, targetFileBytes, replaceWhere } = options
   refuseUnknownTypes(input.footer)
-  const doRowsMove = sortBy?.length || (partitionBy ?? targetFileBytes)
+  const doRowsMove = sortBy?.length || (partitionBy ?? targetFileBytes ?? replaceWhere)
   const rewrite = await rewriteOf(input, options, {
     run: doRowsMove ? undefined : { firstRow: 0, rowCount: input.file.numRows },
     keepsUnknownKeys: true,

@@ -2,16 +2,19 @@ import { folders } from '#platform'
 import { ParquetError } from '../errors.js'
 import type { Source } from '../io/source.js'
 import { lazy } from '../lazy.js'
+import type { Filter } from '../plan/filter.js'
 import type { OpenOptions } from '../read/options.js'
 import type { Row } from '../table/table.js'
 import { guard, type WriteData } from '../write/api.js'
-import type { CompactReport } from './compact.js'
+import type { CompactReport } from './change/compact.js'
+import type { DeleteReport } from './change/delete.js'
+import type { DatasetSummary } from './change/write.js'
 import type { Dataset } from './dataset.js'
-import type { CompactOptions, DatasetOptions, DatasetWriteOptions } from './options.js'
+import type { CompactOptions, DatasetOptions, DatasetWriteOptions, DeleteOptions } from './options.js'
 import type { Split } from './splits.js'
-import type { DatasetSummary } from './write.js'
 
 const load = lazy(() => import('./dataset.js'))
+const loadWriting = lazy(() => import('./change/write.js'))
 
 /** Opens a folder, a glob, an `s3://` prefix, a `_metadata` file or a list of sources as one table. */
 export async function openDataset<T = Row>(
@@ -33,7 +36,13 @@ export async function writeDataset<T = Row>(
   options?: DatasetWriteOptions<T>,
 ): Promise<DatasetSummary> {
   guard(data)
-  return (await load()).writeDataset(folder, data, options)
+  return (await loadWriting()).writeDataset(folder, data, options)
+}
+
+/** Removes the rows that pass the filter from a folder, in one commit. */
+export async function deleteRows(folder: string | URL, filter: Filter, options?: DeleteOptions): Promise<DeleteReport> {
+  if (!folders) throw new ParquetError('UNSUPPORTED', 'Deleting rows needs a local folder.')
+  return (await (await folders()).loadDeletion()).deleteRows(folder, filter, options)
 }
 
 /** Merges the small files of each partition of a folder into large ones. Safe to kill at any moment. */

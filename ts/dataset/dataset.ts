@@ -25,8 +25,6 @@ import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } fr
 import { partitionField, textsOf } from './partitions.js'
 import { collectionOfSplit, type Split, splitDataset } from './splits.js'
 
-export { writeDataset } from './write.js'
-
 export interface DatasetFile {
   /** A path, or a URL without its credentials. */
   path: string

@@ -14,9 +14,7 @@ import { loadFooter } from '../read/load-footer.js'
 import type { ResolvedOptions } from '../read/options.js'
 import type { Member } from './member.js'
 import { partitionsOf, TYPES_FILE } from './partitions.js'
-import { checkInside, type Store, type StoredFile, SUMMARY_FILE } from './store.js'
-
-const COMMITS_FILE = '_commits.json'
+import { checkInside, LOG_FILE, RECORD_FILE, type Store, type StoredFile, SUMMARY_FILE } from './store.js'
 
 const loadS3 = lazy(() => import('./s3-store.js'))
 
@@ -101,8 +99,8 @@ async function fromSummary(path: string, options: ResolvedOptions, requester: Re
   const store = await openStore(root, options)
   const source = await openSource(path, options, requester).catch(async error => {
     // A change of ours removes the summary that it would leave stale.
-    if (error.code === 'NOT_FOUND' && (await store.readText(COMMITS_FILE, requester.signal)) !== undefined)
-      return undefined
+    const traces = error.code === 'NOT_FOUND' ? [LOG_FILE, RECORD_FILE] : []
+    for (const name of traces) if ((await store.readText(name, requester.signal)) !== undefined) return undefined
     throw error
   })
   if (!source) return fromStore(root, undefined, options, requester)

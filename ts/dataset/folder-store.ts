@@ -5,11 +5,15 @@ import { limitConcurrency } from '../concurrency.js'
 import { ParquetError } from '../errors.js'
 import { openBriefly } from '../io/brief-file.js'
 import { type CachedAccess, fileError } from '../io/file.js'
-import { writeTextFile } from '../io/file-sink.js'
+import { lazy } from '../lazy.js'
 import { settleAll } from '../promises.js'
-import { beginInFolder } from './folder-transaction.js'
-import { isStillThere, type Journal, listChanges, readJournal, unlessAbsent } from './journal.js'
+import { unlessAbsent } from './change/absent.js'
+import { commitsSince, readLog } from './change/commit-log.js'
+import { hashOf } from './change/hash.js'
+import { type Journal, listChanges, readJournal, versionAt } from './change/journal.js'
 import { isHidden, refuseTableFormat, type Store, type StoredFile } from './store.js'
+
+const loadTransaction = lazy(() => import('./change/folder-transaction.js'))
 
 const LISTING_ATTEMPTS = 5
 const CONCURRENT_FOLDERS = 16
@@ -63,21 +67,28 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
     return { path, location, open: () => openBriefly([location], cached) }
   }
 
-  /** The folder as it will be once every committed change is finished. */
+  /** The folder as it is, or will be, at the end of the last commit that has begun. */
   const list = async (signal: AbortSignal | undefined, most: number, attempt = 1): Promise<StoredFile[]> => {
-    const journals = await readJournals(root)
+    const logBefore = await readLog(root)
     const files = new Map((await walk(root, signal, most)).map(path => [path, listed(path)]))
-    const isSettled = JSON.stringify(journals) === JSON.stringify(await readJournals(root))
-    if (!isSettled && attempt < LISTING_ATTEMPTS) return list(signal, most, attempt + 1)
-    if (!isSettled)
+    // A commit is logged before its journal goes, so in this order none is missed.
+    const journals = await readJournals(root)
+    const commits = commitsSince(logBefore, await readLog(root))
+    if (!commits && attempt < LISTING_ATTEMPTS) return list(signal, most, attempt + 1)
+    if (!commits)
       throw new ParquetError('SOURCE_CHANGED', 'The folder kept changing while it was listed. Open it again.')
-    for (const [change, { adds, removes }] of journals) {
-      for (const file of removes) if (await isStillThere(root, file)) files.delete(file.path)
+
+    for (const path of commits.flatMap(commit => commit.adds)) files.set(path, listed(path))
+    for (const [change, { adds }] of journals) {
       for (const { staged, path } of adds) {
         const places = [join(change, staged), listed(path).location]
         if (!files.has(path)) files.set(path, { path, location: places[0], open: () => openBriefly(places, cached) })
       }
     }
+    const removed = new Set(commits.flatMap(commit => commit.removes))
+    if (removed.size > 0) for (const path of files.keys()) if (removed.has(hashOf(path))) files.delete(path)
+    for (const { path, version } of journals.flatMap(([, journal]) => journal.removes))
+      if (((await versionAt(root, path)) ?? version) === version) files.delete(path)
     return [...files.values()]
   }
 
@@ -98,8 +109,9 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
       },
     }),
     readText: name => inFolder(readFile(join(root, name), 'utf8').catch(unlessAbsent)),
-    writeText: (name, text) => writeTextFile(join(root, name), text),
-    begin: isExclusive => inFolder(beginInFolder(root, isExclusive)),
+    begin: async (isExclusive, signal) =>
+      inFolder((await loadTransaction()).beginInFolder(root, cached, isExclusive, signal)),
+    versionOf: path => versionAt(root, path),
   }
 }
 

@@ -13,5 +13,6 @@ export { kindOfPath } from './folder-store.js'
 export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
 export const openBriefly = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)
 
-/** Reached from here, so that browsers are spared it. */
-export const loadCompaction = lazy(() => import('./compact.js'))
+// Reached from here, so that browsers are spared them.
+export const loadCompaction = lazy(() => import('./change/compact.js'))
+export const loadDeletion = lazy(() => import('./change/delete.js'))

@@ -1,8 +1,8 @@
-import type { DecryptionOptions } from '../encryption/options.js'
 import { REWRITE_RULES, type RewriteOptions } from '../encryption/rewrite.js'
 import type { Filter } from '../plan/filter.js'
 import { OPEN_RULES, type OpenOptions, type ResolvedOptions, TAKE_RULES, type TakeOptions } from '../read/options.js'
-import { arrayOf, callback, flag, positiveNumber, type Rules, rule, text } from '../validate.js'
+import { keyRule, type PeriodKey } from '../table/truncate.js'
+import { arrayOf, callback, flag, positiveNumber, type Rules, rule } from '../validate.js'
 import { WRITE_RULES, type WriteOptions } from '../write/options.js'
 import type { SchemaDescription } from '../write/schema-builder.js'
 
@@ -21,15 +21,22 @@ export interface SplitOptions extends Pick<TakeOptions, 'columns' | 'signal'> {
   splitBytes?: number
 }
 
-export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row> {
-  /** Top-level columns, which become folders and leave the files. */
-  partitionBy?: readonly string[]
+export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row>, RewriteOptions {
+  /** Top-level columns, which become folders and leave the files, or periods of a column that stays. */
+  partitionBy?: readonly (string | PeriodKey)[]
   /** The size at which a file ends and the next begins. */
   targetFileBytes?: number
   /** Replaces every Parquet file of the dataset, or only those of the partitions that get rows. */
   overwrite?: boolean | 'partitions'
-  /** To check or replace encrypted files that are there already. */
-  decryption?: DecryptionOptions
+  /** Removes the rows that pass it in the same commit. Every new row must pass it. */
+  replaceWhere?: Filter
+}
+
+export interface DeleteOptions
+  extends Pick<WriteOptions, 'encryption' | 'backend' | 'threads' | 'signal' | 'sortBytes' | 'tempFolder'>,
+    RewriteOptions {
+  /** Counts the rows, and changes nothing. */
+  dryRun?: boolean
 }
 
 export interface CompactProgress {
@@ -61,13 +68,27 @@ export const SPLIT_RULES: Rules<SplitOptions> = {
 
 export const DATASET_WRITE_RULES: Rules<DatasetWriteOptions> = {
   ...WRITE_RULES,
-  partitionBy: arrayOf(text),
-  decryption: OPEN_RULES.decryption,
+  ...REWRITE_RULES,
+  partitionBy: arrayOf(keyRule),
+  replaceWhere: OPEN_RULES.filter,
   targetFileBytes: positiveNumber,
   overwrite: rule("true, false or 'partitions'", value => typeof value === 'boolean' || value === 'partitions'),
 }
 
 const { schema: _schema, s3: _s3, ...OUTPUT_RULES } = WRITE_RULES
+
+const { encryption, backend, threads, signal, sortBytes, tempFolder } = WRITE_RULES
+
+export const DELETE_RULES: Rules<DeleteOptions> = {
+  encryption,
+  backend,
+  threads,
+  signal,
+  sortBytes,
+  tempFolder,
+  ...REWRITE_RULES,
+  dryRun: flag,
+}
 
 export const COMPACT_RULES: Rules<CompactOptions> = {
   ...OUTPUT_RULES,

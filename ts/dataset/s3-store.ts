@@ -5,13 +5,20 @@ import { bucketSink } from '../io/s3-sink.js'
 import { settleAll } from '../promises.js'
 import { isHidden, refuseTableFormat, type Store, type StoredFile, SUMMARY_FILE, type Transaction } from './store.js'
 
-async function* listKeys(bucket: Bucket, prefix: string, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
+/** Each page has the ETag of each key. */
+async function* listKeys(
+  bucket: Bucket,
+  prefix: string,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Map<string, string | undefined>> {
   const tokens = new Set<string>()
   for (let token: string | undefined; ; ) {
     const query = { 'list-type': '2', 'encoding-type': 'url', prefix, ...(token && { 'continuation-token': token }) }
     const { text } = await bucket.call('', { method: 'GET', query, signal, expectsXml: true })
     const isEscaped = textsOf(text, 'EncodingType')[0] === 'url'
-    yield textsOf(text, 'Key').map(key => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key))
+    const keys = textsOf(text, 'Key').map(key => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key))
+    const tags = textsOf(text, 'ETag')
+    yield new Map(keys.map((key, index) => [key, tags.length === keys.length ? tags[index] : undefined]))
     const [isTruncated] = textsOf(text, 'IsTruncated')
     if (isTruncated === 'false') return
     const [next] = textsOf(text, 'NextContinuationToken')
@@ -40,7 +47,7 @@ async function readIfPresent(
   // A key comes first among those that start with it.
   const firstPage = await listKeys(bucket, key, signal).next().catch(unlessDenied)
   if (!firstPage) return read(false).catch(unlessDenied)
-  return firstPage.value.includes(key) ? read(false) : undefined
+  return firstPage.value.has(key) ? read(false) : undefined
 }
 
 function unlessDenied(error: ParquetError): undefined {
@@ -51,8 +58,11 @@ function unlessDenied(error: ParquetError): undefined {
 const unlessNotFound = (error: ParquetError): Promise<never> | undefined =>
   error.code === 'NOT_FOUND' ? undefined : Promise.reject(error)
 
-/** S3 cannot rename, so each file appears as it is finished, and a failed write removes its own. */
-function beginInBucket(bucket: Bucket, prefix: string): Transaction {
+/**
+ * S3 cannot rename, so each file appears as it is finished, and a failed write removes its own. Of two writes at once, the
+ * later to commit sees the files of the other.
+ */
+function beginInBucket(bucket: Bucket, prefix: string, file: Store['file'], hasSummary: () => boolean): Transaction {
   let uncommitted: string[] = []
   const remove = (path: string): Promise<unknown> => bucket.call(prefix + path, { method: 'DELETE' })
   return {
@@ -60,9 +70,12 @@ function beginInBucket(bucket: Bucket, prefix: string): Transaction {
       uncommitted.push(path)
       return bucketSink(bucket, prefix + path)
     },
-    async commit(replaced) {
+    created: file,
+    writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
+    async commit(decide) {
+      const replaced = await decide()
+      if (uncommitted.length + replaced.length > 0 && hasSummary()) await remove(SUMMARY_FILE).catch(unlessNotFound)
       uncommitted = []
-      if (replaced.length > 0) await remove(SUMMARY_FILE).catch(unlessNotFound)
       await settleAll(replaced.map(({ path }) => remove(path)))
     },
     end: async () => void (await Promise.allSettled(uncommitted.map(remove))),
@@ -73,6 +86,8 @@ export function s3Store(location: string, options: BucketOptions): Store {
   const [bucket, key] = Bucket.of(location, options)
   const prefix = key === '' || key.endsWith('/') ? key : `${key}/`
   const name = bucket.locationOf(prefix).slice(0, -1)
+  /** Of all that listings have met. */
+  const tags = new Map<string, string | undefined>()
   const file = (path: string): StoredFile => ({
     path,
     location: bucket.locationOf(prefix + path),
@@ -88,7 +103,7 @@ export function s3Store(location: string, options: BucketOptions): Store {
     )
     // The right to list may end at the prefix.
     for (const page of await Promise.allSettled(firstPages)) {
-      for (const found of page.status === 'fulfilled' ? page.value.value : [])
+      for (const found of page.status === 'fulfilled' ? page.value.value.keys() : [])
         refuseTableFormat(found.slice(above.length), name)
     }
   }
@@ -100,7 +115,9 @@ export function s3Store(location: string, options: BucketOptions): Store {
       await refuseTableAbove(signal)
       const files: StoredFile[] = []
       for await (const keys of listKeys(bucket, prefix, signal)) {
-        for (const path of keys.map(found => found.slice(prefix.length))) {
+        for (const [found, tag] of keys) {
+          const path = found.slice(prefix.length)
+          tags.set(path, tag)
           refuseTableFormat(path, name)
           if (path !== '' && !path.endsWith('/') && !path.split('/').some(isHidden)) files.push(file(path))
         }
@@ -109,7 +126,7 @@ export function s3Store(location: string, options: BucketOptions): Store {
       return files
     },
     readText: (path, signal) => readIfPresent(bucket, prefix + path, signal),
-    writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
-    begin: async () => beginInBucket(bucket, prefix),
+    versionOf: async path => tags.get(path),
+    begin: async () => beginInBucket(bucket, prefix, file, () => tags.has(SUMMARY_FILE)),
   }
 }

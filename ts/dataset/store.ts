@@ -5,6 +5,10 @@ import type { ByteSource, Requester } from '../io/source.js'
 
 /** The footers of all files in one, as Spark and pyarrow can write it. */
 export const SUMMARY_FILE = '_metadata'
+/** Which files of a dataset share a schema. */
+export const RECORD_FILE = '_schemas.json'
+/** The latest commits to a folder. */
+export const LOG_FILE = '_commits.json'
 
 export interface StoredFile {
   /** From the store's root, with `/` between its steps. */
@@ -15,12 +19,25 @@ export interface StoredFile {
   open(requester: Requester): Promise<ByteSource>
 }
 
+/** A file to remove, unless it has another version by then. */
+export interface Removal {
+  path: string
+  version: string | undefined
+}
+
 /** New files, and old ones to remove. */
 export interface Transaction {
   /** The file is no part of the dataset before `commit`. */
   create(path: string): Promise<Sink>
-  /** Adds the files created since the last commit, and removes `replaced`, with a summary that would list them. */
-  commit(replaced: { path: string; version: string | undefined }[]): Promise<void>
+  /** Replaces a small file at the root, at once and whole. */
+  writeText(name: string, text: string): Promise<void>
+  /** One that was created and closed. */
+  created(path: string): StoredFile
+  /**
+   * Adds the files created since the last commit, and removes those that `decide` gives, and a summary. Where the store
+   * can see to it, no other commit runs from the call of `decide` on.
+   */
+  commit(decide: () => Promise<Removal[]>): Promise<void>
   /** Drops what was not committed. Never fails. */
   end(): Promise<void>
 }
@@ -33,7 +50,8 @@ export interface Store {
   file(path: string): StoredFile
   /** Of a small file at the root, if it exists. */
   readText(name: string, signal: AbortSignal | undefined): Promise<string | undefined>
-  writeText(name: string, text: string): Promise<void>
+  /** Of a file that was listed. It changes with the file's content. */
+  versionOf(path: string): Promise<string | undefined>
   /** Only one exclusive transaction runs at a time, where the store can tell. */
   begin(isExclusive: boolean, signal: AbortSignal | undefined): Promise<Transaction>
 }

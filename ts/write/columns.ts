@@ -84,15 +84,15 @@ export async function arrayChunk(
   return { layout: 'fixed', ...withoutNulls(end - start), values: isLent ? items.slice() : items, stride: 1 }
 }
 
-export function describeArray(name: string, values: ArrayLike<unknown>, firstRow: number): FieldDescription {
+export function describeArray(name: string, values: ArrayLike<unknown>, expected?: Field): FieldDescription {
   const type = typedArrayType(values)
   if (type) return { name, type }
-  const sketch = new Sketch([name], 1)
+  const sketch = new Sketch([name], 1, expected)
   let row = 0
   try {
     for (; row < values.length; row++) sketch.add(values[row])
   } catch (error) {
-    throw inRow(error, firstRow + row)
+    throw inRow(error, row)
   }
   return sketch.describe(name)
 }

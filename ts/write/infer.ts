@@ -1,12 +1,13 @@
 // A schema from values. Every field is nullable, and every number a double, so that later rows are likely to fit.
 import { describe } from '../errors.js'
-import type { TimeUnit } from '../format/fields.js'
+import { childrenOf, type Field, groupAnnotationOf, isPrimitive, type TimeUnit } from '../format/fields.js'
 import { Decimal } from '../table/decimal.js'
 import { Misfit } from '../table/misfit.js'
 import { NANOSECONDS_PER, Timestamp } from '../table/timestamp.js'
 import { isBytes, isDate, isMap, isPlainObject } from '../validate.js'
 import { MAX_DEPTH } from './fields.js'
 import type { FieldDescription } from './schema-builder.js'
+import { holds } from './stored-values.js'
 
 /** The most that Spark and DuckDB take. */
 const USUAL_PRECISION = 38
@@ -70,12 +71,15 @@ const MAX_LATE_FIELDS = 1000
 /** Where numbers of several kinds meet, the later of these wins. A value that it cannot hold is an error. */
 const NUMERIC_TYPES = ['double', 'int64', 'decimal']
 
-/** What the values seen so far in one place have in common. */
+/** What the values seen so far in one place have in common. While they all fit an `expected` field, they take its type. */
 export class Sketch {
   readonly #path: string[]
   readonly #depth: number
   readonly #children = new Map<string, Sketch>()
   #type: FieldDescription['type'] = 'null'
+  #expected: Field | undefined
+  readonly #isHeld: ((value: unknown) => boolean) | undefined
+  #members: Map<string, Field> | undefined
   #growthCount = 0
   #isUnsigned = false
   #scale = 0
@@ -83,14 +87,20 @@ export class Sketch {
   #unit: TimeUnit = 'ms'
   #utc = true
 
-  constructor(path: string[] = [], depth = 0) {
+  constructor(path: string[] = [], depth = 0, expected?: Field) {
+    this.#expected = expected
+    this.#isHeld = expected && isPrimitive(expected) ? holds(expected) : undefined
     this.#path = path
     this.#depth = depth
   }
 
-  add(value: unknown): void {
-    if (value === null || value === undefined) return
+  add(given: unknown): void {
+    if (given === null || given === undefined) return
+    const expected = this.#expected
+    if (expected && groupAnnotationOf(expected) === 'variant') return
+    const value = expected?.type === 'map' && typeOf(given) === 'struct' ? new Map(Object.entries(given)) : given
     const type = typeOf(value)
+    if (expected && !(this.#isHeld?.(value) ?? type === expected.type)) this.#expected = undefined
     if (!type) throw new Misfit(`No Parquet type holds ${describe(value)}.`, this.#path)
     if (type !== this.#type) this.#widen(type, value)
     if (typeof value === 'bigint') this.#isUnsigned ||= value >= 2n ** 63n
@@ -125,6 +135,9 @@ export class Sketch {
   describe(name: string): FieldDescription {
     const type = this.#type
     const base = { name, type, nullable: true }
+    const isOpenEnded = type === 'list' || type === 'map' || this.#children.size > 0
+    if (this.#expected && (this.#isHeld || !isOpenEnded))
+      return { ...(this.#expected as FieldDescription), name, nullable: true }
     if (type === 'int64' && this.#isUnsigned) return { ...base, type: 'uint64' }
     if (type === 'decimal')
       return { ...base, scale: this.#scale, precision: Math.max(USUAL_PRECISION, this.#wholeDigits + this.#scale) }
@@ -148,12 +161,26 @@ export class Sketch {
     else throw new Misfit(`Earlier values are of type ${this.#type}, but this is ${describe(value)}.`, this.#path)
   }
 
+  #expectedChild(name: string): Field | undefined {
+    const children = this.#expected ? childrenOf(this.#expected) : []
+    if (this.#expected?.type !== 'struct') return children[name === 'value' ? 1 : 0]
+    this.#members ??= new Map([
+      ...children.map(child => [child.name.toLowerCase(), child] as const),
+      ...children.map(child => [child.name, child] as const),
+    ])
+    return this.#members.get(name) ?? this.#members.get(name.toLowerCase())
+  }
+
   #child(name: string): Sketch {
     let child = this.#children.get(name)
     if (!child) {
       if (this.#depth >= MAX_DEPTH)
         throw new Misfit(`The value nests deeper than ${MAX_DEPTH} levels, or contains itself.`, this.#path.slice(0, 1))
-      child = new Sketch(this.#type === 'list' ? this.#path : [...this.#path, name], this.#depth + 1)
+      child = new Sketch(
+        this.#type === 'list' ? this.#path : [...this.#path, name],
+        this.#depth + 1,
+        this.#expectedChild(name),
+      )
       this.#children.set(name, child)
     }
     return child

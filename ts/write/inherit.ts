@@ -12,12 +12,16 @@ const CODECS: Record<number, CodecName> = {
   [Codec.LZ4_RAW]: 'lz4',
 }
 
-/** The codec and the Bloom filters of the first file that has rows. */
-export function inheritedOptions(footers: Footer[]): Pick<WriteOptions, 'codec' | 'bloomFilters'> {
+/** The codec and the Bloom filters of the first file that has rows. One without compression gives `forUncompressed`. */
+export function inheritedOptions(
+  footers: Footer[],
+  forUncompressed?: CodecName,
+): Pick<WriteOptions, 'codec' | 'bloomFilters'> {
   const footer = footers.find(({ rowGroups }) => rowGroups.length > 0)
   const chunks = footer?.leaves.map(leaf => ({ leaf, meta: footer.rawChunk(0, leaf).meta })) ?? []
+  const codec = chunks.find(({ meta }) => meta)?.meta?.codec ?? Codec.SNAPPY
   return {
-    codec: CODECS[chunks.find(({ meta }) => meta)?.meta?.codec ?? Codec.SNAPPY],
+    codec: codec === Codec.UNCOMPRESSED ? forUncompressed : CODECS[codec],
     // DuckDB gives even a boolean column one.
     bloomFilters: chunks.flatMap(({ leaf, meta }) =>
       meta?.bloomFilterOffset === undefined || leaf.field.type === 'boolean' ? [] : [leafName(leaf)],

@@ -45,6 +45,8 @@ const isTableLike = (data: unknown): boolean => data instanceof Table || data in
 /** What is known of a write once its fields are. */
 export interface Plan {
   fields: Field[]
+  /** Whether the fields come from JavaScript values. */
+  isInferred: boolean
   categories: CategoryOrders
   /** The key-value metadata of a file that stores these of the fields. Call it after the file's last row. */
   describe(stored: Field[]): Promise<Metadata>
@@ -64,11 +66,14 @@ export class Intake {
   #rowCount = 0
   #meter = { bytes: 0 }
   #rows: ChunkBuilder | undefined
-  readonly #sketch = new Sketch()
+  readonly #expected: Field[] | undefined
+  readonly #sketch: Sketch
   readonly #waiting: unknown[] = []
 
-  /** `open` is called once, as soon as the fields are known. */
-  constructor(options: WriteOptions, signal: AbortSignal, open: (plan: Plan) => BatchConsumer) {
+  /** `open` is called once, as soon as the fields are known. Values without a schema take the `expected` types that fit them. */
+  constructor(options: WriteOptions, signal: AbortSignal, open: (plan: Plan) => BatchConsumer, expected?: Field[]) {
+    this.#expected = expected
+    this.#sketch = new Sketch([], 0, expected && { name: '', nullable: false, type: 'struct', fields: expected })
     this.#options = options
     this.#signal = signal
     this.#open = open
@@ -110,11 +115,11 @@ export class Intake {
     if (rows) await this.#target?.consumer.add({ rowCount: rows.length, columns: rows.children })
   }
 
-  #settle(fields: Field[]): Target {
+  #settle(fields: Field[], isInferred = false): Target {
     const categories = new CategoryOrders(fields)
     const describe = (stored: Field[]): Promise<Metadata> =>
       describeNewFile(stored, this.#options, categories, this.#rewrite)
-    const plan = { fields, categories, describe }
+    const plan = { fields, isInferred, categories, describe }
     this.#target = { ...plan, consumer: refusingSelfReferences(fields, this.#open(plan)) }
     return this.#target
   }
@@ -139,11 +144,11 @@ export class Intake {
       this.#sketchRow(rows[row], row)
       if (row % ROWS_PER_CHECK === 0 && isTurnOver()) await this.#takeTurn()
     }
-    if (rows.length > 0) this.#settle(resolveFields(this.#sketch.describe('').fields))
+    if (rows.length > 0) this.#settle(resolveFields(this.#sketch.describe('').fields), true)
   }
 
   async #stopWaiting(): Promise<void> {
-    this.#settle(resolveFields(this.#sketch.describe('').fields))
+    this.#settle(resolveFields(this.#sketch.describe('').fields), true)
     this.#rowCount = 0
     await this.add(this.#waiting.splice(0), false)
   }
@@ -183,9 +188,9 @@ export class Intake {
     return this.#rowCount % ROWS_PER_CHECK === 0 && isTurnOver() ? this.#takeTurn() : undefined
   }
 
-  async #targetFor(describe: () => Field[]): Promise<Target> {
+  async #targetFor(describe: () => Field[], isInferred = false): Promise<Target> {
     if (this.#target || this.#waiting.length > 0) await this.flush()
-    return this.#bySchema() ?? this.#settle(describe())
+    return this.#bySchema() ?? this.#settle(describe(), isInferred)
   }
 
   async #emit(
@@ -254,8 +259,18 @@ export class Intake {
         false,
       )
     }
-    const { fields, consumer } = await this.#targetFor(() =>
-      resolveFields(entries.map(([name, values]) => describeArray(name, values, 0))),
+    const { fields, consumer } = await this.#targetFor(
+      () =>
+        resolveFields(
+          entries.map(([name, values]) =>
+            describeArray(
+              name,
+              values,
+              this.#expected?.find(field => field.name === name),
+            ),
+          ),
+        ),
+      true,
     )
     const positions = matchNames(Object.keys(data), fields, this.#rowCount)
     for (let start = 0; start < length; start += BATCH_ROWS) {

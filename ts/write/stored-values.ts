@@ -1,6 +1,6 @@
 // From a JavaScript value to what its column stores. Nothing is rounded, wrapped or cut, but a number to its float.
 
-import type { PrimitiveField } from '../format/fields.js'
+import { isText, type PrimitiveField } from '../format/fields.js'
 import { halfToNumber, numberToHalf, signedByteLength, toLittleEndian } from '../format/numbers.js'
 import { orderingOf } from '../format/order.js'
 import { Decimal } from '../table/decimal.js'
@@ -44,8 +44,8 @@ function decimalStorer(precision: number, scale: number): (value: unknown) => bi
   const limit = 10n ** BigInt(precision)
   const expected = `a decimal with at most ${precision - scale} digits before the point and ${scale} after it`
   return value => {
-    const isText = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
-    const exact = value instanceof Decimal ? value : isText ? parseDecimal(String(value)) : undefined
+    const isPrinted = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
+    const exact = value instanceof Decimal ? value : isPrinted ? parseDecimal(String(value)) : undefined
     if (!exact) return refuse(expected, value)
     const factor = 10n ** BigInt(Math.abs(scale - exact.scale))
     const unscaled = scale >= exact.scale ? exact.unscaled * factor : exact.unscaled / factor
@@ -122,4 +122,23 @@ export function bytesStorer(field: PrimitiveField): (value: unknown) => Uint8Arr
     return value => intervalBytes(value) ?? refuse('{ months, days, milliseconds } of whole numbers below 2^32', value)
   const expected = typeLength ? `a Uint8Array of ${typeLength} bytes` : 'a Uint8Array'
   return value => (isBytes(value) && value.length === (typeLength ?? value.length) ? value : refuse(expected, value))
+}
+
+/** Whether a column takes a value just as it is. */
+export function holds(field: PrimitiveField): (value: unknown) => boolean {
+  if (field.type === 'boolean' || isText(field)) return value => typeof value === (isText(field) ? 'string' : 'boolean')
+  const store =
+    field.physicalType.endsWith('BYTE_ARRAY') && field.type !== 'float16' ? bytesStorer(field) : numberStorer(field)
+  const round =
+    field.type === 'float16'
+      ? (value: number) => halfToNumber(numberToHalf(value))
+      : field.type === 'float' && Math.fround
+  return value => {
+    try {
+      store(value)
+      return !round || typeof value !== 'number' || Object.is(round(value), value)
+    } catch {
+      return false
+    }
+  }
 }

@@ -1,31 +1,34 @@
 // C-Store's tuple mover for a folder: each partition's small files become few large ones, in one commit.
 
-import { folders } from '#platform'
-import { throwIfAborted } from '../abort.js'
-import { keepEncrypted } from '../encryption/rewrite.js'
-import { invalidArgument, ParquetError, placed } from '../errors.js'
-import type { Footer } from '../format/footer.js'
-import { leafName } from '../format/schema.js'
-import { DEFAULT_LIMITS } from '../limits.js'
-import type { OpenFile } from '../read/context.js'
-import { collectTable, streamBatches } from '../read/results.js'
-import { emptyStats } from '../read/stats.js'
-import { suggest } from '../suggest.js'
-import type { Row, Table } from '../table/table.js'
-import { resolveFields } from '../write/fields.js'
-import { inheritedOptions, refuseUnknownTypes } from '../write/inherit.js'
-import { layOut } from '../write/layout.js'
-import { Rewrite } from '../write/metadata/rewrite.js'
-import { checkWriteOptions, type SortColumn } from '../write/options.js'
-import { Collection } from './collection.js'
-import { inOrder, openStore } from './discover.js'
+import { throwIfAborted } from '../../abort.js'
+import { keepEncrypted } from '../../encryption/rewrite.js'
+import { ParquetError } from '../../errors.js'
+import type { PrimitiveField } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
+import { leafName } from '../../format/schema.js'
+import { collectTable, streamBatches } from '../../read/results.js'
+import { emptyStats } from '../../read/stats.js'
+import { suggest } from '../../suggest.js'
+import type { Row, Table } from '../../table/table.js'
+import { resolveFields } from '../../write/fields.js'
+import { inheritedOptions, refuseUnknownTypes } from '../../write/inherit.js'
+import { layOut } from '../../write/layout.js'
+import { Rewrite } from '../../write/metadata/rewrite.js'
+import { checkWriteOptions, type SortColumn } from '../../write/options.js'
+import { Collection } from '../collection.js'
+import { describeColumns } from '../describe.js'
+import { inOrder } from '../discover.js'
+import { finderIn } from '../names.js'
+import { mergedFields, schemasOf } from '../open.js'
+import { COMPACT_RULES, type CompactOptions } from '../options.js'
+import { Change, checkRewritable, openForChange } from './change.js'
+import { readingOf } from './contents.js'
 import { kindOf } from './file-kinds.js'
 import { DEFAULT_FILE_BYTES, type WrittenFile } from './file-series.js'
-import type { Member } from './member.js'
-import { mergedFields, shareAmongFiles } from './open.js'
-import { COMPACT_RULES, type CompactOptions } from './options.js'
-import type { Store, Transaction } from './store.js'
-import { folderPart, withFooters } from './write.js'
+import { folderIdOf } from './folder-id.js'
+import { type Input, removalOf } from './inputs.js'
+import { newNames } from './names.js'
+import { folderPart } from './survey.js'
 import { writeFiles } from './write-files.js'
 
 export interface DatasetSize {
@@ -42,8 +45,6 @@ export interface CompactReport {
   partitions: { folder: string; before: DatasetSize; after: DatasetSize }[]
   dryRun: boolean
 }
-
-type Input = Member & { path: string; file: OpenFile }
 
 const add = (sizes: DatasetSize[]): DatasetSize =>
   sizes.reduce(
@@ -89,12 +90,18 @@ function isSorted(input: Input, options: CompactOptions): boolean {
 }
 
 /** Files of under half the target, and any that are not in the order asked for. */
-function chooseInputs(inputs: Input[], options: CompactOptions): Input[][] {
+function chooseInputs(inputs: Input[], keys: PrimitiveField[], options: CompactOptions): Input[][] {
   const { targetFileBytes = DEFAULT_FILE_BYTES } = options
   const groups = new Map<string, Input[]>()
   for (const input of inputs) {
     if (2 * input.file.source.byteLength >= targetFileBytes && isSorted(input, options)) continue
-    const key = folderPart(input.path) + kindOf(input.file.footer)
+    // In a merged file, the rows of one that left a key to its folder would have null for it.
+    const findColumn = finderIn(input.file.footer.schema.fields, keys)
+    const key = JSON.stringify([
+      folderIdOf(input.path, keys),
+      keys.map(({ name }) => !findColumn(name)),
+      kindOf(input.file.footer),
+    ])
     if (!groups.get(key)?.push(input)) groups.set(key, [input])
   }
   return [...groups.values()].filter(group => group.length > 1 || !isSorted(group[0], options))
@@ -106,21 +113,15 @@ function rewriteOptions(group: Input[], options: CompactOptions): Omit<CompactOp
 }
 
 async function merge(
-  transaction: Transaction,
+  change: Change,
   group: Input[],
   options: CompactOptions,
   onRows: (rowCount: number) => void,
 ): Promise<WrittenFile[]> {
-  const { backend, threads, signal } = options
-  const shared = shareAmongFiles(DEFAULT_LIMITS, new AbortController().signal)
-  const collection = new Collection(
-    undefined,
-    group,
-    { fields: mergedFields(group), keys: [], clashes: new Map() },
-    shared,
-  )
+  const columns = { fields: mergedFields(group), keys: [], clashes: new Map() }
+  const collection = new Collection(undefined, group, columns, change.shared)
   // As bytes, so that text which is not UTF-8 is moved as it is.
-  const reading = { backend, threads, signal, limits: DEFAULT_LIMITS, string: 'bytes' as const }
+  const reading = { ...readingOf(options), string: 'bytes' as const }
   async function* tables(columns?: number[]): AsyncGenerator<Table> {
     if (sizeOf(group).rows === 0) yield collectTable<Row>(collection, { ...reading, columns }, emptyStats())
     for await (const table of streamBatches<Row>(collection, { ...reading, columns })) {
@@ -130,36 +131,30 @@ async function merge(
   }
   const { fields } = collection.columns.schema
   const rewrite = await Rewrite.plan({ fields, footers: footersOf(group), tables, keepsUnknownKeys: true })
-  const { files } = await writeFiles(
-    transaction,
-    folderPart(group[0].path),
-    rewrite,
-    rewriteOptions(group, options),
-    true,
-  )
-  throwIfAborted(signal)
+  const [{ path, partition }, { transaction }] = [group[0], change]
+  const name = newNames(folderPart(path))
+  const staging = { transaction, names: (_: unknown, index: number) => name(partition, index), keepsSchema: true }
+  const { files } = await writeFiles(staging, rewrite, rewriteOptions(group, options))
+  throwIfAborted(options.signal)
   if (add(files.map(file => ({ ...file, files: 1 }))).rows !== sizeOf(group).rows)
     throw new ParquetError('UNEXPECTED', 'The merged files have other rows than the old ones, which stay.')
-  await transaction.commit(group.map(({ path, file }) => ({ path, version: file.source.version })))
+  await transaction.commit(async () => group.map(removalOf))
   return files
 }
 
-async function compactIn(
-  store: Store,
-  transaction: Transaction | undefined,
-  options: CompactOptions,
-): Promise<CompactReport> {
-  const { signal, targetFileBytes = DEFAULT_FILE_BYTES } = options
-  const { members, failures } = await withFooters(inOrder(await store.list(signal)), options)
+async function compactIn(change: Change, options: CompactOptions): Promise<CompactReport> {
+  const { signal, targetFileBytes = DEFAULT_FILE_BYTES, dryRun = false } = options
   // A file without a footer may be one that another program is still writing.
-  const failure = failures.find(
-    error => !['NOT_PARQUET', 'TRUNCATED', 'NOT_FOUND'].includes((error as ParquetError).code),
-  )
-  if (failure) throw failure
-  // One that an append has yet to move into place is left for the next run.
-  const inputs = members.filter((member): member is Input => !!member.file && !member.name.endsWith('.staged'))
+  const isUnfinished = ({ code }: ParquetError): boolean => code === 'TRUNCATED' || code === 'SOURCE_CHANGED'
+  const inputs = await change.loadAll(inOrder(await change.store.list(signal)), isUnfinished)
   checkSortColumns(inputs, options)
-  const groups = chooseInputs(inputs, options)
+  const partitionTexts = inputs.map(input => input.partition)
+  const { keys } = describeColumns({
+    schemas: schemasOf(inputs),
+    partitions: partitionTexts,
+    recorded: await change.recordedKeys(),
+  })
+  const groups = chooseInputs(inputs, keys, options)
   for (const group of groups) {
     for (const { file, name } of group) {
       refuseUnknownTypes(file.footer, name)
@@ -179,7 +174,7 @@ async function compactIn(
   const partitions: CompactReport['partitions'] = []
   for (const group of groups) {
     const before = sizeOf(group)
-    const files = transaction && (await merge(transaction, group, options, advance))
+    const files = !dryRun && (await merge(change, group, options, advance))
     if (files) advance(0, group.length)
     const after = files
       ? add(files.map(({ rows, bytes }) => ({ files: 1, rows, bytes })))
@@ -191,28 +186,14 @@ async function compactIn(
     sizeOf(inputs.filter(input => !merged.has(input))),
     ...partitions.map(partition => partition.after),
   ])
-  return { before: sizeOf(inputs), after, partitions, dryRun: !transaction }
+  return { before: sizeOf(inputs), after, partitions, dryRun }
 }
 
 export async function compact(folder: string | URL, given?: unknown): Promise<CompactReport> {
-  // An empty path, as from a variable that is not set, would stand for the working folder.
-  if (!(folder instanceof URL) && (typeof folder !== 'string' || folder === ''))
-    throw invalidArgument('the folder', 'a path', folder)
   const options = checkWriteOptions(given, COMPACT_RULES)
-  if (/^s3:/i.test(String(folder)))
-    throw new ParquetError('UNSUPPORTED', 'Compaction needs a folder: S3 cannot rename, so rows would be seen twice.')
-  const store = await openStore(folder, {})
+  const { onProgress: _, ...common } = options
+  const store = await openForChange(folder, options)
+  await checkRewritable(store, 'Compaction')
   await store.list(options.signal, 1)
-  if (await (await folders?.())?.kindOfPath(`${store.name}/_spark_metadata`)) {
-    const reason = "A Spark stream lists this folder's files in _spark_metadata, so Spark would not find merged ones."
-    throw new ParquetError('UNSUPPORTED', reason, { source: store.name })
-  }
-  const transaction = options.dryRun ? undefined : await store.begin(true, options.signal)
-  try {
-    return await compactIn(store, transaction, options)
-  } catch (error) {
-    throw placed(error, { source: store.name })
-  } finally {
-    await transaction?.end()
-  }
+  return Change.run(store, common, options.dryRun ? 'dry' : 'exclusive', change => compactIn(change, options))
 }

@@ -1,14 +1,16 @@
 // Rows into files of about a target size, one folder after another.
-import type { Sink } from '../io/sink.js'
-import { ignore, settleAll } from '../promises.js'
-import type { Batch } from '../table/chunk.js'
-import { endWithin, sliceBatch } from '../write/batch.js'
-import type { Engine } from '../write/chunk-writer.js'
-import { FileWriter } from '../write/file-writer.js'
-import type { Layout } from '../write/layout.js'
-import type { Metadata } from '../write/metadata/keys.js'
-import type { DatasetWriteOptions } from './options.js'
-import type { Transaction } from './store.js'
+import type { Sink } from '../../io/sink.js'
+import { ignore, settleAll } from '../../promises.js'
+import type { Batch } from '../../table/chunk.js'
+import { endWithin, sliceBatch } from '../../write/batch.js'
+import type { Engine } from '../../write/chunk-writer.js'
+import { FileWriter } from '../../write/file-writer.js'
+import type { Layout } from '../../write/layout.js'
+import type { Metadata } from '../../write/metadata/keys.js'
+import type { DatasetWriteOptions } from '../options.js'
+import type { PartitionText } from '../partitions.js'
+import type { Transaction } from '../store.js'
+import type { Namer } from './names.js'
 
 export const DEFAULT_FILE_BYTES = 2 ** 28
 const MAX_ROW_GROUP_BYTES = 2 ** 26
@@ -24,7 +26,8 @@ export interface WrittenFile {
 }
 
 interface OpenFile {
-  folder: string
+  /** As JSON. */
+  partition: string
   path: string
   sink: Sink
   writer: FileWriter
@@ -41,8 +44,7 @@ export class FileSeries {
   readonly #describe: () => Promise<Metadata>
   readonly #targetBytes: number
   readonly #stepBytes: number
-  /** Sorts by time, and differs between writers. */
-  readonly #stem = `part-${new Date().toISOString().replace(/\D/g, '')}-${crypto.randomUUID().slice(-12)}`
+  readonly #names: Namer
   readonly #finishes: Promise<WrittenFile>[] = []
   readonly #sinks = new Set<Sink>()
   readonly #aborter = new AbortController()
@@ -51,7 +53,7 @@ export class FileSeries {
   #written = { rowsWritten: 0, bytesWritten: 0 }
 
   constructor(
-    transaction: Transaction,
+    { transaction, names }: { transaction: Transaction; names: Namer },
     engine: Engine,
     layout: Layout,
     options: DatasetWriteOptions,
@@ -59,6 +61,7 @@ export class FileSeries {
   ) {
     this.#describe = describe
     this.#transaction = transaction
+    this.#names = names
     this.#engine = engine
     this.#layout = layout
     this.#options = options
@@ -66,22 +69,24 @@ export class FileSeries {
     this.#stepBytes = Math.min(MAX_ROW_GROUP_BYTES, Math.ceil(this.#targetBytes / 2))
   }
 
-  async add(folder: string, batch: Batch): Promise<void> {
+  async add(partition: PartitionText, batch: Batch): Promise<void> {
     for (let start = 0, end = 0; start < batch.rowCount; start = end) {
       const current = this.#current
       const isOver =
-        !current || current.folder !== folder || current.rowCount * current.bytesPerRow >= this.#targetBytes
-      const file = isOver ? await this.begin(folder) : current
+        !current ||
+        current.partition !== JSON.stringify(partition) ||
+        current.rowCount * current.bytesPerRow >= this.#targetBytes
+      const file = isOver ? await this.begin(partition) : current
       end = endWithin(batch, start, batch.rowCount, this.#stepBytes)
       file.rowCount += end - start
       await file.writer.add(sliceBatch(batch, start, end))
     }
   }
 
-  async begin(folder: string): Promise<OpenFile> {
+  async begin(partition: PartitionText): Promise<OpenFile> {
     this.#finishCurrent()
     await this.#finishes.at(-CONCURRENT_FINISHES)
-    const path = `${folder}${this.#stem}-${String(this.#finishes.length).padStart(5, '0')}.parquet`
+    const path = this.#names(partition, this.#finishes.length)
     this.#aborter.signal.throwIfAborted()
     this.#creating = this.#transaction.create(path).then(sink => {
       this.#sinks.add(sink)
@@ -102,7 +107,7 @@ export class FileSeries {
     }
     const rowGroupBytes = this.#options.rowGroupBytes ?? (this.#options.rowGroupRows ? undefined : this.#stepBytes)
     const writer = new FileWriter(sink, this.#engine, this.#layout, { ...this.#options, rowGroupBytes, onProgress })
-    const file: OpenFile = { folder, path, sink, writer, rowCount: 0, bytesPerRow: 0 }
+    const file: OpenFile = { partition: JSON.stringify(partition), path, sink, writer, rowCount: 0, bytesPerRow: 0 }
     this.#current = file
     return file
   }

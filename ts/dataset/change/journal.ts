@@ -1,12 +1,14 @@
 // A change to a folder is staged in `_marquetry/ID/`, and takes effect when `commit.json` appears there. From then on
-// readers count it as done, and whoever comes next finishes it. docs/datasets.md describes the format.
+// readers count it as done, and whoever comes next finishes it. docs/changing-datasets.md describes the format.
 import { mkdir, readdir, readFile, realpath, rename, rm, rmdir, stat } from 'node:fs/promises'
-import { dirname, join, sep } from 'node:path'
-import { ParquetError } from '../errors.js'
-import { versionOf } from '../io/file.js'
-import { syncFolder } from '../io/file-sink.js'
-import { ignore } from '../promises.js'
-import { checkInside } from './store.js'
+import { basename, dirname, join, sep } from 'node:path'
+import { ParquetError } from '../../errors.js'
+import { versionOf } from '../../io/file.js'
+import { syncFolder } from '../../io/file-sink.js'
+import { ignore } from '../../promises.js'
+import { checkInside, type Removal } from '../store.js'
+import { unlessAbsent } from './absent.js'
+import { logCommit } from './commit-log.js'
 
 export const WORK_FOLDER = '_marquetry'
 export const COMMIT_FILE = 'commit.json'
@@ -17,12 +19,7 @@ export interface Journal {
   /** `staged` is a name in the change's own folder. */
   adds: { staged: string; path: string }[]
   /** A file of another version came later, and stays. */
-  removes: { path: string; version: string | undefined }[]
-}
-
-export const unlessAbsent = (error: NodeJS.ErrnoException): undefined => {
-  if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error
-  return undefined
+  removes: Removal[]
 }
 
 /** The folders of all changes that have not been cleared away. */
@@ -53,9 +50,10 @@ export async function readJournal(change: string): Promise<Journal | undefined> 
   )
 }
 
-export async function isStillThere(root: string, { path, version }: Journal['removes'][number]): Promise<boolean> {
+/** Undefined if there is no such file. */
+export async function versionAt(root: string, path: string): Promise<string | undefined> {
   const stats = await stat(join(root, path)).catch(unlessAbsent)
-  return !!stats && versionOf(stats) === version
+  return stats?.isFile() ? versionOf(stats) : undefined
 }
 
 /** Makes the folder of `path`, and refuses one that a link or the letter case of a name turns into another. */
@@ -82,12 +80,23 @@ export async function applyJournal(root: string, change: string, { adds, removes
     )
   }
   await syncFoldersOf(root, adds)
-  for (const file of removes) {
-    if (!(await isStillThere(root, file))) continue
-    await prepareFolder(root, file.path)
-    await rm(join(root, file.path), { force: true })
+  const gone: string[] = []
+  for (const { path, version } of removes) {
+    const found = await versionAt(root, path)
+    if (found === undefined || found === version) gone.push(path)
+    if (found === undefined || found !== version) continue
+    await prepareFolder(root, path)
+    // Hadoop's checksum of the file would keep its partition's folder, and with that its value.
+    await rm(join(root, dirname(path), `.${basename(path)}.crc`), { force: true })
+    await rm(join(root, path), { force: true })
   }
   await syncFoldersOf(root, removes)
+  await logCommit(
+    root,
+    change,
+    adds.map(({ path }) => path),
+    gone,
+  )
   await rm(join(change, COMMIT_FILE), { force: true })
   await syncFolder(change)
   for (const start of new Set(removes.map(({ path }) => dirname(join(root, path))))) {

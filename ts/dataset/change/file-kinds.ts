@@ -1,13 +1,13 @@
 // Which files can be merged. A merged file has one copy of what other programs say of its columns, so they must agree.
-import { type Field, hasTraits, mapPrimitives, primitivesOf } from '../format/fields.js'
-import type { Footer } from '../format/footer.js'
-import { arrowFieldOf, storedArrowFields, storedArrowSchema } from '../write/metadata/arrow-schema.js'
-import { GEO_KEY, geoOfAnyRows } from '../write/metadata/geoparquet.js'
-import { int96AsTimestamp } from '../write/metadata/int96.js'
-import { metadataOf } from '../write/metadata/keys.js'
-import { describeColumn, pandasMetadataOf, storedNameOf } from '../write/metadata/pandas.js'
-import { OPAQUE_SCHEMA_KEYS } from '../write/metadata/rewrite.js'
-import { SPARK_SCHEMA_KEY } from '../write/metadata/spark.js'
+import { type Field, hasTraits, mapPrimitives, primitivesOf } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
+import { arrowFieldOf, storedArrowFields, storedArrowSchema } from '../../write/metadata/arrow-schema.js'
+import { GEO_KEY, geoOfAnyRows } from '../../write/metadata/geoparquet.js'
+import { int96AsTimestamp } from '../../write/metadata/int96.js'
+import { metadataOf } from '../../write/metadata/keys.js'
+import { describeColumn, pandasMetadataOf, storedNameOf } from '../../write/metadata/pandas.js'
+import { OPAQUE_SCHEMA_KEYS } from '../../write/metadata/rewrite.js'
+import { SPARK_SCHEMA_KEY } from '../../write/metadata/spark.js'
 
 /** What a rewrite changes or counts again, so that a merged file is of one kind with files like those it replaced. */
 const DETAILS = new Set(['ordered', 'indices', 'id', 'nullable', 'physicalType', 'typeLength', 'unit', 'values'])

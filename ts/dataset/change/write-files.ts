@@ -1,0 +1,60 @@
+// Data into the staged files of a transaction.
+import { onAbort, unlessAborted } from '../../abort.js'
+import { placed } from '../../errors.js'
+import type { Field, PrimitiveField } from '../../format/fields.js'
+import type { Batch } from '../../table/chunk.js'
+import { withoutValues } from '../../write/discretion.js'
+import { Intake, type Plan } from '../../write/intake.js'
+import { startEngine } from '../../write/session.js'
+import type { DatasetWriteOptions } from '../options.js'
+import type { WrittenFile } from './file-series.js'
+import { Partitioner, type Staging } from './partitioner.js'
+
+export interface Staged {
+  files: WrittenFile[]
+  /** Of the files. */
+  fields: Field[]
+  keys: PrimitiveField[]
+}
+
+/** Values that come without a schema take the types of `expected` where they fit them. */
+export async function writeFiles(
+  staging: Staging,
+  data: unknown,
+  options: DatasetWriteOptions,
+  expected?: Field[],
+): Promise<Staged> {
+  const ending = new AbortController()
+  const stopListening = onAbort(options.signal, error => ending.abort(error))
+  const { signal } = ending
+  let partitioner: Partitioner | undefined
+  const write = async (): Promise<Staged> => {
+    const engine = await startEngine(options, signal)
+    let plan: Plan
+    const start = (first?: Batch): Partitioner =>
+      (partitioner ??= new Partitioner(staging, plan, first, engine, options, signal))
+    const open = (settled: Plan) => {
+      plan = settled
+      return { add: (batch: Batch) => start(batch).add(batch) }
+    }
+    const intake = new Intake(options, signal, open, expected)
+    await intake.add(data, true)
+    await intake.flush()
+    const started = start()
+    const { series, fields } = started
+    await started.drain()
+    if (staging.keepsSchema && (await series.finish()).length === 0) await series.begin([])
+    return { files: await series.finish(), fields, keys: started.keys }
+  }
+  try {
+    return await unlessAborted(write(), signal)
+  } catch (error) {
+    const failure = withoutValues(placed(error, {}), !!options.encryption)
+    ending.abort(failure)
+    await partitioner?.series.abort(failure)
+    throw failure
+  } finally {
+    stopListening()
+    await partitioner?.close()
+  }
+}

@@ -1,0 +1,94 @@
+import { invalidArgument, ParquetError } from '../../errors.js'
+import type { Filter } from '../../plan/filter.js'
+import { sum } from '../../sum.js'
+import { checkWriteOptions, type WriteSummary } from '../../write/options.js'
+import { DATASET_WRITE_RULES, type DatasetWriteOptions } from '../options.js'
+import type { StoredFile } from '../store.js'
+import { Change, checkRewritable, openForChange } from './change.js'
+import { type Contents, checkLayout, columnsOf, writableColumns } from './contents.js'
+import { fitTo } from './fit.js'
+import { folderIdOf } from './folder-id.js'
+import { removalOf } from './inputs.js'
+import { keyNameOf } from './keys.js'
+import { newNames } from './names.js'
+import { countMatches, type RowRemoval, removeRows } from './remove-rows.js'
+import { type Staged, writeFiles } from './write-files.js'
+
+export interface DatasetSummary extends WriteSummary {
+  /** From the dataset's root. */
+  files: string[]
+  /** With `replaceWhere`. */
+  rowsDeleted?: number
+}
+
+async function stage(change: Change, old: Contents, data: unknown): Promise<Staged> {
+  const { options, transaction } = change
+  const staging = { transaction, names: newNames() }
+  if (old.schemas.length === 0) return writeFiles(staging, data, options)
+  const { partitionBy = [], overwrite, replaceWhere } = options
+  const isAppend = !overwrite && !replaceWhere
+  if (isAppend) checkLayout(old, partitionBy.map(keyNameOf))
+  const columns = columnsOf(old, await change.recordedKeys())
+  const existing = writableColumns(old, columns)
+  // The files that clash may be among those that go, which only the commit can tell.
+  const onClash = (clash: ParquetError): void => {
+    if (isAppend) throw clash
+  }
+  return writeFiles(
+    { ...staging, knownKeys: columns.keys, fit: (fields, first) => fitTo(existing, fields, first, onClash) },
+    data,
+    options,
+    [...existing.fields, ...columns.keys.filter(key => partitionBy.includes(key.name))],
+  )
+}
+
+async function inPartitionsOf(change: Change, old: Contents, staged: Staged): Promise<StoredFile[]> {
+  const { keys } = columnsOf(change.with(old, staged), await change.keysWith(old, staged.keys))
+  const written = new Set(staged.files.map(({ path }) => folderIdOf(path, keys)))
+  return old.files.filter(({ path }) => written.has(folderIdOf(path, keys)))
+}
+
+async function removeWhere(change: Change, old: Contents, staged: Staged, filter: Filter): Promise<RowRemoval> {
+  const all = change.with(old, staged)
+  if (all.files.length === 0) return { rows: 0, removed: [], rewritten: [] }
+  const columns = columnsOf(all, await change.keysWith(old, staged.keys))
+  const strays = await countMatches(change, all.files.slice(old.files.length), columns, { $not: filter })
+  if (strays.size > 0) {
+    const reason = `Of the new rows, ${sum([...strays.values()])} do not pass replaceWhere, so running this write again would repeat them. Nothing was changed.`
+    throw new ParquetError('INVALID_VALUE', reason)
+  }
+  return removeRows(change, old.files, columns, filter)
+}
+
+async function write(change: Change, data: unknown): Promise<DatasetSummary> {
+  const { overwrite, replaceWhere, signal } = change.options
+  const listed = await change.store.list(signal)
+  const old = await change.survey(overwrite === true ? [] : listed)
+  const staged = await stage(change, old, data)
+  const removal = replaceWhere && (await removeWhere(change, old, staged, replaceWhere))
+  const replaced =
+    overwrite === true ? listed : overwrite && staged.files.length > 0 ? await inPartitionsOf(change, old, staged) : []
+  const files = await change.commit(
+    staged,
+    removal?.removed ?? (await change.loadAll(replaced)).map(removalOf),
+    removal?.rewritten,
+  )
+  return {
+    rows: sum(files, file => file.rows),
+    bytes: sum(files, file => file.bytes),
+    rowGroups: sum(files, file => file.rowGroups),
+    files: files.map(file => file.path),
+    ...(removal && { rowsDeleted: removal.rows }),
+  }
+}
+
+export async function writeDataset(folder: string | URL, data: unknown, given?: unknown): Promise<DatasetSummary> {
+  const options = checkWriteOptions<DatasetWriteOptions>(given, DATASET_WRITE_RULES)
+  const { overwrite, replaceWhere, signal } = options
+  if (overwrite && replaceWhere) throw invalidArgument('overwrite beside replaceWhere', 'false', overwrite)
+  const store = await openForChange(folder, options)
+  if (replaceWhere) await checkRewritable(store, 'replaceWhere')
+  // A table of another format is refused before anything is put into its folder.
+  await store.list(signal, 1).catch(error => (error.code === 'NOT_FOUND' ? [] : Promise.reject(error)))
+  return Change.run(store, options, overwrite || replaceWhere ? 'exclusive' : 'append', change => write(change, data))
+}

@@ -13,7 +13,7 @@ import { filesIn, fingerprint, root, unlessCurrent } from './stamps.mjs'
 
 const ENTRY = 'ts/index.ts'
 /** What reads rows, where the main entry point reads only footers. */
-const READER = 'ts/read/results.ts'
+const READER = 'ts/read/api/results.ts'
 const COMMON = /** @type {const} */ ({ absWorkingDir: root, format: 'esm', bundle: true })
 const WASM_FILES = ['marquetry.wasm', 'encode.wasm']
 /** Too large to ship both as a file and inside a script. */
@@ -104,7 +104,7 @@ async function bundleForBrowsers() {
       'brotli-streams': './node_modules/brotli/dec/streams.js',
     },
   }
-  const scripts = await bundle(await inWholeChunks(options, [ENTRY, READER, 'ts/io/http.ts']))
+  const scripts = await bundle(await inWholeChunks(options, [ENTRY, READER, 'ts/io/http/open.ts']))
   return new Map([...assets, ...scripts])
 }
 

@@ -1,11 +1,9 @@
 export type { BackendName } from './backend/contract.js'
-export { configure, type Settings } from './configure.js'
 export { compact, deleteRows, openDataset, openSplit, writeDataset } from './dataset/api.js'
 export type { CompactReport, DatasetSize } from './dataset/change/compact.js'
 export type { DeleteReport } from './dataset/change/delete.js'
 export type { DatasetSummary } from './dataset/change/write.js'
 export type { Dataset, DatasetFile } from './dataset/dataset.js'
-export type { DatasetExplanation, FileExplanation } from './dataset/explain.js'
 export type {
   CompactOptions,
   CompactProgress,
@@ -14,9 +12,9 @@ export type {
   DeleteOptions,
   SplitOptions,
 } from './dataset/options.js'
-export type { Split } from './dataset/splits.js'
+export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'
+export type { Split } from './dataset/scan/splits.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
-export { type ErrorCode, ParquetError } from './errors.js'
 export type { Box } from './format/box.js'
 export type {
   DurationUnit,
@@ -29,17 +27,19 @@ export type {
   TimeUnit,
 } from './format/fields.js'
 export type { Geometry } from './geo/wkb.js'
-export type { S3Credentials, S3Options } from './io/s3-options.js'
+export type { S3Credentials, S3Options } from './io/s3/options.js'
 export type { Destination, NodeWritable } from './io/sink.js'
 export type { CustomSource, Source } from './io/source.js'
-export type { Limits } from './limits.js'
 export type { Comparisons, Filter, Operand } from './plan/filter.js'
 export type { ColumnSelector } from './plan/projection.js'
 export { type BackendStatus, backends } from './platform/select-backend.js'
-export type { ColumnExplanation, Explanation, RowGroupExplanation } from './read/explain.js'
-export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/file.js'
-export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/metadata.js'
-export type { BatchOptions, OpenOptions, Progress, ReadOptions, TakeOptions } from './read/options.js'
+export type { ColumnExplanation, Explanation, RowGroupExplanation } from './read/api/explain.js'
+export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/api/metadata.js'
+export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/api/parquet-file.js'
+export type { BatchOptions, OpenOptions, Progress, ReadOptions, TakeOptions } from './read/file/options.js'
+export { configure, type Settings } from './support/configure.js'
+export { type ErrorCode, ParquetError } from './support/errors.js'
+export type { Limits } from './support/limits.js'
 export type {
   BinaryChunk,
   BooleanChunk,
@@ -82,4 +82,4 @@ export {
   type RowOf,
   type SchemaDescription,
   t,
-} from './write/schema-builder.js'
+} from './write/schema/schema-builder.js'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { encodeVector } from '../../ts/alp/encode.ts'
+import { encodeVector } from '../../ts/codecs/alp/encode.ts'
 import { ByteWriter } from '../../ts/format/byte-writer.ts'
 import { Encoding, PageType } from '../../ts/format/enums.ts'
 import { encodeParquet, openParquet, readMetadata, readRows, readTable } from '../../ts/index.ts'

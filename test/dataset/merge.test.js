@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { Collection } from '../../ts/dataset/collection.ts'
-import { loadMembers } from '../../ts/dataset/member.ts'
+import { loadMembers } from '../../ts/dataset/list/member.ts'
 import { openCollection, shareAmongFiles } from '../../ts/dataset/open.ts'
+import { Collection } from '../../ts/dataset/scan/collection.ts'
 import { Decimal, defineSchema, encodeParquet, openDataset, openSplit, readRows, Timestamp, t } from '../../ts/index.ts'
-import { DEFAULT_LIMITS } from '../../ts/limits.ts'
-import { emptyStats } from '../../ts/read/stats.ts'
+import { emptyStats } from '../../ts/read/file/stats.ts'
+import { DEFAULT_LIMITS } from '../../ts/support/limits.ts'
 import { folderMaker, rowsOf } from './folders.js'
 
 const folderWith = folderMaker()

@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, utimesSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { partitionField, partitionId, partitionsOf, placeOf, textOf } from '../../ts/dataset/partitions.ts'
+import { partitionField, partitionId, partitionsOf, placeOf, textOf } from '../../ts/dataset/list/partitions.ts'
 import { Decimal, defineSchema, openDataset, openSplit, Timestamp, t, writeDataset } from '../../ts/index.ts'
 import { folderMaker, rowsOf } from './folders.js'
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dictionary, int8, Table, tableFromArrays, tableFromIPC, tableToIPC, timestamp, utf8 } from '@uwdata/flechette'
 import { expect, test } from 'vitest'
-import { openStore } from '../../ts/dataset/discover.ts'
+import { openStore } from '../../ts/dataset/list/discover.ts'
 import { compact, defineSchema, openDataset, readMetadata, t, writeDataset, writeParquet } from '../../ts/index.ts'
 import { query } from '../support/duckdb.js'
 import { buildFile, primitive, requiredPage, scratchFolder } from '../support/files.js'

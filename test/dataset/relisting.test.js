@@ -4,7 +4,7 @@ import { folderMaker, rowsOf } from './folders.js'
 
 const between = vi.hoisted(() => ({ listingAndOpening: vi.fn() }))
 
-vi.mock('../../ts/dataset/discover.ts', async original => {
+vi.mock('../../ts/dataset/list/discover.ts', async original => {
   const actual = await original()
   const discover = async (...args) => {
     const found = await actual.discover(...args)

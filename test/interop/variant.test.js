@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { Decimal, ParquetError, readRows, readTable, Timestamp, writeParquet } from '../../ts/index.ts'
-import { decodeKeys, decodeValue } from '../../ts/variant/decode.ts'
-import { scalarsFor } from '../../ts/variant/read.ts'
+import { decodeKeys, decodeValue } from '../../ts/table/variant/decode.ts'
+import { scalarsFor } from '../../ts/table/variant/read.ts'
 import { BACKENDS, scratchFolder } from '../support/files.js'
 
 /** A checkout of apache/parquet-testing, or any folder with its `variant` and `shredded_variant`. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { Wire } from '../../ts/format/thrift-shape.ts'
-import { skipValue, ThriftError } from '../../ts/format/thrift-skip.ts'
+import { Wire } from '../../ts/format/thrift/shape.ts'
+import { skipValue, ThriftError } from '../../ts/format/thrift/skip.ts'
 import { ByteWriter } from '../support/byte-writer.js'
 import { Random, range, times } from '../support/random.js'
 

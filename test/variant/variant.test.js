@@ -15,9 +15,9 @@ import {
   t,
   writeParquet,
 } from '../../ts/index.ts'
-import { decodeKeys, decodeValue } from '../../ts/variant/decode.ts'
-import { VariantEncoder } from '../../ts/variant/encode.ts'
-import { scalarsFor } from '../../ts/variant/read.ts'
+import { decodeKeys, decodeValue } from '../../ts/table/variant/decode.ts'
+import { VariantEncoder } from '../../ts/table/variant/encode.ts'
+import { scalarsFor } from '../../ts/table/variant/read.ts'
 import { copyTo, query } from '../support/duckdb.js'
 import { BACKENDS, scratchFolder } from '../support/files.js'
 

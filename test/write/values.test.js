@@ -10,7 +10,7 @@ import {
   Timestamp,
   t,
 } from '../../ts/index.ts'
-import { VERSION } from '../../ts/version.ts'
+import { VERSION } from '../../ts/support/version.ts'
 import { BACKENDS, buildFile, failureOf, fixture, int32, primitive, requiredPage } from '../support/files.js'
 import { notate } from '../support/notation.js'
 import { times } from '../support/random.js'

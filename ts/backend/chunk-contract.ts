@@ -1,6 +1,6 @@
 // A short cut beside the job contract. For a large read, fetching pages and parsing their headers on the event loop
 // costs as much as decoding them, so the addon does all three on its own threads.
-import type { Soon } from '../promises.js'
+import type { Soon } from '../support/promises.js'
 import type { DecodedRun, DecodeJob } from './contract.js'
 
 /** Every row of one column chunk. */

@@ -1,7 +1,7 @@
 // Finds the C++ addon: in this platform's package, or else in this package's own build.
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { messageOf } from '../errors.js'
+import { messageOf } from '../support/errors.js'
 
 const require = createRequire(import.meta.url)
 

@@ -1,7 +1,7 @@
 // Each leaf column, summed over the row groups.
 
 import { type ColumnChunkMetadata, Decimal, Timestamp } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 
 export interface ColumnTotals {
   path: string[]

@@ -1,7 +1,7 @@
 import { RULE_NAMES, showBytesToRead } from '../display/plan.js'
 import { escapeControls, showCount, showSize } from '../display/text.js'
 import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanation } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './arguments.js'
 import { jsonByItem } from './formats.js'
 import { INPUT_USAGE, withInput } from './input.js'

@@ -1,7 +1,7 @@
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import type { ColumnSelector, Dataset, DatasetFile, Schema } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { type Section, schemaSection, sectionLines } from './sections.js'
 import { alignRows } from './terminal.js'
 

@@ -1,7 +1,7 @@
 import { showCount, showSize, showText } from '../display/text.js'
 import { showValue } from '../display/values.js'
 import { type Field, type FileMetadata, ParquetFile, type RowGroupMetadata } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { COLUMNS_USAGE, columnList, parseFlags } from './arguments.js'
 import { totalsOf } from './column-totals.js'
 import { jsonByItem } from './formats.js'

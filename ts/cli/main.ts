@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { VERSION } from '../version.js'
+import { VERSION } from '../support/version.js'
 import { UsageError } from './arguments.js'
 import { describeFailure } from './failure.js'
 import { isClosedPipe, print } from './output.js'

@@ -6,8 +6,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { extname, join, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { ParquetError } from '../errors.js'
 import type { ByteSource } from '../io/source.js'
+import { ParquetError } from '../support/errors.js'
 import { describeFailure } from './failure.js'
 import { sendRange } from './view-ranges.js'
 

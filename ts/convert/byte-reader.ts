@@ -1,5 +1,5 @@
-import { joinBytes } from '../bytes.js'
-import { ParquetError } from '../errors.js'
+import { joinBytes } from '../support/bytes.js'
+import { ParquetError } from '../support/errors.js'
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>
 

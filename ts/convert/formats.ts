@@ -1,5 +1,5 @@
 // Which format a file has, and the code for it.
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 import type { Format } from './format.js'
 import type { OpenInput } from './input.js'
 import { FORMAT_NAMES, type FormatName } from './options.js'

@@ -1,6 +1,6 @@
 import { DATASET_WRITE_RULES } from '../dataset/options.js'
 import type { DatasetWriteOptions } from '../index.js'
-import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../validate.js'
+import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
 
 export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows'] as const
 export const AVRO_CODECS = ['deflate', 'snappy', 'none'] as const

@@ -1,9 +1,7 @@
 // The end of a conversion: a Parquet file, a dataset, or the bytes of another format.
 import { pipeline, Readable } from 'node:stream'
 import { createGzip } from 'node:zlib'
-import { throwIfAborted } from '../abort.js'
 import { DATASET_WRITE_RULES } from '../dataset/options.js'
-import { placed } from '../errors.js'
 import {
   createWriter,
   type DatasetWriteOptions,
@@ -15,7 +13,9 @@ import {
   writeDataset,
 } from '../index.js'
 import { openSink } from '../platform/open-sink.js'
-import { ignore } from '../promises.js'
+import { throwIfAborted } from '../support/abort.js'
+import { placed } from '../support/errors.js'
+import { ignore } from '../support/promises.js'
 import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
 import type { Rows } from './format.js'

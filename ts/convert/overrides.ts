@@ -1,6 +1,6 @@
-import { ParquetError } from '../errors.js'
 import type { FieldDescription, SchemaDescription } from '../index.js'
-import { suggest } from '../suggest.js'
+import { ParquetError } from '../support/errors.js'
+import { suggest } from '../support/suggest.js'
 
 /** For each of `names`, the field that the user gave, if any. */
 export function overridesFor(names: string[], schema?: SchemaDescription): (FieldDescription | undefined)[] {

@@ -1,9 +1,9 @@
 import { folders } from '#platform'
-import { ParquetError } from '../errors.js'
 import type { Source } from '../io/source.js'
-import { lazy } from '../lazy.js'
 import type { Filter } from '../plan/filter.js'
-import type { OpenOptions } from '../read/options.js'
+import type { OpenOptions } from '../read/file/options.js'
+import { ParquetError } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
 import type { Row } from '../table/table.js'
 import { guard, type WriteData } from '../write/api.js'
 import type { CompactReport } from './change/compact.js'
@@ -11,7 +11,7 @@ import type { DeleteReport } from './change/delete.js'
 import type { DatasetSummary } from './change/write.js'
 import type { Dataset } from './dataset.js'
 import type { CompactOptions, DatasetOptions, DatasetWriteOptions, DeleteOptions } from './options.js'
-import type { Split } from './splits.js'
+import type { Split } from './scan/splits.js'
 
 const load = lazy(() => import('./dataset.js'))
 const loadWriting = lazy(() => import('./change/write.js'))

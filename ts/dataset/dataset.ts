@@ -1,7 +1,7 @@
-import { invalidArgument, ParquetError } from '../errors.js'
 import type { PrimitiveField, Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
+import { collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/api/results.js'
 import {
   BATCH_RULES,
   type BatchOptions,
@@ -11,19 +11,19 @@ import {
   type ReadOptions,
   type ResolvedOptions,
   resolveOptions,
-} from '../read/options.js'
-import { collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/results.js'
-import { emptyStats } from '../read/stats.js'
+} from '../read/file/options.js'
+import { emptyStats } from '../read/file/stats.js'
+import { invalidArgument, ParquetError } from '../support/errors.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
-import { constantChunk } from './adapt.js'
-import type { Collection } from './collection.js'
-import { type DatasetExplanation, explainDataset } from './explain.js'
-import { canonicalText, partitionValue } from './key-text.js'
+import { canonicalText, partitionValue } from './list/key-text.js'
+import { partitionField, textsOf } from './list/partitions.js'
 import { openCollection } from './open.js'
 import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
-import { partitionField, textsOf } from './partitions.js'
-import { collectionOfSplit, type Split, splitDataset } from './splits.js'
+import type { Collection } from './scan/collection.js'
+import { type DatasetExplanation, explainDataset } from './scan/explain.js'
+import { collectionOfSplit, type Split, splitDataset } from './scan/splits.js'
+import { constantChunk } from './schema/adapt.js'
 
 export interface DatasetFile {
   /** A path, or a URL without its credentials. */

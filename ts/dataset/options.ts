@@ -1,10 +1,16 @@
-import { REWRITE_RULES, type RewriteOptions } from '../encryption/rewrite.js'
 import type { Filter } from '../plan/filter.js'
-import { OPEN_RULES, type OpenOptions, type ResolvedOptions, TAKE_RULES, type TakeOptions } from '../read/options.js'
+import {
+  OPEN_RULES,
+  type OpenOptions,
+  type ResolvedOptions,
+  TAKE_RULES,
+  type TakeOptions,
+} from '../read/file/options.js'
+import { arrayOf, callback, flag, positiveNumber, type Rules, rule } from '../support/validate.js'
 import { keyRule, type PeriodKey } from '../table/truncate.js'
-import { arrayOf, callback, flag, positiveNumber, type Rules, rule } from '../validate.js'
+import { REWRITE_RULES, type RewriteOptions } from '../write/encrypt/rewrite.js'
 import { WRITE_RULES, type WriteOptions } from '../write/options.js'
-import type { SchemaDescription } from '../write/schema-builder.js'
+import type { SchemaDescription } from '../write/schema/schema-builder.js'
 
 export interface DatasetOptions extends OpenOptions {
   /** The types of some partition keys, or false to take no folder for a partition. */

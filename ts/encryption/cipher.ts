@@ -1,5 +1,5 @@
 // A module is one encrypted piece of a file: its length, a nonce, the ciphertext and, in GCM, a tag.
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 
 /** By their number in the AAD. */
 const MODULES = [

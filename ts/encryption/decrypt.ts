@@ -1,11 +1,12 @@
 // Opens the footer of an encrypted file, and the metadata of every column whose key can be had.
-import { ParquetError, placed } from '../errors.js'
+
 import { Footer, type SchemaMemo, type StatedChunk } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
 import { ColumnMetaData } from '../format/structs.js'
-import { tryRead } from '../format/thrift-reader.js'
-import type { Shape } from '../format/thrift-shape.js'
-import type { Limits } from '../limits.js'
+import { tryRead } from '../format/thrift/reader.js'
+import type { Shape } from '../format/thrift/shape.js'
+import { ParquetError, placed } from '../support/errors.js'
+import type { Limits } from '../support/limits.js'
 import { ChunkCipher } from './chunk-cipher.js'
 import { Cipher, type FileIdentity, identify, importKey, type Key, SIGNATURE_BYTES } from './cipher.js'
 import { aesKey, bytesOf, checkDecryption, type DecryptionOptions } from './options.js'

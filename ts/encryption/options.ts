@@ -1,6 +1,6 @@
 // No message here shows what was received, as it may be a key.
-import { ParquetError } from '../errors.js'
-import { checkOptions, isBytes, isPlainObject, type Rule, secretObject } from '../validate.js'
+import { ParquetError } from '../support/errors.js'
+import { checkOptions, isBytes, isPlainObject, type Rule, secretObject } from '../support/validate.js'
 
 export interface DecryptionOptions {
   /** Gives the key that a file names, or undefined for one that you lack. `column` is undefined for the footer. */

@@ -1,5 +1,5 @@
 // The structs of parquet.thrift that only encrypted files have.
-import { binary, bool, type Infer, list, string, struct } from '../format/thrift-shape.js'
+import { binary, bool, type Infer, list, string, struct } from '../format/thrift/shape.js'
 
 const Aes = struct('AesGcm', {}, { aadPrefix: [1, binary], fileId: [2, binary], needsAadPrefix: [3, bool] })
 

@@ -1,5 +1,5 @@
 // What a primitive's logical or converted type means.
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 import { PhysicalType } from './enums.js'
 import type { IntegerType, PrimitiveType, TimeUnit } from './fields.js'
 import type { LogicalType, SchemaElement } from './structs.js'

@@ -1,6 +1,6 @@
 // The split-block Bloom filter: a hash picks one block, and one bit in each of its eight words.
-import { tryRead } from './thrift-reader.js'
-import { i32, struct } from './thrift-shape.js'
+import { tryRead } from './thrift/reader.js'
+import { i32, struct } from './thrift/shape.js'
 
 export const BLOCK_BYTES = 32
 

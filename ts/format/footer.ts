@@ -1,13 +1,13 @@
 import type { ChunkCipher } from '../encryption/chunk-cipher.js'
-import { type ErrorPlace, ParquetError, quote } from '../errors.js'
-import { type Limits, overLimit } from '../limits.js'
+import { type ErrorPlace, ParquetError, quote } from '../support/errors.js'
+import { type Limits, overLimit } from '../support/limits.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema, type TraitsByLeaf } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
-import { type ListMemo, ThriftReader, TooManyEntries } from './thrift-reader.js'
-import type { Shape } from './thrift-shape.js'
-import { ThriftError } from './thrift-skip.js'
+import { type ListMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
+import type { Shape } from './thrift/shape.js'
+import { ThriftError } from './thrift/skip.js'
 
 export const MAGIC_BYTES = 4
 export const ARROW_SCHEMA_KEY = 'ARROW:schema'

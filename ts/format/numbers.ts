@@ -1,5 +1,5 @@
 // Numbers that JavaScript has no typed array for.
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 
 /** The Julian day of 1970-01-01. */
 export const JULIAN_EPOCH = 2_440_588n

@@ -1,5 +1,5 @@
 // How the values of a column sort, and a form of them that JavaScript can compare.
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 import type { PrimitiveField } from './fields.js'
 import { halfToNumber, int32At, int96ToNanoseconds, signedBigEndian } from './numbers.js'
 

@@ -1,8 +1,8 @@
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 import { Encoding, PageType } from './enums.js'
 import { PageHeader } from './structs.js'
-import { ThriftReader } from './thrift-reader.js'
-import { ThriftError } from './thrift-skip.js'
+import { ThriftReader } from './thrift/reader.js'
+import { ThriftError } from './thrift/skip.js'
 
 /** A page's header, with the differences between V1, V2 and dictionary pages folded away. */
 export interface Page {

@@ -1,8 +1,8 @@
 // The offset index says where a chunk's pages and their rows start; the column index holds their bounds.
 import { isDictionaryEncoding, PageType } from './enums.js'
 import type { Chunk } from './footer.js'
-import { tryRead } from './thrift-reader.js'
-import { binary, bool, type Infer, i32, i64, list, struct } from './thrift-shape.js'
+import { tryRead } from './thrift/reader.js'
+import { binary, bool, type Infer, i32, i64, list, struct } from './thrift/shape.js'
 
 const PageLocation = struct('PageLocation', { byteOffset: [1, i64], byteLength: [2, i32], firstRow: [3, i64] })
 

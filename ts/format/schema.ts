@@ -1,5 +1,5 @@
 // From the footer's flat list of schema elements to fields, by the rules of LogicalTypes.md for old and new shapes.
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 import { annotationOf, ConvertedType, UNANNOTATED } from './annotations.js'
 import { nameOf, PhysicalType, Repetition } from './enums.js'
 import {

@@ -1,5 +1,5 @@
 // The structs of parquet.thrift. A field is required here only if reading cannot do without it.
-import { binary, bool, double, type Infer, i8, i32, i64, list, string, struct, structPosition } from './thrift-shape.js'
+import { binary, bool, double, type Infer, i8, i32, i64, list, string, struct, structPosition } from './thrift/shape.js'
 
 const Empty = struct('marker', {})
 const TimeUnit = struct('TimeUnit', {}, { MILLIS: [1, Empty], MICROS: [2, Empty], NANOS: [3, Empty] })

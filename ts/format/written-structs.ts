@@ -1,6 +1,6 @@
 // The structs of the footer with the fields that a writer owes to other readers, and that ours passes over.
 import * as Read from './structs.js'
-import { extend, type Infer, i32, i64, list, type Shape, string, Wire } from './thrift-shape.js'
+import { extend, type Infer, i32, i64, list, type Shape, string, Wire } from './thrift/shape.js'
 
 /** A struct that has been written already; as bytes, the metadata of many row groups takes little memory. */
 const written: Shape<Uint8Array> = { kind: 'position', wire: Wire.STRUCT }

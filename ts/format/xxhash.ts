@@ -1,5 +1,5 @@
 // XXH64 with a seed of 0, the hash of Bloom filters.
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 
 const PRIME_1 = 0x9e3779b185ebca87n
 const PRIME_2 = 0xc2b2ae3d27d4eb4fn

@@ -1,6 +1,6 @@
 // From well-known binary to GeoJSON.
-import { viewOf } from '../bytes.js'
-import { messageOf, ParquetError } from '../errors.js'
+import { viewOf } from '../support/bytes.js'
+import { messageOf, ParquetError } from '../support/errors.js'
 
 export type Position = number[]
 

@@ -1,4 +1,4 @@
-import { throwIfAborted } from '../abort.js'
+import { throwIfAborted } from '../support/abort.js'
 import { type ByteSource, type Costs, countRequest, type Requester } from './source.js'
 
 export interface ByteRange {

@@ -1,9 +1,9 @@
 import { closeSync, constants, fstatSync, open, openSync, read, type Stats } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { messageOf, ParquetError } from '../errors.js'
-import type { Soon } from '../promises.js'
-import { inTurn } from '../turns.js'
+import { messageOf, ParquetError } from '../support/errors.js'
+import type { Soon } from '../support/promises.js'
+import { inTurn } from '../support/turns.js'
 import { type ByteSource, countRequest, LOCAL_COSTS, type Requester } from './source.js'
 
 /** What the system's caches can answer on the calling thread, without waiting for a disk. */

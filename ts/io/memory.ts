@@ -1,6 +1,6 @@
 // Sources that hand over pieces: bytes in memory, Blobs, and the user's own.
-import { invalidArgument, messageOf, ParquetError } from '../errors.js'
-import { inTurn } from '../turns.js'
+import { invalidArgument, messageOf, ParquetError } from '../support/errors.js'
+import { inTurn } from '../support/turns.js'
 import { type ByteSource, type Costs, type CustomSource, countRequest, LOCAL_COSTS, REMOTE_COSTS } from './source.js'
 
 /** By tag, because buffers of another realm (a frame, a `vm` context) fail `instanceof`. */

@@ -1,5 +1,5 @@
-import { messageOf, ParquetError } from '../errors.js'
-import { ignore } from '../promises.js'
+import { messageOf, ParquetError } from '../support/errors.js'
+import { ignore } from '../support/promises.js'
 
 /** What is needed of a Node `Writable`. */
 export interface NodeWritable {

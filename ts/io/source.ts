@@ -1,4 +1,4 @@
-import type { Soon } from '../promises.js'
+import type { Soon } from '../support/promises.js'
 
 /** Bytes that you fetch yourself. `end` is exclusive. */
 export interface CustomSource {

@@ -1,7 +1,8 @@
 // Why a filter cannot skip, and what would let it.
-import { quote } from '../errors.js'
+
 import type { Footer } from '../format/footer.js'
 import { trustOf } from '../format/trust.js'
+import { quote } from '../support/errors.js'
 import { mayMatch, summariseChunk } from './bounds.js'
 import { type Condition, type Test, testsOf } from './condition.js'
 import { bloomHashesOf } from './predicate.js'

@@ -1,9 +1,9 @@
 // A filter in its checked form: tests of single columns, joined by "all" and "any". Negation is folded into the tests.
 
-import type { ParquetError } from '../errors.js'
 import type { Box } from '../format/box.js'
 import type { Field } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
+import type { ParquetError } from '../support/errors.js'
 import { complement, intersectAll, type KeySet } from './key-set.js'
 
 export interface Test {

@@ -1,9 +1,10 @@
 // From the `filter` option to a condition, checked against the schema.
-import { describe, invalidArgument, ParquetError, quote } from '../errors.js'
+
 import { type Box, isBox } from '../format/box.js'
 import { childrenOf, type Field, isPrimitive, isText } from '../format/fields.js'
 import { afterPrefix } from '../format/order.js'
-import { suggest } from '../suggest.js'
+import { describe, invalidArgument, ParquetError, quote } from '../support/errors.js'
+import { suggest } from '../support/suggest.js'
 import type { Decimal } from '../table/decimal.js'
 import type { ValueOptions } from '../table/scalars.js'
 import type { Timestamp } from '../table/timestamp.js'

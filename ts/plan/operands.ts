@@ -2,11 +2,11 @@
 import type { PrimitiveField } from '../format/fields.js'
 import { floorDivide, halfToNumber, numberToHalf } from '../format/numbers.js'
 import type { Key } from '../format/order.js'
+import { isBytes, isWellFormed } from '../support/validate.js'
 import { Decimal } from '../table/decimal.js'
 import { intervalBytes, nanosecondsOf, parseDecimal, parseTime, parseUuid } from '../table/parse.js'
 import { isReadAsString, type ValueOptions } from '../table/scalars.js'
 import { NANOSECONDS_PER } from '../table/timestamp.js'
-import { isBytes, isWellFormed } from '../validate.js'
 
 /** The first key that is at least the operand, and the first that is above it; undefined where there is none. */
 export interface Place {

@@ -1,9 +1,10 @@
 // From the `columns` option to the fields of a result.
-import { ParquetError, quote } from '../errors.js'
+
 import { childrenOf, type Field, hasAnnotation, isPrimitive, memberOf, primitivesOf } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
-import { suggest } from '../suggest.js'
+import { ParquetError, quote } from '../support/errors.js'
+import { suggest } from '../support/suggest.js'
 
 /** A name, a dotted path, a path as an array, or the position of a top-level column. */
 export type ColumnSelector = string | readonly string[] | number

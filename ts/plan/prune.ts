@@ -5,7 +5,7 @@ import { type ColumnIndex, countDataPages, type PageMap } from '../format/page-i
 import type { Leaf } from '../format/schema.js'
 import { type Trust, trustOf } from '../format/trust.js'
 import type { Costs } from '../io/source.js'
-import { settleAll } from '../promises.js'
+import { settleAll } from '../support/promises.js'
 import { mayMatch, mayMatchUnordered, type Summary, summariseChunk, summarisePage } from './bounds.js'
 import { type Condition, isNever, type Test, testsOf, without } from './condition.js'
 import {

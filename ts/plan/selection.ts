@@ -12,7 +12,7 @@ import {
   sliceBits,
 } from '../format/bitmap.js'
 import type { PageMap } from '../format/page-index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { RowRange } from './slices.js'
 

@@ -2,7 +2,7 @@
 
 import { byteWidthOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import type { Chunk } from '../format/footer.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 
 /** Keeps row numbers within a job's 32 bits, with room to spare. */
 const MAX_SLICE_ROWS = 2 ** 26

@@ -2,7 +2,7 @@
 import { BrotliDecompress } from 'brotli-decoder'
 import { BrotliInput, BrotliOutput } from 'brotli-streams'
 import type { Inflater } from '../backend/contract.js'
-import { inTurn } from '../turns.js'
+import { inTurn } from '../support/turns.js'
 
 export const inflate: Inflater = (input, byteLength) =>
   inTurn(() => {

@@ -1,8 +1,8 @@
 // The compressors that stay outside the kernels.
 import { type GzipOptions, gzipSync } from 'fflate'
 import type { Call } from '../backend/wasm/request.js'
-import { messageOf, ParquetError } from '../errors.js'
-import { inTurn } from '../turns.js'
+import { messageOf, ParquetError } from '../support/errors.js'
+import { inTurn } from '../support/turns.js'
 import { compileEmbedded, probeWasm } from './browser-modules.js'
 import type { Deflater } from './platform.js'
 

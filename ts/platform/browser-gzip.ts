@@ -2,7 +2,7 @@
 import { Gunzip } from 'fflate'
 import type { Inflater } from '../backend/contract.js'
 import { crc32 } from '../reference/crc32.js'
-import { inTurn } from '../turns.js'
+import { inTurn } from '../support/turns.js'
 
 /** Bounds how far past its stated size a page can expand before that is seen. */
 const STEP_BYTES = 2 ** 14

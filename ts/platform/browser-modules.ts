@@ -1,6 +1,6 @@
 // Finds and compiles the WebAssembly modules, wherever a bundler or a CDN has put this script.
-import { settings } from '../configure.js'
-import { messageOf } from '../errors.js'
+import { settings } from '../support/configure.js'
+import { messageOf } from '../support/errors.js'
 
 /** Bundlers copy a file only if its URL is written out like this. For those that never do, a script has the bytes. */
 const MODULES = {

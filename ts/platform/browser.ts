@@ -1,8 +1,8 @@
 import type { Inflater } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
-import type { Fetch } from '../io/http-redirects.js'
-import { lazy } from '../lazy.js'
-import { ignore } from '../promises.js'
+import type { Fetch } from '../io/http/redirects.js'
+import { lazy } from '../support/lazy.js'
+import { ignore } from '../support/promises.js'
 import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
 import type {
   AwsProviderLoader,

@@ -1,4 +1,4 @@
-import type { Fetch } from '../io/http-redirects.js'
+import type { Fetch } from '../io/http/redirects.js'
 
 interface Dispatcher {
   dispatch(options: object, handler: unknown): boolean

@@ -4,7 +4,7 @@ import type { Inflater } from '../backend/contract.js'
 import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
-import { lazy } from '../lazy.js'
+import { lazy } from '../support/lazy.js'
 import type {
   AwsProviderLoader,
   Deflater,
@@ -28,7 +28,7 @@ export const openFileSink: FileSinkOpener = async location => (await loadFileSin
 export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
-export const folders: FolderAccess = lazy(() => import('../dataset/node-folders.js'))
+export const folders: FolderAccess = lazy(() => import('../dataset/list/node-folders.js'))
 
 export const loadAwsProvider: AwsProviderLoader = async () => (await import('./node-aws.js')).loadAwsProvider()
 

@@ -1,10 +1,10 @@
 import { openFileSink } from '#platform'
-import { invalidArgument, ParquetError } from '../errors.js'
-import { isS3, type S3Options, s3Text } from '../io/s3-options.js'
+import { isS3, type S3Options, s3Text } from '../io/s3/options.js'
 import { type Destination, nodeStreamSink, type Sink, webStreamSink } from '../io/sink.js'
-import { lazy } from '../lazy.js'
+import { invalidArgument, ParquetError } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
 
-const loadS3Sink = lazy(() => import('../io/s3-sink.js'))
+const loadS3Sink = lazy(() => import('../io/s3/sink.js'))
 
 export async function openSink(destination: Destination, options: { s3?: S3Options }): Promise<Sink> {
   if (isS3(destination)) return (await loadS3Sink()).s3Sink(s3Text(destination as string | URL), options)

@@ -1,15 +1,15 @@
 import { openPath } from '#platform'
-import { invalidArgument, ParquetError } from '../errors.js'
-import type { HttpOptions } from '../io/http-client.js'
+import type { HttpOptions } from '../io/http/client.js'
 import { isUrl } from '../io/location.js'
 import { blobSource, bytesSource, customSource, isBuffer } from '../io/memory.js'
-import { isS3, type S3Options, s3Text } from '../io/s3-options.js'
+import { isS3, type S3Options, s3Text } from '../io/s3/options.js'
 import type { ByteSource, Requester, Source } from '../io/source.js'
-import { lazy } from '../lazy.js'
+import { invalidArgument, ParquetError } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
 
-const loadHttp = lazy(() => import('../io/http.js'))
+const loadHttp = lazy(() => import('../io/http/open.js'))
 
-const loadS3 = lazy(() => import('../io/s3.js'))
+const loadS3 = lazy(() => import('../io/s3/bucket.js'))
 
 function parseUrl(text: string, base?: string): URL {
   // The text is left out of the message: it may hold a password.

@@ -1,7 +1,7 @@
 // What `#platform` provides. The build points that name at node.ts or at browser.ts.
 import type { Backend, BackendName } from '../backend/contract.js'
 import type { ScratchFile } from '../io/file-sink.js'
-import type { S3Credentials } from '../io/s3-options.js'
+import type { S3Credentials } from '../io/s3/options.js'
 import type { Sink } from '../io/sink.js'
 import type { ByteSource } from '../io/source.js'
 
@@ -32,4 +32,4 @@ export type Loaders = Record<BackendName, () => Promise<Backend>>
 export type Probes = Partial<Record<BackendName, () => void>>
 
 /** Undefined where there is no file system. */
-export type FolderAccess = (() => Promise<typeof import('../dataset/node-folders.js')>) | undefined
+export type FolderAccess = (() => Promise<typeof import('../dataset/list/node-folders.js')>) | undefined

@@ -1,8 +1,8 @@
 import { loaders, probes } from '#platform'
 import type { Backend, BackendName } from '../backend/contract.js'
 import type { Encoder } from '../backend/encode-contract.js'
-import { messageOf, ParquetError } from '../errors.js'
-import { ignore } from '../promises.js'
+import { messageOf, ParquetError } from '../support/errors.js'
+import { ignore } from '../support/promises.js'
 
 /** In the order of preference. */
 export const BACKEND_NAMES: readonly BackendName[] = ['native', 'wasm', 'ts']

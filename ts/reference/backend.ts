@@ -1,6 +1,6 @@
 import type { Backend } from '../backend/contract.js'
-import { lazy } from '../lazy.js'
-import { inTurn } from '../turns.js'
+import { lazy } from '../support/lazy.js'
+import { inTurn } from '../support/turns.js'
 import { decodeRun } from './chunk.js'
 import { CODECS } from './codec.js'
 

@@ -10,10 +10,10 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
-import { totalLength } from '../bytes.js'
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
-import { sum } from '../sum.js'
+import { totalLength } from '../support/bytes.js'
+import { sum } from '../support/sum.js'
 import { Assembler } from './assembly.js'
 import { matcher } from './compare.js'
 import { Cursor } from './cursor.js'

@@ -1,5 +1,5 @@
 import { type FaultCode, KernelFault } from '../backend/contract.js'
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 
 /** A position in a page. Reading past the end raises the fault that the cursor was made with. */
 export class Cursor {

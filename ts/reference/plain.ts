@@ -1,5 +1,5 @@
 import type { Values } from '../backend/contract.js'
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 import type { Cursor } from './cursor.js'
 import { copyLiteral } from './lz77.js'
 import { unpack } from './unpack.js'

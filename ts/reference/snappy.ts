@@ -1,5 +1,5 @@
 import { Fault } from '../backend/contract.js'
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 import { Cursor } from './cursor.js'
 import { copyLiteral, copyMatch } from './lz77.js'
 import type { Scratch } from './scratch.js'

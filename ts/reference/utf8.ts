@@ -1,5 +1,5 @@
 import { Fault, KernelFault, type Values } from '../backend/contract.js'
-import { viewOf } from '../bytes.js'
+import { viewOf } from '../support/bytes.js'
 
 const decoder = new TextDecoder('utf-8', { fatal: true })
 /** Well under the longest string that an engine can make. */

@@ -1,10 +1,10 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
 
 import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
-import { joinBytes, viewOf } from '../bytes.js'
 import { bitAt } from '../format/bitmap.js'
 import { PhysicalType } from '../format/enums.js'
-import { sum } from '../sum.js'
+import { joinBytes, viewOf } from '../support/bytes.js'
+import { sum } from '../support/sum.js'
 import { copyLiteral } from './lz77.js'
 
 export const VARIABLE = -1

@@ -1,7 +1,7 @@
 // From the decoded leaves of one column to its chunk. Nothing large is copied.
 import type { DecodedRun, Values } from '../backend/contract.js'
-import { ParquetError } from '../errors.js'
 import { byteWidthOf, childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
+import { ParquetError } from '../support/errors.js'
 import { arrayClassOf, type BinaryChunk, type ChunkBase, type ColumnChunk } from './chunk.js'
 
 function checkLength(actual: number, expected: number): void {

@@ -1,8 +1,8 @@
 // The categories of a categorical column, gathered from chunks that each have a dictionary of their own, or none.
 import { MAX_OFFSET } from '../backend/contract.js'
-import { joinBytes } from '../bytes.js'
-import { ParquetError } from '../errors.js'
 import { isPresent } from '../format/bitmap.js'
+import { joinBytes } from '../support/bytes.js'
+import { ParquetError } from '../support/errors.js'
 import { withoutNulls } from './assemble.js'
 import type { BinaryChunk, DictionaryChunk } from './chunk.js'
 

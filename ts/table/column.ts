@@ -1,7 +1,7 @@
-import { atPlace, invalidArgument, ParquetError, placed } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { type Field, isPrimitive } from '../format/fields.js'
 import { halfToNumber } from '../format/numbers.js'
+import { atPlace, invalidArgument, ParquetError, placed } from '../support/errors.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk, type NumericArray } from './chunk.js'
 import { Footprint, fitBlock, type TableOptions } from './footprint.js'
 import type { ValueOptions } from './scalars.js'

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../errors.js'
+import { invalidArgument } from '../support/errors.js'
 
 /** An exact decimal number: `unscaled` times ten to the power of minus `scale`. */
 export class Decimal {

@@ -1,10 +1,10 @@
 // About what JavaScript values will take, known before they are made: an engine ends the process when its heap is full.
 
-import { ParquetError } from '../errors.js'
 import { bitAt } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
-import { checkLimit, DEFAULT_LIMITS, type Limits } from '../limits.js'
-import { sum } from '../sum.js'
+import { ParquetError } from '../support/errors.js'
+import { checkLimit, DEFAULT_LIMITS, type Limits } from '../support/limits.js'
+import { sum } from '../support/sum.js'
 import type { ColumnChunk, DictionaryChunk, ListChunk, StructChunk } from './chunk.js'
 import { isReadAsString, type ValueOptions } from './scalars.js'
 import { sliceChunk } from './slice.js'

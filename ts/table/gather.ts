@@ -1,7 +1,7 @@
 // A new chunk from chosen slots of others, in any order.
 import { MAX_OFFSET } from '../backend/contract.js'
-import { ParquetError } from '../errors.js'
 import { bitAt, emptyBitmap, setBit } from '../format/bitmap.js'
+import { ParquetError } from '../support/errors.js'
 import type {
   BinaryChunk,
   BooleanChunk,

@@ -1,4 +1,4 @@
-import { describe, ParquetError } from '../errors.js'
+import { describe, ParquetError } from '../support/errors.js'
 import { Decimal } from './decimal.js'
 import { Timestamp } from './timestamp.js'
 

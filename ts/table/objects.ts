@@ -1,4 +1,4 @@
-import { ParquetError, quote } from '../errors.js'
+import { ParquetError, quote } from '../support/errors.js'
 
 /** Writes `count` objects to `out` from `at` on, each with one value of every column. */
 export type ObjectBuilder = (columns: ArrayLike<unknown>[], count: number, out: unknown[], at: number) => void

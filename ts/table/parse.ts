@@ -1,6 +1,6 @@
 // Exact values from what people type. Each returns undefined for input of another form.
 import { NANOSECONDS_PER_DAY } from '../format/numbers.js'
-import { isDate } from '../validate.js'
+import { isDate } from '../support/validate.js'
 import { DAYS_PER_400_YEARS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
 
 /** Past the scale of any column, and small enough to raise ten to. */

@@ -1,8 +1,9 @@
 // The JavaScript value of one slot of a primitive column.
-import { ParquetError } from '../errors.js'
+
 import { isText, type PrimitiveField, type TimeUnit } from '../format/fields.js'
 import { halfToNumber, hex, int32At, int96ToNanoseconds, signedBigEndian } from '../format/numbers.js'
-import { lazy } from '../lazy.js'
+import { ParquetError } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
 import { Decimal, nearestNumber } from './decimal.js'
 import { formatTime, MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
 

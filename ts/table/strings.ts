@@ -1,4 +1,4 @@
-import { ParquetError } from '../errors.js'
+import { ParquetError } from '../support/errors.js'
 import type { BinaryChunk, DictionaryChunk } from './chunk.js'
 
 export const utf8 = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true })

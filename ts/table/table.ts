@@ -1,7 +1,7 @@
-import { atPlace, invalidArgument, ParquetError, quote } from '../errors.js'
 import type { Field, Schema } from '../format/fields.js'
-import { lazy } from '../lazy.js'
-import { suggest } from '../suggest.js'
+import { atPlace, invalidArgument, ParquetError, quote } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
+import { suggest } from '../support/suggest.js'
 import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
 import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
@@ -23,7 +23,7 @@ export interface ReadStats {
 // biome-ignore lint/suspicious/noExplicitAny: a file's row type is not known until it is open
 export type Row = Record<string, any>
 
-const loadArrow = lazy(() => import('./arrow.js'))
+const loadArrow = lazy(() => import('./arrow/export.js'))
 
 const AMBIGUOUS = -1
 

@@ -1,6 +1,6 @@
-import { invalidArgument, ParquetError } from '../errors.js'
 import type { TimeUnit } from '../format/fields.js'
 import { floorDivide, NANOSECONDS_PER_DAY } from '../format/numbers.js'
+import { invalidArgument, ParquetError } from '../support/errors.js'
 
 export const NANOSECONDS_PER: Record<TimeUnit | 'day', bigint> = {
   ns: 1n,

@@ -1,9 +1,10 @@
 // The year, month, day, hour or minute in which a date or a time lies.
-import { ParquetError } from '../errors.js'
+
 import { isPresent } from '../format/bitmap.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
 import { floorDivide, int96ToNanoseconds } from '../format/numbers.js'
-import { checkOptions, isPlainObject, oneOf, type Rule, text } from '../validate.js'
+import { ParquetError } from '../support/errors.js'
+import { checkOptions, isPlainObject, oneOf, type Rule, text } from '../support/validate.js'
 import type { FixedChunk } from './chunk.js'
 import { MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER } from './timestamp.js'
 

@@ -2,14 +2,14 @@
 
 import { bitAt } from '../format/bitmap.js'
 import { type Field, hasAnnotation, type ListField, type MapField, type PrimitiveField } from '../format/fields.js'
-import { lazy } from '../lazy.js'
-import type { variantReader } from '../variant/read.js'
+import { lazy } from '../support/lazy.js'
 import type { ColumnChunk, FixedChunk, ListChunk, StructChunk } from './chunk.js'
 import { objectBuilder } from './objects.js'
 import { bytesConverter, invalidUtf8, isReadAsString, numberConverter, type ValueOptions } from './scalars.js'
 import { readDictionaryStrings, readStrings, utf8 } from './strings.js'
+import type { variantReader } from './variant/read.js'
 
-const loadVariant = lazy(() => import('../variant/read.js'))
+const loadVariant = lazy(() => import('./variant/read.js'))
 let readVariants: ReturnType<typeof variantReader>
 
 /** Loads the code that the values of `fields` need. To be awaited before any is read. */

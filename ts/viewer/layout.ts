@@ -2,7 +2,7 @@
 
 import { showCount, showSize } from '../display/text.js'
 import type { RowGroupMetadata } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { chunkDetails, chunkName } from './chunk-details.js'
 import { type Colouring, READ, type Shade } from './colouring.js'
 import { element, panel, quiet } from './dom.js'

@@ -2,7 +2,7 @@
 
 import { showCount } from '../display/text.js'
 import { type FileMetadata, openParquet, type ParquetFile, type Source } from '../index.js'
-import { sum } from '../sum.js'
+import { sum } from '../support/sum.js'
 import { element, panel } from './dom.js'
 import { messageOf } from './errors.js'
 

@@ -1,6 +1,6 @@
-import { bufferGone } from '../errors.js'
 import type { Field } from '../format/fields.js'
-import { sum } from '../sum.js'
+import { bufferGone } from '../support/errors.js'
+import { sum } from '../support/sum.js'
 import type { Batch, ColumnChunk, DictionaryChunk } from '../table/chunk.js'
 import { sliceChunk } from '../table/slice.js'
 import type { Table } from '../table/table.js'

@@ -1,8 +1,9 @@
 // What `convert` and `compact` ask of the files that they replace.
-import { ParquetError } from '../errors.js'
+
 import { Codec } from '../format/enums.js'
 import type { Footer } from '../format/footer.js'
 import { leafName } from '../format/schema.js'
+import { ParquetError } from '../support/errors.js'
 import type { CodecName, WriteOptions } from './options.js'
 
 const CODECS: Record<number, CodecName> = {

@@ -1,9 +1,8 @@
 import type { BackendName } from '../backend/contract.js'
 import type { EncryptionOptions } from '../encryption/options.js'
-import { invalidArgument, ParquetError } from '../errors.js'
-import { type S3Options, s3Rule } from '../io/s3-options.js'
+import { type S3Options, s3Rule } from '../io/s3/options.js'
 import { BACKEND_NAMES } from '../platform/select-backend.js'
-import { utf8 } from '../table/strings.js'
+import { invalidArgument, ParquetError } from '../support/errors.js'
 import {
   abortSignal,
   arrayOf,
@@ -19,8 +18,9 @@ import {
   rule,
   secretObject,
   text,
-} from '../validate.js'
-import type { SchemaDescription } from './schema-builder.js'
+} from '../support/validate.js'
+import { utf8 } from '../table/strings.js'
+import type { SchemaDescription } from './schema/schema-builder.js'
 
 export const CODEC_NAMES = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
 export const ENCODING_NAMES = ['plain', 'dictionary', 'delta', 'byte-stream-split', 'alp'] as const

@@ -1,29 +1,29 @@
 // One file being written: its steps run in order, and the first failure ends it and clears up.
 
 import { deflaters } from '#platform'
-import { onAbort, throwIfAborted, unlessAborted } from '../abort.js'
-import { threadLimiter } from '../concurrency.js'
-import { ParquetError, placed } from '../errors.js'
 import { Codec } from '../format/enums.js'
 import type { Sink } from '../io/sink.js'
-import { lazy } from '../lazy.js'
 import { selectEncoder } from '../platform/select-backend.js'
-import { ignore } from '../promises.js'
+import { onAbort, throwIfAborted, unlessAborted } from '../support/abort.js'
+import { threadLimiter } from '../support/concurrency.js'
+import { ParquetError, placed } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
+import { ignore } from '../support/promises.js'
 import type { BatchConsumer } from './batch.js'
-import type { Engine } from './chunk-writer.js'
-import { withoutValues } from './discretion.js'
-import { FileWriter } from './file-writer.js'
-import { Intake } from './intake.js'
-import { layOut } from './layout.js'
+import type { Engine } from './encode/chunk-writer.js'
+import { FileWriter } from './file/file-writer.js'
+import { layOut } from './file/layout.js'
+import { Intake } from './input/intake.js'
 import type { Metadata } from './metadata/keys.js'
 import type { CodecName, WriteOptions, WriteSummary } from './options.js'
-import { Sorter } from './sorter.js'
+import { withoutValues } from './redact.js'
+import { Sorter } from './sort/sorter.js'
 
-export { joinBytes } from '../bytes.js'
 export { memorySink } from '../io/sink.js'
 export { openSink } from '../platform/open-sink.js'
+export { joinBytes } from '../support/bytes.js'
 
-const loadEncrypt = lazy(() => import('../encryption/encrypt.js'))
+const loadEncrypt = lazy(() => import('./encrypt/encrypt.js'))
 
 const DEFAULT_PAGE_BYTES = 2 ** 20
 

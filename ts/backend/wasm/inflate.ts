@@ -1,5 +1,5 @@
 // Gzip and Brotli in inflate.wasm, on the calling thread, for platforms without node:zlib.
-import { ParquetError } from '../../errors.js'
+import { ParquetError } from '../../support/errors.js'
 import type { Inflater } from '../contract.js'
 import { type Exports, instanceOf, reserve } from './instance.js'
 

@@ -1,7 +1,7 @@
 // Runs jobs in marquetry.wasm, on the calling thread. wasm/src/message.rs describes requests and replies.
 
-import { totalLength } from '../../bytes.js'
 import { Codec, PageType } from '../../format/enums.js'
+import { totalLength } from '../../support/bytes.js'
 import {
   type DecodedRun,
   type DecodeJob,

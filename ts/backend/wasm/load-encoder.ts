@@ -1,4 +1,4 @@
-import { messageOf, ParquetError } from '../../errors.js'
+import { messageOf, ParquetError } from '../../support/errors.js'
 import type { Backend } from '../contract.js'
 import type { Encoder } from '../encode-contract.js'
 

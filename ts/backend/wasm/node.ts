@@ -1,6 +1,6 @@
 // The WebAssembly back end in Node, on the caller's thread.
 import { readFileSync } from 'node:fs'
-import { inTurn } from '../../turns.js'
+import { inTurn } from '../../support/turns.js'
 import type { Backend } from '../contract.js'
 import { createEncoder } from './encoder.js'
 import { CODECS, createKernels } from './kernels.js'

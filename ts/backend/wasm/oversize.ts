@@ -1,4 +1,4 @@
-import { lazy } from '../../lazy.js'
+import { lazy } from '../../support/lazy.js'
 import { type Backend, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 
 /** A module has 4 GiB for a page and a dictionary as they are stored, decompressed and decoded. */

@@ -1,7 +1,7 @@
 // The WebAssembly back end and inflaters of browsers: large work goes to workers, and small work stays here.
 import workerSource from 'embedded:worker.js'
-import { totalLength } from '../../bytes.js'
-import { inTurn } from '../../turns.js'
+import { totalLength } from '../../support/bytes.js'
+import { inTurn } from '../../support/turns.js'
 import type { Inflater } from '../contract.js'
 import { type Backend, type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 import { CODECS } from './kernels.js'

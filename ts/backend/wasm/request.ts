@@ -1,5 +1,5 @@
 // What the requests of all kernels have in common.
-import { totalLength } from '../../bytes.js'
+import { totalLength } from '../../support/bytes.js'
 import { Fault, type FaultCode, KernelFault } from '../contract.js'
 import { type Exports, instanceOf, reserve } from './instance.js'
 

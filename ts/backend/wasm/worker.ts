@@ -1,5 +1,5 @@
 // The script of each worker. It is sent compiled modules, so it fetches nothing.
-import { limitConcurrency } from '../../concurrency.js'
+import { limitConcurrency } from '../../support/concurrency.js'
 import { KernelFault } from '../contract.js'
 import { type Reply, runTask, type Task, type TaskResult } from './tasks.js'
 

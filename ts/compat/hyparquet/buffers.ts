@@ -1,7 +1,7 @@
 // Files, Blobs and URLs as `{ byteLength, slice }`.
 import { openPath } from '#platform'
-import { invalidArgument, ParquetError } from '../../errors.js'
 import type { ByteSource } from '../../io/source.js'
+import { invalidArgument, ParquetError } from '../../support/errors.js'
 import type { AsyncBuffer, Awaitable } from './types.js'
 
 const PARTIAL_CONTENT = 206

@@ -1,8 +1,8 @@
 // hyparquet's filters, which compare JavaScript values as JavaScript does.
-import { invalidArgument, ParquetError, quote } from '../../errors.js'
-import { suggest } from '../../suggest.js'
+import { invalidArgument, ParquetError, quote } from '../../support/errors.js'
+import { suggest } from '../../support/suggest.js'
+import { isPlainObject } from '../../support/validate.js'
 import type { Row } from '../../table/table.js'
-import { isPlainObject } from '../../validate.js'
 
 type Value = Row[string]
 type Test = (value: Value) => boolean

@@ -1,6 +1,7 @@
 // Between well-known binary and GeoJSON.
-import { ParquetError } from '../../errors.js'
+
 import { DIMENSIONS, parseWkb, SIMPLE_TYPES, TYPES } from '../../geo/wkb.js'
+import { ParquetError } from '../../support/errors.js'
 import type { Row } from '../../table/table.js'
 
 export function wkbToGeoJson(bytes: Uint8Array): Row {

@@ -1,6 +1,6 @@
-import { ParquetError } from '../../errors.js'
 import type { PrimitiveField } from '../../format/fields.js'
 import { floorDivide } from '../../format/numbers.js'
+import { ParquetError } from '../../support/errors.js'
 import { bytesConverter } from '../../table/scalars.js'
 import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
 import { wkbToGeoJson } from './geometry.js'

@@ -1,4 +1,4 @@
-import { ParquetError } from '../../errors.js'
+import { ParquetError } from '../../support/errors.js'
 import type { Row } from '../../table/table.js'
 import { parquetMetadataAsync } from './metadata.js'
 import { batchesOf, OpenedFile, rowRangeOf } from './open.js'

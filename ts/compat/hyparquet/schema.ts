@@ -1,9 +1,10 @@
 // hyparquet's schema elements, as a tree and as the engine's fields.
-import { ParquetError } from '../../errors.js'
+
 import { PhysicalType, Repetition } from '../../format/enums.js'
 import { type FileSchema, parseSchema } from '../../format/schema.js'
 import type * as Stored from '../../format/structs.js'
-import { DEFAULT_LIMITS } from '../../limits.js'
+import { ParquetError } from '../../support/errors.js'
+import { DEFAULT_LIMITS } from '../../support/limits.js'
 import { ALGORITHMS, CONVERTED_TYPES } from './enums.js'
 import type { FileMetaData, LogicalType, SchemaElement, SchemaTree } from './metadata-types.js'
 

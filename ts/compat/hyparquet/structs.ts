@@ -1,9 +1,10 @@
 // Every field of the footer and the page indexes, with hyparquet's names, bigints and named enums.
-import { ParquetError } from '../../errors.js'
+
 import { Codec, Encoding, nameOf, PageType, PhysicalType, Repetition } from '../../format/enums.js'
-import { ThriftReader } from '../../format/thrift-reader.js'
-import * as thrift from '../../format/thrift-shape.js'
-import { ThriftError } from '../../format/thrift-skip.js'
+import { ThriftReader } from '../../format/thrift/reader.js'
+import * as thrift from '../../format/thrift/shape.js'
+import { ThriftError } from '../../format/thrift/skip.js'
+import { ParquetError } from '../../support/errors.js'
 import { ALGORITHMS, BOUNDARY_ORDERS, CONVERTED_TYPES } from './enums.js'
 
 /** How a value is stored, and what users get for it. */

@@ -1,5 +1,5 @@
-import { ParquetError } from '../../errors.js'
 import { decompressSnappy } from '../../reference/snappy.js'
+import { ParquetError } from '../../support/errors.js'
 import type { Row } from '../../table/table.js'
 import type { DecodedArray } from './types.js'
 

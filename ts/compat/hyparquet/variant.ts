@@ -1,9 +1,10 @@
 // VARIANT values in hyparquet's forms.
-import { placed } from '../../errors.js'
+
 import type { StructField } from '../../format/fields.js'
+import { placed } from '../../support/errors.js'
 import { nearestNumber } from '../../table/decimal.js'
 import type { Row } from '../../table/table.js'
-import { variantAssembler } from '../../variant/unshred.js'
+import { variantAssembler } from '../../table/variant/unshred.js'
 import { parserOf } from './parsers.js'
 import type { ParquetParsers } from './types.js'
 

@@ -1,11 +1,12 @@
 // hyparquet-writer's columns, as the fields and values of the engine's writer.
-import { ParquetError } from '../../errors.js'
+
 import type { Field, TimeUnit } from '../../format/fields.js'
+import { ParquetError } from '../../support/errors.js'
 import { Decimal } from '../../table/decimal.js'
 import type { Row } from '../../table/table.js'
 import { formatTime, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from '../../table/timestamp.js'
-import { resolveFields } from '../../write/fields.js'
-import type { FieldDescription } from '../../write/schema-builder.js'
+import { resolveFields } from '../../write/schema/fields.js'
+import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import { geoJsonToWkb } from './geometry.js'
 import { DEFAULT_PARSERS } from './parsers.js'
 import { parseElements } from './schema.js'

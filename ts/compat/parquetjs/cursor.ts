@@ -1,7 +1,7 @@
-import { ParquetError } from '../../errors.js'
 import { type Field, hasAnnotation } from '../../format/fields.js'
 import type { ParquetFile, Row, Table } from '../../index.js'
-import { ignore } from '../../promises.js'
+import { ParquetError } from '../../support/errors.js'
+import { ignore } from '../../support/promises.js'
 import { groupConverter } from './read-values.js'
 import type { ParquetSchema } from './schema.js'
 

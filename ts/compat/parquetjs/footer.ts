@@ -1,9 +1,9 @@
 // parquetjs works with the schema as it is stored, where the main API has one shape for all lists and maps.
 import { nameOf, PhysicalType, Repetition } from '../../format/enums.js'
 import type { SchemaElement } from '../../format/structs.js'
-import { ThriftReader } from '../../format/thrift-reader.js'
-import { extend, list } from '../../format/thrift-shape.js'
-import { writeThrift } from '../../format/thrift-writer.js'
+import { ThriftReader } from '../../format/thrift/reader.js'
+import { extend, list } from '../../format/thrift/shape.js'
+import { writeThrift } from '../../format/thrift/writer.js'
 import { ColumnChunk, FileMetaData, RowGroup } from '../../format/written-structs.js'
 import {
   type FieldDefinition,

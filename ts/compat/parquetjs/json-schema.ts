@@ -1,4 +1,4 @@
-import { describe, ParquetError } from '../../errors.js'
+import { describe, ParquetError } from '../../support/errors.js'
 import { createListField, createStructField, createStructListField } from './field-builder.js'
 import type { FieldDefinition, ParquetType, SchemaDefinition } from './schema.js'
 

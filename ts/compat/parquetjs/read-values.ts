@@ -1,5 +1,5 @@
 // From the values of the main API to those of parquetjs.
-import { messageOf, ParquetError } from '../../errors.js'
+
 import type { Field, ListField, MapField, PrimitiveField } from '../../format/fields.js'
 import {
   JULIAN_EPOCH,
@@ -9,6 +9,7 @@ import {
   toLittleEndian,
 } from '../../format/numbers.js'
 import type { Decimal, Row, Timestamp } from '../../index.js'
+import { messageOf, ParquetError } from '../../support/errors.js'
 import { parseTime, parseUuid } from '../../table/parse.js'
 import { NANOSECONDS_PER } from '../../table/timestamp.js'
 import { childrenOf, type ParquetField } from './schema.js'

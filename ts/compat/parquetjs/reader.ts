@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises'
-import { invalidArgument, ParquetError } from '../../errors.js'
 import type { CustomSource, OpenOptions, ParquetFile, Row, Source } from '../../index.js'
+import { invalidArgument, ParquetError } from '../../support/errors.js'
 import { type ColumnList, ParquetCursor } from './cursor.js'
 import { loadEngine } from './engine.js'
 import { parseFooter, type StoredFooter, schemaOf } from './footer.js'

@@ -1,5 +1,5 @@
-import { describe, invalidArgument, ParquetError } from '../../errors.js'
 import { PhysicalType } from '../../format/enums.js'
+import { describe, invalidArgument, ParquetError } from '../../support/errors.js'
 import { fromJsonSchema, type JsonSchema } from './json-schema.js'
 
 export type PrimitiveType = keyof typeof PhysicalType

@@ -1,15 +1,15 @@
 // From the rows of parquetjs to checked copies for the main writer, which would give the file up at a bad one.
 
-import { ParquetError } from '../../errors.js'
 import type { PrimitiveField } from '../../format/fields.js'
 import { signedBigEndian, toLittleEndian } from '../../format/numbers.js'
 import type { FieldDescription, Row } from '../../index.js'
+import { ParquetError } from '../../support/errors.js'
+import { isBytes } from '../../support/validate.js'
 import { Decimal } from '../../table/decimal.js'
 import { Misfit, refuse } from '../../table/misfit.js'
 import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
-import { isBytes } from '../../validate.js'
-import { resolveFields } from '../../write/fields.js'
-import { bytesStorer, numberStorer } from '../../write/stored-values.js'
+import { bytesStorer, numberStorer } from '../../write/input/stored-values.js'
+import { resolveFields } from '../../write/schema/fields.js'
 import { childrenOf, type ParquetField } from './schema.js'
 
 type Prepare = (value: unknown) => unknown

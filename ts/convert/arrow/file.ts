@@ -1,6 +1,6 @@
 // Reads Arrow's file format: messages between a magic number and a footer that lists them.
-import { areEqual, joinBytes, viewOf } from '../../bytes.js'
-import { ParquetError } from '../../errors.js'
+import { areEqual, joinBytes, viewOf } from '../../support/bytes.js'
+import { ParquetError } from '../../support/errors.js'
 import type { ByteReader, Chunks } from '../byte-reader.js'
 import {
   BLOCK_BYTES,

@@ -1,6 +1,6 @@
 // Arrow IPC files and streams.
 import { PANDAS_KEY } from '../../format/footer.js'
-import { fromArrow } from '../../write/from-arrow.js'
+import { fromArrow } from '../../write/arrow/from-arrow.js'
 import { namesAnIndex } from '../../write/metadata/pandas.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'

@@ -1,6 +1,6 @@
 // The framing of Arrow IPC. flechette codes whole tables, so a file is taken apart and put together by message.
-import { joinBytes, viewOf } from '../../bytes.js'
-import { ParquetError } from '../../errors.js'
+import { joinBytes, viewOf } from '../../support/bytes.js'
+import { ParquetError } from '../../support/errors.js'
 import { ByteReader } from '../byte-reader.js'
 
 export const MAGIC = new TextEncoder().encode('ARROW1\0\0')

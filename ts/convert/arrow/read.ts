@@ -1,7 +1,7 @@
 // An Arrow IPC file or stream as flechette's tables, a few record batches at a time. It runs in browsers too.
 import { type Table as ArrowTable, tableFromIPC } from '@uwdata/flechette'
-import { areEqual, totalLength } from '../../bytes.js'
-import { ParquetError } from '../../errors.js'
+import { areEqual, totalLength } from '../../support/bytes.js'
+import { ParquetError } from '../../support/errors.js'
 import { ByteReader, type Chunks } from '../byte-reader.js'
 import { damaged } from '../damage.js'
 import { registerCodecs } from './codecs.js'

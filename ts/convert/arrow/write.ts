@@ -1,9 +1,10 @@
 // Tables as an Arrow IPC stream or file.
-import { areEqual } from '../../bytes.js'
-import { ParquetError } from '../../errors.js'
+
 import { primitivesOf, type Schema } from '../../format/fields.js'
-import { exportColumns, toArrowIPC } from '../../table/arrow.js'
-import { Dictionaries, isCategorical } from '../../table/arrow-dictionaries.js'
+import { areEqual } from '../../support/bytes.js'
+import { ParquetError } from '../../support/errors.js'
+import { Dictionaries, isCategorical } from '../../table/arrow/dictionaries.js'
+import { exportColumns, toArrowIPC } from '../../table/arrow/export.js'
 import type { Categories } from '../../table/categories.js'
 import { Column } from '../../table/column.js'
 import { checkSpelledOut } from '../../table/footprint.js'

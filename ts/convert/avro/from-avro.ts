@@ -4,11 +4,11 @@
 import { isUtf8 } from 'node:buffer'
 import type { Type } from 'avsc'
 import avsc from 'avsc/lib/types.js'
-import { ParquetError, quote } from '../../errors.js'
 import type { DurationUnit, TimeUnit } from '../../format/fields.js'
+import { ParquetError, quote } from '../../support/errors.js'
 import { Decimal } from '../../table/decimal.js'
 import { formatTime, NANOSECONDS_PER, Timestamp } from '../../table/timestamp.js'
-import type { FieldDescription } from '../../write/schema-builder.js'
+import type { FieldDescription } from '../../write/schema/schema-builder.js'
 
 // biome-ignore lint/suspicious/noExplicitAny: the shapes of schemas and values are known only from the file
 export type Dynamic = any

@@ -1,5 +1,5 @@
 // Avro container files.
-import { messageOf, ParquetError } from '../../errors.js'
+import { messageOf, ParquetError } from '../../support/errors.js'
 import type { Table } from '../../table/table.js'
 import { ByteReader } from '../byte-reader.js'
 import { damaged } from '../damage.js'

@@ -2,7 +2,7 @@
 import { type Field, primitivesOf, type TimeUnit } from '../../format/fields.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import { NANOSECONDS_PER } from '../../table/timestamp.js'
-import { type Shredded, shred } from '../../write/shred.js'
+import { type Shredded, shred } from '../../write/encode/shred.js'
 import type { WriteContext } from '../format.js'
 
 function isWithinDay({ chunk, slots, first, count }: Shredded, unit: TimeUnit): boolean {

@@ -1,8 +1,8 @@
 // From Parquet fields to an Avro schema, and from their values to those of the types in from-avro.ts.
 import { toJson } from '../../display/values.js'
-import { ParquetError } from '../../errors.js'
 import type { DurationUnit, Field, MapField, PrimitiveField } from '../../format/fields.js'
 import { signedByteLength, toLittleEndian } from '../../format/numbers.js'
+import { ParquetError } from '../../support/errors.js'
 import { intervalBytes, nanosecondsOf } from '../../table/parse.js'
 import { NANOSECONDS_PER } from '../../table/timestamp.js'
 import { asBuffer } from './container.js'

@@ -3,7 +3,7 @@ import { packFlags } from '../../format/bitmap.js'
 import type { ColumnChunk, Field } from '../../index.js'
 import { refuse } from '../../table/misfit.js'
 import { NOT_FINITE } from '../../table/parse.js'
-import { ChunkBuilder } from '../../write/builders.js'
+import { ChunkBuilder } from '../../write/input/builders.js'
 import { DOUBLE_DIGITS, POINT, TRUTH, withDecimalPoint, ZERO } from './infer.js'
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i

@@ -1,5 +1,5 @@
 // What the start of a file says of its delimiter, its title and its names.
-import { ParquetError, quote } from '../../errors.js'
+import { ParquetError, quote } from '../../support/errors.js'
 import type { ConvertOptions } from '../options.js'
 import { isEmptyRow, parseText } from './records.js'
 

@@ -1,7 +1,7 @@
 // From bytes to rows of cells.
 import { isAscii } from 'node:buffer'
 import Papa from 'papaparse'
-import { ParquetError } from '../../errors.js'
+import { ParquetError } from '../../support/errors.js'
 
 /** Without a bound, one stray quote would draw the rest of the file into memory. */
 const MAX_ROW_LENGTH = 2 ** 26

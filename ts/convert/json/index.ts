@@ -1,10 +1,10 @@
 // JSON Lines and JSON arrays. One pass over the rows finds their types, and a second converts them.
 import { jsonLinesFormat, linesOf } from '../../display/lines.js'
-import { ParquetError, placed, quote } from '../../errors.js'
 import type { Schema } from '../../format/fields.js'
+import { ParquetError, placed, quote } from '../../support/errors.js'
 import { Misfit } from '../../table/misfit.js'
 import type { Table } from '../../table/table.js'
-import type { FieldDescription } from '../../write/schema-builder.js'
+import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'
 import { Shape } from './infer.js'

@@ -1,7 +1,7 @@
 // The narrowest type that holds every value seen at one place in the rows.
 import { isSafeNumber } from 'lossless-json'
-import { MAX_DEPTH } from '../../write/fields.js'
-import type { FieldDescription } from '../../write/schema-builder.js'
+import { MAX_DEPTH } from '../../write/schema/fields.js'
+import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import { type Json, JsonNumber, type JsonObject } from './records.js'
 
 export type TypeDescription = Omit<FieldDescription, 'name'>

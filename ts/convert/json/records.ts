@@ -1,7 +1,7 @@
 // Cuts a stream into the texts of its rows, and parses each with its numbers left as digits.
 import { isUtf8 } from 'node:buffer'
 import { parse } from 'lossless-json'
-import { type ErrorCode, messageOf, ParquetError } from '../../errors.js'
+import { type ErrorCode, messageOf, ParquetError } from '../../support/errors.js'
 
 export class JsonNumber {
   readonly text: string

@@ -1,10 +1,10 @@
 // From parsed JSON to what the writer takes. A value that does not fit passes on, for the writer to refuse.
 import { isSafeNumber } from 'lossless-json'
-import { quote } from '../../errors.js'
+import { quote } from '../../support/errors.js'
 import { Decimal } from '../../table/decimal.js'
 import { Misfit } from '../../table/misfit.js'
 import { NOT_FINITE } from '../../table/parse.js'
-import type { FieldDescription } from '../../write/schema-builder.js'
+import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import type { TypeDescription } from './infer.js'
 import { isObject, type Json, JsonNumber, stringify } from './records.js'
 

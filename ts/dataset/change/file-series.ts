@@ -1,15 +1,15 @@
 // Rows into files of about a target size, one folder after another.
 import type { Sink } from '../../io/sink.js'
-import { ignore, settleAll } from '../../promises.js'
+import { ignore, settleAll } from '../../support/promises.js'
 import type { Batch } from '../../table/chunk.js'
 import { endWithin, sliceBatch } from '../../write/batch.js'
-import type { Engine } from '../../write/chunk-writer.js'
-import { FileWriter } from '../../write/file-writer.js'
-import type { Layout } from '../../write/layout.js'
+import type { Engine } from '../../write/encode/chunk-writer.js'
+import { FileWriter } from '../../write/file/file-writer.js'
+import type { Layout } from '../../write/file/layout.js'
 import type { Metadata } from '../../write/metadata/keys.js'
+import type { PartitionText } from '../list/partitions.js'
+import type { Transaction } from '../list/store.js'
 import type { DatasetWriteOptions } from '../options.js'
-import type { PartitionText } from '../partitions.js'
-import type { Transaction } from '../store.js'
 import type { Namer } from './names.js'
 
 export const DEFAULT_FILE_BYTES = 2 ** 28

@@ -1,11 +1,12 @@
 // New rows in the types of the dataset that they join, so that its files stay alike for programs that merge no schemas.
-import type { ParquetError } from '../../errors.js'
+
 import { childrenOf, type Field, isPrimitive } from '../../format/fields.js'
+import type { ParquetError } from '../../support/errors.js'
 import type { Batch, ColumnChunk } from '../../table/chunk.js'
 import { childChunks, withChildChunks } from '../../table/leaves.js'
-import { fitsAsItIs, resolveFields } from '../../write/fields.js'
-import { adaptersFor } from '../adapt.js'
-import { type FileFields, mergeColumns } from '../merge.js'
+import { fitsAsItIs, resolveFields } from '../../write/schema/fields.js'
+import { adaptersFor } from '../schema/adapt.js'
+import { type FileFields, mergeColumns } from '../schema/merge.js'
 
 /** What is there already. */
 export interface Existing extends FileFields {

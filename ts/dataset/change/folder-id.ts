@@ -1,5 +1,5 @@
 import type { PrimitiveField } from '../../format/fields.js'
-import { partitionId, partitionsOf } from '../partitions.js'
+import { partitionId, partitionsOf } from '../list/partitions.js'
 
 /** Equal for two files whose folders stand for the same partition, however each spells its values. */
 export function folderIdOf(path: string, keys: PrimitiveField[]): string {

@@ -1,13 +1,13 @@
 // The old files of a change, with their footers.
 import type { DecryptionOptions } from '../../encryption/options.js'
-import type { ParquetError } from '../../errors.js'
-import { DEFAULT_LIMITS } from '../../limits.js'
-import type { OpenFile } from '../../read/context.js'
-import { emptyStats } from '../../read/stats.js'
-import { memberOf } from '../discover.js'
-import { loadMembers, type Member, type Shared } from '../member.js'
+import type { OpenFile } from '../../read/file/context.js'
+import { emptyStats } from '../../read/file/stats.js'
+import type { ParquetError } from '../../support/errors.js'
+import { DEFAULT_LIMITS } from '../../support/limits.js'
+import { memberOf } from '../list/discover.js'
+import { loadMembers, type Member, type Shared } from '../list/member.js'
+import type { Removal, StoredFile } from '../list/store.js'
 import { shareAmongFiles } from '../open.js'
-import type { Removal, StoredFile } from '../store.js'
 
 export type Listed = Member & { path: string }
 export type Input = Listed & { file: OpenFile }

@@ -1,13 +1,14 @@
 // The partition keys of a write: columns that leave the files, and periods that are derived from a column that stays.
-import { ParquetError, quote } from '../../errors.js'
+
 import { isPresent } from '../../format/bitmap.js'
 import type { Field, PrimitiveField } from '../../format/fields.js'
-import { suggest } from '../../suggest.js'
+import { ParquetError, quote } from '../../support/errors.js'
+import { suggest } from '../../support/suggest.js'
 import type { Batch, ColumnChunk, FixedChunk } from '../../table/chunk.js'
 import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
 import { type PeriodKey, truncationOf } from '../../table/truncate.js'
+import { canPartition } from '../list/partitions.js'
 import type { DatasetWriteOptions } from '../options.js'
-import { canPartition } from '../partitions.js'
 
 export interface Key {
   field: PrimitiveField

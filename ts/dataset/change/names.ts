@@ -1,5 +1,5 @@
 // The paths of new files. None is ever used twice.
-import { type PartitionText, placeOf } from '../partitions.js'
+import { type PartitionText, placeOf } from '../list/partitions.js'
 
 /** From a file's partition, and how many files its write has begun before it. */
 export type Namer = (partition: PartitionText, index: number) => string

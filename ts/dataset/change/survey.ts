@@ -1,13 +1,14 @@
 // What a change has to know of the files that are there: their schemas and partitions. A record of which files share a
 // schema spares it all footers but one for each schema. docs/changing-datasets.md describes the format.
-import { limitConcurrency } from '../../concurrency.js'
-import type { ParquetError } from '../../errors.js'
+
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
-import { ignore, settleAll } from '../../promises.js'
-import { inOrder } from '../discover.js'
-import { RECORD_FILE, type Store, type StoredFile, type Transaction } from '../store.js'
-import { hashOf } from './hash.js'
+import { limitConcurrency } from '../../support/concurrency.js'
+import type { ParquetError } from '../../support/errors.js'
+import { ignore, settleAll } from '../../support/promises.js'
+import { hashOf } from '../journal/hash.js'
+import { inOrder } from '../list/discover.js'
+import { RECORD_FILE, type Store, type StoredFile, type Transaction } from '../list/store.js'
 import { type FooterLoader, type Input, inputOf } from './inputs.js'
 
 const RECORD_FORMAT = 1

@@ -1,10 +1,11 @@
 // Data into the staged files of a transaction.
-import { onAbort, unlessAborted } from '../../abort.js'
-import { placed } from '../../errors.js'
+
 import type { Field, PrimitiveField } from '../../format/fields.js'
+import { onAbort, unlessAborted } from '../../support/abort.js'
+import { placed } from '../../support/errors.js'
 import type { Batch } from '../../table/chunk.js'
-import { withoutValues } from '../../write/discretion.js'
-import { Intake, type Plan } from '../../write/intake.js'
+import { Intake, type Plan } from '../../write/input/intake.js'
+import { withoutValues } from '../../write/redact.js'
 import { startEngine } from '../../write/session.js'
 import type { DatasetWriteOptions } from '../options.js'
 import type { WrittenFile } from './file-series.js'

@@ -1,5 +1,5 @@
 import type { Encoder } from '../../backend/encode-contract.js'
-import { inTurn } from '../../turns.js'
+import { inTurn } from '../../support/turns.js'
 import { encodeChunk } from './chunk.js'
 import { CODECS } from './codec.js'
 

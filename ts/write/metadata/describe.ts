@@ -1,8 +1,8 @@
 // The key-value metadata of a new file: what is carried over, what the user gives, and an Arrow schema where one is needed.
 import { type Field, hasTraits, primitivesOf } from '../../format/fields.js'
 import { ARROW_SCHEMA_KEY } from '../../format/footer.js'
-import { lazy } from '../../lazy.js'
-import type { CategoryOrders } from '../categories.js'
+import { lazy } from '../../support/lazy.js'
+import type { CategoryOrders } from '../encode/categories.js'
 import type { WriteOptions } from '../options.js'
 import { GEO_KEY, geoOfAnyRows } from './geoparquet.js'
 import { type Metadata, metadataOf } from './keys.js'

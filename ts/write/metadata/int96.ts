@@ -2,11 +2,11 @@
 import { isPresent } from '../../format/bitmap.js'
 import { type Field, mapPrimitives, type PrimitiveField, primitivesOf, type TimeUnit } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
+import { inTurn } from '../../support/turns.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import { mapLeafChunks } from '../../table/leaves.js'
 import type { Table } from '../../table/table.js'
-import { inTurn } from '../../turns.js'
-import { int96At, toTicks } from '../retype.js'
+import { int96At, toTicks } from '../input/retype.js'
 import { isBySpark } from './spark.js'
 
 /** Microseconds come first, since Spark reads no nanoseconds. */

@@ -1,0 +1,91 @@
+import type { DecryptionOptions } from '../../encryption/options.js'
+import type { Footer, SchemaMemo } from '../../format/footer.js'
+import type { ByteSource, Requester } from '../../io/source.js'
+import type { IndexCache } from '../../read/file/cache.js'
+import type { OpenFile } from '../../read/file/context.js'
+import { loadFooter } from '../../read/file/load-footer.js'
+import { unlessAborted } from '../../support/abort.js'
+import { ParquetError, placed } from '../../support/errors.js'
+import type { Limits } from '../../support/limits.js'
+import { ignore, settleAll } from '../../support/promises.js'
+import { inTurn, isTurnOver } from '../../support/turns.js'
+import type { PartitionText } from './partitions.js'
+
+const CONCURRENT_FOOTERS = 32
+
+/** One file of a dataset. */
+export interface Member {
+  /** Holds no secret. */
+  name: string
+  /** By which another process can open it, if it can. */
+  location: string | undefined
+  partition: PartitionText
+  open(requester: Requester): Promise<ByteSource>
+  /** Whether a listing found it. If it is gone then, the dataset has changed. */
+  isListed?: boolean
+  /** Set in place of `file` if it has no bytes, as a writer that was killed leaves it. */
+  isEmpty?: boolean
+  /** Once its footer is known. */
+  file?: OpenFile
+  /** What a summary file says of it. */
+  summary?: { footer: Footer; rowGroups: number[] }
+  /** For a split: only these row groups, of a file that must still be this long. */
+  share?: { start: number; end: number; byteLength: number }
+}
+
+/** What the files of one dataset have in common. */
+export interface Shared {
+  limits: Limits
+  decryption: DecryptionOptions | undefined
+  cache: IndexCache
+  schemas: SchemaMemo
+  /** How much more of small files may stay in memory, which spares opening them twice. */
+  spareBytes: number
+  closed: AbortSignal
+}
+
+async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {
+  const { cache, schemas, closed } = shared
+  const source = await member.open(requester)
+  shared.spareBytes -= source.whole?.length ?? 0
+  const keepsWhole = !!source.whole && shared.spareBytes >= 0
+  try {
+    // A summary or a split has seen rows in it, so its being empty is damage.
+    member.isEmpty = source.byteLength === 0 && !member.summary && !member.share
+    if (member.isEmpty) return await source.close()
+    const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
+    member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
+  } finally {
+    // It opens itself again for each later read.
+    if (!keepsWhole) await source.rest?.()
+  }
+}
+
+function failureOf({ name, isListed, share }: Member, cause: unknown): Error {
+  if ((cause as ParquetError).code !== 'NOT_FOUND' || !(isListed || share)) return placed(cause, { source: name })
+  const reason = 'The file has been removed since the dataset was listed. Open the dataset again.'
+  return new ParquetError('SOURCE_CHANGED', reason, { source: name, cause })
+}
+
+/** Loads the footers that are not known yet, a bounded number at a time. Returns the failures, in order. */
+export async function loadMembers(members: Member[], shared: Shared, requester: Requester): Promise<Error[]> {
+  const pending = members.filter(member => !member.file && !member.isEmpty)
+  const failures: Error[] = []
+  let next = 0
+  const work = async (): Promise<void> => {
+    while (next < pending.length && !requester.signal?.aborted) {
+      const index = next++
+      try {
+        await load(pending[index], shared, requester)
+      } catch (error) {
+        failures[index] = failureOf(pending[index], error)
+      }
+      if (isTurnOver()) await inTurn(ignore)
+    }
+  }
+  await unlessAborted(
+    settleAll(Array.from({ length: Math.min(CONCURRENT_FOOTERS, pending.length) }, work)),
+    requester.signal,
+  )
+  return failures.filter(Boolean)
+}

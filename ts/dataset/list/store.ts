@@ -1,0 +1,89 @@
+// Where a dataset's files are kept: a folder, or a prefix of a bucket.
+
+import type { Sink } from '../../io/sink.js'
+import type { ByteSource, Requester } from '../../io/source.js'
+import { ParquetError, quote } from '../../support/errors.js'
+
+/** The footers of all files in one, as Spark and pyarrow can write it. */
+export const SUMMARY_FILE = '_metadata'
+/** Which files of a dataset share a schema. */
+export const RECORD_FILE = '_schemas.json'
+/** The latest commits to a folder. */
+export const LOG_FILE = '_commits.json'
+
+export interface StoredFile {
+  /** From the store's root, with `/` between its steps. */
+  path: string
+  /** An absolute path or a URL, by which another process can open it. */
+  location: string
+  /** The source holds nothing scarce between its reads. */
+  open(requester: Requester): Promise<ByteSource>
+}
+
+/** A file to remove, unless it has another version by then. */
+export interface Removal {
+  path: string
+  version: string | undefined
+}
+
+/** New files, and old ones to remove. */
+export interface Transaction {
+  /** The file is no part of the dataset before `commit`. */
+  create(path: string): Promise<Sink>
+  /** Replaces a small file at the root, at once and whole. */
+  writeText(name: string, text: string): Promise<void>
+  /** One that was created and closed. */
+  created(path: string): StoredFile
+  /**
+   * Adds the files created since the last commit, and removes those that `decide` gives, and a summary. Where the store
+   * can see to it, no other commit runs from the call of `decide` on.
+   */
+  commit(decide: () => Promise<Removal[]>): Promise<void>
+  /** Drops what was not committed. Never fails. */
+  end(): Promise<void>
+}
+
+export interface Store {
+  readonly name: string
+  /** The files that `isHidden` lets through, in any order; with `most`, at least that many of them. */
+  list(signal: AbortSignal | undefined, most?: number): Promise<StoredFile[]>
+  /** For a path that `checkInside` has passed. */
+  file(path: string): StoredFile
+  /** Of a small file at the root, if it exists. */
+  readText(name: string, signal: AbortSignal | undefined): Promise<string | undefined>
+  /** Of a file that was listed. It changes with the file's content. */
+  versionOf(path: string): Promise<string | undefined>
+  /** Only one exclusive transaction runs at a time, where the store can tell. */
+  begin(isExclusive: boolean, signal: AbortSignal | undefined): Promise<Transaction>
+}
+
+/** The markers, checksums and work in progress of Hadoop, Spark and others. A partition key may start with `_`. */
+export const isHidden = (name: string): boolean =>
+  name.startsWith('.') ||
+  (name.startsWith('_') && !name.includes('=')) ||
+  /(\.crc|_\$folder\$)$/.test(name) ||
+  name === 'Thumbs.db'
+
+const TABLE_FORMATS: [RegExp, string][] = [
+  [/(^|\/)_delta_log(\/|$)/, 'a Delta Lake'],
+  [/(^|\/)\.hoodie(\/|$)/, 'an Apache Hudi'],
+  [/(^|\/)metadata\/([^/]*\.metadata\.json(\.gz)?|version-hint\.text)$/, 'an Apache Iceberg'],
+]
+
+/** Call with every path that a listing meets, hidden ones too. */
+export function refuseTableFormat(path: string, source: string): void {
+  const format = TABLE_FORMATS.find(([pattern]) => pattern.test(path))?.[1]
+  if (!format) return
+  const reason = `This is ${format} table. Its Parquet files also hold rows that were deleted or replaced, so read it with a library for that format.`
+  throw new ParquetError('UNSUPPORTED', reason, { source })
+}
+
+/** For a path that a file names. */
+export function checkInside(path: unknown, source: string): string {
+  const isInside =
+    typeof path === 'string' &&
+    !/[\\\0]|^[a-z][a-z\d+.-]*:/i.test(path) &&
+    path.split('/').every(step => step !== '' && step !== '..')
+  if (isInside) return path
+  throw new ParquetError('CORRUPT_METADATA', `The path ${quote(String(path))} leads outside the dataset.`, { source })
+}

@@ -1,0 +1,193 @@
+// Many files as one thing to scan.
+
+import { type Field, type PrimitiveField, primitivesOf } from '../../format/fields.js'
+import { indexLeaves, type Leaf } from '../../format/schema.js'
+import type { Requester } from '../../io/source.js'
+import { type Condition, testsOf } from '../../plan/condition.js'
+import { compileFilter, type Filter } from '../../plan/filter.js'
+import { planRange } from '../../plan/plan.js'
+import type { Columns } from '../../plan/projection.js'
+import type { OpenFile } from '../../read/file/context.js'
+import type { ResolvedOptions } from '../../read/file/options.js'
+import { type Part, planFiltered, type Scannable, type ScanRequest } from '../../read/scan/parts.js'
+import { ParquetError, placed } from '../../support/errors.js'
+import { sum } from '../../support/sum.js'
+import { fitsAsItIs } from '../../write/schema/fields.js'
+import { partitionValue } from '../list/key-text.js'
+import { loadMembers, type Member, type Shared } from '../list/member.js'
+import { textsOf } from '../list/partitions.js'
+import { adaptersFor } from '../schema/adapt.js'
+import type { DatasetColumns } from '../schema/describe.js'
+import { mergeColumns } from '../schema/merge.js'
+import { finderIn } from '../schema/names.js'
+import { FileFilters, onceForEachSchema } from './file-filters.js'
+
+export function columnsOf(fields: Field[]): Columns {
+  const { schema, leaves, leafOf } = indexLeaves(structuredClone(fields))
+  return { schema, leaves, leafOf: field => leafOf.get(field) as Leaf }
+}
+
+const NO_VALUES = new Map<string, unknown>()
+
+export function partitionValues({ partition }: Member, keys: PrimitiveField[]): Map<string, unknown> {
+  if (keys.length === 0) return NO_VALUES
+  const texts = textsOf(partition, keys)
+  return new Map(keys.map((key, index) => [key.name, partitionValue(texts[index], key)]))
+}
+
+export function allOf(...given: (Filter | undefined)[]): Filter | undefined {
+  const filters = given.filter(filter => filter !== undefined)
+  return filters.length > 0 ? { $and: filters } : undefined
+}
+
+export interface Choice {
+  member: Member
+  skippedBy?: 'partition' | 'statistics'
+  part?: Part
+}
+
+export class Collection implements Scannable {
+  readonly name: string | undefined
+  readonly members: Member[]
+  readonly columns: Columns
+  /** The last of the columns. */
+  readonly keys: PrimitiveField[]
+  readonly described: DatasetColumns
+  readonly closed: AbortSignal
+  /** Applies to every read, since the files that it rules out are not here. */
+  readonly filter: Filter | undefined
+  readonly #shared: Shared
+
+  constructor(name: string | undefined, members: Member[], columns: DatasetColumns, shared: Shared, filter?: Filter) {
+    this.name = name
+    this.members = members
+    this.columns = columnsOf([...columns.fields, ...columns.keys])
+    this.keys = columns.keys
+    this.described = columns
+    this.closed = shared.closed
+    this.filter = filter
+    this.#shared = shared
+  }
+
+  get rowGroupCount(): number {
+    const countOf = ({ file, summary, share }: Member): number =>
+      share ? share.end - share.start : (file?.footer.rowGroups.length ?? summary?.rowGroups.length ?? 0)
+    return sum(this.members, member => countOf(member))
+  }
+
+  async plan({ fields, options, stats }: ScanRequest, signal: AbortSignal): Promise<Part[]> {
+    const choices = await this.choose(fields, options, { signal, traffic: stats })
+    return choices.flatMap(({ part }) => part ?? [])
+  }
+
+  /** Compiles the filter, and refuses it or `fields` if they touch a column whose types clash. */
+  check(fields: Field[], filter: Filter | undefined, options: ResolvedOptions): Condition | undefined {
+    const { clashes } = this.described
+    const refuse = (name: string | undefined): void => {
+      if (name !== undefined && clashes.has(name)) throw clashes.get(name)
+    }
+    for (const field of fields) if (this.#isMerged(field)) refuse(field.name)
+    try {
+      const condition = filter && compileFilter(filter, this.columns, options)
+      for (const test of condition ? testsOf(condition) : []) refuse(test.path[0])
+      return condition
+    } catch (error) {
+      // An operand may be of the type that the column has in other files.
+      refuse((error as ParquetError).column)
+      throw error
+    }
+  }
+
+  /** False for a field of a file's own, which is read as it is stored. */
+  #isMerged(field: Field): boolean {
+    return !!this.columns.leafOf(primitivesOf(field)[0])
+  }
+
+  /** The values of the keys that the file does not hold itself, as far as that is known. */
+  #folderValues(member: Member): Map<string, unknown> {
+    const values = partitionValues(member, this.keys)
+    const footer = (member.file ?? member.summary)?.footer
+    if (!footer) for (const name of this.described.storedKeys ?? []) values.delete(name)
+    else for (const name of this.#keysIn(footer)) values.delete(name)
+    return values
+  }
+
+  readonly #keysIn = onceForEachSchema(({ schema }) => {
+    const find = finderIn(schema.fields, this.columns.schema.fields)
+    return this.keys.map(key => key.name).filter(name => (find(name)?.type ?? 'null') !== 'null')
+  })
+
+  /** For each file, how it would be read, or why not. */
+  async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
+    const condition = this.check(fields, allOf(this.filter, options.filter), options)
+    const filters = condition && new FileFilters(condition, this.columns)
+    const choices = this.members.map(
+      (member): Choice => ({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) }),
+    )
+    const unread = choices.filter(choice => !choice.skippedBy).map(choice => choice.member)
+    const late = new Set(unread.filter(member => !member.file))
+    const [failure] = await loadMembers([...late], this.#shared, requester)
+    if (failure) throw failure
+
+    const all = fields.some(field => this.#isMerged(field)) ? this.columns.schema.fields : fields
+    const adaptersIn = onceForEachSchema(({ schema }) => {
+      const [stored, adaptAll] = adaptersFor(fields, schema.fields, all)
+      const isAlike =
+        stored.length === fields.length && stored.every((field, index) => fitsAsItIs(field, fields[index]))
+      return { stored, adaptAll: isAlike ? undefined : adaptAll }
+    })
+    let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
+    for (const choice of choices) {
+      const { member } = choice
+      const { file } = member
+      if (choice.skippedBy || !file) continue
+      if (late.has(member)) this.#checkLateFile(member, file)
+      const values = this.#folderValues(member)
+      const inFile = (error: unknown): Promise<never> => Promise.reject(placed(error, { source: member.name }))
+      const filtering = await filters?.of(file, values, { ...options, signal: requester.signal }).catch(inFile)
+      const { start = 0, end = file.footer.rowGroups.length } = member.share ?? {}
+      const rowsBefore = (rowGroup: number): number =>
+        sum(file.footer.rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
+      const all = filtering
+        ? planFiltered(file, filtering, options)
+        : planRange(file.footer, rowsBefore(start) + offset, limit)
+      const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
+      offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
+      for (const plan of plans) limit -= plan.end - plan.start
+      const { stored, adaptAll } = await (async () => adaptersIn(file.footer))().catch(inFile)
+      choice.part = {
+        file,
+        fields: stored,
+        filtering,
+        plans,
+        adapt:
+          adaptAll && (async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) })),
+      }
+    }
+    return choices
+  }
+
+  /** The schema was merged without this file. Refuse the file if its columns do not fit that schema. */
+  #checkLateFile(member: Member, { footer, source }: OpenFile): void {
+    const { fields, keys, clashes, settled = [] } = this.described
+    const find = finderIn(footer.schema.fields, this.columns.schema.fields)
+    const exempt = [...keys.map(key => key.name), ...clashes.keys(), ...settled]
+    const exemptInFile = new Set(exempt.map(find))
+    const ours = fields.filter(field => !exempt.includes(field.name))
+    const merged = mergeColumns([
+      { name: 'the dataset', fields: ours },
+      { name: member.name, fields: footer.schema.fields.filter(field => !exemptInFile.has(field)) },
+    ])
+    const fits =
+      merged.clashes.size === 0 &&
+      merged.fields.length === ours.length &&
+      merged.fields.every((field, index) => fitsAsItIs(field, ours[index]))
+    if (fits && source.byteLength === (member.share?.byteLength ?? source.byteLength)) return
+    member.file = undefined
+    throw new ParquetError(
+      'SOURCE_CHANGED',
+      'The file is not the one that the dataset was planned with. Open the folder again.',
+      { source: member.name },
+    )
+  }
+}

@@ -1,0 +1,78 @@
+// One read's filter, translated for each file of a dataset.
+import type { Schema } from '../../format/fields.js'
+import { type Condition, isNever, substitute, type Test, testsOf } from '../../plan/condition.js'
+import type { Columns } from '../../plan/projection.js'
+import type { OpenFile } from '../../read/file/context.js'
+import type { ResolvedOptions } from '../../read/file/options.js'
+import { Filtering } from '../../read/filter/filtering.js'
+import { lazy } from '../../support/lazy.js'
+import type { Member } from '../list/member.js'
+import { needsValues, testInFile, testPartition } from './conditions.js'
+
+const loadConvertedTest = lazy(() => import('./converted-test.js'))
+
+/** With the tests of partition keys decided. */
+export function inPartition(condition: Condition, values: Map<string, unknown>): Condition {
+  return substitute(condition, test =>
+    values.has(test.path[0]) ? testPartition(test, values.get(test.path[0])) : test,
+  )
+}
+
+/** Files that were written alike share one schema, and with it this work. */
+export function onceForEachSchema<T>(make: (columns: Columns) => T): (columns: Columns) => T {
+  const made = new Map<Schema, T>()
+  return columns => {
+    if (!made.has(columns.schema)) made.set(columns.schema, make(columns))
+    return made.get(columns.schema) as T
+  }
+}
+
+export class FileFilters {
+  readonly #condition: Condition
+  readonly #columns: Columns
+  readonly #testsIn = onceForEachSchema(() => new Map<Test, Condition>())
+
+  constructor(condition: Condition, columns: Columns) {
+    this.#condition = condition
+    this.#columns = columns
+  }
+
+  /** What rules the file out without its own footer, if anything does. `values` are those of its folders. */
+  skips({ summary }: Member, values: Map<string, unknown>): 'partition' | 'statistics' | undefined {
+    const condition = inPartition(this.#condition, values)
+    if (isNever(condition)) return 'partition'
+    if (!summary || this.#needingValues(condition, summary.footer).length > 0) return undefined
+    const filtering = new Filtering(
+      summary.footer,
+      substitute(condition, test => this.#translate(test, summary.footer)),
+    )
+    return summary.rowGroups.some(rowGroup => filtering.passesStatistics(rowGroup)) ? undefined : 'statistics'
+  }
+
+  async of(file: OpenFile, values: Map<string, unknown>, options: ResolvedOptions): Promise<Filtering> {
+    const { footer } = file
+    const condition = inPartition(this.#condition, values)
+    const byValues = new Map<Test, Test>()
+    for (const test of this.#needingValues(condition, footer)) {
+      const { testByValues } = await loadConvertedTest()
+      byValues.set(test, await testByValues(test, this.#translate(test, footer) as Test, file, options))
+    }
+    return new Filtering(
+      footer,
+      substitute(condition, test => byValues.get(test) ?? this.#translate(test, footer)),
+    )
+  }
+
+  #translate(test: Test, file: Columns): Condition {
+    const known = this.#testsIn(file)
+    if (!known.has(test)) known.set(test, testInFile(test, file, this.#columns))
+    return known.get(test) as Condition
+  }
+
+  #needingValues(condition: Condition, file: Columns): Test[] {
+    return testsOf(condition).filter(test => {
+      const inFile = this.#translate(test, file)
+      return inFile.kind === 'test' && needsValues(test, inFile)
+    })
+  }
+}

@@ -1,0 +1,108 @@
+import { limitConcurrency } from '../support/concurrency.js'
+import { ParquetError } from '../support/errors.js'
+import type { Soon } from '../support/promises.js'
+import { type CachedAccess, fileChanged, openFile, versionOf } from './file.js'
+import { type ByteSource, countRequest, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
+
+/** For all datasets together; well under the 256 descriptors that macOS gives a process. */
+const inSlot = limitConcurrency(64)
+
+async function openFirst([path, ...others]: string[], cached: CachedAccess): Promise<ByteSource> {
+  try {
+    return await openFile(path, cached)
+  } catch (error) {
+    if (others.length === 0 || (error as ParquetError).code !== 'NOT_FOUND') throw error
+    return openFirst(others, cached)
+  }
+}
+
+interface SmallFile {
+  bytes: Uint8Array
+  mtimeMs: number
+}
+
+/** A file that holds a descriptor until `rest()`, and afterwards only during each read. It may move along `paths`. */
+class ReopenableFile implements ByteSource {
+  readonly name: string | undefined
+  readonly byteLength: number
+  readonly version: string | undefined
+  readonly costs = LOCAL_COSTS
+  whole: Uint8Array | undefined
+  readonly #paths: string[]
+  readonly #cached: CachedAccess
+  #held: ByteSource | undefined
+
+  constructor(paths: string[], cached: CachedAccess, opened: ByteSource | SmallFile) {
+    this.#paths = paths
+    this.#cached = cached
+    if ('bytes' in opened) {
+      this.name = paths[0]
+      this.whole = opened.bytes
+      this.byteLength = opened.bytes.length
+      this.version = versionOf({ size: this.byteLength, mtimeMs: opened.mtimeMs })
+    } else {
+      this.name = opened.name
+      this.#held = opened
+      this.byteLength = opened.byteLength
+      this.version = opened.version
+    }
+  }
+
+  async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
+    if (!this.whole) return this.#whileOpen(source => source.read(byteOffset, target, requester))
+    if (byteOffset + target.length > this.byteLength) throw fileChanged()
+    target.set(this.whole.subarray(byteOffset, byteOffset + target.length))
+    countRequest(requester, target.length)
+  }
+
+  withDescriptor<T>(use: (descriptor: number) => Soon<T>): Soon<T> {
+    return this.#whileOpen(source => (source as Required<ByteSource>).withDescriptor(use))
+  }
+
+  async rest(): Promise<void> {
+    const source = this.#held
+    this.#held = undefined
+    this.whole = undefined
+    await source?.close()
+  }
+
+  close(): Promise<void> {
+    return this.rest()
+  }
+
+  #whileOpen<T>(use: (source: ByteSource) => Soon<T>): Soon<T> {
+    return this.#held ? use(this.#held) : inSlot(() => this.#openAgain(use))
+  }
+
+  async #openAgain<T>(use: (source: ByteSource) => Soon<T>): Promise<T> {
+    const source = await openFirst(this.#paths, this.#cached).catch(error => {
+      if (error.code !== 'NOT_FOUND') throw error
+      throw new ParquetError('SOURCE_CHANGED', 'The file has gone, perhaps by a compaction. Open the dataset again.')
+    })
+    try {
+      if (source.version !== this.version) throw fileChanged()
+      const result = await use(source)
+      source.checkUnchanged?.()
+      return result
+    } finally {
+      await source.close()
+    }
+  }
+}
+
+/** Small files share buffers, since the collector pays for each. */
+const SLAB_BYTES = 8 * TAIL_BYTES
+let slab: Uint8Array = new Uint8Array(0)
+
+function readSmallFile(path: string, cached: CachedAccess): SmallFile | undefined {
+  if (slab.length < TAIL_BYTES) slab = new Uint8Array(Buffer.allocUnsafeSlow(SLAB_BYTES).buffer)
+  const found = cached.readFile(path, slab.subarray(0, TAIL_BYTES))
+  if (!found) return undefined
+  const bytes = slab.subarray(0, found[0])
+  slab = slab.subarray(bytes.length)
+  return { bytes, mtimeMs: found[1] }
+}
+
+export async function openReopenable(paths: string[], cached: CachedAccess): Promise<ByteSource> {
+  return new ReopenableFile(paths, cached, readSmallFile(paths[0], cached) ?? (await openFirst(paths, cached)))
+}

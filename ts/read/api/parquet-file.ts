@@ -1,0 +1,188 @@
+import type { BackendName } from '../../backend/contract.js'
+import type { Schema } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
+import type { ByteSource, Source, Traffic } from '../../io/source.js'
+import { openSource } from '../../platform/open-source.js'
+import { checkBackend, expectedBackend, preloadBackend } from '../../platform/select-backend.js'
+import { throwIfAborted, unlessAborted } from '../../support/abort.js'
+import { ParquetError, placed } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
+import { ignore } from '../../support/promises.js'
+import type { Row, Table } from '../../table/table.js'
+import { IndexCache } from '../file/cache.js'
+import type { OpenFile } from '../file/context.js'
+import { loadFooter } from '../file/load-footer.js'
+import {
+  BATCH_RULES,
+  type BatchOptions,
+  OPEN_RULES,
+  type OpenOptions,
+  READ_RULES,
+  type ReadOptions,
+  type ResolvedOptions,
+  resolveOptions,
+  TAKE_RULES,
+  type TakeOptions,
+} from '../file/options.js'
+import { emptyStats } from '../file/stats.js'
+import type { Explanation } from './explain.js'
+import { describeFile, type FileMetadata } from './metadata.js'
+
+// A page that only shows metadata downloads none of these.
+const loadResults = lazy(() => import('./results.js'))
+const loadTake = lazy(() => import('./take.js'))
+const loadExplain = lazy(() => import('./explain.js'))
+
+export function withFooter(source: ByteSource, footer: Footer, { limits }: ResolvedOptions): OpenFile {
+  const closing = new AbortController()
+  const close = (): Promise<void> => {
+    closing.abort(FILE_CLOSED)
+    return source.close()
+  }
+  return { source, footer, cache: new IndexCache(limits.cacheBytes), closed: closing.signal, close }
+}
+
+async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
+  const { signal } = options
+  throwIfAborted(signal)
+  const source = await openSource(input, options, { signal, traffic }).catch(error => Promise.reject(placed(error, {})))
+  try {
+    const footer = await unlessAborted(loadFooter(source, { signal, traffic }, options), signal)
+    return withFooter(source, footer, options)
+  } catch (error) {
+    await source.close()
+    throw placed(error, { source: source.name })
+  }
+}
+
+const FILE_CLOSED = new ParquetError('CLOSED', 'The file has been closed.')
+
+/** An open file. The options that it was opened with are the defaults of each of its reads. */
+export class ParquetFile<T = Row> implements AsyncDisposable {
+  readonly numRows: number
+  readonly schema: Schema
+  readonly #file: OpenFile
+  readonly #options: ResolvedOptions
+  #metadata: FileMetadata | undefined
+
+  /** @internal */
+  constructor(file: OpenFile, options: ResolvedOptions) {
+    this.numRows = file.footer.rowCount
+    this.schema = { fields: [...file.footer.schema.fields] }
+    this.#file = file
+    this.#options = options
+  }
+
+  get backend(): BackendName {
+    return expectedBackend(this.#options.backend)
+  }
+
+  get metadata(): FileMetadata {
+    this.#metadata ??= describeFile(this.#file.footer, this.#file.source.byteLength)
+    return this.#metadata
+  }
+
+  async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    const { collectTable, scannableFile } = await loadResults()
+    return collectTable(scannableFile(this.#file), resolved, emptyStats())
+  }
+
+  /** Tables in file order, with bounded memory. Leaving the loop stops the work. */
+  async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
+    const resolved = resolveOptions(options, BATCH_RULES, this.#options)
+    const { streamBatches, scannableFile } = await loadResults()
+    yield* streamBatches<R>(scannableFile(this.#file), resolved)
+  }
+
+  /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
+  async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    const { streamRowBlocks, throwIfStopped, scannableFile } = await loadResults()
+    const source = scannableFile(this.#file)
+    for await (const block of streamRowBlocks<R>(source, resolved)) {
+      for (const row of block) {
+        throwIfStopped(source, resolved)
+        yield row
+      }
+    }
+  }
+
+  /** The rows with these numbers, counted from 0, in this order. Only the pages that hold them are decoded. */
+  async take<R = T>(rowNumbers: Iterable<number | bigint>, options?: TakeOptions): Promise<Table<R>> {
+    const resolved = resolveOptions(options, TAKE_RULES, this.#options)
+    const { take } = await loadTake()
+    return take<R>(this.#file, rowNumbers, resolved).catch(error =>
+      Promise.reject(placed(error, { source: this.#file.source.name })),
+    )
+  }
+
+  /** What a read with these options would skip, by which rule, and how much it would fetch. */
+  async explain(options?: ReadOptions): Promise<Explanation> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    return (await loadExplain()).explain(this.#file, resolved)
+  }
+
+  /** Ends the reads that are still running. */
+  close(): Promise<void> {
+    return this.#file.close()
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+}
+
+export async function openParquet<T = Row>(source: Source, options?: OpenOptions): Promise<ParquetFile<T>> {
+  const resolved = resolveOptions(options, OPEN_RULES)
+  await checkBackend(resolved.backend)
+  return new ParquetFile(await open(source, resolved, emptyStats()), resolved)
+}
+
+async function withFile<R>(
+  source: Source,
+  options: ResolvedOptions,
+  traffic: Traffic,
+  use: (file: OpenFile) => R | Promise<R>,
+): Promise<R> {
+  const file = await open(source, options, traffic)
+  try {
+    return await use(file)
+  } finally {
+    await file.close()
+  }
+}
+
+/** The code for decoding arrives while the footer does. */
+function prepare({ backend }: ResolvedOptions): Promise<void> {
+  loadResults().catch(ignore)
+  return preloadBackend(backend)
+}
+
+/** Resolves when every value is decoded. */
+export async function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>> {
+  const resolved = resolveOptions(options, OPEN_RULES)
+  const stats = emptyStats()
+  await prepare(resolved)
+  return withFile(source, resolved, stats, async file => {
+    const { collectTable, scannableFile } = await loadResults()
+    return collectTable<T>(scannableFile(file), resolved, stats)
+  })
+}
+
+/** One plain object for each row. */
+export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
+  const resolved = resolveOptions(options, OPEN_RULES)
+  await prepare(resolved)
+  return withFile(source, resolved, emptyStats(), async file => {
+    const { collectRows, scannableFile } = await loadResults()
+    return collectRows<T>(scannableFile(file), resolved)
+  })
+}
+
+/** The schema and the layout of a file, from its footer alone. */
+export async function readMetadata(source: Source, options?: OpenOptions): Promise<FileMetadata> {
+  return withFile(source, resolveOptions(options, OPEN_RULES), emptyStats(), file =>
+    describeFile(file.footer, file.source.byteLength),
+  )
+}

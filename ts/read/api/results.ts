@@ -1,0 +1,116 @@
+// The shapes in which a scan reaches users: one table, rows, or a stream of either.
+
+import type { Field } from '../../format/fields.js'
+import { project } from '../../plan/projection.js'
+import { throwIfAborted } from '../../support/abort.js'
+import { atPlace } from '../../support/errors.js'
+import { inTurn } from '../../support/turns.js'
+import type { Batch, ColumnChunk } from '../../table/chunk.js'
+import { Footprint } from '../../table/footprint.js'
+import { objectBuilder } from '../../table/objects.js'
+import { type RowOrigin, sliceOrigin } from '../../table/origin.js'
+import { sliceChunk } from '../../table/slice.js'
+import { type ReadStats, Table } from '../../table/table.js'
+import type { BatchOptions, ResolvedOptions } from '../file/options.js'
+import { emptyStats } from '../file/stats.js'
+import type { Scannable, ScanRequest } from '../scan/parts.js'
+import { scan } from '../scan/scan.js'
+
+export { scannableFile } from '../scan/parts.js'
+
+const inSource = <T>(source: Scannable, work: () => T): T => atPlace({ source: source.name }, work)
+
+export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): void {
+  if (signal?.aborted) inSource(source, () => throwIfAborted(signal))
+  if (source.closed.aborted) inSource(source, () => throwIfAborted(source.closed))
+}
+
+const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
+  inSource(source, () => project(source.columns, options.columns))
+
+async function* batchByBatch(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {
+  for await (const batches of scan(source, request)) yield* batches
+}
+
+export async function collectTable<T>(
+  source: Scannable,
+  options: ResolvedOptions,
+  stats: ReadStats,
+  rows?: Float64Array,
+): Promise<Table<T>> {
+  const fields = fieldsOf(source, options)
+  const columns = fields.map((): ColumnChunk[] => [])
+  const origins: RowOrigin[] = []
+  let rowCount = 0
+  const add = (batch: Batch): void => {
+    origins.push(batch.origin as RowOrigin)
+    rowCount += batch.rowCount
+    for (let index = 0; index < columns.length; index++) columns[index].push(batch.columns[index])
+  }
+  for await (const batches of scan(source, { fields, options, stats, rows, isStreaming: false })) batches.forEach(add)
+  const { footer } = source
+  if (footer && rowCount === 0) origins.push({ footer, rowCount, rowNumbers: () => new Float64Array(0) })
+  return new Table(fields, columns, rowCount, options, { ...stats }, origins)
+}
+
+/** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */
+export async function collectRows<T>(source: Scannable, options: ResolvedOptions): Promise<T[]> {
+  const fields = fieldsOf(source, options)
+  inSource(source, () => objectBuilder(fields))
+  const stats = emptyStats()
+  const rows: T[] = []
+  const footprint = new Footprint(options)
+  for await (const { columns, rowCount } of batchByBatch(source, { fields, options, stats, isStreaming: false })) {
+    const table = new Table<T>(
+      fields,
+      columns.map(chunk => [chunk]),
+      rowCount,
+      options,
+      stats,
+    )
+    inSource(source, () => table.addRowsTo(footprint).check(rows.length + rowCount))
+    for (let row = 0; row < rowCount; ) {
+      throwIfStopped(source, options)
+      row = await inTurn(() => inSource(source, () => table.writeRows(row, rows, rows.length)))
+    }
+  }
+  return rows
+}
+
+export async function* streamBatches<T>(
+  source: Scannable,
+  options: ResolvedOptions & BatchOptions,
+): AsyncGenerator<Table<T>> {
+  const fields = fieldsOf(source, options)
+  const stats = emptyStats()
+  for await (const { columns, rowCount, origin } of batchByBatch(source, {
+    fields,
+    options,
+    stats,
+    isStreaming: true,
+  })) {
+    const { batchRows = rowCount } = options
+    for (let start = 0; start < rowCount; start += batchRows) {
+      throwIfStopped(source, options)
+      const end = Math.min(start + batchRows, rowCount)
+      yield new Table(
+        fields,
+        columns.map(chunk => [sliceChunk(chunk, start, end)]),
+        end - start,
+        options,
+        { ...stats },
+        [sliceOrigin(origin as RowOrigin, start, end)],
+      )
+    }
+  }
+}
+
+export async function* streamRowBlocks<T>(source: Scannable, options: ResolvedOptions): AsyncGenerator<T[]> {
+  for await (const table of streamBatches<T>(source, options)) {
+    for (let row = 0; row < table.numRows; ) {
+      const block: T[] = []
+      row = await inTurn(() => inSource(source, () => table.writeRows(row, block, 0)))
+      yield block
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import type { Backend } from '../../backend/contract.js'
+import type { Footer } from '../../format/footer.js'
+import { Fetcher } from '../../io/fetcher.js'
+import type { ByteSource } from '../../io/source.js'
+import { selectBackend } from '../../platform/select-backend.js'
+import { onAbort, throwIfAborted } from '../../support/abort.js'
+import { type Limiter, threadLimiter, Workspace } from '../../support/concurrency.js'
+import { ParquetError } from '../../support/errors.js'
+import type { ReadStats } from '../../table/table.js'
+import type { Meter } from '../chunk/budget.js'
+import type { IndexCache } from './cache.js'
+import type { ResolvedOptions } from './options.js'
+
+/** What lasts as long as a file is open. */
+export interface OpenFile {
+  source: ByteSource
+  footer: Footer
+  cache: IndexCache
+  /** Aborted by `close()`. */
+  closed: AbortSignal
+  close(): Promise<void>
+}
+
+/** What the parts of one read share. */
+export interface ReadContext {
+  file: OpenFile
+  options: ResolvedOptions
+  backend: Backend
+  fetcher: Fetcher
+  /** Holds the read to its number of threads, and stops its work once it has ended. */
+  onThread: Limiter
+  /** The most that one leaf's strings may expand to in a batch of several rows. */
+  byteLimit: number
+  /** Holds the pages that are being decoded to `limits.decodedBytes`. */
+  workspace: Workspace
+  /** What has been decoded, unless the read streams. */
+  table?: Meter
+  /** Whether later reads are likely to want other rows of the same pages. */
+  isRandomAccess: boolean
+  stats: ReadStats
+  /** Aborted when the read ends, for whatever reason. */
+  signal: AbortSignal
+}
+
+/** Stops what ran ahead; no caller sees it. */
+const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
+
+export interface Read {
+  signal: AbortSignal
+  /** Resolves to the back end, and to what makes the context of each file. */
+  contexts(
+    manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess' | 'table'>,
+  ): Promise<{ backend: Backend; contextOf(file: OpenFile): ReadContext }>
+  end(): void
+}
+
+export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: ReadStats): Read {
+  const ending = new AbortController()
+  const { signal } = ending
+  const listeners = [options.signal, closed].map(outer => onAbort(outer, error => ending.abort(error)))
+  return {
+    signal,
+    async contexts({ byteLimit, isRandomAccess, table }) {
+      throwIfAborted(signal)
+      const backend = await selectBackend(options.backend)
+      const onThread = threadLimiter(options.threads, backend.threads, signal)
+      const workspace = new Workspace(options.limits.decodedBytes)
+      const contextOf = (file: OpenFile): ReadContext => {
+        const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
+        return { byteLimit, isRandomAccess, table, workspace, file, options, backend, stats, signal, onThread, fetcher }
+      }
+      return { backend, contextOf }
+    },
+    end() {
+      for (const stopListening of listeners) stopListening()
+      ending.abort(READ_ENDED)
+    },
+  }
+}

@@ -1,0 +1,34 @@
+import { nextSetBit } from '../../format/bitmap.js'
+import type { Footer } from '../../format/footer.js'
+import type { Selection } from '../../plan/selection.js'
+import { sum } from '../../support/sum.js'
+import type { RowOrigin } from '../../table/origin.js'
+
+/** Few reads are asked for their row numbers, so they are worked out only then. */
+export class SelectionOrigin implements RowOrigin {
+  readonly footer: Footer
+  readonly rowCount: number
+  readonly #rowGroup: number
+  readonly #rows: Selection
+  #numbers: Float64Array | undefined
+
+  constructor(footer: Footer, rowGroup: number, rows: Selection) {
+    this.footer = footer
+    this.rowCount = rows.count
+    this.#rowGroup = rowGroup
+    this.#rows = rows
+  }
+
+  rowNumbers(from: number, to: number): Float64Array {
+    if (!this.#numbers) {
+      const { start, mask, list, count } = this.#rows
+      const rowsBefore = sum(this.footer.rowGroups.slice(0, this.#rowGroup), ({ rowCount }) => rowCount)
+      this.#numbers = new Float64Array(count)
+      for (let index = 0, row = -1; index < count; index++) {
+        row = mask ? nextSetBit(mask, row + 1) : index
+        this.#numbers[index] = rowsBefore + (list ? list[index] : start + row)
+      }
+    }
+    return this.#numbers.subarray(from, to)
+  }
+}

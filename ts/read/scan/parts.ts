@@ -1,0 +1,73 @@
+// What a scan goes through: one file, or many that are read as one.
+import type { Field } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
+import { planRange, planRows, type RowGroupPlan } from '../../plan/plan.js'
+import type { Columns } from '../../plan/projection.js'
+import { lazy } from '../../support/lazy.js'
+import type { Batch } from '../../table/chunk.js'
+import type { ReadStats } from '../../table/table.js'
+import type { OpenFile } from '../file/context.js'
+import type { ResolvedOptions } from '../file/options.js'
+import type { Filtering } from '../filter/filtering.js'
+
+export interface ScanRequest {
+  fields: Field[]
+  options: ResolvedOptions
+  stats: ReadStats
+  /** Whether the consumer lets go of each batch before it takes many more. */
+  isStreaming: boolean
+  /** Ascending row numbers without repeats, in place of `filter`, `offset` and `limit`. */
+  rows?: Float64Array
+}
+
+/** One file's share of a scan. */
+export interface Part {
+  file: OpenFile
+  /** The file's own. */
+  fields: Field[]
+  filtering: Filtering | undefined
+  plans: RowGroupPlan[]
+  /** From those fields to the ones that the scan is for. */
+  adapt?(batch: Batch): Promise<Batch>
+}
+
+export interface Scannable {
+  name: string | undefined
+  columns: Columns
+  /** Of a single file. */
+  footer?: Footer
+  /** Of the files whose footers are known. */
+  rowGroupCount: number
+  closed: AbortSignal
+  plan(request: ScanRequest, signal: AbortSignal): Promise<Part[]>
+}
+
+const loadFiltering = lazy(() => import('../filter/filtering.js'))
+
+/** With a filter, `offset` and `limit` cannot be planned for, as they count the rows that pass. */
+export function planFiltered({ footer }: OpenFile, filtering: Filtering, { limit }: ResolvedOptions): RowGroupPlan[] {
+  return limit === 0 ? [] : planRange(footer).filter(({ rowGroup }) => filtering.passesStatistics(rowGroup))
+}
+
+export function scannableFile(file: OpenFile): Scannable {
+  const { footer, source, closed } = file
+  return {
+    name: source.name,
+    columns: footer,
+    footer,
+    rowGroupCount: footer.rowGroups.length,
+    closed,
+    async plan({ fields, options, rows }) {
+      const filtering = options.filter && (await loadFiltering()).filteringOf(footer, options)
+      if (filtering) return [{ file, fields, filtering, plans: planFiltered(file, filtering, options) }]
+      return [
+        {
+          file,
+          fields,
+          filtering,
+          plans: rows ? planRows(footer, rows) : planRange(footer, options.offset, options.limit),
+        },
+      ]
+    },
+  }
+}

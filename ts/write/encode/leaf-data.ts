@@ -1,0 +1,121 @@
+// The shredded pieces of one column chunk, joined into the input of a job.
+
+import { MAX_OFFSET, type Values } from '../../backend/contract.js'
+import type { EncodeJob } from '../../backend/encode-contract.js'
+import { bitAt } from '../../format/bitmap.js'
+import { byteWidthOf, type PrimitiveField } from '../../format/fields.js'
+import type { Leaf } from '../../format/schema.js'
+import { ParquetError } from '../../support/errors.js'
+import { sum } from '../../support/sum.js'
+import type { ColumnChunk } from '../../table/chunk.js'
+import type { Shredded } from './shred.js'
+
+export interface LeafData extends Pick<EncodeJob, 'values' | 'picks' | 'repetition' | 'definition'> {
+  levelCount: number
+  valueCount: number
+}
+
+export type Allocate = (byteLength: number) => Uint8Array
+
+/** Slots `start` to `end` of a chunk, which go to the job's values from `position` on. */
+interface Span {
+  chunk: ColumnChunk
+  start: number
+  end: number
+  position: number
+}
+
+/** From the least to the greatest slot in use; a sliced list still has all of its child. */
+function spanOf({ chunk, slots, first, count }: Shredded): Omit<Span, 'position'> {
+  if (chunk.layout === 'dictionary') return { chunk: chunk.dictionary, start: 0, end: chunk.dictionary.length }
+  if (!slots) return { chunk, start: first, end: first + count }
+  let [start, end] = [chunk.length, 0]
+  for (let i = 0; i < count; i++) {
+    if (slots[i] >= 0 && slots[i] < start) start = slots[i]
+    if (slots[i] >= end) end = slots[i] + 1
+  }
+  return { chunk, start: Math.min(start, end), end }
+}
+
+function joinValues(field: PrimitiveField, spans: Span[], count: number, allocate: Allocate): Values {
+  const width = field.physicalType === 'BOOLEAN' ? 1 : byteWidthOf(field)
+  const byteLength = spans.reduce(
+    (sum, { chunk, start, end }) =>
+      sum + (chunk.layout === 'binary' ? chunk.offsets[end] - chunk.offsets[start] : (end - start) * (width ?? 0)),
+    0,
+  )
+  if (byteLength > MAX_OFFSET)
+    throw new ParquetError('LIMIT_EXCEEDED', 'A column of one row group passes 2 GiB. Lower rowGroupRows.')
+  const bytes = allocate(byteLength)
+  const offsets = width ? null : wordsOf(Int32Array, allocate(4 * (count + 1)))
+  if (offsets) offsets[0] = 0
+  let at = 0
+  for (const { chunk, start, end, position } of spans) {
+    if (chunk.layout === 'binary' && offsets) {
+      const shift = at - chunk.offsets[start]
+      bytes.set(chunk.values.subarray(chunk.offsets[start], chunk.offsets[end]), at)
+      for (let slot = start; slot < end; slot++) offsets[position + slot - start + 1] = chunk.offsets[slot + 1] + shift
+      at = chunk.offsets[end] + shift
+    } else if (chunk.layout === 'boolean') {
+      for (let slot = start; slot < end; slot++) bytes[position + slot - start] = bitAt(chunk.values, slot)
+    } else if (chunk.layout === 'fixed' && width) {
+      const items = chunk.values.subarray(start * chunk.stride, end * chunk.stride)
+      // Parquet stores 8 and 16 bits in 32.
+      if (items.byteLength < (end - start) * width) wordsOf(Int32Array, bytes).set(items as Int16Array, position)
+      else bytes.set(new Uint8Array(items.buffer, items.byteOffset, items.byteLength), position * width)
+    }
+  }
+  return { count, bytes, offsets }
+}
+
+function wordsOf<T>(
+  Words: new (buffer: ArrayBufferLike, byteOffset: number, length: number) => T,
+  bytes: Uint8Array,
+): T {
+  return new Words(bytes.buffer, bytes.byteOffset, bytes.length / 4)
+}
+
+/** Returns how many picks it wrote. */
+function writePicks({ chunk, slots, first, count }: Shredded, shift: number, picks: Uint32Array): number {
+  const indices = chunk.layout === 'dictionary' ? chunk.indices : null
+  if (indices && !slots) {
+    picks.set(indices.subarray(first, first + count))
+    if (shift !== 0) for (let i = 0; i < count; i++) picks[i] += shift
+    return count
+  }
+  let written = 0
+  for (let i = 0; i < count; i++) {
+    const slot = slots ? slots[i] : first + i
+    if (slot >= 0) picks[written++] = (indices ? indices[slot] : slot) + shift
+  }
+  return written
+}
+
+export function joinPieces({ field, nesting }: Leaf, pieces: Shredded[], allocate: Allocate): LeafData {
+  const levelCount = sum(pieces, piece => piece.count)
+  const hasSlots = pieces.some(piece => piece.slots)
+  const hasPicks = hasSlots || pieces.some(piece => piece.chunk.layout === 'dictionary')
+  const picks = hasPicks ? wordsOf(Uint32Array, allocate(4 * levelCount)) : null
+  const definition = hasSlots ? allocate(levelCount).fill(nesting.length) : null
+  const repetition = pieces[0].repetition && allocate(levelCount)
+
+  const spans: Span[] = []
+  let [levelAt, valueCount, position] = [0, 0, 0]
+  for (const piece of pieces) {
+    const wanted = spanOf(piece)
+    // Slices of one chunk share its dictionary.
+    if (piece.chunk.layout !== 'dictionary' || spans.at(-1)?.chunk !== wanted.chunk) {
+      spans.push({ ...wanted, position })
+      position += wanted.end - wanted.start
+    }
+    const span = spans[spans.length - 1]
+    valueCount += picks ? writePicks(piece, span.position - span.start, picks.subarray(valueCount)) : piece.count
+    const { slots } = piece
+    if (slots && definition)
+      for (let i = 0; i < slots.length; i++) if (slots[i] < 0) definition[levelAt + i] = ~slots[i]
+    if (piece.repetition) repetition?.set(piece.repetition, levelAt)
+    levelAt += piece.count
+  }
+  const values = joinValues(field, spans, position, allocate)
+  return { values, picks: picks?.subarray(0, valueCount) ?? null, repetition, definition, levelCount, valueCount }
+}

@@ -1,0 +1,169 @@
+// Sorts a whole input: in memory while it fits, and otherwise in runs that are spilled as Parquet and then merged.
+
+import { openScratchFile } from '#platform'
+import type { DecryptionOptions } from '../../encryption/options.js'
+import { Codec, Encoding } from '../../format/enums.js'
+import type { ScratchFile } from '../../io/file-sink.js'
+import { openParquet } from '../../read/api/parquet-file.js'
+import { throwIfAborted } from '../../support/abort.js'
+import { sum } from '../../support/sum.js'
+import type { Batch } from '../../table/chunk.js'
+import { lastAtOrBelow } from '../../table/column.js'
+import { type BatchConsumer, Batcher, batchBytes, batchesOfTable, sliceBatch, throwUnlessIntact } from '../batch.js'
+import type { Engine } from '../encode/chunk-writer.js'
+import { FileWriter } from '../file/file-writer.js'
+import type { Layout } from '../file/layout.js'
+import type { WriteOptions } from '../options.js'
+import { firstRowsOf, gatherRows, rowCountOf, sortRows } from './sort-order.js'
+
+const DEFAULT_SORT_BYTES = 2 ** 27
+/** Row numbers and words of keys take memory too, however narrow the rows are. */
+const MAX_RUN_ROWS = 2 ** 22
+/** How many runs are merged at once; each has a few row groups in memory meanwhile. */
+const FAN_IN = 16
+
+interface Run {
+  file: ScratchFile
+  decryption: DecryptionOptions | undefined
+  /** How many merges its rows have been through. */
+  generation: number
+}
+
+interface Cursor {
+  batch: Batch
+  rest: AsyncIterator<Batch>
+}
+
+export class Sorter implements BatchConsumer {
+  readonly #engine: Engine
+  readonly #layout: Layout
+  readonly #options: WriteOptions
+  readonly #signal: AbortSignal
+  readonly #batcher: Batcher
+  /** What is gathered, or read from a run, at a time. */
+  readonly #stepBytes: number
+  /** In the order of their rows in the input, which keeps the sort stable. */
+  readonly #runs: Run[] = []
+  readonly #openFiles = new Set<ScratchFile>()
+  #stepRows = 1
+
+  constructor(engine: Engine, layout: Layout, options: WriteOptions, signal: AbortSignal) {
+    const { sortBytes = DEFAULT_SORT_BYTES } = options
+    this.#engine = engine
+    this.#layout = layout
+    this.#options = options
+    this.#signal = signal
+    this.#stepBytes = sortBytes / (4 * FAN_IN)
+    const [maxRows, maxBytes] = openScratchFile
+      ? [MAX_RUN_ROWS, sortBytes]
+      : [Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY]
+    this.#batcher = new Batcher(maxRows, maxBytes, batches => this.#spill(batches))
+  }
+
+  add(batch: Batch): Promise<void> {
+    return this.#batcher.add(batch)
+  }
+
+  /** Hands every row to `out`, in order. */
+  async drain(out: BatchConsumer): Promise<void> {
+    const rest = this.#batcher.takeRest()
+    if (this.#runs.length > 0) {
+      if (rest.length > 0) await this.#spill(rest)
+      await this.#merge(this.#runs, out)
+    } else if (rest.length > 0) {
+      this.#measure(rest)
+      await this.#emit(rest, await sortRows(rest, this.#layout), out)
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(Array.from(this.#openFiles, file => file.close()))
+  }
+
+  #measure(batches: Batch[]): void {
+    const bytes = sum(batches, batch => batchBytes(batch))
+    this.#stepRows = Math.ceil((rowCountOf(batches) * this.#stepBytes) / bytes)
+  }
+
+  async #emit(batches: Batch[], order: Uint32Array, out: BatchConsumer): Promise<void> {
+    for (let start = 0; start < order.length; start += this.#stepRows) {
+      throwIfAborted(this.#signal)
+      await out.add(await gatherRows(batches, order.subarray(start, start + this.#stepRows)))
+    }
+    throwUnlessIntact(batches)
+  }
+
+  async #spill(batches: Batch[]): Promise<void> {
+    this.#measure(batches)
+    const order = await sortRows(batches, this.#layout)
+    await this.#writeRun(0, out => this.#emit(batches, order, out))
+    for (let generation = 0; this.#runs.at(-FAN_IN)?.generation === generation; generation++) {
+      const merged = this.#runs.splice(-FAN_IN)
+      await this.#writeRun(generation + 1, out => this.#merge(merged, out))
+    }
+  }
+
+  async #writeRun(generation: number, fill: (out: BatchConsumer) => Promise<void>): Promise<void> {
+    const file = await (openScratchFile as NonNullable<typeof openScratchFile>)(this.#options.tempFolder)
+    this.#openFiles.add(file)
+    if (this.#signal.aborted) await this.close()
+    throwIfAborted(this.#signal)
+    const columns = this.#layout.leaves.map(leaf => ({ leaf, encodings: [Encoding.PLAIN], hasBloomFilter: false }))
+    const { encryptor, decryption } = (await this.#engine.encryptor?.throwaway()) ?? {}
+    const writer = new FileWriter(
+      file.sink,
+      { ...this.#engine, codec: Codec.SNAPPY, encryptor },
+      { ...this.#layout, columns },
+      { rowGroupRows: this.#stepRows },
+    )
+    await fill(writer)
+    await writer.finish()
+    this.#runs.push({ file, decryption, generation })
+  }
+
+  async *#readRun({ file, decryption }: Run): AsyncGenerator<Batch> {
+    const parquet = await openParquet(file, {
+      backend: this.#engine.backend.name,
+      signal: this.#signal,
+      string: 'bytes',
+      decryption,
+    })
+    let offset = 0
+    // A row group at a time: a stream would read far ahead in each run.
+    for (const { numRows: limit } of parquet.metadata.rowGroups) {
+      yield* batchesOfTable(await parquet.read({ offset, limit }))
+      offset += limit
+    }
+    this.#openFiles.delete(file)
+    await file.close()
+  }
+
+  /** No row that is still on disk can come before the earliest of the last rows in memory, so all up to that may go. */
+  async #merge(runs: Run[], out: BatchConsumer): Promise<void> {
+    let cursors = runs.map((run): Cursor => ({ batch: { rowCount: 0, columns: [] }, rest: this.#readRun(run) }))
+    while (true) {
+      for (const cursor of cursors) {
+        if (cursor.batch.rowCount === 0) cursor.batch = (await cursor.rest.next()).value ?? cursor.batch
+      }
+      cursors = cursors.filter(cursor => cursor.batch.rowCount > 0)
+      if (cursors.length === 0) return
+
+      const ends = cursors.flatMap(({ batch }) => [0, batch.rowCount - 1].map(row => sliceBatch(batch, row, row + 1)))
+      const endOrder = await sortRows(ends, this.#layout)
+      const bounding = endOrder.findIndex(end => end % 2 === 1)
+      const starting = new Set(endOrder.subarray(0, bounding))
+      const involved = cursors.filter((_, index) => starting.has(2 * index))
+      const batches = involved.map(cursor => cursor.batch)
+      const starts = firstRowsOf(batches)
+      const last = involved.indexOf(cursors[endOrder[bounding] >>> 1])
+
+      const order = await sortRows(batches, this.#layout)
+      const going = order.subarray(0, order.indexOf(starts[last] + batches[last].rowCount - 1) + 1)
+      await this.#emit(batches, going, out)
+      const counts = new Uint32Array(batches.length)
+      for (const row of going) counts[lastAtOrBelow(starts, row)]++
+      for (const [index, cursor] of involved.entries())
+        cursor.batch = sliceBatch(cursor.batch, counts[index], cursor.batch.rowCount)
+    }
+  }
+}

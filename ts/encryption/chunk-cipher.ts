@@ -1,12 +1,12 @@
 // Reads the pages and the Bloom filter of one encrypted column chunk.
 
+import { crc32 } from '../codecs/crc32.js'
 import { BLOCK_BYTES, readBloomHeader } from '../format/bloom.js'
 import { PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import { damagedPage, type Page, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
 import type { LoadedPage } from '../read/chunk/page-table.js'
-import { crc32 } from '../reference/crc32.js'
 import { joinBytes } from '../support/bytes.js'
 import { ParquetError } from '../support/errors.js'
 import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from './cipher.js'

@@ -1,5 +1,5 @@
 import type { Values } from '../backend/contract.js'
-import type { Cursor } from './cursor.js'
+import type { Cursor } from '../codecs/cursor.js'
 import { fixedValues } from './values.js'
 
 /** Stream `k` holds byte `k` of every value. */

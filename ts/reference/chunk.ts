@@ -10,20 +10,20 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
+import { Cursor } from '../codecs/cursor.js'
+import { checkUtf8 } from '../codecs/utf8.js'
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { totalLength } from '../support/bytes.js'
 import { sum } from '../support/sum.js'
 import { Assembler } from './assembly.js'
 import { matcher } from './compare.js'
-import { Cursor } from './cursor.js'
 import { openDeltaByteArray } from './delta.js'
 import { decodeIndices, indexWidthFor } from './dictionary.js'
 import { checkRepetitions, countEqual, slotLevels } from './levels.js'
 import { decodeDictionaryPage, decodeValues, openDataPage, pageAt, storedBytes } from './page.js'
 import { decodePlainBooleans } from './plain.js'
 import { RowSelector } from './selection.js'
-import { checkUtf8 } from './utf8.js'
 import { fixedValues, gather, integersOf, VARIABLE, ValueBuilder, widthOf } from './values.js'
 
 const isDictionaryPage = (page: Uint32Array): boolean => page[PageField.TYPE] === PageType.DICTIONARY_PAGE

@@ -1,8 +1,8 @@
 import { Fault, KernelFault } from '../backend/contract.js'
+import { decompressLz4, decompressLz4Raw } from '../codecs/lz4.js'
+import { Scratch } from '../codecs/scratch.js'
+import { decompressSnappy } from '../codecs/snappy.js'
 import { Codec } from '../format/enums.js'
-import { decompressLz4, decompressLz4Raw } from './lz4.js'
-import { Scratch } from './scratch.js'
-import { decompressSnappy } from './snappy.js'
 import { decompressZstd } from './zstd.js'
 
 const scratch = new Scratch()

@@ -1,5 +1,5 @@
 import type { Values } from '../backend/contract.js'
-import type { Cursor } from './cursor.js'
+import type { Cursor } from '../codecs/cursor.js'
 import { readBits } from './unpack.js'
 import { copyBytes, fixedValues, VARIABLE, variableValues } from './values.js'
 

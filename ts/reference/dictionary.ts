@@ -1,7 +1,7 @@
 import { Fault, KernelFault, type Values } from '../backend/contract.js'
-import type { Cursor } from './cursor.js'
+import type { Cursor } from '../codecs/cursor.js'
+import { Scratch } from '../codecs/scratch.js'
 import { decodeHybrid } from './hybrid.js'
-import { Scratch } from './scratch.js'
 
 const scratch = new Scratch()
 

@@ -1,4 +1,4 @@
-import type { Cursor } from './cursor.js'
+import type { Cursor } from '../codecs/cursor.js'
 import { type Integers, unpack } from './unpack.js'
 
 /** Fills `out` from the RLE / bit-packing hybrid encoding, and returns the largest value. */

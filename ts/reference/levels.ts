@@ -1,9 +1,9 @@
 // The repetition and definition levels of a page.
 import { Fault, KernelFault } from '../backend/contract.js'
+import { Cursor } from '../codecs/cursor.js'
+import type { Scratch } from '../codecs/scratch.js'
 import { Repetition } from '../format/enums.js'
-import { Cursor } from './cursor.js'
 import { decodeHybrid, startsWithRun } from './hybrid.js'
-import type { Scratch } from './scratch.js'
 import { unpackHighestFirst } from './unpack.js'
 
 /** One entry for each value or null. The arrays start at a multiple of 4. */

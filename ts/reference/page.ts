@@ -8,16 +8,16 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
+import { crc32 } from '../codecs/crc32.js'
+import { Cursor } from '../codecs/cursor.js'
+import { Scratch } from '../codecs/scratch.js'
 import { Encoding, PageType, PhysicalType } from '../format/enums.js'
 import { decodeByteStreamSplit } from './byte_stream_split.js'
 import { decompress } from './codec.js'
-import { crc32 } from './crc32.js'
-import { Cursor } from './cursor.js'
 import { decodeDeltaBinaryPacked, decodeDeltaLengthByteArray } from './delta.js'
 import { decodeHybrid } from './hybrid.js'
 import { areAllHighest, decodeLevels, type Levels, levelBitWidth, type StoredLevels } from './levels.js'
 import { decodePlainBooleans, decodePlainByteArrays, decodePlainFixed } from './plain.js'
-import { Scratch } from './scratch.js'
 import { fixedValues, VARIABLE, widthOf } from './values.js'
 
 const { BOOLEAN, INT32, INT64, INT96, BYTE_ARRAY } = PhysicalType

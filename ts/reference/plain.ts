@@ -1,7 +1,7 @@
 import type { Values } from '../backend/contract.js'
+import type { Cursor } from '../codecs/cursor.js'
+import { copyLiteral } from '../codecs/lz77.js'
 import { viewOf } from '../support/bytes.js'
-import type { Cursor } from './cursor.js'
-import { copyLiteral } from './lz77.js'
 import { unpack } from './unpack.js'
 import { fixedValues } from './values.js'
 

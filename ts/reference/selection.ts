@@ -1,7 +1,7 @@
 import type { DecodeJob } from '../backend/contract.js'
+import { Scratch } from '../codecs/scratch.js'
 import { bitAt, countBits, sliceBits } from '../format/bitmap.js'
 import { countEqual, type Levels } from './levels.js'
-import { Scratch } from './scratch.js'
 
 const scratch = new Scratch()
 

@@ -1,4 +1,4 @@
-import type { Cursor } from './cursor.js'
+import type { Cursor } from '../codecs/cursor.js'
 
 export type Integers = Uint8Array | Uint32Array
 

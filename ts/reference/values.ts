@@ -1,11 +1,11 @@
 // Moving values about. `width` is bytes for each value, or VARIABLE. Booleans take a byte each until a job ends.
 
 import { Fault, KernelFault, MAX_OFFSET, type Values } from '../backend/contract.js'
+import { copyLiteral } from '../codecs/lz77.js'
 import { bitAt } from '../format/bitmap.js'
 import { PhysicalType } from '../format/enums.js'
 import { joinBytes, viewOf } from '../support/bytes.js'
 import { sum } from '../support/sum.js'
-import { copyLiteral } from './lz77.js'
 
 export const VARIABLE = -1
 

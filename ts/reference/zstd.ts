@@ -1,6 +1,6 @@
 import { Decompress } from 'fzstd'
 import { Fault, KernelFault } from '../backend/contract.js'
-import { Cursor } from './cursor.js'
+import { Cursor } from '../codecs/cursor.js'
 
 const FRAME_MAGIC = 0xfd2fb528
 const SINGLE_SEGMENT = 32

@@ -1,4 +1,4 @@
-import { decompressSnappy } from '../../reference/snappy.js'
+import { decompressSnappy } from '../../codecs/snappy.js'
 import { ParquetError } from '../../support/errors.js'
 import type { Row } from '../../table/table.js'
 import type { DecodedArray } from './types.js'

@@ -1,8 +1,8 @@
 // hyparquet-writer's calls, which return when the file is complete and so run on the caller's thread.
 import { writeFileNow } from '#platform'
+import { CODECS } from '../../codecs/compress.js'
 import { Codec, Encoding } from '../../format/enums.js'
 import { type Field, primitivesOf } from '../../format/fields.js'
-import { CODECS } from '../../reference/encode/codec.js'
 import { joinBytes } from '../../support/bytes.js'
 import { invalidArgument, messageOf, ParquetError, quote } from '../../support/errors.js'
 import { positiveNumber } from '../../support/validate.js'

@@ -2,7 +2,7 @@
 
 import { CompressionType, getCompressionCodec, setCompressionCodec } from '@uwdata/flechette'
 import { decompress as decompressZstd } from 'fzstd'
-import { decodeBlock } from '../../reference/lz4.js'
+import { decodeBlock } from '../../codecs/lz4.js'
 import { viewOf } from '../../support/bytes.js'
 
 const LZ4_MAGIC = 0x184d2204

@@ -24,7 +24,7 @@ export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> &
   Partial<Omit<DecodeJob, 'inputs' | 'pages' | 'codec'>>
 
 const loadAlp = lazy(() => import('./alp.js'))
-const loadCrc = lazy(() => import('../../reference/crc32.js'))
+const loadCrc = lazy(() => import('../../codecs/crc32.js'))
 
 /** Up to here, a job costs less than the promises and the thread that it would wait for. */
 export const MAX_IMMEDIATE_BYTES = 2 ** 16

@@ -1,5 +1,5 @@
+import type { Output } from '../../codecs/output.js'
 import type { Integers } from '../unpack.js'
-import type { Output } from './output.js'
 
 /** A shorter run would save less than the headers around it cost. */
 const MIN_RUN_LENGTH = 8

@@ -1,8 +1,8 @@
 // The buffers of a primitive Arrow array as Parquet stores them. Those that already agree are shared.
 import { MAX_OFFSET } from '../../backend/contract.js'
+import { checkUtf8 } from '../../codecs/utf8.js'
 import { isPresent } from '../../format/bitmap.js'
 import { byteWidthOf, isText, type PrimitiveField } from '../../format/fields.js'
-import { checkUtf8 } from '../../reference/utf8.js'
 import { arrayClassOf, type BinaryChunk, type ColumnChunk, type NumericArray } from '../../table/chunk.js'
 import { withValidity } from '../../table/slice.js'
 import {

@@ -1,7 +1,7 @@
 // A column chunk written without waiting, on the reference kernels.
 import type { EncodedChunk } from '../../backend/encode-contract.js'
+import { crc32 } from '../../codecs/crc32.js'
 import { Codec } from '../../format/enums.js'
-import { crc32 } from '../../reference/crc32.js'
 import { encodeChunk } from '../../reference/encode/chunk.js'
 import { type Choosing, type Chosen, encodeBest } from './choose.js'
 import {

@@ -1,11 +1,11 @@
 // Encrypts an encoded column chunk, which moves every page in it.
 
+import { crc32 } from '../../codecs/crc32.js'
 import type { Cipher } from '../../encryption/cipher.js'
 import { BloomFilterHeader } from '../../format/bloom.js'
 import { PageHeader } from '../../format/structs.js'
 import { ThriftReader, tryRead } from '../../format/thrift/reader.js'
 import { writeThrift } from '../../format/thrift/writer.js'
-import { crc32 } from '../../reference/crc32.js'
 import { joinBytes } from '../../support/bytes.js'
 import { inTurn } from '../../support/turns.js'
 import type { WrittenChunk } from '../encode/chunk-writer.js'

@@ -1,7 +1,7 @@
 // Snappy and LZ4, over one greedy search for repeats.
-import { Fault, KernelFault } from '../../backend/contract.js'
-import { Codec } from '../../format/enums.js'
-import { int32At } from '../../format/numbers.js'
+import { Fault, KernelFault } from '../backend/contract.js'
+import { Codec } from '../format/enums.js'
+import { int32At } from '../format/numbers.js'
 import type { Output } from './output.js'
 
 const HASH_BITS = 14

@@ -1,5 +1,5 @@
-import { Fault, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
-import { ByteWriter } from '../../format/byte-writer.js'
+import { Fault, KernelFault, MAX_OFFSET } from '../backend/contract.js'
+import { ByteWriter } from '../format/byte-writer.js'
 
 /** Bytes that a job writes. */
 export class Output extends ByteWriter {

@@ -51,7 +51,7 @@ const STEPS = {
   async avroAverage({ from }: Request): Promise<Timed> {
     const { Type } = (await import('avsc')).default
     const { readBlocks, readHeader } = await import('../ts/convert/avro/container.js')
-    const { ByteReader } = await import('../ts/convert/byte-reader.js')
+    const { ByteReader } = await import('../ts/io/byte-reader.js')
     const wanted = Type.forSchema({
       type: 'record',
       name: 'Row',

@@ -98,7 +98,6 @@ async function bundleForBrowsers() {
     entryPoints: entryPoints('dist/browser'),
     plugins: [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))],
     alias: {
-      '#platform': './ts/platform/browser.ts',
       // The package's own entry point cannot limit how much a page expands.
       'brotli-decoder': './node_modules/brotli/dec/decode.js',
       'brotli-streams': './node_modules/brotli/dec/streams.js',

@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest'
 import { writeParquet } from '../../ts/index.ts'
 import { serveBucket } from '../support/s3-mock.js'
 
-vi.mock('#platform', async load => ({ ...(await load()), md5: undefined }))
+vi.mock('#network', async load => ({ ...(await load()), md5: undefined }))
 
 test('without MD5, as in a browser, an upload signs the SHA-256 of its body', async () => {
   const hashes = []

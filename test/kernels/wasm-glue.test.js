@@ -76,7 +76,7 @@ describe('instances', () => {
   })
 
   test('a module that is not built is named', async () => {
-    await expect(loadWasm(built('absent'))).rejects.toThrow('marquetry.wasm is not built')
+    await expect(loadWasm(built('absent'), built('encode'))).rejects.toThrow('marquetry.wasm is not built')
   })
 })
 

@@ -1,6 +1,13 @@
 // Spark's tables were made from the time zone database of 2022. These zones have since been corrected or merged with
 // others there, so a runtime's rules are not the ones that Spark writes by.
-import type { ZoneRules } from './zones.js'
+
+export interface ZoneRules {
+  /** The latest one, without summer time. */
+  standardOffset: number
+  firstOffset: number
+  /** Ascending. Local times that were skipped have the offset before a change, and repeated ones the offset after it. */
+  changes: [localSecond: number, offset: number][]
+}
 
 type Entry = [names: string[], standardOffset: number, firstOffset: number, ...changes: ZoneRules['changes']]
 

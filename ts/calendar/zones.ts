@@ -1,18 +1,10 @@
 // A time zone before 1900, as Spark sees it. Offsets are seconds east of UTC.
-import { REVISED_ZONES } from './revised-zones.js'
+import { REVISED_ZONES, type ZoneRules } from './revised-zones.js'
 import { stepsBetween } from './steps.js'
 
 export const SECONDS_PER_DAY = 86_400
 /** The start of 1900 in UTC. */
 export const FIRST_MODERN_SECOND = -2_208_988_800
-
-export interface ZoneRules {
-  /** The latest one, without summer time. */
-  standardOffset: number
-  firstOffset: number
-  /** Ascending. Local times that were skipped have the offset before a change, and repeated ones the offset after it. */
-  changes: [localSecond: number, offset: number][]
-}
 
 /** Spark looks up times since the year 1 in tables that it ships, and asks Java about earlier ones. */
 export interface Zone {

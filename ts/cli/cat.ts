@@ -1,9 +1,9 @@
 import { jsonLinesFormat, linesOf } from '../display/lines.js'
-import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './arguments.js'
-import { csvFormat, tableFormat } from './formats.js'
+import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './flags/arguments.js'
+import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { INPUT_USAGE, withInput } from './input.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
-import { print } from './output.js'
+import { csvFormat, tableFormat } from './print/formats.js'
+import { print } from './print/output.js'
 
 export const usage = `Usage: marquetry cat INPUT... [options]
 

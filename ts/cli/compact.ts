@@ -1,12 +1,12 @@
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type CompactReport, compact, type DatasetSize } from '../index.js'
-import { byteSize, parseFlags, UsageError } from './arguments.js'
-import { print } from './output.js'
-import { withProgress } from './progress.js'
-import { sectionLines } from './sections.js'
-import { alignRows } from './terminal.js'
-import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './write-flags.js'
+import { byteSize, parseFlags, UsageError } from './flags/arguments.js'
+import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './flags/write-flags.js'
+import { print } from './print/output.js'
+import { withProgress } from './print/progress.js'
+import { sectionLines } from './print/sections.js'
+import { alignRows } from './print/terminal.js'
 
 export const usage = `Usage: marquetry compact FOLDER [options]
 

@@ -4,13 +4,22 @@ import { typeName } from '../display/fields.js'
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { PERIODS, type PeriodKey } from '../table/truncate.js'
-import { byteSize, choice, filterOf, nameList, type Parsed, parseFlags, UsageError, wholeNumber } from './arguments.js'
-import { describeFailure } from './failure.js'
-import { print } from './output.js'
-import { withProgress } from './progress.js'
-import { schemaOf } from './schema-flag.js'
-import { alignRows } from './terminal.js'
-import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './write-flags.js'
+import {
+  byteSize,
+  choice,
+  filterOf,
+  nameList,
+  type Parsed,
+  parseFlags,
+  UsageError,
+  wholeNumber,
+} from './flags/arguments.js'
+import { schemaOf } from './flags/schema-flag.js'
+import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './flags/write-flags.js'
+import { describeFailure } from './print/failure.js'
+import { print } from './print/output.js'
+import { withProgress } from './print/progress.js'
+import { alignRows } from './print/terminal.js'
 
 export const usage = `Usage: marquetry convert INPUT OUTPUT [options]
 

@@ -1,9 +1,9 @@
 import { showCount } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type DeleteReport, deleteRows } from '../index.js'
-import { filterOf, parseFlags, QUERY_FLAGS, UsageError } from './arguments.js'
-import { decryptionOf, encryptionOf, REKEY_FLAGS, REKEY_USAGE } from './keys.js'
-import { print } from './output.js'
+import { filterOf, parseFlags, QUERY_FLAGS, UsageError } from './flags/arguments.js'
+import { decryptionOf, encryptionOf, REKEY_FLAGS, REKEY_USAGE } from './flags/keys.js'
+import { print } from './print/output.js'
 
 export const usage = `Usage: marquetry delete FOLDER --filter JSON [options]
 

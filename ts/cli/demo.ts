@@ -4,11 +4,11 @@ import { linesOf } from '../display/lines.js'
 import { escapeControls, showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type BackendName, backends, type Row, readTable } from '../index.js'
-import { parseFlags, UsageError } from './arguments.js'
 import { bestOf, type Comparison, compareLayouts, ORDER_COUNT } from './demo-orders.js'
-import { tableFormat } from './formats.js'
-import { print } from './output.js'
-import { alignRows } from './terminal.js'
+import { parseFlags, UsageError } from './flags/arguments.js'
+import { tableFormat } from './print/formats.js'
+import { print } from './print/output.js'
+import { alignRows } from './print/terminal.js'
 
 export const usage = `Usage: marquetry demo [options]
 

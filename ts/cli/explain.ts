@@ -2,12 +2,12 @@ import { RULE_NAMES, showBytesToRead } from '../display/plan.js'
 import { escapeControls, showCount, showSize } from '../display/text.js'
 import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanation } from '../index.js'
 import { sum } from '../support/sum.js'
-import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './arguments.js'
-import { jsonByItem } from './formats.js'
+import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './flags/arguments.js'
+import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { INPUT_USAGE, withInput } from './input.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './keys.js'
-import { print } from './output.js'
-import { alignRows } from './terminal.js'
+import { jsonByItem } from './print/formats.js'
+import { print } from './print/output.js'
+import { alignRows } from './print/terminal.js'
 
 export const usage = `Usage: marquetry explain INPUT... [options]
 

@@ -11,7 +11,7 @@ import {
   type ParquetFile,
   type Source,
 } from '../index.js'
-import { UsageError } from './arguments.js'
+import { UsageError } from './flags/arguments.js'
 
 type Use = (file: ParquetFile) => Promise<void>
 

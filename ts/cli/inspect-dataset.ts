@@ -2,8 +2,8 @@ import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import type { ColumnSelector, Dataset, DatasetFile, Schema } from '../index.js'
 import { sum } from '../support/sum.js'
-import { type Section, schemaSection, sectionLines } from './sections.js'
-import { alignRows } from './terminal.js'
+import { type Section, schemaSection, sectionLines } from './print/sections.js'
+import { alignRows } from './print/terminal.js'
 
 const BRIEF_FILES = 10
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { VERSION } from '../support/version.js'
-import { UsageError } from './arguments.js'
-import { describeFailure } from './failure.js'
-import { isClosedPipe, print } from './output.js'
-import { alignRows } from './terminal.js'
+import { UsageError } from './flags/arguments.js'
+import { describeFailure } from './print/failure.js'
+import { isClosedPipe, print } from './print/output.js'
+import { alignRows } from './print/terminal.js'
 
 interface Command {
   summary: string

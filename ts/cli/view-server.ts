@@ -8,7 +8,7 @@ import { extname, join, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { ByteSource } from '../io/source.js'
 import { ParquetError } from '../support/errors.js'
-import { describeFailure } from './failure.js'
+import { describeFailure } from './print/failure.js'
 import { sendRange } from './view-ranges.js'
 
 type Route = (request: IncomingMessage, response: ServerResponse) => unknown

@@ -1,4 +1,4 @@
-import { folders } from '#platform'
+import { upkeep } from '#upkeep'
 import type { Source } from '../io/source.js'
 import type { Filter } from '../plan/filter.js'
 import type { OpenOptions } from '../read/file/options.js'
@@ -41,12 +41,12 @@ export async function writeDataset<T = Row>(
 
 /** Removes the rows that pass the filter from a folder, in one commit. */
 export async function deleteRows(folder: string | URL, filter: Filter, options?: DeleteOptions): Promise<DeleteReport> {
-  if (!folders) throw new ParquetError('UNSUPPORTED', 'Deleting rows needs a local folder.')
-  return (await (await folders()).loadDeletion()).deleteRows(folder, filter, options)
+  if (!upkeep) throw new ParquetError('UNSUPPORTED', 'Deleting rows needs a local folder.')
+  return (await upkeep.loadDeletion()).deleteRows(folder, filter, options)
 }
 
 /** Merges the small files of each partition of a folder into large ones. Safe to kill at any moment. */
 export async function compact(folder: string | URL, options?: CompactOptions): Promise<CompactReport> {
-  if (!folders) throw new ParquetError('UNSUPPORTED', 'Compaction needs a local folder.')
-  return (await (await folders()).loadCompaction()).compact(folder, options)
+  if (!upkeep) throw new ParquetError('UNSUPPORTED', 'Compaction needs a local folder.')
+  return (await upkeep.loadCompaction()).compact(folder, options)
 }

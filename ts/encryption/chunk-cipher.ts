@@ -2,11 +2,11 @@
 
 import { crc32 } from '../codecs/crc32.js'
 import { BLOCK_BYTES, readBloomHeader } from '../format/bloom.js'
+import type { BloomLoader, DecryptedPage, Decryptor } from '../format/decryptor.js'
 import { PageType } from '../format/enums.js'
 import { type Chunk, placeOf } from '../format/footer.js'
 import { damagedPage, type Page, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
-import type { LoadedPage } from '../read/chunk/page-table.js'
 import { joinBytes } from '../support/bytes.js'
 import { ParquetError } from '../support/errors.js'
 import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from './cipher.js'
@@ -14,14 +14,7 @@ import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from '.
 /** Some writers pad the header. */
 const BLOOM_HEADER_PROBE = 512
 
-/** Gives a range of a Bloom filter as `parse` makes it, or undefined if the range is not in the file. */
-type BloomLoader = (
-  start: number,
-  byteLength: number,
-  parse: (bytes: Uint8Array) => Promise<Uint8Array>,
-) => Promise<Uint8Array | undefined>
-
-export class ChunkCipher extends Cipher {
+export class ChunkCipher extends Cipher implements Decryptor<Chunk> {
   async openIndex(module: Module, chunk: Chunk, bytes: Uint8Array): Promise<Uint8Array> {
     const plain = await this.tryOpen(module, bytes)
     if (plain) return plain
@@ -29,7 +22,6 @@ export class ChunkCipher extends Cipher {
     throw new ParquetError(code, reason, placeOf(chunk))
   }
 
-  /** Of the page at the start of `bytes`, with its sizes as stored. Null if `bytes` ends inside the header. */
   async header(chunk: Chunk, bytes: Uint8Array, byteOffset: number, ordinal = 0): Promise<Page | null> {
     const headerSize = moduleLength(bytes)
     if (headerSize > chunk.byteLength && Number.isFinite(headerSize)) throw notAuthentic('data page header', byteOffset)
@@ -44,8 +36,7 @@ export class ChunkCipher extends Cipher {
     return { ...page, headerSize }
   }
 
-  /** `bytes` starts with the page's header. */
-  async body(page: Page, bytes: Uint8Array, ordinal = 0): Promise<LoadedPage> {
+  async body(page: Page, bytes: Uint8Array, ordinal = 0): Promise<DecryptedPage> {
     const { byteOffset, headerSize, storedSize } = page
     const module = page.type === PageType.DICTIONARY_PAGE ? 'dictionary page' : 'data page'
     const stored = bytes.subarray(headerSize, headerSize + storedSize)
@@ -64,13 +55,12 @@ export class ChunkCipher extends Cipher {
     return { page: { ...page, storedSize: plain.length, isCompressed, crc: undefined }, bytes: plain, position: 0 }
   }
 
-  async page(chunk: Chunk, bytes: Uint8Array, { byteOffset, ordinal }: PagePlace): Promise<LoadedPage> {
+  async page(chunk: Chunk, bytes: Uint8Array, { byteOffset, ordinal }: PagePlace): Promise<DecryptedPage> {
     const page = await this.header(chunk, bytes, byteOffset, ordinal)
     if (!page) throw notAuthentic('data page header', byteOffset)
     return this.body(page, bytes, ordinal)
   }
 
-  /** All its blocks, since one tag covers them. `room` is how many bytes it can have. */
   async bloomFilter(chunk: Chunk, room: number, load: BloomLoader): Promise<Uint8Array | undefined> {
     const front = await load(0, Math.min(BLOOM_HEADER_PROBE, room), async bytes => bytes)
     const header = front && readBloomHeader(await this.openIndex('Bloom filter header', chunk, front))

@@ -1,6 +1,6 @@
-import type { ChunkCipher } from '../encryption/chunk-cipher.js'
 import { type ErrorPlace, ParquetError, quote } from '../support/errors.js'
 import { type Limits, overLimit } from '../support/limits.js'
+import type { Decryptor } from './decryptor.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
 import { type FileSchema, type Leaf, leafName, parseSchema, type TraitsByLeaf } from './schema.js'
@@ -21,7 +21,7 @@ const damaged = (what: string, place?: ErrorPlace): ParquetError =>
 const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
 
 /** An encrypted chunk has a `cipher` if its key is at hand, or a `lock` that says why it is not. */
-export type StatedChunk = ColumnChunk & { cipher?: ChunkCipher; lock?: ParquetError }
+export type StatedChunk = ColumnChunk & { cipher?: Decryptor<Chunk>; lock?: ParquetError }
 
 /** A column chunk that can be read: its metadata is there, and its pages start inside the file. */
 export interface Chunk extends StatedChunk {

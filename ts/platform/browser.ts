@@ -1,30 +1,16 @@
 import type { Inflater } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
-import type { Fetch } from '../io/http/redirects.js'
 import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
 import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
-import type {
-  AwsProviderLoader,
-  Deflater,
-  FileSinkOpener,
-  FileWriterNow,
-  FolderAccess,
-  Loaders,
-  Md5,
-  PathOpener,
-  Probes,
-  ScratchOpener,
-} from './platform.js'
+import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
-export const folders: FolderAccess = undefined
 export const openScratchFile: ScratchOpener = undefined
-export const loadAwsProvider: AwsProviderLoader = undefined
-export const md5: Md5 = undefined
-export const defaultFetch: Fetch = (url, init) => fetch(url, init)
+
+const loadReference = lazy(async () => (await import('../reference/backend.js')).referenceBackend)
 
 export const loaders: Loaders = {
   native: () => Promise.reject(new Error('the addon runs only in Node')),
@@ -34,9 +20,9 @@ export const loaders: Loaders = {
       import('../backend/wasm/pooled.js'),
       compileModule('marquetry'),
     ])
-    return pooledBackend(module, () => compileModule('encode'))
+    return pooledBackend(module, () => compileModule('encode'), loadReference)
   },
-  ts: async () => (await import('../reference/backend.js')).referenceBackend,
+  ts: loadReference,
 }
 
 export const probes: Probes = { wasm: probeWasm, ts: ignore }

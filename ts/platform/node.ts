@@ -5,20 +5,7 @@ import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../support/lazy.js'
-import type {
-  AwsProviderLoader,
-  Deflater,
-  FileSinkOpener,
-  FileWriterNow,
-  FolderAccess,
-  Loaders,
-  Md5,
-  PathOpener,
-  Probes,
-  ScratchOpener,
-} from './platform.js'
-
-export { defaultFetch } from './node-fetch.js'
+import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, cachedAccess)
 
@@ -28,17 +15,7 @@ export const openFileSink: FileSinkOpener = async location => (await loadFileSin
 export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
 
-export const folders: FolderAccess = lazy(() => import('../dataset/list/node-folders.js'))
-
-export const loadAwsProvider: AwsProviderLoader = async () => (await import('./node-aws.js')).loadAwsProvider()
-
-const loadCrypto = lazy(() => import('node:crypto'))
-
-export const md5: Md5 = async data => {
-  const { createHash, getFips } = await loadCrypto()
-  // FIPS mode forbids MD5.
-  return getFips() ? undefined : createHash('md5').update(data).digest('base64')
-}
+const loadReference = lazy(async () => (await import('../reference/backend.js')).referenceBackend)
 
 export const loaders: Loaders = {
   native: async () => loadNative(),
@@ -46,8 +23,9 @@ export const loaders: Loaders = {
     (await import('../backend/wasm/node.js')).loadWasm(
       new URL('../../wasm/pkg/marquetry.wasm', import.meta.url),
       new URL('../../wasm/pkg/encode.wasm', import.meta.url),
+      loadReference,
     ),
-  ts: async () => (await import('../reference/backend.js')).referenceBackend,
+  ts: loadReference,
 }
 
 export const probes: Probes = {}

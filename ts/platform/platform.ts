@@ -1,7 +1,6 @@
-// What `#platform` provides. The build points that name at node.ts or at browser.ts.
+// What `#platform` provides. package.json points that name at node.ts or at browser.ts.
 import type { Backend, BackendName } from '../backend/contract.js'
 import type { ScratchFile } from '../io/file-sink.js'
-import type { S3Credentials } from '../io/s3/options.js'
 import type { Sink } from '../io/sink.js'
 import type { ByteSource } from '../io/source.js'
 
@@ -16,12 +15,6 @@ export type FileWriterNow = ((path: string, bytes: Uint8Array) => void) | undefi
 /** Undefined where a sort cannot spill. */
 export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
 
-/** Makes the AWS SDK's chain of credential providers, or gives undefined if the SDK is not installed. */
-export type AwsProviderLoader = (() => Promise<(() => Promise<S3Credentials>) | undefined>) | undefined
-
-/** In Base64. Undefined where the platform has none. */
-export type Md5 = ((data: Uint8Array | string) => Promise<string | undefined>) | undefined
-
 /** Compresses a page. Rejects with a ParquetError where this runtime has no way to. */
 export type Deflater = (input: Uint8Array, level: number | undefined) => Promise<Uint8Array>
 
@@ -30,6 +23,3 @@ export type Loaders = Record<BackendName, () => Promise<Backend>>
 
 /** For the back ends that cost a download: a check without it, which throws where the loader is sure to reject. */
 export type Probes = Partial<Record<BackendName, () => void>>
-
-/** Undefined where there is no file system. */
-export type FolderAccess = (() => Promise<typeof import('../dataset/list/node-folders.js')>) | undefined

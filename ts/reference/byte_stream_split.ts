@@ -1,6 +1,6 @@
 import type { Values } from '../backend/contract.js'
 import type { Cursor } from '../codecs/cursor.js'
-import { fixedValues } from './values.js'
+import { fixedValues } from '../codecs/values.js'
 
 /** Stream `k` holds byte `k` of every value. */
 export function decodeByteStreamSplit(cursor: Cursor, count: number, width: number): Values {

@@ -12,6 +12,7 @@ import {
 } from '../backend/contract.js'
 import { Cursor } from '../codecs/cursor.js'
 import { checkUtf8 } from '../codecs/utf8.js'
+import { fixedValues, gather, integersOf, VARIABLE, widthOf } from '../codecs/values.js'
 import { packFlags } from '../format/bitmap.js'
 import { Encoding, isDictionaryEncoding, PageType, PhysicalType, Repetition } from '../format/enums.js'
 import { totalLength } from '../support/bytes.js'
@@ -24,7 +25,7 @@ import { checkRepetitions, countEqual, slotLevels } from './levels.js'
 import { decodeDictionaryPage, decodeValues, openDataPage, pageAt, storedBytes } from './page.js'
 import { decodePlainBooleans } from './plain.js'
 import { RowSelector } from './selection.js'
-import { fixedValues, gather, integersOf, VARIABLE, ValueBuilder, widthOf } from './values.js'
+import { ValueBuilder } from './values.js'
 
 const isDictionaryPage = (page: Uint32Array): boolean => page[PageField.TYPE] === PageType.DICTIONARY_PAGE
 

@@ -1,7 +1,7 @@
 import { Fault, KernelFault, type Predicate, type Values } from '../backend/contract.js'
+import { fixedValues } from '../codecs/values.js'
 import { JULIAN_EPOCH, NANOSECONDS_PER_DAY } from '../format/numbers.js'
 import { countAtOrBelow, type Key, keyReader, Order } from '../format/order.js'
-import { fixedValues } from './values.js'
 
 /** The sizes of value that each order is defined for, if not all. */
 const WIDTHS: Record<number, number[]> = {

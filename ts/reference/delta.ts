@@ -1,7 +1,7 @@
 import type { Values } from '../backend/contract.js'
 import type { Cursor } from '../codecs/cursor.js'
+import { copyBytes, fixedValues, VARIABLE, variableValues } from '../codecs/values.js'
 import { readBits } from './unpack.js'
-import { copyBytes, fixedValues, VARIABLE, variableValues } from './values.js'
 
 const lowWord = (value: bigint): number => Number(BigInt.asUintN(32, value))
 const highWord = (value: bigint): number => lowWord(value >> 32n)

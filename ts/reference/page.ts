@@ -11,6 +11,7 @@ import {
 import { crc32 } from '../codecs/crc32.js'
 import { Cursor } from '../codecs/cursor.js'
 import { Scratch } from '../codecs/scratch.js'
+import { fixedValues, VARIABLE, widthOf } from '../codecs/values.js'
 import { Encoding, PageType, PhysicalType } from '../format/enums.js'
 import { decodeByteStreamSplit } from './byte_stream_split.js'
 import { decompress } from './codec.js'
@@ -18,7 +19,6 @@ import { decodeDeltaBinaryPacked, decodeDeltaLengthByteArray } from './delta.js'
 import { decodeHybrid } from './hybrid.js'
 import { areAllHighest, decodeLevels, type Levels, levelBitWidth, type StoredLevels } from './levels.js'
 import { decodePlainBooleans, decodePlainByteArrays, decodePlainFixed } from './plain.js'
-import { fixedValues, VARIABLE, widthOf } from './values.js'
 
 const { BOOLEAN, INT32, INT64, INT96, BYTE_ARRAY } = PhysicalType
 

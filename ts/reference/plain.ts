@@ -1,9 +1,9 @@
 import type { Values } from '../backend/contract.js'
 import type { Cursor } from '../codecs/cursor.js'
 import { copyLiteral } from '../codecs/lz77.js'
+import { fixedValues } from '../codecs/values.js'
 import { viewOf } from '../support/bytes.js'
 import { unpack } from './unpack.js'
-import { fixedValues } from './values.js'
 
 export function decodePlainBooleans(cursor: Cursor, count: number): Values {
   cursor.need(Math.ceil(count / 8))

@@ -43,13 +43,17 @@ async function compile(location: URL, name: string): Promise<WebAssembly.Module>
 }
 
 /** The locations are those of marquetry.wasm and encode.wasm. */
-export async function loadWasm(location: URL, encoderLocation = new URL('encode.wasm', location)): Promise<Backend> {
+export async function loadWasm(
+  location: URL,
+  encoderLocation: URL,
+  loadFallback: () => Promise<Backend>,
+): Promise<Backend> {
   const kernels = createKernels(await compile(location, 'marquetry.wasm'))
   return {
     name: 'wasm',
     codecs: CODECS,
     threads: 1,
-    decode: withAnyPageSize(async job => inTurn(() => kernels.decode(job))),
+    decode: withAnyPageSize(async job => inTurn(() => kernels.decode(job)), loadFallback),
     encoder: encoderOnFirstUse(async () => {
       const call = createCall(await compile(encoderLocation, 'encode.wasm'), 'encode')
       return createEncoder(async parts => inTurn(() => call(parts)))

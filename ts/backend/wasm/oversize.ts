@@ -1,10 +1,7 @@
-import { lazy } from '../../support/lazy.js'
 import { type Backend, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 
 /** A module has 4 GiB for a page and a dictionary as they are stored, decompressed and decoded. */
 const MAX_PART_BYTES = 2 ** 29
-
-const loadReference = lazy(() => import('../../reference/backend.js'))
 
 function isOversize({ pages, dictionary }: DecodeJob): boolean {
   for (let at = PageField.UNCOMPRESSED_SIZE; at < pages.length; at += PAGE_WORDS) {
@@ -13,8 +10,7 @@ function isOversize({ pages, dictionary }: DecodeJob): boolean {
   return !!dictionary && dictionary.bytes.length > MAX_PART_BYTES
 }
 
-/** Asking for fewer rows makes no page smaller, so the reference kernels take those that 32 bits cannot address. */
-export function withAnyPageSize(decode: Backend['decode']): Backend['decode'] {
-  return job =>
-    isOversize(job) ? loadReference().then(({ referenceBackend }) => referenceBackend.decode(job)) : decode(job)
+/** Asking for fewer rows makes no page smaller, so another back end takes those that 32 bits cannot address. */
+export function withAnyPageSize(decode: Backend['decode'], loadFallback: () => Promise<Backend>): Backend['decode'] {
+  return job => (isOversize(job) ? loadFallback().then(fallback => fallback.decode(job)) : decode(job))
 }

@@ -85,12 +85,16 @@ export function pooledCall(module: WebAssembly.Module, kind: CallName): Call {
   }
 }
 
-export function pooledBackend(module: WebAssembly.Module, compileEncoder: () => Promise<WebAssembly.Module>): Backend {
+export function pooledBackend(
+  module: WebAssembly.Module,
+  compileEncoder: () => Promise<WebAssembly.Module>,
+  loadFallback: () => Promise<Backend>,
+): Backend {
   return {
     name: 'wasm',
     codecs: CODECS,
     threads,
-    decode: withAnyPageSize(job => decode(module, job) as Promise<DecodedRun>),
+    decode: withAnyPageSize(job => decode(module, job) as Promise<DecodedRun>, loadFallback),
     encoder: encoderOnFirstUse(async () => {
       const [{ createEncoder }, encodeModule] = await Promise.all([import('./encoder.js'), compileEncoder()])
       return createEncoder(pooledCall(encodeModule, 'encode'))

@@ -1,8 +1,8 @@
 // hyparquet-writer's calls, which return when the file is complete and so run on the caller's thread.
 import { writeFileNow } from '#platform'
-import { CODECS } from '../../codecs/compress.js'
 import { Codec, Encoding } from '../../format/enums.js'
 import { type Field, primitivesOf } from '../../format/fields.js'
+import { SYNC_CODECS } from '../../platform/sync-encoder.js'
 import { joinBytes } from '../../support/bytes.js'
 import { invalidArgument, messageOf, ParquetError, quote } from '../../support/errors.js'
 import { positiveNumber } from '../../support/validate.js'
@@ -49,7 +49,7 @@ function engineFor(column: ColumnSource, options: ParquetWriteOptions): SyncEngi
   const { pageSize = DEFAULT_PAGE_BYTES, compressors } = options
   const [codec, compress] = [Codec[name], compressors?.[name]]
   positiveNumber(pageSize, 'pageSize')
-  if (CODECS.some(builtIn => builtIn === codec)) return { codec, pageBytes: pageSize }
+  if (SYNC_CODECS.some(builtIn => builtIn === codec)) return { codec, pageBytes: pageSize }
   if (compress && Object.hasOwn(Codec, name)) return { codec, pageBytes: pageSize, compress }
   throw new ParquetError(
     'UNSUPPORTED',

@@ -1,5 +1,5 @@
 // Shorthands for field definitions. A field is optional unless told otherwise.
-import type { FieldDefinition, ParquetType, SchemaDefinition } from './schema.js'
+import type { FieldDefinition, ParquetType, SchemaDefinition } from './definition.js'
 
 const creator =
   (type: ParquetType) =>

@@ -5,14 +5,8 @@ import { ThriftReader } from '../../format/thrift/reader.js'
 import { extend, list } from '../../format/thrift/shape.js'
 import { writeThrift } from '../../format/thrift/writer.js'
 import { ColumnChunk, FileMetaData, RowGroup } from '../../format/written-structs.js'
-import {
-  type FieldDefinition,
-  ORIGINAL_TYPES,
-  type ParquetField,
-  ParquetSchema,
-  type ParquetType,
-  type SchemaDefinition,
-} from './schema.js'
+import { type FieldDefinition, ORIGINAL_TYPES, type ParquetType, type SchemaDefinition } from './definition.js'
+import { type ParquetField, ParquetSchema } from './schema.js'
 
 /** The footer's length and the magic number. */
 const TRAILER_BYTES = 8

@@ -5,7 +5,8 @@ import { ParquetSchema } from './schema.js'
 import { ParquetTransformer, ParquetWriter } from './writer.js'
 
 export type { ParquetCursor } from './cursor.js'
-export type { FieldDefinition, ParquetField, ParquetType, SchemaDefinition } from './schema.js'
+export type { FieldDefinition, ParquetType, SchemaDefinition } from './definition.js'
+export type { ParquetField } from './schema.js'
 export type { WriterOptions } from './writer.js'
 export { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter }
 

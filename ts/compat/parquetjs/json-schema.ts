@@ -1,6 +1,6 @@
 import { describe, ParquetError } from '../../support/errors.js'
+import type { FieldDefinition, ParquetType, SchemaDefinition } from './definition.js'
 import { createListField, createStructField, createStructListField } from './field-builder.js'
-import type { FieldDefinition, ParquetType, SchemaDefinition } from './schema.js'
 
 export interface JsonSchema {
   type?: string | string[]

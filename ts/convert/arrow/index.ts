@@ -1,10 +1,10 @@
 // Arrow IPC files and streams.
 import { PANDAS_KEY } from '../../format/footer.js'
 import { fromArrow } from '../../write/arrow/from-arrow.js'
+import { readTables } from '../../write/arrow/ipc/read.js'
 import { namesAnIndex } from '../../write/metadata/pandas.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'
-import { readTables } from './read.js'
 import { writeFile, writeStream } from './write.js'
 
 async function read(input: Input, { schema }: ReadContext): Promise<Rows> {

@@ -9,8 +9,8 @@ import type { Categories } from '../../table/categories.js'
 import { Column } from '../../table/column.js'
 import { checkSpelledOut } from '../../table/footprint.js'
 import type { Table } from '../../table/table.js'
+import { BLOCK_BYTES, END_MAGIC, MAGIC, type Message, MessageType, messagesIn } from '../../write/arrow/ipc/messages.js'
 import type { WriteContext } from '../format.js'
-import { BLOCK_BYTES, END_MAGIC, MAGIC, type Message, MessageType, messagesIn } from './messages.js'
 
 type Job = [schema: Schema, tables: AsyncIterable<Table>, context: WriteContext]
 

@@ -10,8 +10,8 @@ import { crc32 } from '../../codecs/crc32.js'
 import { Output } from '../../codecs/output.js'
 import { decompressSnappy } from '../../codecs/snappy.js'
 import { Codec } from '../../format/enums.js'
+import type { ByteReader } from '../../io/byte-reader.js'
 import { ParquetError, quote } from '../../support/errors.js'
-import type { ByteReader } from '../byte-reader.js'
 
 export type AvroCodec = 'deflate' | 'snappy' | 'none'
 

@@ -1,8 +1,9 @@
 // Avro container files.
+
+import { ByteReader } from '../../io/byte-reader.js'
+import { damaged } from '../../support/damage.js'
 import { messageOf, ParquetError } from '../../support/errors.js'
 import type { Table } from '../../table/table.js'
-import { ByteReader } from '../byte-reader.js'
-import { damaged } from '../damage.js'
 import type { Format, Input } from '../format.js'
 import { withOverrides } from '../overrides.js'
 import { type Block, readBlocks, readHeader, writeContainer } from './container.js'

@@ -1,5 +1,5 @@
 // One change to a dataset, from its start to its commit.
-import { folders } from '#platform'
+import { folders } from '#folders'
 import type { Field, PrimitiveField } from '../../format/fields.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { throwIfAborted } from '../../support/abort.js'

@@ -1,7 +1,7 @@
 // From what a user names to the files that it stands for.
 
 import picomatch from 'picomatch/posix.js'
-import { folders } from '#platform'
+import { folders } from '#folders'
 import type { Footer } from '../../format/footer.js'
 import { isUrl, withoutSecrets } from '../../io/location.js'
 import { isS3, s3Text } from '../../io/s3/options.js'

@@ -2,7 +2,6 @@
 import { cachedAccess } from '../../backend/native.js'
 import { openReopenable as openFirst } from '../../io/reopenable-file.js'
 import type { ByteSource } from '../../io/source.js'
-import { lazy } from '../../support/lazy.js'
 import { folderStore as storeOf } from './folder-store.js'
 import type { Store } from './store.js'
 
@@ -12,7 +11,3 @@ export { kindOfPath } from './folder-store.js'
 
 export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
 export const openReopenable = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)
-
-// Reached from here, so that browsers are spared them.
-export const loadCompaction = lazy(() => import('../change/compact.js'))
-export const loadDeletion = lazy(() => import('../change/delete.js'))

@@ -1,5 +1,5 @@
 // Work as JSON, for another process to do.
-import { folders } from '#platform'
+import { folders } from '#folders'
 import type { Field, PrimitiveField } from '../../format/fields.js'
 import { withoutSecrets } from '../../io/location.js'
 import type { Filter } from '../../plan/filter.js'

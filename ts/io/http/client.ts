@@ -1,11 +1,12 @@
 // Requests to one URL, with retries, and with its credentials kept out of every error.
-import { defaultFetch } from '#platform'
+import { defaultFetch } from '#network'
 import { throwIfAborted, unlessAborted } from '../../support/abort.js'
 import type { Limiter } from '../../support/concurrency.js'
 import { messageOf, ParquetError } from '../../support/errors.js'
 import { HTTP_LIMITS, type HttpLimits } from '../../support/limits.js'
 import { withoutSecrets } from '../location.js'
-import { discard, type Fetch, senderFor } from './redirects.js'
+import { discard, type Fetch } from './exchange.js'
+import { senderFor } from './redirects.js'
 
 export interface HttpOptions {
   /** Sent with every request. */

@@ -2,8 +2,8 @@
 import { ParquetError } from '../../support/errors.js'
 import type { Requester } from '../source.js'
 import { type HttpClient, statusError } from './client.js'
+import { discard } from './exchange.js'
 import { contentLength, isEncoded, type Version, versionOf } from './file.js'
-import { discard } from './redirects.js'
 
 async function readDownload(client: HttpClient, response: Response, signal: AbortSignal | undefined): Promise<Blob> {
   if (!client.mayHaveRanges) return client.overNetwork(() => response.blob(), signal)

@@ -2,7 +2,7 @@
 import { ParquetError } from '../../support/errors.js'
 import type { Requester } from '../source.js'
 import { type HttpClient, statusError, TransientError } from './client.js'
-import { discard } from './redirects.js'
+import { discard } from './exchange.js'
 
 /** What a response tells of the file. A browser hides all but `modified` from another origin, unless it is allowed. */
 export interface Version {

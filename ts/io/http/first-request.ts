@@ -3,6 +3,7 @@
 
 import { type Requester, TAIL_BYTES } from '../source.js'
 import { type HttpClient, statusError, TransientError } from './client.js'
+import { discard } from './exchange.js'
 import {
   checkPartial,
   contentLength,
@@ -14,7 +15,6 @@ import {
   type Version,
   versionOf,
 } from './file.js'
-import { discard } from './redirects.js'
 
 export interface Opened {
   version: Version

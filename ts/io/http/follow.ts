@@ -1,6 +1,6 @@
 // On a redirect to another origin, fetch drops Authorization but sends on a key in any other header.
 import { ParquetError } from '../../support/errors.js'
-import { type Arrival, discard, type Fetch, harmlessOf, type RequestWithHeaders } from './redirects.js'
+import { type Arrival, discard, type Fetch, harmlessOf, type RequestWithHeaders } from './exchange.js'
 
 const REDIRECTS = [301, 302, 303, 307, 308]
 const MAX_REDIRECTS = 20

@@ -1,25 +1,8 @@
 import { lazy } from '../../support/lazy.js'
 import { ignore } from '../../support/promises.js'
-
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>
-export type RequestWithHeaders = RequestInit & { headers: Headers }
-
-export interface Arrival {
-  response: Response
-  /** Where redirects led, if there were any. */
-  target: string | undefined
-}
+import { type Arrival, discard, type Fetch, harmlessOf, isHarmless, type RequestWithHeaders } from './exchange.js'
 
 const loadFollow = lazy(() => import('./follow.js'))
-
-const isHarmless = (name: string): boolean => /^(accept.*|range|user-agent)$/.test(name)
-
-/** The headers that may go to another origin. */
-export const harmlessOf = (headers: Headers): Headers => new Headers([...headers].filter(([name]) => isHarmless(name)))
-
-export function discard(response: Response): void {
-  response.body?.cancel().catch(ignore)
-}
 
 async function follow(send: Fetch, url: string, init: RequestWithHeaders): Promise<Arrival> {
   // Authorization is the only secret that fetch itself keeps from another origin.

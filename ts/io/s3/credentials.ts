@@ -1,4 +1,4 @@
-import { loadAwsProvider } from '#platform'
+import { loadAwsProvider } from '#network'
 import { messageOf, ParquetError } from '../../support/errors.js'
 import type { S3Credentials, S3Options } from './options.js'
 

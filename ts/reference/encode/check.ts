@@ -1,9 +1,9 @@
 // Finds jobs that contradict themselves.
 import { Fault, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
 import type { EncodeJob } from '../../backend/encode-contract.js'
+import { VARIABLE } from '../../codecs/values.js'
 import { PhysicalType } from '../../format/enums.js'
 import { Order, type Ordering } from '../../format/order.js'
-import { VARIABLE } from '../values.js'
 
 const MAX_LEVEL = 255
 

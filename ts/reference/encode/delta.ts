@@ -1,6 +1,6 @@
 import type { Values } from '../../backend/contract.js'
 import type { Output } from '../../codecs/output.js'
-import { copyBytes } from '../values.js'
+import { copyBytes } from '../../codecs/values.js'
 
 const MINIBLOCK_SIZE = 32
 const MINIBLOCK_COUNT = 4

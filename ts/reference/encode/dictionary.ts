@@ -1,5 +1,5 @@
 import { Fault, KernelFault, type Values } from '../../backend/contract.js'
-import { VARIABLE } from '../values.js'
+import { VARIABLE } from '../../codecs/values.js'
 
 export interface Dictionary {
   /** The position in the job's values of each entry. */

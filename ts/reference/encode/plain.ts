@@ -1,6 +1,6 @@
 import type { Values } from '../../backend/contract.js'
 import type { Output } from '../../codecs/output.js'
-import { copyBytes } from '../values.js'
+import { copyBytes } from '../../codecs/values.js'
 
 export function encodePlain({ count, bytes, offsets }: Values, out: Output): void {
   if (!offsets) {

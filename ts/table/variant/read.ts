@@ -2,10 +2,8 @@
 import type { PrimitiveField, PrimitiveType, StructField } from '../../format/fields.js'
 import type { ColumnChunk } from '../chunk.js'
 import { bytesConverter, numberConverter, type ValueOptions } from '../scalars.js'
-import type { Row } from '../table.js'
-import type { readValues } from '../values.js'
 import type { Scalars } from './decode.js'
-import { variantAssembler } from './unshred.js'
+import { type StoredGroup, variantAssembler } from './unshred.js'
 
 export function scalarsFor(options: ValueOptions): Scalars {
   const convert = (type: PrimitiveType, stored: number | bigint): unknown =>
@@ -21,13 +19,21 @@ export function scalarsFor(options: ValueOptions): Scalars {
   }
 }
 
+type ValueReader = (
+  field: StructField,
+  chunk: ColumnChunk,
+  options: ValueOptions,
+  start: number,
+  end: number,
+) => ArrayLike<unknown>
+
 /** `readStored` is passed in, as the module that has it loads this one. */
 export const variantReader =
-  (readStored: typeof readValues) =>
-  (field: StructField, chunk: ColumnChunk, options: ValueOptions, start: number, end: number): unknown[] => {
+  (readStored: ValueReader): ValueReader =>
+  (field, chunk, options, start, end) => {
     // A Variant marks its own text, and its stored parts must stay bytes.
     const { int64, decimal, timestamp } = options
     const assemble = variantAssembler(field, scalarsFor(options))
     const stored = readStored({ ...field, annotation: undefined }, chunk, { int64, decimal, timestamp }, start, end)
-    return (stored as (Row | null)[]).map(slot => slot && assemble(slot))
+    return (stored as (StoredGroup | null)[]).map(slot => slot && assemble(slot))
   }

@@ -3,18 +3,22 @@
 import { type Field, memberOf, type StructField } from '../../format/fields.js'
 import { areEqual } from '../../support/bytes.js'
 import { ParquetError } from '../../support/errors.js'
-import type { Row } from '../table.js'
 import { damaged, decodeKeys, decodeValue, holdsObject, type Scalars } from './decode.js'
 import { readingFault } from './shredded-types.js'
 
 type Decode = (bytes: Uint8Array) => unknown
+// biome-ignore lint/suspicious/noExplicitAny: the file's schema says what each field holds
+export type StoredGroup = Record<string, any>
+
 /** Gives undefined for a member that its object lacks. */
-type Unshredder = (stored: Row | null | undefined, decode: Decode) => unknown
+type Unshredder = (stored: StoredGroup | null | undefined, decode: Decode) => unknown
 
 const misshapen = (what: string): ParquetError =>
   new ParquetError('UNSUPPORTED', `The VARIANT column is shredded in a way that the format does not allow: ${what}.`)
 
-function objectUnshredder({ fields }: StructField): (typed: Row, rest: Uint8Array | null, decode: Decode) => object {
+function objectUnshredder({
+  fields,
+}: StructField): (typed: StoredGroup, rest: Uint8Array | null, decode: Decode) => object {
   const members = fields.map(field => [field.name, groupUnshredder(field)] as const)
   return (typed, rest, decode) => {
     if (rest && !holdsObject(rest)) throw damaged('it has shredded members but is no object')
@@ -40,12 +44,12 @@ function groupUnshredder(group: Field): Unshredder {
     if (typed === null) return rest ? decode(rest) : undefined
     if (object) return object(typed, rest, decode)
     if (rest) throw damaged('it is stored both as "value" and as "typed_value"')
-    return element ? typed.map((item: Row) => element(item, decode) ?? null) : typed
+    return element ? typed.map((item: StoredGroup) => element(item, decode) ?? null) : typed
   }
 }
 
 /** Returns what makes a value from one slot of `field`, read as a plain group. */
-export function variantAssembler(field: StructField, scalars: Scalars): (stored: Row) => unknown {
+export function variantAssembler(field: StructField, scalars: Scalars): (stored: StoredGroup) => unknown {
   const unshred = groupUnshredder(field)
   let metadata: Uint8Array | undefined
   let keys: string[] = []

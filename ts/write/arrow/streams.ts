@@ -2,7 +2,7 @@
 import { ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 
-const loadIpc = lazy(() => import('./ipc.js'))
+const loadIpc = lazy(() => import('./ipc/tables-of-bytes.js'))
 
 /** A RecordBatchReader of apache-arrow. Each kind has both iterators, and one of them throws. */
 interface Reader extends Iterable<unknown>, AsyncIterable<unknown> {

@@ -2,8 +2,8 @@
 // compression is weighed against what it costs to decode.
 import { Fault, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
 import { BARE_VALUES, type EncodedChunk, EncodedField, type EncodeJob } from '../../backend/encode-contract.js'
+import { gather, widthOf } from '../../codecs/values.js'
 import { Encoding } from '../../format/enums.js'
-import { gather, widthOf } from '../../reference/values.js'
 
 /** Several runs from all over the chunk, since delta and the codecs live on what neighbours share. */
 const SAMPLE_RUNS = 4

@@ -1,8 +1,8 @@
-// A column chunk written without waiting, on the reference kernels.
+// A column chunk written without waiting.
 import type { EncodedChunk } from '../../backend/encode-contract.js'
 import { crc32 } from '../../codecs/crc32.js'
 import { Codec } from '../../format/enums.js'
-import { encodeChunk } from '../../reference/encode/chunk.js'
+import { encodeSync } from '../../platform/sync-encoder.js'
 import { type Choosing, type Chosen, encodeBest } from './choose.js'
 import {
   type ColumnPlan,
@@ -27,7 +27,7 @@ function choose(choosing: Choosing): Chosen {
   while (!step.done) {
     let results: EncodedChunk[]
     try {
-      results = step.value.map(encodeChunk)
+      results = step.value.map(encodeSync)
     } catch (error) {
       step = choosing.throw(error)
       continue

@@ -17,7 +17,6 @@ import { settleAll } from '../../support/promises.js'
 import { inTurn } from '../../support/turns.js'
 import type { Categories } from '../../table/categories.js'
 import type { BinaryChunk } from '../../table/chunk.js'
-import type { Encryptor } from '../encrypt/encrypt.js'
 import { bloomBlocksFor, finishBloomFilter } from './bloom.js'
 import { type CategoryOrders, withWholeDictionary } from './categories.js'
 import { type Chosen, encodeBest, type Job } from './choose.js'
@@ -32,7 +31,7 @@ const loadAlp = lazy(() => import('./alp.js'))
 const loadGeoStatistics = lazy(() => import('./geo-statistics.js'))
 
 /** What all the chunks of a file share. */
-export interface Engine {
+export interface ChunkEngine {
   backend: Backend
   encoder: Encoder
   codec: number
@@ -40,7 +39,6 @@ export interface Engine {
   pageBytes: number
   /** Holds the write to its number of threads, and stops its work once it has ended. */
   onThread: Limiter
-  encryptor?: Encryptor
   categories?: CategoryOrders
 }
 
@@ -76,7 +74,7 @@ export function splitPages({ bytes, pages }: EncodedChunk): StoredPage[] {
 }
 
 /** For the codecs that stay outside the kernels. */
-async function deflate({ codec, level, onThread }: Engine, page: StoredPage): Promise<StoredPage> {
+async function deflate({ codec, level, onThread }: ChunkEngine, page: StoredPage): Promise<StoredPage> {
   const body = await onThread(() => (deflaters.get(codec) as Deflater)(page.body, level))
   return { ...page, body, crc: await inTurn(() => crc32(body)) }
 }
@@ -101,7 +99,7 @@ export interface Draft {
 }
 
 export function draftChunk(
-  { codec, level, pageBytes }: Pick<Engine, 'codec' | 'pageBytes'> & { level?: number },
+  { codec, level, pageBytes }: Pick<ChunkEngine, 'codec' | 'pageBytes'> & { level?: number },
   isInKernels: boolean,
   plan: ColumnPlan,
   data: LeafData,
@@ -128,7 +126,7 @@ export function draftChunk(
   return { plan, codec, job, firstRows }
 }
 
-async function encodeChunk(engine: Engine, plan: ColumnPlan, data: LeafData): Promise<WrittenChunk> {
+async function encodeChunk(engine: ChunkEngine, plan: ColumnPlan, data: LeafData): Promise<WrittenChunk> {
   const { codec, onThread } = engine
   const encoder = plan.encodings.includes(Encoding.ALP) ? (await loadAlp()).withAlp(engine.encoder) : engine.encoder
   const isInKernels = encoder.codecs.includes(codec)
@@ -227,7 +225,7 @@ function asCategories(pieces: Shredded[], categories: Categories): Shredded[] {
   return pieces.map((piece, index) => ({ ...piece, chunk: { ...encoded[index], dictionary: categories.dictionary } }))
 }
 
-export async function writeChunk(engine: Engine, plan: ColumnPlan, pieces: Shredded[]): Promise<WrittenChunk> {
+export async function writeChunk(engine: ChunkEngine, plan: ColumnPlan, pieces: Shredded[]): Promise<WrittenChunk> {
   const { backend } = engine
   const buffers: Uint8Array[] = []
   const allocate = (byteLength: number): Uint8Array => buffers[buffers.push(backend.allocate(byteLength)) - 1]

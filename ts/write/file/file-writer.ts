@@ -9,11 +9,12 @@ import { sum } from '../../support/sum.js'
 import { inTurn } from '../../support/turns.js'
 import type { Batch } from '../../table/chunk.js'
 import { type BatchConsumer, Batcher, throwUnlessIntact } from '../batch.js'
-import { type Engine, type WrittenChunk, writeChunk } from '../encode/chunk-writer.js'
+import { type WrittenChunk, writeChunk } from '../encode/chunk-writer.js'
 import { shred } from '../encode/shred.js'
 import type { Metadata } from '../metadata/keys.js'
 import type { WriteOptions, WriteSummary } from '../options.js'
 import { FileAssembler } from './assembler.js'
+import type { Engine } from './engine.js'
 import type { Layout } from './layout.js'
 
 /** Each row group stores its dictionaries again, so fewer rows make larger files. */

@@ -1,7 +1,7 @@
 // The titled lists of a report, which are cut short unless all is asked for.
-import { partsOf, typeName } from '../display/fields.js'
-import { showCount, showText } from '../display/text.js'
-import type { Field, Schema } from '../index.js'
+import { partsOf, typeName } from '../../display/fields.js'
+import { showCount, showText } from '../../display/text.js'
+import type { Field, Schema } from '../../index.js'
 import { alignRows } from './terminal.js'
 
 const BRIEF_SCHEMA_LINES = 40

@@ -1,4 +1,4 @@
-import { type ErrorPlace, messageOf, ParquetError, placed } from '../support/errors.js'
+import { type ErrorPlace, messageOf, ParquetError, placed } from './errors.js'
 
 /** What a parser threw, as a ParquetError. */
 export function damaged(formatName: string, error: unknown, place: ErrorPlace): ParquetError {

@@ -1,7 +1,8 @@
 // The framing of Arrow IPC. flechette codes whole tables, so a file is taken apart and put together by message.
-import { joinBytes, viewOf } from '../../support/bytes.js'
-import { ParquetError } from '../../support/errors.js'
-import { ByteReader } from '../byte-reader.js'
+
+import { ByteReader } from '../../../io/byte-reader.js'
+import { joinBytes, viewOf } from '../../../support/bytes.js'
+import { ParquetError } from '../../../support/errors.js'
 
 export const MAGIC = new TextEncoder().encode('ARROW1\0\0')
 export const END_MAGIC = MAGIC.subarray(0, 6)

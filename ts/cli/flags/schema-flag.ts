@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import type { FieldDescription, SchemaDescription } from '../index.js'
+import type { FieldDescription, SchemaDescription } from '../../index.js'
 import { badValue } from './arguments.js'
 
 const EXPECTED = 'name:type pairs, as in zip:string,price:decimal(10,2), or a .json file'

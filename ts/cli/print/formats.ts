@@ -1,12 +1,12 @@
 // The forms of output that only the command line has.
 
-import { csvLines } from '../display/csv.js'
-import { isNumeric } from '../display/fields.js'
-import type { Format } from '../display/lines.js'
-import { rowsOf } from '../display/rows.js'
-import { quote, showText } from '../display/text.js'
-import { showValue, toJson } from '../display/values.js'
-import type { Field } from '../index.js'
+import { csvLines } from '../../display/csv.js'
+import { isNumeric } from '../../display/fields.js'
+import type { Format } from '../../display/lines.js'
+import { rowsOf } from '../../display/rows.js'
+import { quote, showText } from '../../display/text.js'
+import { showValue, toJson } from '../../display/values.js'
+import type { Field } from '../../index.js'
 import { alignRow, columnWidths } from './terminal.js'
 
 const MEASURED_ROWS = 1000

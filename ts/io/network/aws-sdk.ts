@@ -1,4 +1,4 @@
-import type { S3Credentials } from '../io/s3/options.js'
+import type { S3Credentials } from '../s3/options.js'
 
 const SDK = '@aws-sdk/credential-provider-node'
 

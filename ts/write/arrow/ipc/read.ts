@@ -1,9 +1,9 @@
 // An Arrow IPC file or stream as flechette's tables, a few record batches at a time. It runs in browsers too.
 import { type Table as ArrowTable, tableFromIPC } from '@uwdata/flechette'
-import { areEqual, totalLength } from '../../support/bytes.js'
-import { ParquetError } from '../../support/errors.js'
-import { ByteReader, type Chunks } from '../byte-reader.js'
-import { damaged } from '../damage.js'
+import { ByteReader, type Chunks } from '../../../io/byte-reader.js'
+import { areEqual, totalLength } from '../../../support/bytes.js'
+import { damaged } from '../../../support/damage.js'
+import { ParquetError } from '../../../support/errors.js'
 import { registerCodecs } from './codecs.js'
 import { readFile, readFooter } from './file.js'
 import { dictionaryOf, END_MAGIC, type Message, MessageType, readStream } from './messages.js'

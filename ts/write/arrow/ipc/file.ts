@@ -1,7 +1,8 @@
 // Reads Arrow's file format: messages between a magic number and a footer that lists them.
-import { areEqual, joinBytes, viewOf } from '../../support/bytes.js'
-import { ParquetError } from '../../support/errors.js'
-import type { ByteReader, Chunks } from '../byte-reader.js'
+
+import type { ByteReader, Chunks } from '../../../io/byte-reader.js'
+import { areEqual, joinBytes, viewOf } from '../../../support/bytes.js'
+import { ParquetError } from '../../../support/errors.js'
 import {
   BLOCK_BYTES,
   CONTINUATION,

@@ -1,4 +1,6 @@
-import type { Fetch } from '../io/http/redirects.js'
+import { lazy } from '../../support/lazy.js'
+import type { Fetch } from '../http/exchange.js'
+import type { AwsProviderLoader, Md5 } from './network.js'
 
 interface Dispatcher {
   dispatch(options: object, handler: unknown): boolean
@@ -14,4 +16,14 @@ export const defaultFetch: Fetch = (url, init) => {
     dispatch: (options, handler) => agent.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
   }
   return fetch(url, { ...init, dispatcher } as RequestInit)
+}
+
+export const loadAwsProvider: AwsProviderLoader = async () => (await import('./aws-sdk.js')).loadAwsProvider()
+
+const loadCrypto = lazy(() => import('node:crypto'))
+
+export const md5: Md5 = async data => {
+  const { createHash, getFips } = await loadCrypto()
+  // FIPS mode forbids MD5.
+  return getFips() ? undefined : createHash('md5').update(data).digest('base64')
 }

@@ -1,7 +1,7 @@
 // Keys come from a file, since arguments show in the list of processes. No message quotes the file.
 import { readFileSync } from 'node:fs'
-import type { DecryptionOptions, EncryptionKey, EncryptionOptions } from '../index.js'
-import { isPlainObject } from '../support/validate.js'
+import type { DecryptionOptions, EncryptionKey, EncryptionOptions } from '../../index.js'
+import { isPlainObject } from '../../support/validate.js'
 import { UsageError } from './arguments.js'
 
 export const KEYS_USAGE = '  --keys FILE      The keys of encrypted input, as JSON: {"keys":{"NAME":"HEX"}}'

@@ -2,8 +2,8 @@
 
 import { CompressionType, getCompressionCodec, setCompressionCodec } from '@uwdata/flechette'
 import { decompress as decompressZstd } from 'fzstd'
-import { decodeBlock } from '../../codecs/lz4.js'
-import { viewOf } from '../../support/bytes.js'
+import { decodeBlock } from '../../../codecs/lz4.js'
+import { viewOf } from '../../../support/bytes.js'
 
 const LZ4_MAGIC = 0x184d2204
 const Flag = { CONTENT_SIZE: 8, BLOCK_CHECKSUM: 16 }

@@ -1,7 +1,8 @@
 // Bytes that are given to the writer as data. Only they need an Arrow library.
-import { startsLikeArrow } from '../../convert/arrow/messages.js'
-import { readTables } from '../../convert/arrow/read.js'
-import { ParquetError } from '../../support/errors.js'
+
+import { ParquetError } from '../../../support/errors.js'
+import { startsLikeArrow } from './messages.js'
+import { readTables } from './read.js'
 
 export function tablesOfBytes(bytes: Uint8Array): AsyncIterable<unknown> {
   if (startsLikeArrow(bytes)) return readTables(() => [bytes])

@@ -1,7 +1,7 @@
 // From the words of a command line to checked values.
 import { type ParseArgsConfig, parseArgs } from 'node:util'
-import { parseFilter } from '../display/filter.js'
-import type { ColumnSelector, Filter, ReadOptions } from '../index.js'
+import { parseFilter } from '../../display/filter.js'
+import type { ColumnSelector, Filter, ReadOptions } from '../../index.js'
 
 /** The command line itself is wrong, whatever the file holds. */
 export class UsageError extends Error {}

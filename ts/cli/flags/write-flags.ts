@@ -1,8 +1,8 @@
 // The flags of every command that writes Parquet.
 
-import type { SortColumn, WriteOptions } from '../index.js'
-import type { RewriteOptions } from '../write/encrypt/rewrite.js'
-import { CODEC_NAMES, checkWriteOptions, ENCODING_NAMES } from '../write/options.js'
+import type { SortColumn, WriteOptions } from '../../index.js'
+import type { RewriteOptions } from '../../write/encrypt/rewrite.js'
+import { CODEC_NAMES, checkWriteOptions, ENCODING_NAMES } from '../../write/options.js'
 import { badValue, byteSize, choice, nameList, type Parsed, UsageError, wholeNumber } from './arguments.js'
 import { decryptionOf, encryptionOf, REKEY_FLAGS, REKEY_USAGE } from './keys.js'
 

@@ -1,4 +1,4 @@
-import { escapeControls } from '../display/text.js'
+import { escapeControls } from '../../display/text.js'
 
 /** The library's advice names its options; here the user has flags. */
 const ADVICE: [string | RegExp, string][] = [

@@ -1,20 +1,13 @@
 // The columns of a dataset, as its files' schemas and its folders give them. No I/O.
 
-import {
-  childrenOf,
-  type Field,
-  groupAnnotationOf,
-  isPrimitive,
-  type PrimitiveField,
-  withChildren,
-} from '../../format/fields.js'
+import { type Field, isPrimitive, type PrimitiveField } from '../../format/fields.js'
 import { ParquetError, quote } from '../../support/errors.js'
-import { resolveFields } from '../../write/schema/fields.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import { canonicalText, inferType } from '../list/key-text.js'
 import { canPartition, type PartitionText, partitionField } from '../list/partitions.js'
 import { type FileFields, mergeColumns } from './merge.js'
 import { finderIn, nameIdentity, namesOf } from './names.js'
+import { settle } from './settle.js'
 
 export interface Evidence {
   schemas: FileFields[]
@@ -65,25 +58,6 @@ function folderKey(name: string, texts: string[], recorded: FieldDescription | u
   const key = recorded && partitionField({ ...recorded, name })
   if (key && canPartition(key) && misfitAmong(texts, key) === undefined) return key
   return partitionField({ ...inferType(texts), name }) as PrimitiveField
-}
-
-/** A chosen type says nothing of nulls, which any file may hold. */
-function allowingNulls(field: Field): Field {
-  if (isPrimitive(field) || groupAnnotationOf(field)) return { ...field, nullable: true }
-  const children = childrenOf(field).map((child, index) =>
-    field.type === 'map' && index === 0 ? child : allowingNulls(child),
-  )
-  return { ...withChildren(field, children), nullable: true }
-}
-
-function settle(columns: Required<DatasetColumns>, descriptions: readonly FieldDescription[]): void {
-  const find = finderIn(columns.fields, descriptions)
-  for (const field of descriptions.length > 0 ? resolveFields(descriptions).map(allowingNulls) : []) {
-    const merged = find(field.name)
-    columns.fields[merged ? columns.fields.indexOf(merged) : columns.fields.length] = field
-    if (merged) columns.clashes.delete(merged.name)
-    columns.settled.push(field.name)
-  }
 }
 
 /** The key takes the type of the column. A file without the column needs a folder whose value is of that type. */

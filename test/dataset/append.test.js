@@ -6,6 +6,7 @@ import {
   compact,
   Decimal,
   defineSchema,
+  deleteRows,
   encodeParquet,
   openDataset,
   readMetadata,
@@ -58,6 +59,23 @@ describe('new rows take the types of the dataset', () => {
       { userId: 'b', n: null, a: 2 },
       { userId: 'c', n: null, a: null },
     ])
+  })
+
+  test('while the options name columns as the rows do', async () => {
+    const root = newRoot()
+    await writeDataset(root, [{ userId: 9, inner: { A: 1 } }])
+    const rows = [3, 2].map(userid => ({ userid, inner: { a: userid } }))
+    const options = { sortBy: ['userid'], bloomFilters: ['inner.a'], encodings: { userid: ['plain'] } }
+    await writeDataset(root, rows, options)
+    expect((await rowsOf(root)).map(row => row.userId)).toEqual([9, 2, 3])
+  })
+
+  test('also for columns that a long stream brings late', async () => {
+    const root = newRoot()
+    await writeDataset(root, [{ n: 0, x: 'old', inner: { a: 1, b: 1n } }])
+    const late = { n: 1, x: 'late', inner: { a: 1, b: 2n } }
+    await writeDataset(root, [...times(70_000, () => ({ n: 0, inner: { a: 1 } })), late].values())
+    expect(await rowsOf(root, { filter: { n: 1 } })).toEqual([late])
   })
 
   test('as does an empty column of a CSV file', async () => {
@@ -158,6 +176,18 @@ describe('a partition is its values', () => {
     expect((await compact(root)).after).toMatchObject({ files: 1, rows: 2 })
   })
 
+  test.each([
+    ['03', 3, [2]],
+    ['1.50', 1.5, [2]],
+    ['03', '3', [1, 2]],
+  ])("another program's k=%s, overwritten with %j, leaves %j", async (text, k, xs) => {
+    const root = newRoot()
+    mkdirSync(`${root}/k=${text}`, { recursive: true })
+    await writeParquet(`${root}/k=${text}/old.parquet`, [{ x: 1 }])
+    await writeDataset(root, [{ x: 2, k }], { partitionBy: ['k'], overwrite: 'partitions' })
+    expect((await xsOf(root)).sort()).toEqual(xs)
+  })
+
   test('the empty string is not null', async () => {
     const [root, write] = await spelt('', '')
     await writeDataset(root, [{ x: 0, k: null }], { partitionBy: ['k'] })
@@ -168,7 +198,57 @@ describe('a partition is its values', () => {
   })
 })
 
+describe('a pandas range goes into the index column of the dataset', () => {
+  const describing = index => ({ metadata: { pandas: JSON.stringify({ index_columns: [index], columns: [] }) } })
+  const range = (name, start, step) => describing({ kind: 'range', name, start, stop: start + 2 * step, step })
+
+  test('from the metadata option, with each label beside its row', async () => {
+    const root = newRoot()
+    await writeDataset(root, [{ x: 0, year: 1n }], describing('year'))
+    const { files } = await writeDataset(root, { x: [2, 1] }, { ...range('year', 2000, 10), sortBy: ['x'] })
+    expect((await rowsOf(root)).map(row => row.year)).toEqual([1n, 2010n, 2000n])
+    expect(JSON.parse((await readMetadata(`${root}/${files[0]}`)).keyValue.pandas).index_columns).toEqual(['year'])
+  })
+
+  test.each([
+    ['year', 2000, 'year'],
+    [null, 0, '__index_level_0__'],
+  ])('from a file whose range is named %s', async (name, start, column) => {
+    const root = newRoot()
+    await writeDataset(root, [{ x: 0, [column]: 7n }], describing(column))
+    await writeDataset(root, await readTable(await encodeParquet({ x: [1, 2] }, range(name, start, 1))))
+    expect((await rowsOf(root)).map(row => Number(row[column]))).toEqual([7, start, start + 1])
+  })
+})
+
 describe('keys', () => {
+  test('take the spelling of the dataset', async () => {
+    const root = newRoot()
+    await writeDataset(root, [{ x: 1, day: 'a' }], { partitionBy: ['day'] })
+    await writeDataset(root, [{ x: 2, Day: 'b' }], { partitionBy: ['Day'], sortBy: ['Day'] })
+    expect(foldersOf(root)).toEqual(['day=a', 'day=b'])
+  })
+
+  test('that the old files hold stay in new ones, and so keep their type when those are ruled out or gone', async () => {
+    const root = newRoot()
+    mkdirSync(`${root}/n=1/zip=10115`, { recursive: true })
+    await writeParquet(`${root}/n=1/zip=10115/old.parquet`, [{ x: 1, zip: '10115' }])
+    const rows = [{ x: 2, n: 2, zip: '20095' }]
+    await writeDataset(root, rows, { partitionBy: ['n', 'zip'] })
+    expect((await (await openDataset(root, { filter: { n: 2 } })).read()).toRows()).toEqual(rows)
+    await deleteRows(root, { n: 1 })
+    await writeDataset(root, [{ x: 3, n: 3, zip: 80331 }], { partitionBy: ['n', 'zip'] })
+    expect(await rowsOf(root)).toEqual([...rows, { x: 3, n: 3, zip: '80331' }])
+  })
+
+  test('may be new, if every old row is replaced', async () => {
+    const root = newRoot()
+    const rows = [{ x: 1, k: 'a' }]
+    await writeDataset(root, rows)
+    await writeDataset(root, rows, { partitionBy: ['k'], replaceWhere: { x: 1 } })
+    expect([await rowsOf(root), foldersOf(root)]).toEqual([rows, ['k=a']])
+  })
+
   test('of Dates are days until one has a time', async () => {
     const root = newRoot()
     await writeDataset(root, [{ x: 1, at: new Date('2024-03-01') }], { partitionBy: ['at'] })

@@ -77,9 +77,8 @@ describe('a pandas index that is a range', () => {
 
   test('keeps its labels through compactions of files that have it either way', async () => {
     const root = inScratch('years')
-    await mkdir(root)
     for (const start of [2000, 1990, 1980]) {
-      await writeParquet(`${root}/${start}.parquet`, { rain: RAIN }, { metadata: { pandas: pandasOf('year', start) } })
+      await writeDataset(root, { rain: RAIN }, { metadata: { pandas: pandasOf('year', start) } })
       await compact(root)
     }
     const { files } = await openDataset(root)

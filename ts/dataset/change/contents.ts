@@ -37,7 +37,9 @@ export const readingOf = ({
 })
 
 /** The dataset's columns as new files can have them. */
-export function writableColumns({ schemas }: Contents, { fields, clashes }: DatasetColumns): Existing {
+export function writableColumns({ schemas }: Contents, columns: DatasetColumns): Existing {
+  const { keys, storedKeys = [], clashes } = columns
+  const fields = [...columns.fields, ...keys.filter(key => storedKeys.includes(key.name))]
   const footers = schemas.flatMap(schema => schema.footer ?? [])
   const areTypesKnown = footers.every(footer => footer.leaves.every(leaf => !leaf.isAnnotationUnknown))
   const withInt96 = new Set(fields.filter(hasInt96).map(field => field.name))
@@ -49,7 +51,9 @@ export function writableColumns({ schemas }: Contents, { fields, clashes }: Data
         mapPrimitives(field, leaf => (leaf.type === 'int96' ? int96AsTimestamp(leaf, footers, 'us') : leaf)),
       ),
     // A column of nulls must not be what changes the dataset's type.
-    isAlwaysWritten: ({ name }) => areTypesKnown && !withInt96.has(name),
+    isAlwaysWritten: ({ name }) => areTypesKnown && !withInt96.has(name) && !storedKeys.includes(name),
+    keys,
+    storedKeys,
   }
 }
 

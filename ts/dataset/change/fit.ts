@@ -1,6 +1,6 @@
 // New rows in the types of the dataset that they join, so that its files stay alike for programs that merge no schemas.
 
-import { childrenOf, type Field, isPrimitive } from '../../format/fields.js'
+import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../../format/fields.js'
 import type { ParquetError } from '../../support/errors.js'
 import type { Batch, ColumnChunk } from '../../table/chunk.js'
 import { childChunks, withChildChunks } from '../../table/leaves.js'
@@ -12,6 +12,11 @@ import { type FileFields, mergeColumns } from '../schema/merge.js'
 export interface Existing extends FileFields {
   /** Those of `fields` that a new file gets even if its rows lack them. */
   isAlwaysWritten(field: Field): boolean
+  keys: PrimitiveField[]
+  /** The names of the keys that files hold too. Those are also among `fields`. */
+  storedKeys: string[]
+  /** Whether a column of the new rows may keep a type that clashes, since the files that it clashes with may go. */
+  allowsClashes?: boolean
 }
 
 export interface Fit {
@@ -35,14 +40,9 @@ function arrange(shape: Field, source: Field, chunk: ColumnChunk): ColumnChunk {
 
 /**
  * A column whose type clashes with the dataset's takes that type if it is all null in `first`, as an empty column of a CSV
- * file is. Otherwise it keeps its own, and `onClash` is told.
+ * file is. Otherwise it is an error, unless clashes are allowed.
  */
-export function fitTo(
-  existing: Existing,
-  own: Field[],
-  first: Batch | undefined,
-  onClash: (clash: ParquetError) => void,
-): Fit {
+export function fitTo(existing: Existing, own: Field[], first: Batch | undefined): Fit {
   const merge = (old: Field[], fields: Field[]) =>
     mergeColumns([
       { name: existing.name, fields: old },
@@ -54,7 +54,7 @@ export function fitTo(
     const clash = clashes.get(folded(field.name))
     if (!clash) return field
     if (first && !isAllNull(first.columns[position])) {
-      onClash(clash)
+      if (!existing.allowsClashes) throw clash
       return field
     }
     blanks.set(position, clash)

@@ -9,9 +9,12 @@ import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
 import { type PeriodKey, truncationOf } from '../../table/truncate.js'
 import { canPartition } from '../list/partitions.js'
 import type { DatasetWriteOptions } from '../options.js'
+import { finderIn } from '../schema/names.js'
 
 export interface Key {
   field: PrimitiveField
+  /** The column of the input that it is. A derived key has none. */
+  source?: Field
   /** From a batch of the input. */
   chunkOf(batch: Batch): ColumnChunk
 }
@@ -33,7 +36,7 @@ function keyAmong(fields: Field[], key: string | PeriodKey, { encryption }: Data
   const source = fields[position]
   if (typeof key === 'string') {
     if (!canPartition(source)) throw fail(`This column, of type ${source.type}, cannot name folders.`)
-    return { field: source, chunkOf: batch => batch.columns[position] }
+    return { field: source, source, chunkOf: batch => batch.columns[position] }
   }
   if (names.some(other => other.toLowerCase() === name.toLowerCase()))
     throw fail(
@@ -43,12 +46,14 @@ function keyAmong(fields: Field[], key: string | PeriodKey, { encryption }: Data
   return { field, chunkOf: batch => apply(batch.columns[position] as FixedChunk) }
 }
 
-export function keysAmong(fields: Field[], options: DatasetWriteOptions): Key[] {
+/** Each takes the spelling that it has among the dataset's `known` keys. */
+export function keysAmong(fields: Field[], options: DatasetWriteOptions, known: Field[] = []): Key[] {
   const asked = new Map((options.partitionBy ?? []).map(key => [keyNameOf(key), key]))
   const keys = Array.from(asked.values(), key => keyAmong(fields, key, options))
   if (fields.every(field => asked.has(field.name)))
     throw new ParquetError('INVALID_ARGUMENT', 'partitionBy must leave a column for the files.')
-  return keys
+  const findKnown = finderIn(known, [...fields, ...keys.flatMap(key => (key.source ? [] : [key.field]))])
+  return keys.map(key => ({ ...key, field: { ...key.field, name: (findKnown(key.field.name) ?? key.field).name } }))
 }
 
 /** Of a timestamp in milliseconds. */

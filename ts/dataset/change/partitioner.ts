@@ -11,18 +11,18 @@ import { Sorter } from '../../write/sort/sorter.js'
 import { type PartitionText, textOf } from '../list/partitions.js'
 import type { Transaction } from '../list/store.js'
 import type { DatasetWriteOptions } from '../options.js'
+import { fileColumnsOf } from './file-columns.js'
 import { FileSeries } from './file-series.js'
-import type { Fit } from './fit.js'
+import type { Existing } from './fit.js'
 import { areAllMidnight, type Key, keysAmong } from './keys.js'
 import type { Namer } from './names.js'
+import { inSpellingOf } from './spelling.js'
 
 export interface Staging {
   transaction: Transaction
   names: Namer
-  /** Without it, the files have the fields of the rows. `first` is the first batch of those, if there is one. */
-  fit?(fields: Field[], first: Batch | undefined): Fit
-  /** The keys whose type the dataset has settled. */
-  knownKeys?: Field[]
+  /** The dataset that the rows join. Without it, the files have the fields of the rows. */
+  existing?: Existing
   /** Whether a write of no rows still makes one file. */
   keepsSchema?: boolean
 }
@@ -44,40 +44,32 @@ export class Partitioner implements BatchConsumer {
     options: DatasetWriteOptions,
     signal: AbortSignal,
   ) {
-    const keys = keysAmong(plan.fields, options)
-    const isData = (name: string): boolean => !keys.some(key => key.field.name === name)
-    const positions = plan.fields.flatMap((field, position) => (isData(field.name) ? [position] : []))
-    const withoutKeys = ({ rowCount, columns }: Batch): Batch => ({
-      rowCount,
-      columns: positions.map(position => columns[position]),
+    const knownKeys = staging.existing?.keys ?? []
+    const keys = keysAmong(plan.fields, options, knownKeys)
+    const { fields, dataOf, describe } = fileColumnsOf(plan, keys, first, staging.existing, options)
+    const isKey = (name: string): boolean => keys.some(key => (key.source ?? key.field).name === name)
+    const fileOptions = inSpellingOf(fields, {
+      ...options,
+      sortBy: options.sortBy?.filter(key => !isKey(typeof key === 'string' ? key : key.column)),
     })
-    const own = positions.map(position => plan.fields[position])
-    const { fields, adapt } = staging.fit?.(own, first && withoutKeys(first)) ?? {
-      fields: own,
-      adapt: async batch => batch,
-    }
-    const sortBy = (options.sortBy ?? []).filter(key => isData(typeof key === 'string' ? key : key.column))
-    const order = [...keys.map(key => key.field.name), ...sortBy]
-    const mayBeDay = ({ field }: Key): boolean =>
+    const mayBeDay = ({ field, source }: Key): boolean =>
       plan.isInferred &&
-      plan.fields.includes(field) &&
+      !!source &&
       field.type === 'timestamp' &&
       field.unit === 'ms' &&
       field.utc &&
-      !staging.knownKeys?.some(key => key.name === field.name)
+      !knownKeys.some(key => key.name === field.name)
     this.fields = fields
     this.#keys = keys
     this.#dayKeys = new Set(keys.filter(mayBeDay))
-    this.#dataOf = batch => adapt(withoutKeys(batch))
-    this.series = new FileSeries(
-      staging,
-      { ...engine, categories: plan.categories },
-      layOut(fields, { ...options, sortBy }),
-      options,
-      () => plan.describe(fields),
-    )
-    const sorted = [...fields, ...keys.map(key => key.field)]
-    this.#sorter = order.length > 0 ? new Sorter(engine, layOut(sorted, { sortBy: order }), options, signal) : undefined
+    this.#dataOf = dataOf
+    const fileEngine = { ...engine, categories: plan.categories }
+    this.series = new FileSeries(staging, fileEngine, layOut(fields, fileOptions), fileOptions, describe)
+    // The files may have a column with the name of a key.
+    const keyFields = keys.map(({ field }) => ({ ...field, name: `${field.name} (partition key)` }))
+    const order = [...keyFields.map(field => field.name), ...(fileOptions.sortBy ?? [])]
+    if (order.length > 0)
+      this.#sorter = new Sorter(engine, layOut([...fields, ...keyFields], { sortBy: order }), fileOptions, signal)
   }
 
   /** Final once every batch has been added. */

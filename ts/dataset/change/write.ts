@@ -1,12 +1,13 @@
+import { isText } from '../../format/fields.js'
 import type { Filter } from '../../plan/filter.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
 import { sum } from '../../support/sum.js'
 import { checkWriteOptions, type WriteSummary } from '../../write/options.js'
 import type { StoredFile } from '../list/store.js'
 import { DATASET_WRITE_RULES, type DatasetWriteOptions } from '../options.js'
+import { finderIn } from '../schema/names.js'
 import { Change, checkRewritable, openForChange } from './change.js'
 import { type Contents, checkLayout, columnsOf, writableColumns } from './contents.js'
-import { fitTo } from './fit.js'
 import { folderIdOf } from './folder-id.js'
 import { removalOf } from './inputs.js'
 import { keyNameOf } from './keys.js'
@@ -29,21 +30,22 @@ async function stage(change: Change, old: Contents, data: unknown): Promise<Stag
   const isAppend = !overwrite && !replaceWhere
   if (isAppend) checkLayout(old, partitionBy.map(keyNameOf))
   const columns = columnsOf(old, await change.recordedKeys())
-  const existing = writableColumns(old, columns)
   // The files that clash may be among those that go, which only the commit can tell.
-  const onClash = (clash: ParquetError): void => {
-    if (isAppend) throw clash
-  }
-  return writeFiles(
-    { ...staging, knownKeys: columns.keys, fit: (fields, first) => fitTo(existing, fields, first, onClash) },
-    data,
-    options,
-    [...existing.fields, ...columns.keys.filter(key => partitionBy.includes(key.name))],
-  )
+  const existing = { ...writableColumns(old, columns), allowsClashes: !isAppend }
+  const givenKeys = partitionBy.flatMap(key => (typeof key === 'string' ? [{ name: key }] : []))
+  const isGiven = finderIn(givenKeys, columns.keys)
+  const expected = [
+    ...existing.fields.filter(field => !existing.storedKeys.includes(field.name)),
+    ...columns.keys.filter(key => isGiven(key.name)),
+  ]
+  return writeFiles({ ...staging, existing }, data, options, expected)
 }
 
 async function inPartitionsOf(change: Change, old: Contents, staged: Staged): Promise<StoredFile[]> {
-  const { keys } = columnsOf(change.with(old, staged), await change.keysWith(old, staged.keys))
+  const recorded = await change.keysWith(old, staged.keys)
+  // Where no type is recorded, a number that is written tells that `03` and `1.50` are numbers too.
+  const types = recorded.length > 0 ? recorded : staged.keys.filter(key => !isText(key))
+  const { keys } = columnsOf(change.with(old, staged), types)
   const written = new Set(staged.files.map(({ path }) => folderIdOf(path, keys)))
   return old.files.filter(({ path }) => written.has(folderIdOf(path, keys)))
 }

@@ -133,6 +133,14 @@ export class Sketch {
     }
   }
 
+  /** For a stream that goes on: its later rows may bring the expected fields that none has had so far. */
+  allowExpected(): void {
+    const seen = new Set(Array.from(this.#children.keys(), name => name.toLowerCase()))
+    for (const { name } of this.#expected?.type === 'struct' ? this.#expected.fields : [])
+      if (!seen.has(name.toLowerCase())) this.#child(name)
+    for (const child of this.#children.values()) if (child.#type !== 'null') child.allowExpected()
+  }
+
   describe(name: string): FieldDescription {
     const type = this.#type
     const base = { name, type, nullable: true }

@@ -1,6 +1,7 @@
 // Takes data in any of its forms, settles the schema, and hands batches on in order.
 
 import type { Field } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { bufferGone, invalidArgument, ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
@@ -49,6 +50,8 @@ export interface Plan {
   /** Whether the fields come from JavaScript values. */
   isInferred: boolean
   categories: CategoryOrders
+  /** Of the file that the first rows were read from, if they were. */
+  source: Footer | undefined
   /** The key-value metadata of a file that stores these of the fields. Call it after the file's last row. */
   describe(stored: Field[]): Promise<Metadata>
 }
@@ -120,7 +123,7 @@ export class Intake {
     const categories = new CategoryOrders(fields)
     const describe = (stored: Field[]): Promise<Metadata> =>
       describeNewFile(stored, this.#options, categories, this.#rewrite)
-    const plan = { fields, isInferred, categories, describe }
+    const plan = { fields, isInferred, categories, source: this.#rewrite?.footer, describe }
     this.#target = { ...plan, consumer: refusingSelfReferences(fields, this.#open(plan)) }
     return this.#target
   }
@@ -168,7 +171,10 @@ export class Intake {
       this.#sketchRow(item, this.#rowCount++)
       const isEnough =
         this.#waiting.push(snapshot(item, this.#meter)) >= BATCH_ROWS || this.#meter.bytes >= 4 * BATCH_BYTES
-      if (isEnough) return this.#stopWaiting()
+      if (isEnough) {
+        this.#sketch.allowExpected()
+        return this.#stopWaiting()
+      }
     } else {
       if (!this.#rows) {
         this.#meter = { bytes: 0 }

@@ -32,7 +32,7 @@ export interface PandasMetadata {
 
 export const storedNameOf = (column: PandasColumn): string => column.field_name ?? String(column.name)
 
-const parsePandas = (stored: Metadata[string] | undefined): PandasMetadata | undefined =>
+export const parsePandas = (stored: Metadata[string] | undefined): PandasMetadata | undefined =>
   fromJson(
     stored,
     (pandas: PandasMetadata) =>

@@ -18,7 +18,11 @@ namespace marquetry {
 namespace {
 
 // Below this, a job is cheaper than a round trip to another thread.
+template <class Job>
 constexpr size_t kMinPooledCost = size_t{64} << 10;
+// What chunks claim is a few times what they take. The same number is in ts/backend/chunk-contract.ts.
+template <>
+constexpr size_t kMinPooledCost<ChunkJobs> = size_t{256} << 10;
 
 // A job with all the memory that it reads, so that nothing JavaScript does can pull that from under a thread.
 struct Task {
@@ -39,8 +43,8 @@ struct Task {
     try {
       if (const auto* decoding = std::get_if<DecodeJob>(&job)) {
         outcome = decode_run(*decoding);
-      } else if (const auto* chunk = std::get_if<ChunkJob>(&job)) {
-        outcome = decode_chunk(*chunk, is_on_pool);
+      } else if (const auto* chunks = std::get_if<ChunkJobs>(&job)) {
+        outcome = decode_chunks(*chunks, is_on_pool);
       } else {
         outcome = encode_chunk(std::get<EncodeJob>(job));
       }
@@ -53,9 +57,9 @@ struct Task {
     memory.clear();
   }
 
-  std::variant<DecodeJob, ChunkJob, EncodeJob> job;
+  std::variant<DecodeJob, ChunkJobs, EncodeJob> job;
   std::vector<SharedBuffer> memory;
-  std::variant<DecodedRun, DecodedChunk, EncodedChunk, KernelFault> outcome;
+  std::variant<DecodedRun, DecodedChunks, EncodedChunk, KernelFault> outcome;
   std::optional<Napi::Promise::Deferred> deferred;
 };
 
@@ -66,11 +70,11 @@ class Addon : public Napi::Addon<Addon> {
     DefineAddon(
         exports,
         {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
-         InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::decode_now>("decodeNow"),
-         InstanceMethod<&Addon::run_chunk>("decodeChunk"), InstanceMethod<&Addon::allocate>("allocate"),
-         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
-         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
-         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+         InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::run<ChunkJobs>>("decodeChunks"),
+         InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
+         InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
+         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
+         InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
   }
 
  private:
@@ -101,43 +105,25 @@ class Addon : public Napi::Addon<Addon> {
     });
   }
 
-  // Resolves to the job's result or to `{ fault, page }`.
+  // Resolves to the job's result or to `{ fault, page }`. This is the one place that chooses between the calling thread
+  // and the pool.
   template <class Job>
   Napi::Value run(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
     const auto task = std::make_shared<Task>();
     task->read<Job>(*loans_, info[0]);
-    const size_t cost = task->has_failed() ? 0 : estimate_cost(std::get<Job>(task->job));
-    return promise_of(info.Env(), task, cost);
-  }
-
-  // A small chunk gets its result at once, if its bytes can be had without waiting.
-  Napi::Value run_chunk(const Napi::CallbackInfo& info) {
-    const auto task = std::make_shared<Task>();
-    task->read<ChunkJob>(*loans_, info[0]);
-    if (task->has_failed()) return info.Env().Undefined();
-    const size_t cost = std::get<ChunkJob>(task->job).claimed_bytes;
-    if (cost > kMinPooledCost) return promise_of(info.Env(), task, cost);
-    task->run();
-    return result_of(info.Env(), *task);
-  }
-
-  Napi::Value promise_of(Napi::Env env, const std::shared_ptr<Task>& task, size_t cost) {
     const Napi::Promise promise = task->deferred.emplace(env).Promise();
-    if (submit(env, task, cost)) return promise;
-    if (!task->has_failed()) task->run();
+    if (!task->has_failed()) {
+      const size_t cost = estimate_cost(std::get<Job>(task->job));
+      if (cost >= kMinPooledCost<Job> && submit(env, task, cost)) return promise;
+      task->run();
+    }
     settle(env, *task);
     return promise;
   }
 
-  Napi::Value decode_now(const Napi::CallbackInfo& info) {
-    Task task;
-    task.read<DecodeJob>(*loans_, info[0]);
-    if (!task.has_failed()) task.run();
-    return result_of(info.Env(), task);
-  }
-
   bool submit(Napi::Env env, const std::shared_ptr<Task>& task, size_t cost) {
-    if (cost < kMinPooledCost || !pool_) return false;
+    if (!pool_) return false;
     try {
       // The list node is made here, where a failure is harmless: the caller runs the task itself.
       const bool accepted = pool_->submit(cost, [this, node = Tasks{task}]() mutable {
@@ -181,7 +167,6 @@ class Addon : public Napi::Addon<Addon> {
       // Making plain data fails for want of memory, or else in a worker that is being terminated.
       task.outcome = KernelFault{Fault::kOutOfMemory};
     }
-    if (std::holds_alternative<ChunkJob>(task.job)) return env.Undefined();
     return writer.write(std::get<KernelFault>(task.outcome));
   }
 
@@ -208,8 +193,8 @@ class Addon : public Napi::Addon<Addon> {
 
   Napi::Value read(const Napi::CallbackInfo& info) {
     auto target = info[1].As<Napi::Uint8Array>();
-    const size_t size =
-        read_cached(info[0].As<Napi::Number>(), {target.Data(), target.ByteLength()}, info[2].As<Napi::Number>());
+    const size_t size = read_cached(JobReader::descriptor(info[0].As<Napi::Object>()),
+                                    {target.Data(), target.ByteLength()}, info[2].As<Napi::Number>());
     return Napi::Number::New(info.Env(), static_cast<double>(size));
   }
 

@@ -28,13 +28,25 @@ class JobReader {
     read_column(from, job.column);
     job.stated = {job.column.codec, integer(from.Get("levelCount")), integer(from.Get("uncompressedSize"))};
     job.claimed_bytes = integer(from.Get("claimedBytes"));
-    if (const Napi::Value source = from.Get("from"); source.IsNumber()) {
-      job.descriptor = static_cast<int>(integer(source, INT32_MAX));
+    job.page_limit = from.Get("pageLimit").As<Napi::Number>();
+    job.bytes_per_level = from.Get("bytesPerLevel").As<Napi::Number>();
+    if (const Napi::Value source = from.Get("from"); !source.IsTypedArray()) {
+      job.descriptor = descriptor(source.As<Napi::Object>());
       job.byte_offset = static_cast<int64_t>(integer(from.Get("byteOffset")));
       job.byte_length = integer(from.Get("byteLength"), INT32_MAX);
     } else {
       job.column.inputs.push_back(hold<uint8_t>(source));
     }
+  }
+
+  void read(Napi::Object from, ChunkJobs& jobs) {
+    jobs.resize(from.As<Napi::Array>().Length());
+    for (uint32_t i = 0; i < jobs.size(); ++i) read(from.Get(i).As<Napi::Object>(), jobs[i]);
+  }
+
+  static Descriptor descriptor(Napi::Object from) {
+    return {from.Get("number").As<Napi::Number>(), from.Get("device").As<Napi::Number>(),
+            from.Get("inode").As<Napi::Number>()};
   }
 
   void read(Napi::Object from, EncodeJob& job) {

@@ -37,6 +37,12 @@ class ResultWriter {
     return run;
   }
 
+  Napi::Value write(DecodedChunks& chunks) const {
+    Napi::Array results = Napi::Array::New(env_, chunks.size());
+    for (uint32_t i = 0; i < chunks.size(); ++i) results.Set(i, chunks[i] ? write(*chunks[i]) : env_.Undefined());
+    return results;
+  }
+
   Napi::Value write(EncodedChunk& chunk) const {
     return object({field("bytes", array<uint8_t>(std::move(chunk.bytes))),
                    field("pages", array<uint32_t>(std::move(chunk.pages))),

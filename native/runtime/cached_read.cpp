@@ -2,11 +2,11 @@
 
 #ifdef __linux__
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #endif
 #ifndef _WIN32
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
@@ -15,24 +15,47 @@
 
 namespace marquetry {
 
-size_t read_cached([[maybe_unused]] int descriptor, [[maybe_unused]] std::span<uint8_t> target,
-                   [[maybe_unused]] int64_t position) {
+namespace {
+
+size_t read_without_waiting([[maybe_unused]] int number, [[maybe_unused]] std::span<uint8_t> target,
+                            [[maybe_unused]] int64_t position) {
 #ifdef RWF_NOWAIT
   const iovec part{target.data(), target.size()};
-  const ssize_t size = preadv2(descriptor, &part, 1, position, RWF_NOWAIT);
+  const ssize_t size = preadv2(number, &part, 1, position, RWF_NOWAIT);
   if (size > 0) return static_cast<size_t>(size);
 #endif
   return 0;
 }
 
-size_t read_unless_slow(int descriptor, std::span<uint8_t> target, int64_t position) {
+bool is_that_file([[maybe_unused]] const Descriptor& descriptor) {
+#ifdef _WIN32
+  return false;
+#else
+  // Converted as Node converts them for `Stats`.
+  const auto as_number = [](auto id) { return static_cast<double>(static_cast<uint64_t>(id)); };
+  struct stat status;
+  return fstat(descriptor.number, &status) == 0 && as_number(status.st_dev) == descriptor.device &&
+         as_number(status.st_ino) == descriptor.inode;
+#endif
+}
+
+}  // namespace
+
+size_t read_cached(const Descriptor& descriptor, std::span<uint8_t> target, int64_t position) {
+  if (!is_that_file(descriptor)) return 0;
+  const size_t size = read_without_waiting(descriptor.number, target, position);
+  return is_that_file(descriptor) ? size : 0;
+}
+
+size_t read_unless_slow(const Descriptor& descriptor, std::span<uint8_t> target, int64_t position) {
+  if (!is_that_file(descriptor)) return 0;
   errno = ENOSYS;
-  const size_t size = read_cached(descriptor, target, position);
+  size_t size = read_without_waiting(descriptor.number, target, position);
 #ifndef _WIN32
   if (size == 0 && errno != EAGAIN)
-    return std::max<ssize_t>(pread(descriptor, target.data(), target.size(), position), 0);
+    size = std::max<ssize_t>(pread(descriptor.number, target.data(), target.size(), position), 0);
 #endif
-  return size;
+  return is_that_file(descriptor) ? size : 0;
 }
 
 #ifdef SYS_openat2
@@ -68,7 +91,7 @@ std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t>
   struct stat before, after;
   if (file.descriptor < 0 || fstat(file.descriptor, &before) != 0 || !S_ISREG(before.st_mode)) return std::nullopt;
   const auto size = static_cast<size_t>(before.st_size);
-  if (size > target.size() || read_cached(file.descriptor, target.first(size), 0) != size) return std::nullopt;
+  if (size > target.size() || read_without_waiting(file.descriptor, target.first(size), 0) != size) return std::nullopt;
   const bool is_same =
       fstat(file.descriptor, &after) == 0 && after.st_size == before.st_size && modified(after) == modified(before);
   return is_same ? std::optional(FileVersion{size, modified(before)}) : std::nullopt;

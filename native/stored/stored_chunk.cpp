@@ -1,7 +1,6 @@
 #include "stored/stored_chunk.h"
 
 #include "kernels/chunk.h"
-#include "runtime/cached_read.h"
 
 namespace marquetry {
 
@@ -15,8 +14,30 @@ DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait) {
     column.inputs.push_back(stored.span());
   }
   const std::vector<Page> pages = read_page_headers(column.inputs[0], job.stated);
+  for (const Page& page : pages) {
+    const double claimed = std::max<double>(page.decoded_size(), page.level_count * job.bytes_per_level);
+    require(claimed <= job.page_limit, Fault::kTooLarge);
+  }
   column.pages = pages;
   return {decode_run(column), pages.size() - (pages[0].type == PageType::kDictionaryPage)};
+}
+
+size_t estimate_cost(const ChunkJobs& jobs) {
+  size_t cost = 0;
+  for (const ChunkJob& job : jobs) cost += job.claimed_bytes;
+  return cost;
+}
+
+DecodedChunks decode_chunks(const ChunkJobs& jobs, bool may_wait) {
+  DecodedChunks chunks(jobs.size());
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    try {
+      chunks[i] = decode_chunk(jobs[i], may_wait);
+    } catch (const KernelFault&) {
+      // The ordinary jobs find the fault again, and know its page.
+    }
+  }
+  return chunks;
 }
 
 }  // namespace marquetry

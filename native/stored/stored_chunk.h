@@ -2,6 +2,7 @@
 // ts/backend/chunk-contract.ts documents the fields.
 #pragma once
 
+#include "runtime/cached_read.h"
 #include "stored/page_headers.h"
 
 namespace marquetry {
@@ -10,10 +11,12 @@ struct ChunkJob {
   // Without pages. Its one input, if it has any, is the chunk.
   DecodeJob column;
   StatedPages stated;
-  int descriptor = -1;
+  Descriptor descriptor;
   int64_t byte_offset = 0;
   size_t byte_length = 0;
   size_t claimed_bytes = 0;
+  double page_limit = UINT32_MAX;
+  double bytes_per_level = 0;
 };
 
 struct DecodedChunk {
@@ -24,5 +27,13 @@ struct DecodedChunk {
 // Throws a KernelFault for anything but success. `may_wait` allows a read where the system cannot tell if it would
 // wait.
 DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait);
+
+using ChunkJobs = std::vector<ChunkJob>;
+using DecodedChunks = std::vector<std::optional<DecodedChunk>>;
+
+size_t estimate_cost(const ChunkJobs& jobs);
+
+// A chunk that fails has no result, and the others go on.
+DecodedChunks decode_chunks(const ChunkJobs& jobs, bool may_wait);
 
 }  // namespace marquetry

@@ -1,4 +1,6 @@
-// Whole column chunks, from bytes and from a file. test/read/whole-chunk.test.js has each kind of irregularity.
+// Whole column chunks, from bytes and from a file. test/read/short-cut.test.js has each kind of irregularity.
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <memory>
@@ -54,7 +56,9 @@ const Test from_file("a stored chunk is read from a file, and given up if that e
   std::fputs("PAR1", file.get());
   expect(std::fwrite(chunk.data(), chunk.size(), 1, file.get()) == 1 && std::fflush(file.get()) == 0, "the write");
   ChunkJob job = job_for(items);
-  job.descriptor = fileno(file.get());
+  struct stat status;
+  expect(fstat(fileno(file.get()), &status) == 0, "the file's status");
+  job.descriptor = {fileno(file.get()), static_cast<double>(status.st_dev), static_cast<double>(status.st_ino)};
   job.byte_offset = 4;
   job.byte_length = chunk.size();
   expect_items(decode_chunk(job, true), items);

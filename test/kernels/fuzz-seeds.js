@@ -45,7 +45,7 @@ const addEncodeJob = job => add('encode', encodeRequest({ ...job, codec: random.
 function addChunkJob(job) {
   const { from, codec, physicalType, typeLength, utf8, levelCount, uncompressedSize, rowCount, byteLimit, nesting } =
     job
-  if (typeof from === 'number') return
+  if (!ArrayBuffer.isView(from)) return
   const words = [
     codec,
     physicalType,
@@ -70,7 +70,6 @@ function listen(target, method, listener) {
 
 async function addFiles() {
   listen(referenceBackend, 'decode', addDecodeJob)
-  listen(referenceBackend, 'decodeNow', addDecodeJob)
   referenceBackend.decodeChunk = addChunkJob
   listen(await referenceBackend.encoder(), 'encode', addEncodeJob)
   const options = { backend: 'ts' }

@@ -1,13 +1,13 @@
 // A short cut beside the job contract. For a large read, fetching pages and parsing their headers on the event loop
 // costs as much as decoding them, so the addon does all three on its own threads.
-import type { Soon } from '../support/promises.js'
+import type { Descriptor } from '../io/source.js'
 import type { DecodedRun, DecodeJob } from './contract.js'
 
 /** Every row of one column chunk. */
 export interface ChunkJob
   extends Pick<DecodeJob, 'codec' | 'physicalType' | 'typeLength' | 'nesting' | 'utf8' | 'rowCount' | 'byteLimit'> {
   /** The chunk's bytes, or an open file that has them at `byteOffset`. */
-  from: Uint8Array | number
+  from: Uint8Array | Descriptor
   byteOffset: number
   byteLength: number
   /** The data pages must have just so many levels, and a dictionary no more entries. */
@@ -16,6 +16,9 @@ export interface ChunkJob
   uncompressedSize: number
   /** The most that those two allow the job to take, but for byte arrays that expand. */
   claimedBytes: number
+  /** The most that one page may take, decompressed or at `bytesPerLevel`. */
+  pageLimit: number
+  bytesPerLevel: number
 }
 
 export interface DecodedChunk extends DecodedRun {
@@ -26,4 +29,7 @@ export interface DecodedChunk extends DecodedRun {
  * Gives undefined, and no reason, for any fault, any quirk of a writer, and a file that is not in the page cache.
  * The ordinary jobs then decide, so it can only ever change how soon a result comes.
  */
-export type ChunkDecoder = (job: ChunkJob) => Soon<DecodedChunk | undefined>
+export type ChunkDecoder = (job: ChunkJob) => Promise<DecodedChunk | undefined>
+
+/** Chunks that claim less in all may be decoded on the calling thread. The same number is in native/addon.cpp. */
+export const MIN_POOLED_CHUNK_BYTES = 2 ** 18

@@ -179,8 +179,7 @@ export interface Backend {
   readonly threads: number
   /** Rejects with a KernelFault. */
   decode(job: DecodeJob): Promise<DecodedRun>
-  /** For a small job, on the calling thread. Throws a KernelFault. */
-  decodeNow?(job: DecodeJob): DecodedRun
+  /** An optional kernel. Its caller falls back on the kernels that every back end has, with the same result. */
   readonly decodeChunk?: ChunkDecoder
   /** Loads the writer's kernels on first use. */
   encoder(): Promise<Encoder>

@@ -2,7 +2,8 @@
 
 import { availableParallelism } from 'node:os'
 import type { CachedAccess } from '../io/file.js'
-import type { ChunkDecoder } from './chunk-contract.js'
+import { inSharedCalls } from './chunk-calls.js'
+import type { ChunkJob, DecodedChunk } from './chunk-contract.js'
 import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
@@ -15,8 +16,7 @@ interface Addon {
   readonly encoderCodecs: readonly number[]
   start(threads: number): void
   decode(job: DecodeJob): Promise<Outcome<DecodedRun>>
-  decodeNow(job: DecodeJob): Outcome<DecodedRun>
-  decodeChunk: ChunkDecoder
+  decodeChunks(jobs: ChunkJob[]): Promise<Outcome<(DecodedChunk | undefined)[]>>
   encode(job: EncodeJob): Promise<Outcome<EncodedChunk>>
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
@@ -113,8 +113,10 @@ export function loadNative(): Backend {
     codecs: addon.codecs,
     threads,
     decode: async job => resultOf(await addon.decode(job)),
-    decodeNow: job => resultOf(addon.decodeNow(job)),
-    decodeChunk: job => addon.decodeChunk(job),
+    decodeChunk: inSharedCalls(async jobs => {
+      const chunks = await addon.decodeChunks(jobs)
+      return 'fault' in chunks ? [] : chunks
+    }),
     encoder: async () => encoder,
     allocate: byteLength => inputs.allocate(byteLength),
     release: bytes => inputs.release(bytes),

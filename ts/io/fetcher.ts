@@ -1,4 +1,5 @@
 import { throwIfAborted } from '../support/abort.js'
+import type { InTurn } from '../support/turns.js'
 import { type ByteSource, type Costs, countRequest, type Requester } from './source.js'
 
 export interface ByteRange {
@@ -11,9 +12,9 @@ export interface Allocator {
   release(bytes: Uint8Array): void
 }
 
-interface Wish extends ByteRange {
-  /** What the lease that asked has to do when it ends. */
-  duties: (() => void)[]
+interface RangeRequest extends ByteRange {
+  /** Called when the lease that asked ends. */
+  onRelease: (() => void)[]
   resolve(bytes: Uint8Array): void
   reject(error: unknown): void
 }
@@ -47,62 +48,67 @@ export class Fetcher {
   readonly #source: ByteSource
   readonly #requester: Requester
   readonly #allocator: Allocator
-  #wishes: Wish[] = []
+  readonly #inTurn: InTurn
+  #requests: RangeRequest[] = []
 
-  constructor(source: ByteSource, requester: Requester, allocator: Allocator) {
+  constructor(source: ByteSource, requester: Requester, allocator: Allocator, inTurn: InTurn) {
     this.#source = source
     this.#requester = requester
     this.#allocator = allocator
-  }
-
-  /** The bytes at once, if the source has them in memory that nothing else writes to. */
-  peek(byteOffset: number, byteLength: number): Uint8Array | undefined {
-    const bytes = this.#source.whole?.subarray(byteOffset, byteOffset + byteLength)
-    if (bytes) countRequest(this.#requester, byteLength)
-    return bytes
+    this.#inTurn = inTurn
   }
 
   /** What `work` fetches is freed when it settles, so by then nothing may be using it. */
   async withLease<T>(work: (lease: Lease) => Promise<T>): Promise<T> {
-    const duties: (() => void)[] = []
+    const onRelease: (() => void)[] = []
     const fetch = (byteOffset: number, byteLength: number): Promise<Uint8Array> => {
+      const { whole } = this.#source
+      if (whole) {
+        countRequest(this.#requester, byteLength)
+        return Promise.resolve(whole.subarray(byteOffset, byteOffset + byteLength))
+      }
       // Node's queueMicrotask costs several times as much.
-      if (this.#wishes.length === 0) void Promise.resolve().then(() => this.#flush())
-      return new Promise((resolve, reject) => this.#wishes.push({ byteOffset, byteLength, duties, resolve, reject }))
+      if (this.#requests.length === 0) void Promise.resolve().then(() => this.#flush())
+      return new Promise((resolve, reject) =>
+        this.#requests.push({ byteOffset, byteLength, onRelease, resolve, reject }),
+      )
     }
     try {
       return await work({ fetch, notes: new Map() })
     } finally {
-      for (const duty of duties) duty()
+      for (const release of onRelease) release()
     }
   }
 
   #flush(): void {
-    const ranges = mergeRanges(this.#wishes, this.#source.costs)
-    this.#wishes = []
+    const ranges = mergeRanges(this.#requests, this.#source.costs)
+    this.#requests = []
     for (const range of ranges) {
-      this.#grant(range, range.parts).catch(error => {
-        for (const wish of range.parts) wish.reject(error)
+      const read = (): Promise<void> => this.#read(range, range.parts)
+      // Bytes in memory or in the system's cache are copied on this thread. Remote requests all start at once.
+      const reading = this.#source.costs.isRemote ? read() : this.#inTurn(read)
+      reading.catch(error => {
+        for (const request of range.parts) request.reject(error)
       })
     }
   }
 
-  async #grant({ byteOffset, byteLength }: ByteRange, wishes: Wish[]): Promise<void> {
+  async #read({ byteOffset, byteLength }: ByteRange, requests: RangeRequest[]): Promise<void> {
     throwIfAborted(this.#requester.signal)
     const bytes = this.#allocator.allocate(byteLength)
-    let users = wishes.length + 1
-    const leave = (): void => {
+    let users = requests.length + 1
+    const release = (): void => {
       if (--users === 0) this.#allocator.release(bytes)
     }
-    for (const wish of wishes) wish.duties.push(leave)
+    for (const request of requests) request.onRelease.push(release)
     try {
       await this.#source.read(byteOffset, bytes, this.#requester)
-      for (const wish of wishes) {
-        const start = wish.byteOffset - byteOffset
-        wish.resolve(bytes.subarray(start, start + wish.byteLength))
+      for (const request of requests) {
+        const start = request.byteOffset - byteOffset
+        request.resolve(bytes.subarray(start, start + request.byteLength))
       }
     } finally {
-      leave()
+      release()
     }
   }
 }

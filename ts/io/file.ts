@@ -2,16 +2,14 @@ import { closeSync, constants, fstatSync, open, openSync, read, type Stats } fro
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { messageOf, ParquetError } from '../support/errors.js'
-import type { Soon } from '../support/promises.js'
-import { inTurn } from '../support/turns.js'
-import { type ByteSource, countRequest, LOCAL_COSTS, type Requester } from './source.js'
+import { type ByteSource, countRequest, type Descriptor, LOCAL_COSTS, type Requester } from './source.js'
 
 /** What the system's caches can answer on the calling thread, without waiting for a disk. */
 export interface CachedAccess {
   /** Whether the path can be opened so. */
   hasPath(path: string): boolean
   /** Returns how much it could read. */
-  read(descriptor: number, target: Uint8Array, byteOffset: number): number
+  read(descriptor: Descriptor, target: Uint8Array, byteOffset: number): number
   /** Reads a whole file that fits `target`, or nothing. */
   readFile(path: string, target: Uint8Array): [size: number, mtimeMs: number] | undefined
 }
@@ -23,7 +21,6 @@ export const versionOf = ({ size, mtimeMs }: Pick<Stats, 'size' | 'mtimeMs'>): s
 const MAX_READ = 2 ** 30
 /** Up to here, a copy costs the event loop less than waking another thread and being woken by it. */
 const MAX_CACHED_READ = 2 ** 20
-const MAX_READ_OUT_OF_TURN = 2 ** 16
 
 const openAsync = promisify(open)
 const readAsync = promisify(read)
@@ -51,7 +48,7 @@ class FileSource implements ByteSource {
   readonly byteLength: number
   readonly version: string
   readonly costs = LOCAL_COSTS
-  readonly #descriptor: number
+  readonly #descriptor: Descriptor
   readonly #modified: number
   readonly #cached: CachedAccess
   /** The descriptor's number may be given to another file once it is closed, so it outlives every read. */
@@ -62,7 +59,7 @@ class FileSource implements ByteSource {
   constructor(name: string, descriptor: number, opened: Stats, cached: CachedAccess) {
     this.name = name
     this.byteLength = opened.size
-    this.#descriptor = descriptor
+    this.#descriptor = { number: descriptor, device: opened.dev, inode: opened.ino }
     this.#modified = opened.mtimeMs
     this.#cached = cached
     this.version = versionOf(opened)
@@ -72,12 +69,10 @@ class FileSource implements ByteSource {
     this.#beginRead()
     try {
       const { length } = target
-      const readCached = (): number => this.#cached.read(this.#descriptor, target, byteOffset)
-      let filled =
-        length <= MAX_READ_OUT_OF_TURN ? readCached() : length <= MAX_CACHED_READ ? await inTurn(readCached) : 0
+      let filled = length <= MAX_CACHED_READ ? this.#cached.read(this.#descriptor, target, byteOffset) : 0
       while (filled < length) {
         const { bytesRead } = await readAsync(
-          this.#descriptor,
+          this.#descriptor.number,
           target,
           filled,
           Math.min(length - filled, MAX_READ),
@@ -94,14 +89,12 @@ class FileSource implements ByteSource {
     }
   }
 
-  withDescriptor<T>(use: (descriptor: number) => Soon<T>): Soon<T> {
+  async withDescriptor<T>(use: (descriptor: Descriptor) => Promise<T>): Promise<T> {
     this.#beginRead()
-    let result: Soon<T> | undefined
     try {
-      result = use(this.#descriptor)
-      return result instanceof Promise ? result.finally(() => this.#endRead()) : result
+      return await use(this.#descriptor)
     } finally {
-      if (!(result instanceof Promise)) this.#endRead()
+      this.#endRead()
     }
   }
 
@@ -117,7 +110,7 @@ class FileSource implements ByteSource {
   /** A file that is renamed over stays whole behind our descriptor; one that is rewritten in place does not. */
   checkUnchanged(): void {
     if (this.#closing) return
-    const { size, mtimeMs } = fstatSync(this.#descriptor)
+    const { size, mtimeMs } = fstatSync(this.#descriptor.number)
     if (size !== this.byteLength || mtimeMs !== this.#modified) throw fileChanged()
   }
 
@@ -125,7 +118,7 @@ class FileSource implements ByteSource {
     this.#closing ??= new Promise<void>(resolve => {
       this.#onIdle = resolve
       if (this.#readCount === 0) resolve()
-    }).then(() => closeSync(this.#descriptor))
+    }).then(() => closeSync(this.#descriptor.number))
     return this.#closing
   }
 }

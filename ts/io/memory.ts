@@ -1,6 +1,5 @@
 // Sources that hand over pieces: bytes in memory, Blobs, and the user's own.
 import { invalidArgument, messageOf, ParquetError } from '../support/errors.js'
-import { inTurn } from '../support/turns.js'
 import { type ByteSource, type Costs, type CustomSource, countRequest, LOCAL_COSTS, REMOTE_COSTS } from './source.js'
 
 /** By tag, because buffers of another realm (a frame, a `vm` context) fail `instanceof`. */
@@ -47,7 +46,7 @@ function slicingSource(source: CustomSource, costs: Costs, name?: string): ByteS
 export function bytesSource(data: ArrayBuffer | ArrayBufferView): ByteSource {
   // A DataView throws once its buffer is gone, where this has no bytes.
   const bytes = asBytes(data)
-  const slice = (start: number, end: number): Promise<Uint8Array> => inTurn(() => asBytes(bytes).subarray(start, end))
+  const slice = (start: number, end: number): Uint8Array => asBytes(bytes).subarray(start, end)
   return slicingSource({ byteLength: bytes.length, slice }, LOCAL_COSTS)
 }
 

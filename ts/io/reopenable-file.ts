@@ -1,8 +1,7 @@
 import { limitConcurrency } from '../support/concurrency.js'
 import { ParquetError } from '../support/errors.js'
-import type { Soon } from '../support/promises.js'
 import { type CachedAccess, fileChanged, openFile, versionOf } from './file.js'
-import { type ByteSource, countRequest, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
+import { type ByteSource, countRequest, type Descriptor, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
 
 /** For all datasets together; well under the 256 descriptors that macOS gives a process. */
 const inSlot = limitConcurrency(64)
@@ -21,7 +20,7 @@ interface SmallFile {
   mtimeMs: number
 }
 
-/** A file that holds a descriptor until `rest()`, and afterwards only during each read. It may move along `paths`. */
+/** A file that holds a descriptor until `suspend()`, and afterwards only during each read. It may move along `paths`. */
 class ReopenableFile implements ByteSource {
   readonly name: string | undefined
   readonly byteLength: number
@@ -55,11 +54,11 @@ class ReopenableFile implements ByteSource {
     countRequest(requester, target.length)
   }
 
-  withDescriptor<T>(use: (descriptor: number) => Soon<T>): Soon<T> {
+  withDescriptor<T>(use: (descriptor: Descriptor) => Promise<T>): Promise<T> {
     return this.#whileOpen(source => (source as Required<ByteSource>).withDescriptor(use))
   }
 
-  async rest(): Promise<void> {
+  async suspend(): Promise<void> {
     const source = this.#held
     this.#held = undefined
     this.whole = undefined
@@ -67,14 +66,14 @@ class ReopenableFile implements ByteSource {
   }
 
   close(): Promise<void> {
-    return this.rest()
+    return this.suspend()
   }
 
-  #whileOpen<T>(use: (source: ByteSource) => Soon<T>): Soon<T> {
+  #whileOpen<T>(use: (source: ByteSource) => Promise<T>): Promise<T> {
     return this.#held ? use(this.#held) : inSlot(() => this.#openAgain(use))
   }
 
-  async #openAgain<T>(use: (source: ByteSource) => Soon<T>): Promise<T> {
+  async #openAgain<T>(use: (source: ByteSource) => Promise<T>): Promise<T> {
     const source = await openFirst(this.#paths, this.#cached).catch(error => {
       if (error.code !== 'NOT_FOUND') throw error
       throw new ParquetError('SOURCE_CHANGED', 'The file has gone, perhaps by a compaction. Open the dataset again.')

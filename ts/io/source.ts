@@ -1,5 +1,3 @@
-import type { Soon } from '../support/promises.js'
-
 /** Bytes that you fetch yourself. `end` is exclusive. */
 export interface CustomSource {
   byteLength: number
@@ -35,6 +33,16 @@ export interface Costs {
 export const LOCAL_COSTS: Costs = { mergeGap: 4096, mergeLimit: 2 ** 20, probeBytes: 4096, isRemote: false }
 export const REMOTE_COSTS: Costs = { mergeGap: 8192, mergeLimit: 2 ** 23, probeBytes: 2 ** 18, isRemote: true }
 
+/**
+ * An open file as the runtime numbers it. Deno's numbers are not the system's, so the addon reads by `number` only while
+ * the system shows that device and inode behind it.
+ */
+export interface Descriptor {
+  number: number
+  device: number
+  inode: number
+}
+
 export interface ByteSource {
   /** For messages; holds no secret. */
   readonly name: string | undefined
@@ -44,12 +52,12 @@ export interface ByteSource {
   readonly version?: string
   /** All of it, while that is in memory. */
   readonly whole?: Uint8Array
-  /** Lets go of what it can, since it is one of many and its next read may be long in coming. */
-  rest?(): Promise<void>
+  /** Frees its descriptor and its bytes in memory, and opens itself again for each later read. */
+  suspend?(): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>
-  /** Lends a local file's descriptor until the result of `use` is there. */
-  withDescriptor?<T>(use: (descriptor: number) => Soon<T>): Soon<T>
+  /** Lends a local file's descriptor until `use` has settled. */
+  withDescriptor?<T>(use: (descriptor: Descriptor) => Promise<T>): Promise<T>
   /** Throws if what was read so far may be of two versions. For a source that does not check each read. */
   checkUnchanged?(): void
   close(): Promise<void>

@@ -72,6 +72,18 @@ export function selectBetween(cuts: ArrayLike<number>, range: RowRange): Selecti
   return selectMasked(start, mask)
 }
 
+/** The runs that lie in both. Each list holds the start and the end of its runs, in ascending order. */
+export function intersectRuns(a: number[], b: number[]): number[] {
+  const cuts: number[] = []
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    const [start, end] = [Math.max(a[i], b[j]), Math.min(a[i + 1], b[j + 1])]
+    if (start < end) cuts.push(start, end)
+    if (a[i + 1] === end) i += 2
+    else j += 2
+  }
+  return cuts
+}
+
 /** `kept` has one bit for each selected row. */
 export function refine({ start, end, mask, list, count }: Selection, kept: Uint8Array): Selection | undefined {
   if (list) return selectListed(list.filter((_, index) => bitAt(kept, index)))

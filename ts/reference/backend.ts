@@ -9,7 +9,6 @@ export const referenceBackend: Backend = {
   codecs: CODECS,
   threads: 1,
   decode: job => inTurn(() => decodeRun(job)),
-  decodeNow: decodeRun,
   encoder: lazy(async () => (await import('./encode/encoder.js')).referenceEncoder),
   allocate: byteLength => new Uint8Array(byteLength),
   release() {},

@@ -1,5 +1,6 @@
 // Bounds on how much work runs at a time.
 import { throwIfAborted } from './abort.js'
+import { sharedTurns } from './turns.js'
 
 export type Limiter = <T>(work: () => Promise<T>) => Promise<T>
 
@@ -20,15 +21,18 @@ export function limitConcurrency(limit: number): Limiter {
   }
 }
 
-/** Holds a read or write to the threads that it asks for, and stops its work once `signal` is aborted. */
+/** Holds a read or write to the threads that it asks for, starts its jobs in turns, and stops once `signal` is aborted. */
 export function threadLimiter(asked: number | undefined, available: number, signal: AbortSignal): Limiter {
   // Unless fewer are asked for, jobs wait in the back end, where a thread finds the next one at once.
   const limit = limitConcurrency(asked !== undefined && asked < available ? asked : 64 * available)
+  const inTurn = sharedTurns()
   return work =>
-    limit(() => {
-      throwIfAborted(signal)
-      return work()
-    })
+    limit(() =>
+      inTurn(() => {
+        throwIfAborted(signal)
+        return work()
+      }),
+    )
 }
 
 /** Runs work in the order in which it comes, as much at a time as fits into `capacity` bytes. */

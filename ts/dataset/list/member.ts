@@ -57,7 +57,7 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.
-    if (!keepsWhole) await source.rest?.()
+    if (!keepsWhole) await source.suspend?.()
   }
 }
 

@@ -1,10 +1,9 @@
 import { MAX_OFFSET } from '../../backend/contract.js'
 import { project } from '../../plan/projection.js'
 import { type Explanation, explainPart } from '../../read/api/explain.js'
-import { beginRead } from '../../read/file/context.js'
+import { beginRead, placedInFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
-import { blame } from '../../read/scan/tasks.js'
 import { limitConcurrency } from '../../support/concurrency.js'
 import { settleAll } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
@@ -64,7 +63,7 @@ export async function explainDataset(collection: Collection, options: ResolvedOp
     const explainFile = async ({ member, skippedBy, part }: Choice): Promise<FileExplanation> => {
       if (!part) return { path: member.name, skippedBy }
       const plan = await inSlot(() => explainPart(contextOf(part.file), part)).catch(error =>
-        Promise.reject(blame(part.file, error)),
+        Promise.reject(placedInFile(part.file, error)),
       )
       return { path: member.name, plan: { ...plan, indexBytes: 0 } }
     }

@@ -76,7 +76,7 @@ class RangeSource implements ByteSource {
     }
   }
 
-  async rest(): Promise<void> {
+  async suspend(): Promise<void> {
     this.#opened.tail = this.#opened.tail.slice(-COMPARED_BYTES)
   }
 

@@ -71,7 +71,7 @@ async function explainColumn(
 ): Promise<ColumnExplanation> {
   const { byteOffset, byteLength } = chunk
   const column = { path: [...chunk.leaf.path], byteLength }
-  const map = await reader.chunkReader(chunk.leaf).finder.usableIndex(rows)
+  const map = await reader.readerOf(chunk.leaf).finder.usableIndex(rows)
   if (!map) return { ...column, bytesToRead: byteLength, ranges: [{ byteOffset, byteLength }] }
   const pages = pagesHolding(rows, map)
   const usesDictionary = pages[0] < (countDataPages(chunk)?.withDictionary ?? map.pages.length)
@@ -98,8 +98,7 @@ async function explainRowGroup(
     checkLimit(context.options.limits, 'pageBytes', about.numRows / 8, 'The plan of a row group takes')
   const rows = verdict ? selectBetween(verdict.rows, plan) : selectAll(plan)
   if (!rows) return { ...about, skippedBy: verdict?.skippedBy, rowsToRead: 0, columns: [] }
-  const tested = verdict ? testsOf(verdict.condition).map(test => reader.chunkReader(test.leaf).chunk) : []
-  const chunks = [...new Set([...reader.chunks, ...tested])]
+  const chunks = reader.chunksWith(verdict ? testsOf(verdict.condition).map(test => test.leaf) : [])
   return {
     ...about,
     rowsToRead: rows.count,

@@ -28,9 +28,8 @@ export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): 
 const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
   inSource(source, () => project(source.columns, options.columns))
 
-async function* batchByBatch(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {
-  for await (const batches of scan(source, request)) yield* batches
-}
+const batchesOf = (source: Scannable, request: ScanRequest): AsyncGenerator<Batch> =>
+  scan(source, request, batch => batch)
 
 export async function collectTable<T>(
   source: Scannable,
@@ -42,12 +41,11 @@ export async function collectTable<T>(
   const columns = fields.map((): ColumnChunk[] => [])
   const origins: RowOrigin[] = []
   let rowCount = 0
-  const add = (batch: Batch): void => {
+  for await (const batch of batchesOf(source, { fields, options, stats, rows, isStreaming: false })) {
     origins.push(batch.origin as RowOrigin)
     rowCount += batch.rowCount
     for (let index = 0; index < columns.length; index++) columns[index].push(batch.columns[index])
   }
-  for await (const batches of scan(source, { fields, options, stats, rows, isStreaming: false })) batches.forEach(add)
   const { footer } = source
   if (footer && rowCount === 0) origins.push({ footer, rowCount, rowNumbers: () => new Float64Array(0) })
   return new Table(fields, columns, rowCount, options, { ...stats }, origins)
@@ -60,7 +58,7 @@ export async function collectRows<T>(source: Scannable, options: ResolvedOptions
   const stats = emptyStats()
   const rows: T[] = []
   const footprint = new Footprint(options)
-  for await (const { columns, rowCount } of batchByBatch(source, { fields, options, stats, isStreaming: false })) {
+  for await (const { columns, rowCount } of batchesOf(source, { fields, options, stats, isStreaming: false })) {
     const table = new Table<T>(
       fields,
       columns.map(chunk => [chunk]),
@@ -83,12 +81,7 @@ export async function* streamBatches<T>(
 ): AsyncGenerator<Table<T>> {
   const fields = fieldsOf(source, options)
   const stats = emptyStats()
-  for await (const { columns, rowCount, origin } of batchByBatch(source, {
-    fields,
-    options,
-    stats,
-    isStreaming: true,
-  })) {
+  for await (const { columns, rowCount, origin } of batchesOf(source, { fields, options, stats, isStreaming: true })) {
     const { batchRows = rowCount } = options
     for (let start = 0; start < rowCount; start += batchRows) {
       throwIfStopped(source, options)

@@ -4,8 +4,11 @@ import { ParquetError } from '../../support/errors.js'
 import { checkLimit, DEFAULT_LIMITS, type Limits, overLimit } from '../../support/limits.js'
 import { TooLargeError } from './faults.js'
 
-/** Whoever lowers the limit cares more for the worst case than for speed. */
-export const isStrict = (limits: Limits): boolean => limits.decodedBytes < DEFAULT_LIMITS.decodedBytes
+/**
+ * Whether work waits until there is room for the most that its strings may expand to. Whoever lowers the limit cares more
+ * for the worst case than for speed. It changes how much runs at once, and never which code runs.
+ */
+export const reservesExpansion = (limits: Limits): boolean => limits.decodedBytes < DEFAULT_LIMITS.decodedBytes
 
 /** Throws the error that has the rows asked for again in halves. */
 export function checkBatchBytes(limits: Limits, byteLength: number): void {
@@ -39,6 +42,17 @@ export class Meter {
     this.#check(this.#limits, this.bytes)
   }
 
+  addRun(run: DecodedRun): DecodedRun {
+    checkListLengths(this.#limits, run)
+    this.add(bytesOfRun(run))
+    return run
+  }
+
+  /** For work that has waited, while other columns may have filled the total. */
+  check(): void {
+    this.add(0)
+  }
+
   /** For results that were thrown away. */
   refund(): void {
     if (this.#whole) this.#whole.bytes -= this.bytes
@@ -48,13 +62,13 @@ export class Meter {
 export const bytesOfValues = (values: Values | null): number =>
   (values?.bytes.length ?? 0) + (values?.offsets?.byteLength ?? 0)
 
-export const bytesOfRun = ({ levels, values, indices }: DecodedRun): number =>
+const bytesOfRun = ({ levels, values, indices }: DecodedRun): number =>
   levels.reduce(
     (sum, { validity, offsets }) => sum + (validity?.length ?? 0) + (offsets?.byteLength ?? 0),
     bytesOfValues(values) + (indices?.byteLength ?? 0),
   )
 
-export function checkListLengths(limits: Limits, { levels }: DecodedRun): void {
+function checkListLengths(limits: Limits, { levels }: DecodedRun): void {
   for (const { offsets, slotCount } of levels) {
     if (!offsets || offsets[slotCount] <= limits.listLength) continue
     for (let slot = 0; slot < slotCount; slot++) {

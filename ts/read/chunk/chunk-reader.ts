@@ -1,94 +1,66 @@
+// The one way from a column chunk and a selection of its rows to decoded values.
 import type { DecodedRun, Predicate, Values } from '../../backend/contract.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../../format/enums.js'
 import { type Chunk, placeOf } from '../../format/footer.js'
 import { damagedPage, isDataPage, type Page } from '../../format/page-header.js'
-import { countDataPages, type PageMap, type PagePlace } from '../../format/page-index.js'
+import { countDataPages, type PagePlace } from '../../format/page-index.js'
+import { isInList } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
-import { pagesHolding, rowsForJob, type Selection } from '../../plan/selection.js'
-import { ParquetError, placed } from '../../support/errors.js'
+import type { Selection } from '../../plan/selection.js'
+import { placed } from '../../support/errors.js'
+import { settleAll } from '../../support/promises.js'
 import type { ReadContext } from '../file/context.js'
-import { bytesOfValues, type Meter } from './budget.js'
-import { TooLargeError } from './faults.js'
-import { decompressPage, runJob } from './job.js'
-import { PageFinder } from './page-finder.js'
+import { bytesOfValues, Meter } from './budget.js'
+import { decodePages, decompressPage } from './decode-pages.js'
+import { TooLargeError, wrongRowCount } from './faults.js'
+import { type FoundPages, PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
 import type { LoadedPage } from './page-table.js'
-
-export const wrongRowCount = (found: number, stated: number): ParquetError =>
-  new ParquetError(
-    'CORRUPT_PAGE',
-    `The pages hold ${found} rows where the footer or the offset index states ${stated}.`,
-  )
+import { tryShortCut } from './short-cut.js'
 
 const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(page.encoding)
 
-const rowsIn = ({ firstRows }: PageMap, pages: number[]): number =>
-  pages.reduce((sum, page) => sum + firstRows[page + 1] - firstRows[page], 0)
-
-/** What the readers of one row group hold from slice to slice. */
-export interface Kept {
+/** What the chunks of one row group have in common. */
+export interface RowGroupState {
+  /** Set once the rows are known to come in several slices, which then share dictionaries and long pages. */
+  isSliced: boolean
   dictionaries: Meter
-  /** Of the long pages. */
-  pageBytes: number
+  longPageBytes: number
 }
 
-/** Decodes selections of rows from one column chunk. */
 export class ChunkReader {
   readonly chunk: Chunk
   readonly finder: PageFinder
   readonly #context: ReadContext
-  readonly #kept: Kept
-  /** Whether the read takes this chunk in one slice. */
-  readonly #isOnlyUse: () => boolean
+  readonly #group: RowGroupState
+  /** By their byte offsets. */
   readonly #readPages = new Set<number>()
-  /** By the footer, if it says. */
-  readonly #pageCounts: ReturnType<typeof countDataPages>
-  #knownPageCount = 0
+  /** What this chunk has added to the read's statistics. */
+  #counted = { read: 0, all: 0 }
   #longPage: { byteOffset: number; byteLength: number; loading: Promise<LoadedPage | undefined> } | undefined
   #dictionary: Promise<Values | null> | undefined
 
-  constructor(context: ReadContext, chunk: Chunk, kept: Kept, isOnlyUse: () => boolean) {
-    this.#kept = kept
+  constructor(context: ReadContext, chunk: Chunk, group: RowGroupState) {
     this.chunk = chunk
-    this.#context = context
     this.finder = new PageFinder(context, chunk)
-    this.#isOnlyUse = isOnlyUse
-    this.#pageCounts = countDataPages(chunk)
+    this.#context = context
+    this.#group = group
   }
 
-  /** With a predicate, the values are one bit for each slot. */
-  async decode(rows: Selection, lease: Lease, predicate: Predicate | null = null, batch?: Meter): Promise<DecodedRun> {
+  /** Adds the result to `batch`. With a predicate, the values are one bit for each slot. */
+  async read(
+    rows: Selection,
+    lease: Lease,
+    predicate: Predicate | null,
+    batch = this.#ownMeter(),
+  ): Promise<DecodedRun> {
     try {
       const store = this.#storeOf(lease)
-      const found = await this.finder.find(
-        rows,
-        store,
-        (page, place) => this.#countRows(page, place, store),
-        this.#isOnlyUse(),
-      )
-      const isTakenWhole = 'all' in found
-      const map = isTakenWhole ? found.all : found
-      const pages = isTakenWhole ? [...map.pages.keys()] : pagesHolding(rows, map)
-      if (pages.length === 0) throw wrongRowCount(map.firstRows[map.pages.length], this.chunk.rowCount)
-      if (!isTakenWhole) this.#keepLongPage(map, pages[0], rows, store)
-
-      const loaded = await this.#load(map, pages, store)
-      let dictionary: Values | null = null
-      if (map.dictionary && loaded.some(usesDictionary)) {
-        const own = this.#isOnlyUse() && !this.#dictionary ? await store.load(map.dictionary) : undefined
-        if (own?.page.type === PageType.DICTIONARY_PAGE) loaded.unshift(own)
-        else dictionary = await this.#sharedDictionary(map.dictionary, store)
-      }
-      const { skipRows, rowCount, selection } = isTakenWhole
-        ? rowsForJob(rows, [0, this.chunk.rowCount], [0])
-        : rowsForJob(rows, map.firstRows, pages)
-      const byteLimit = rows.count > 1 ? this.#context.byteLimit : undefined
-      const request = { skipRows, rowCount, selection, dictionary, predicate, byteLimit }
-      const run = await runJob(this.#context, this.chunk, loaded, request, batch)
-      const statedRows = isTakenWhole ? this.chunk.rowCount : rowsIn(map, pages)
-      if (run.startedRows !== statedRows) throw wrongRowCount(run.startedRows, statedRows)
-      run.values ??= dictionary
-      return run
+      const isWhole = rows.count === this.chunk.rowCount && !predicate && store.isEmpty
+      const decoded = isWhole && (await tryShortCut(this.#context, this.chunk, store, batch))
+      if (!decoded) return await this.#readPagesOf(rows, store, predicate, batch)
+      this.countPages(decoded.dataPageCount, decoded.dataPageCount)
+      return decoded
     } catch (error) {
       throw error instanceof TooLargeError ? error : placed(error, placeOf(this.chunk))
     }
@@ -99,68 +71,98 @@ export class ChunkReader {
     const { byteOffset, byteLength, meta } = this.chunk
     const place = { byteOffset, byteLength: Math.min(meta.dataPageOffset - byteOffset, byteLength) }
     const passes = await this.#context.fetcher
-      .withLease(lease => this.#decodeDictionary(place, this.#storeOf(lease), predicate))
+      .withLease(lease => this.#decodeDictionary(place, this.#storeOf(lease), predicate, this.#ownMeter()))
       .catch(error => Promise.reject(placed(error, placeOf(this.chunk))))
     return !passes || passes.bytes.some(byte => byte > 0)
   }
 
-  /** Brings the read's counts up to date, with `read` as decoded. */
-  countPages(read: PagePlace[] = [], knownCount = 0): void {
-    const { stats } = this.#context
-    stats.pagesRead -= this.#readPages.size
-    stats.pagesSkipped -= this.#knownPageCount - this.#readPages.size
-    for (const page of read) this.#readPages.add(page.byteOffset)
-    this.#knownPageCount = Math.max(this.#knownPageCount, knownCount, this.#pageCounts?.all ?? 0)
-    stats.pagesRead += this.#readPages.size
-    stats.pagesSkipped += this.#knownPageCount - this.#readPages.size
+  /** Brings the read's statistics up to date. Pages count as skipped until they are read. */
+  countPages(readCount = 0, knownCount = countDataPages(this.chunk)?.all ?? 0): void {
+    const before = this.#counted
+    const [read, all] = [Math.max(before.read, readCount), Math.max(before.all, readCount, knownCount)]
+    this.#context.stats.pagesRead += read - before.read
+    this.#context.stats.pagesSkipped += all - read - (before.all - before.read)
+    this.#counted = { read, all }
+  }
+
+  async #readPagesOf(
+    rows: Selection,
+    store: PageStore,
+    predicate: Predicate | null,
+    batch: Meter,
+  ): Promise<DecodedRun> {
+    const isOnlySlice = !this.#group.isSliced
+    const found = await this.finder.find(rows, store, (page, place) => this.#countRows(page, place, store), isOnlySlice)
+    if (!isOnlySlice) this.#keepLongPage(found, rows, store)
+    const loaded = await this.#load(found, store)
+    let dictionary: Values | null = null
+    if (found.map.dictionary && loaded.some(usesDictionary)) {
+      const own = isOnlySlice && !this.#dictionary ? await store.load(found.map.dictionary) : undefined
+      if (own?.page.type === PageType.DICTIONARY_PAGE) loaded.unshift(own)
+      else dictionary = await this.#sharedDictionary(found.map.dictionary, store)
+    }
+    const { skipRows, rowCount, selection } = found.jobRows
+    const byteLimit = rows.count > 1 ? this.#context.byteLimit : undefined
+    const request = { skipRows, rowCount, selection, dictionary, predicate, byteLimit }
+    const run = await decodePages(this.#context, this.chunk, loaded, request, batch)
+    if (run.startedRows !== found.rowCount) throw wrongRowCount(run.startedRows, found.rowCount)
+    run.values ??= dictionary
+    return run
+  }
+
+  /** For a result that is no part of a batch. */
+  #ownMeter(): Meter {
+    return new Meter(this.#context.options.limits)
   }
 
   #storeOf(lease: Lease): PageStore {
-    const store =
-      (lease.notes.get(this) as PageStore | undefined) ??
-      new PageStore(lease, this.chunk, this.#context.file.footer.byteOffset)
-    lease.notes.set(this, store)
-    return store
+    if (!lease.notes.has(this))
+      lease.notes.set(this, new PageStore(lease, this.chunk, this.#context.file.footer.byteOffset))
+    return lease.notes.get(this) as PageStore
   }
 
-  async #load(map: PageMap, pages: number[], store: PageStore): Promise<LoadedPage[]> {
+  async #load({ map, pages }: FoundPages, store: PageStore): Promise<LoadedPage[]> {
     const places = pages.map(page => map.pages[page])
-    this.countPages(places, map.pages.length)
+    const stated = countDataPages(this.chunk)
+    for (const { byteOffset } of places) this.#readPages.add(byteOffset)
+    this.countPages(this.#readPages.size, Math.max(map.pages.length, stated?.all ?? 0))
     // The dictionary is fetched along with the pages, unless the footer shows that none of them uses it.
-    if (map.dictionary && !this.#dictionary && pages[0] < (this.#pageCounts?.withDictionary ?? map.pages.length))
+    if (map.dictionary && !this.#dictionary && pages[0] < (stated?.withDictionary ?? map.pages.length))
       places.push(map.dictionary)
-    const loaded = await store.loadAll(places)
-    loaded.length = pages.length
-    for (let at = 0; at < pages.length; at++) {
+    const loading = places.map(place => store.load(place))
+    const loaded = loading.some(page => page instanceof Promise) ? await settleAll(loading) : (loading as LoadedPage[])
+    const isFlat = !isInList(this.chunk.leaf)
+    return pages.map((index, at) => {
       const { page, bytes, position } = loaded[at]
       if (!isDataPage(page)) throw damagedPage('the offset index takes it for a data page', page.byteOffset)
-      const isAfterGap = map.rowsSpanPages && pages[at] !== (at > 0 ? pages[at - 1] + 1 : 0)
-      if (isAfterGap) loaded[at] = { page, bytes, position, isAfterGap }
-    }
-    return loaded
+      const statedRows = map.firstRows[index + 1] - map.firstRows[index]
+      if (isFlat && page.levelCount !== statedRows) throw wrongRowCount(page.levelCount, statedRows)
+      const isAfterGap = map.rowsSpanPages && index !== (at > 0 ? pages[at - 1] + 1 : 0)
+      return isAfterGap ? { page, bytes, position, isAfterGap } : loaded[at]
+    })
   }
 
   /** A page that outlasts its second slice is kept, or each further one would fetch and decompress it again. */
-  #keepLongPage({ pages, firstRows }: PageMap, index: number, rows: Selection, store: PageStore): void {
-    const { byteOffset } = pages[index]
-    if (this.#longPage?.byteOffset !== byteOffset) {
-      if (this.#isOnlyUse() || !this.#readPages.has(byteOffset) || firstRows[index + 1] <= rows.end) return
-      const kept = this.#kept
-      kept.pageBytes -= this.#longPage?.byteLength ?? 0
+  #keepLongPage({ map, pages: [index] }: FoundPages, rows: Selection, store: PageStore): void {
+    const place = map.pages[index]
+    if (this.#longPage?.byteOffset !== place.byteOffset) {
+      if (!this.#readPages.has(place.byteOffset) || map.firstRows[index + 1] <= rows.end) return
+      const group = this.#group
+      group.longPageBytes -= this.#longPage?.byteLength ?? 0
       const decompress = (loaded: LoadedPage): Promise<LoadedPage> | undefined => {
         const byteLength = Math.max(loaded.page.uncompressedSize, loaded.page.storedSize)
-        if (kept.pageBytes + byteLength > this.#context.options.limits.decodedBytes) return undefined
+        if (group.longPageBytes + byteLength > this.#context.options.limits.decodedBytes) return undefined
         if (this.#longPage === longPage) {
           longPage.byteLength = byteLength
-          kept.pageBytes += byteLength
+          group.longPageBytes += byteLength
         }
         return decompressPage(this.#context, this.chunk, loaded)
       }
-      const loading = Promise.resolve(store.load(pages[index])).then(decompress)
-      const longPage = { byteOffset, byteLength: 0, loading }
+      const loading = Promise.resolve(store.load(place)).then(decompress)
+      const longPage = { byteOffset: place.byteOffset, byteLength: 0, loading }
       this.#longPage = longPage
     }
-    store.offer(pages[index], this.#longPage.loading)
+    store.offer(place, this.#longPage.loading)
   }
 
   /** The counts in V2 headers are no use here: parquet-cpp long wrote the number of values there. */
@@ -169,15 +171,15 @@ export class ChunkReader {
     const dictionary = dictionaryPlace ? await this.#sharedDictionary(dictionaryPlace, store) : null
     // A page that the walk hopped over is not held on to.
     return this.#context.fetcher.withLease(async lease => {
-      const loaded = await (store.has(place) ? store : this.#storeOf(lease)).load(place)
+      const loaded = [{ ...(await (store.has(place) ? store : this.#storeOf(lease)).load(place)), isAfterGap: true }]
       const request = { dictionary, skipRows: 0, rowCount: 0 }
-      return (await runJob(this.#context, this.chunk, [{ ...loaded, isAfterGap: true }], request)).startedRows
+      return (await decodePages(this.#context, this.chunk, loaded, request, this.#ownMeter())).startedRows
     })
   }
 
   /** Decoded once for all the jobs of the chunk. */
   #sharedDictionary(place: PagePlace, store: PageStore): Promise<Values | null> {
-    this.#dictionary ??= this.#decodeDictionary(place, store, null, this.#kept.dictionaries).then(entries => {
+    this.#dictionary ??= this.#decodeDictionary(place, store, null, this.#group.dictionaries).then(entries => {
       // Only those of byte arrays stay in the table.
       if (entries?.offsets) this.#context.table?.add(bytesOfValues(entries))
       return entries
@@ -190,12 +192,12 @@ export class ChunkReader {
     place: PagePlace,
     store: PageStore,
     predicate: Predicate | null,
-    meter?: Meter,
+    meter: Meter,
   ): Promise<Values | null> {
     const loaded = await store.load(place)
     if (loaded.page.type !== PageType.DICTIONARY_PAGE) return null
     const page = { ...loaded.page, type: PageType.DATA_PAGE, encoding: Encoding.PLAIN }
     const request = { nesting: new Uint8Array(0), skipRows: 0, rowCount: page.levelCount, predicate }
-    return (await runJob(this.#context, this.chunk, [{ ...loaded, page }], request, meter)).values
+    return (await decodePages(this.#context, this.chunk, [{ ...loaded, page }], request, meter)).values
   }
 }

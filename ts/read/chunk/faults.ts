@@ -9,6 +9,12 @@ import { invalidUtf8 } from '../../table/scalars.js'
 /** The one failure that asking for fewer rows can mend. */
 export class TooLargeError extends ParquetError {}
 
+export const wrongRowCount = (found: number, stated: number): ParquetError =>
+  new ParquetError(
+    'CORRUPT_PAGE',
+    `The pages hold ${found} rows where the footer or the offset index states ${stated}.`,
+  )
+
 export function faultError(fault: FaultCode, chunk: Chunk, page: Page | undefined): ParquetError {
   const place = placeOf(chunk, page?.byteOffset ?? chunk.byteOffset)
   const damaged = (what: string): ParquetError => new ParquetError('CORRUPT_PAGE', `A page is damaged: ${what}.`, place)

@@ -1,9 +1,11 @@
 import type { Chunk } from '../../format/footer.js'
 import type { PageMap } from '../../format/page-index.js'
 import { isInList } from '../../format/schema.js'
-import { hasWideGaps, type Selection, selectAll } from '../../plan/selection.js'
-import { limitConcurrency } from '../../support/concurrency.js'
+import { hasWideGaps, type JobRows, pagesHolding, rowsForJob, type Selection, selectAll } from '../../plan/selection.js'
+import { type Limiter, limitConcurrency } from '../../support/concurrency.js'
+import { sum } from '../../support/sum.js'
 import type { ReadContext } from '../file/context.js'
+import { wrongRowCount } from './faults.js'
 import { cacheKey, loadOffsetIndex } from './indexes.js'
 import type { PageStore } from './page-store.js'
 import { PageWalker, type RowCounter, type Walked } from './page-walker.js'
@@ -11,11 +13,21 @@ import { PageWalker, type RowCounter, type Walked } from './page-walker.js'
 /** About what a walked page takes in the cache. */
 const PLACE_BYTES = 64
 
+/** The pages of one job. */
+export interface FoundPages {
+  map: PageMap
+  /** By their positions in `map`. */
+  pages: number[]
+  /** How many rows start in them. */
+  rowCount: number
+  jobRows: JobRows
+}
+
 /** Finds where the pages of one chunk are, by its offset index or else by a walk. */
 export class PageFinder {
   readonly #context: ReadContext
   readonly #chunk: Chunk
-  readonly #oneWalkAtATime = limitConcurrency(1)
+  #oneWalkAtATime: Limiter | undefined
   #index: Promise<PageMap | undefined> | undefined
   #walker: PageWalker | undefined
 
@@ -37,29 +49,38 @@ export class PageFinder {
     return isDense || byteLength <= 2 * this.#context.file.source.costs.mergeGap ? undefined : this.offsetIndex()
   }
 
-  /** A map that covers `rows`. Counting a list's rows decompresses every page, so where it can it takes them all as one. */
-  async find(
-    rows: Selection,
-    store: PageStore,
-    countRows: RowCounter,
-    isOnlyUse: boolean,
-  ): Promise<PageMap | { all: PageMap }> {
-    const { file, isRandomAccess } = this.#context
-    const chunk = this.#chunk
+  /** `isOnlySlice` says that the read wants nothing else of the chunk. */
+  async find(rows: Selection, store: PageStore, countRows: RowCounter, isOnlySlice: boolean): Promise<FoundPages> {
+    const { leaf, rowCount } = this.#chunk
     const index = await this.usableIndex(rows)
-    if (index) return index
-
-    if (isInList(chunk.leaf) && isOnlyUse && !isRandomAccess && 2 * rows.end > chunk.rowCount) {
-      const walker = new PageWalker(file, chunk)
-      await walker.walk(selectAll({ start: 0, end: chunk.rowCount }), store)
-      return { all: walker.map }
+    // Counting a list's rows decompresses every page, so where most are wanted they all go into the job.
+    if (!index && isInList(leaf) && isOnlySlice && !this.#context.isRandomAccess && 2 * rows.end > rowCount) {
+      const walker = new PageWalker(this.#context, this.#chunk)
+      await walker.walk(selectAll({ start: 0, end: rowCount }), store)
+      if (walker.map.pages.length === 0) throw wrongRowCount(0, rowCount)
+      return {
+        map: walker.map,
+        pages: [...walker.map.pages.keys()],
+        rowCount,
+        jobRows: rowsForJob(rows, [0, rowCount], [0]),
+      }
     }
-    const key = cacheKey('walk', chunk)
-    const isWhole = rows.count === chunk.rowCount
-    this.#walker ??= new PageWalker(file, chunk, isWhole ? undefined : file.cache.get<Walked>(key))
+    const map = index ?? (await this.#walk(rows, store, countRows))
+    const { firstRows } = map
+    const pages = pagesHolding(rows, map)
+    if (pages.length === 0) throw wrongRowCount(firstRows[map.pages.length], rowCount)
+    const startedRows = sum(pages, page => firstRows[page + 1] - firstRows[page])
+    return { map, pages, rowCount: startedRows, jobRows: rowsForJob(rows, firstRows, pages) }
+  }
+
+  async #walk(rows: Selection, store: PageStore, countRows: RowCounter): Promise<PageMap> {
+    const { cache } = this.#context.file
+    const key = rows.count < this.#chunk.rowCount && cacheKey('walk', this.#chunk)
+    this.#walker ??= new PageWalker(this.#context, this.#chunk, key ? cache.get<Walked>(key) : undefined)
+    this.#oneWalkAtATime ??= limitConcurrency(1)
     const walker = this.#walker
     await this.#oneWalkAtATime(() => walker.walk(rows, store, countRows))
-    if (!isWhole) file.cache.set(key, walker.map, (walker.map.pages.length + 4) * PLACE_BYTES)
+    if (key) cache.set(key, walker.map, (walker.map.pages.length + 4) * PLACE_BYTES)
     return walker.map
   }
 

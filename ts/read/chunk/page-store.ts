@@ -2,23 +2,34 @@ import type { Chunk } from '../../format/footer.js'
 import { bodyOffset, damagedPage, pageEnd, readPageHeader } from '../../format/page-header.js'
 import type { PagePlace } from '../../format/page-index.js'
 import type { Lease } from '../../io/fetcher.js'
-import { allSoon, type Soon } from '../../support/promises.js'
 import type { LoadedPage } from './page-table.js'
 
 /** The pages of one chunk that one lease holds, so that none is fetched twice. */
 export class PageStore {
-  readonly lease: Lease
+  /** The latest bytes that were fetched before it was known which pages they hold. */
+  range: { byteOffset: number; bytes: Uint8Array } | undefined
+  readonly #lease: Lease
   readonly #chunk: Chunk
   readonly #dataEnd: number
-  readonly #pages = new Map<number, Soon<LoadedPage>>()
+  readonly #pages = new Map<number, LoadedPage | Promise<LoadedPage>>()
 
   constructor(lease: Lease, chunk: Chunk, dataEnd: number) {
     this.#chunk = chunk
-    this.lease = lease
+    this.#lease = lease
     this.#dataEnd = dataEnd
   }
 
-  put(byteOffset: number, page: Soon<LoadedPage>): void {
+  get isEmpty(): boolean {
+    return !this.range && this.#pages.size === 0
+  }
+
+  async fetchRange(byteOffset: number, byteLength: number): Promise<Uint8Array> {
+    const bytes = await this.#lease.fetch(byteOffset, byteLength)
+    this.range = { byteOffset, bytes }
+    return bytes
+  }
+
+  put(byteOffset: number, page: LoadedPage | Promise<LoadedPage>): void {
     this.#pages.set(byteOffset, page)
   }
 
@@ -35,25 +46,21 @@ export class PageStore {
     return this.#pages.has(place.byteOffset)
   }
 
-  load(place: PagePlace): Soon<LoadedPage> {
+  load(place: PagePlace): LoadedPage | Promise<LoadedPage> {
     const page = this.#pages.get(place.byteOffset) ?? this.#fetch(place)
     this.put(place.byteOffset, page)
     return page
   }
 
-  loadAll(places: PagePlace[]): Soon<LoadedPage[]> {
-    return allSoon(places.map(place => this.load(place)))
-  }
-
   async #fetch(place: PagePlace): Promise<LoadedPage> {
     const { byteOffset, byteLength } = place
-    const bytes = await this.lease.fetch(byteOffset, byteLength)
+    const bytes = await this.#lease.fetch(byteOffset, byteLength)
     if (this.#chunk.cipher) return this.#chunk.cipher.page(this.#chunk, bytes, place)
     const page = readPageHeader(bytes, 0, byteOffset)
     if (!page || pageEnd(page) > this.#dataEnd)
       throw damagedPage('it is not where the offset index puts it', byteOffset)
     if (pageEnd(page) <= byteOffset + byteLength) return { page, bytes, position: page.headerSize }
     // Some writers leave the header out of a page's size in the index.
-    return { page, bytes: await this.lease.fetch(bodyOffset(page), page.storedSize), position: 0 }
+    return { page, bytes: await this.#lease.fetch(bodyOffset(page), page.storedSize), position: 0 }
   }
 }

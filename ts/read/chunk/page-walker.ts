@@ -2,12 +2,12 @@
 import { PageType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import { bodyOffset, damagedPage, isDataPage, type Page, pageEnd, readPageHeader } from '../../format/page-header.js'
-import type { PageMap, PagePlace } from '../../format/page-index.js'
+import { countDataPages, type PageMap, type PagePlace } from '../../format/page-index.js'
 import { isInList } from '../../format/schema.js'
-import type { Selection } from '../../plan/selection.js'
+import { type Selection, selectAll } from '../../plan/selection.js'
 import { ignore } from '../../support/promises.js'
-import { inTurn, isTurnOver } from '../../support/turns.js'
-import type { OpenFile } from '../file/context.js'
+import { isTurnOver } from '../../support/turns.js'
+import type { ReadContext } from '../file/context.js'
 import type { PageStore } from './page-store.js'
 
 /** Room for a header with statistics of very long values. */
@@ -16,7 +16,9 @@ const MAX_HEADER_BYTES = 2 ** 26
 const PROBES_WORTH_A_READ = 16
 /** A selection thinner than one row in this many is likely to miss most pages. */
 const SPARSE_ROWS = 4096
-export const PAGES_PER_TURN = 1024
+const PAGES_PER_TURN = 1024
+/** So many pages of a local file are passed over just to check the total. */
+const MAX_CHECKED_PAGES = 64
 
 /** How many rows start in a page of a list column; only its levels can tell. */
 export type RowCounter = (page: Page, place: PagePlace) => Promise<number>
@@ -27,17 +29,20 @@ export interface Walked extends PageMap {
   levelCount: number
   /** Just past the last byte at which a page may start. */
   chunkEnd: number
+  /** Whether a page was neither data nor a dictionary. */
+  hasOtherPage: boolean
+  isTotalChecked: boolean
 }
 
 export class PageWalker {
   readonly map: Walked
-  readonly #file: OpenFile
+  readonly #context: ReadContext
   readonly #chunk: Chunk
 
   /** Goes on from a copy of `known`. */
-  constructor(file: OpenFile, chunk: Chunk, known?: Walked) {
+  constructor(context: ReadContext, chunk: Chunk, known?: Walked) {
     const { byteOffset, byteLength, leaf } = chunk
-    this.#file = file
+    this.#context = context
     this.#chunk = chunk
     this.map = known
       ? { ...known, pages: [...known.pages], firstRows: [...known.firstRows] }
@@ -49,6 +54,8 @@ export class PageWalker {
           position: byteOffset,
           levelCount: 0,
           chunkEnd: byteOffset + byteLength,
+          hasOtherPage: false,
+          isTotalChecked: false,
         }
   }
 
@@ -62,14 +69,41 @@ export class PageWalker {
     return this.#nextRow > end || this.map.levelCount >= this.#chunk.meta.levelCount
   }
 
-  /** Pages whose bodies come along with the headers go into `store`. */
+  /** Walks until `rows` are covered. Pages whose bodies come along with the headers go into `store`. */
   async walk(rows: Selection, store: PageStore, countRows?: RowCounter): Promise<void> {
+    await this.#walkUntil(() => this.#covers(rows.end), rows, store, countRows)
+    // Decoding every page checks every count.
+    if (rows.count === this.#chunk.rowCount || this.map.isTotalChecked || !this.#canCheckTotal(store)) return
+    await new PageWalker(this.#context, this.#chunk, this.map).#checkTotal(store)
+    this.map.isTotalChecked = true
+  }
+
+  /** A wrong type or count in one header shifts the rows of all later pages, and shows only in the chunk's total. */
+  #checkTotal(store: PageStore): Promise<void> {
+    const { byteOffset, byteLength, rowCount } = this.#chunk
+    const statedPages = countDataPages(this.#chunk)?.all ?? 0
+    const isAtEnd = (): boolean =>
+      this.#covers(rowCount) && (this.map.position >= byteOffset + byteLength || this.map.pages.length >= statedPages)
+    return this.#walkUntil(isAtEnd, selectAll({ start: rowCount - 1, end: rowCount }), store)
+  }
+
+  /** Whether the rest of the headers are at hand or cheap to read, or there is reason to doubt those so far. */
+  #canCheckTotal({ range }: PageStore): boolean {
+    const { byteOffset, byteLength } = this.#chunk
+    const { pages, position, hasOtherPage } = this.map
+    if (hasOtherPage || (range && range.byteOffset + range.bytes.length >= byteOffset + byteLength)) return true
+    if (this.#context.file.source.costs.isRemote || pages.length < 2) return false
+    const pagesLeft = ((byteOffset + byteLength - position) * pages.length) / (position - pages[0].byteOffset)
+    return pagesLeft <= Math.max(MAX_CHECKED_PAGES, pages.length)
+  }
+
+  async #walkUntil(isDone: () => boolean, rows: Selection, store: PageStore, countRows?: RowCounter): Promise<void> {
     const { map } = this
     const { cipher } = this.#chunk
-    const dataEnd = this.#file.footer.byteOffset
-    let bytes: Uint8Array = new Uint8Array(0)
-    let bytesOffset = map.position
-    for (let step = 1; !this.#covers(rows.end); step++) {
+    const dataEnd = this.#context.file.footer.byteOffset
+    const held = store.range && store.range.byteOffset <= map.position ? store.range : undefined
+    let { bytes, byteOffset: bytesOffset } = held ?? { bytes: new Uint8Array(0), byteOffset: map.position }
+    for (let step = 1; !isDone(); step++) {
       const { position } = map
       if (position >= Math.min(map.chunkEnd, dataEnd))
         throw damagedPage('the column chunk ends before all its values', position)
@@ -92,13 +126,13 @@ export class PageWalker {
         if (available >= Math.min(dataEnd - position, MAX_HEADER_BYTES))
           throw damagedPage('its header has no end', position)
         bytesOffset = position
-        bytes = await store.lease.fetch(
+        bytes = await store.fetchRange(
           position,
           Math.min(Math.max(this.#readAhead(rows), 4 * available), dataEnd - position),
         )
       }
       // Many fetches end at once, and the walks that follow would be one long stall.
-      if ((!page || step % PAGES_PER_TURN === 0) && isTurnOver()) await inTurn(ignore)
+      if ((!page || step % PAGES_PER_TURN === 0) && isTurnOver()) await this.#context.inTurn(ignore)
     }
   }
 
@@ -119,17 +153,17 @@ export class PageWalker {
       map.dictionary = place
       // parquet-mr before 1.2.9 left the dictionary's header out of a chunk's size.
       map.chunkEnd += page.headerSize
-    }
+    } else map.hasOtherPage = true
     map.position = pageEnd(page)
   }
 
   /** About the bytes of `rows` if they are near and dense, and otherwise a probe that hops over pages. */
   #readAhead({ start, end, count }: Selection): number {
     const { byteOffset, byteLength, rowCount } = this.#chunk
-    const { probeBytes } = this.#file.source.costs
+    const { probeBytes } = this.#context.file.source.costs
     const worthARead = PROBES_WORTH_A_READ * probeBytes
     const rest = byteOffset + byteLength - this.map.position
-    if (rest <= worthARead) return Math.max(rest, 256)
+    if (rest <= worthARead) return rest > 0 ? rest : 256
     const bytesPerRow = rest / Math.max(rowCount - this.#nextRow, 1)
     if ((start - this.#nextRow) * bytesPerRow > worthARead || count * SPARSE_ROWS < end - start) {
       const arePagesTiny = (this.map.pages.at(-1)?.byteLength ?? probeBytes) < probeBytes

@@ -6,146 +6,85 @@ import type { Lease } from '../../io/fetcher.js'
 import type { Selection } from '../../plan/selection.js'
 import { placed } from '../../support/errors.js'
 import { checkLimit } from '../../support/limits.js'
-import { allSoon, ignore, type Soon } from '../../support/promises.js'
+import { settleAll } from '../../support/promises.js'
 import { assembleChunk } from '../../table/assemble.js'
 import type { ColumnChunk } from '../../table/chunk.js'
 import type { ReadContext } from '../file/context.js'
 import { correctionOf } from '../file/correction.js'
-import { SelectionOrigin } from '../scan/origin.js'
 import { checkBatchBytes, Meter } from './budget.js'
-import { ChunkReader, type Kept } from './chunk-reader.js'
-import { type Run, WholeChunk } from './whole-chunk.js'
+import { ChunkReader, type RowGroupState } from './chunk-reader.js'
 
 /** What a stored byte of tiny pages or of an index can become in objects. */
 const PARSED_BYTES_PER_BYTE = 64
 
-interface Slice {
-  rows: Selection
-  lease: Lease | undefined
-  /** Whether it is the whole row group, and nothing of that has been read yet. */
-  isWhole: boolean
-  batch: Meter
-}
-
 /** Decodes selections of rows from some columns of one row group. */
-export class RowGroupReader {
+export class RowGroupReader implements RowGroupState {
   readonly rowGroup: number
-  /** Of the columns that are read. */
-  readonly chunks: Chunk[]
-  /** Set once the rows are known to come in several slices, which then share dictionaries and long pages. */
-  isCut = false
+  /** Of the leaves of the fields, in their order. */
+  readonly readers: ChunkReader[] = []
+  readonly dictionaries: Meter
+  isSliced = false
+  longPageBytes = 0
   readonly #context: ReadContext
   readonly #fields: Field[]
-  readonly #chunksOfFields: Chunk[][] = []
-  readonly #chunks = new Map<Leaf, Chunk>()
-  readonly #readers = new Map<Leaf, ChunkReader>()
-  #kept: Kept | undefined
+  readonly #readerOfLeaf = new Map<Leaf, ChunkReader>()
   #storedBytes = 0
-  #isCounted = false
 
   constructor(context: ReadContext, rowGroup: number, fields: Field[]) {
-    const { footer } = context.file
     this.rowGroup = rowGroup
+    this.dictionaries = new Meter(context.options.limits)
     this.#context = context
     this.#fields = fields
-    for (const field of fields) {
-      const chunks: Chunk[] = []
-      for (const leaf of primitivesOf(field)) chunks.push(this.chunkOf(footer.leafOf(leaf)))
-      this.#chunksOfFields.push(chunks)
-    }
-    this.chunks = [...this.#chunks.values()]
+    for (const field of fields)
+      for (const leaf of primitivesOf(field)) this.readers.push(this.readerOf(context.file.footer.leafOf(leaf)))
   }
 
-  chunkOf(leaf: Leaf): Chunk {
-    let chunk = this.#chunks.get(leaf)
-    if (!chunk) {
-      chunk = this.#context.file.footer.chunk(this.rowGroup, leaf)
-      this.#checkOverlap(chunk)
-      this.#chunks.set(leaf, chunk)
-    }
-    return chunk
-  }
-
-  chunkReader(leaf: Leaf): ChunkReader {
-    let reader = this.#readers.get(leaf)
+  readerOf(leaf: Leaf): ChunkReader {
+    let reader = this.#readerOfLeaf.get(leaf)
     if (!reader) {
-      this.#kept ??= { dictionaries: new Meter(this.#context.options.limits), pageBytes: 0 }
-      reader = new ChunkReader(this.#context, this.chunkOf(leaf), this.#kept, () => !this.isCut)
-      this.#readers.set(leaf, reader)
+      reader = new ChunkReader(this.#context, this.#context.file.footer.chunk(this.rowGroup, leaf), this)
+      this.#checkOverlap(reader.chunk)
+      this.#readerOfLeaf.set(leaf, reader)
     }
     return reader
   }
 
-  originOf(rows: Selection): SelectionOrigin {
-    return new SelectionOrigin(this.#context.file.footer, this.rowGroup, rows)
+  /** The chunks of the fields and of `leaves`, each once. */
+  chunksWith(leaves: Leaf[]): Chunk[] {
+    const readers =
+      leaves.length > 0 ? [...new Set([...this.readers, ...leaves.map(leaf => this.readerOf(leaf))])] : this.readers
+    return readers.map(reader => reader.chunk)
   }
 
-  /** Its pages count as skipped until they are read. */
-  countAsRead(): void {
-    if (this.#isCounted) return
-    this.#isCounted = true
-    this.#context.stats.rowGroupsRead++
-    for (const leaf of this.#chunks.keys()) this.chunkReader(leaf).countPages()
-  }
-
-  /** Starts on the offset indexes that `rows` will need, to spare them a round trip of their own later. */
-  prefetchIndexes(rows: Selection): void {
-    for (const { leaf } of this.chunks) this.chunkReader(leaf).finder.usableIndex(rows)?.catch(ignore)
-  }
-
-  /** One chunk for each field. Without a `lease` that already holds some pages, each leaf frees its own when done. */
-  read(rows: Selection, lease?: Lease): Soon<ColumnChunk[]> {
-    const { file, options, table } = this.#context
-    const isWhole = !this.#isCounted && rows.count === file.footer.rowGroups[this.rowGroup].rowCount
-    if (!isWhole) this.countAsRead()
-    const slice = { rows, lease, isWhole, batch: new Meter(options.limits, checkBatchBytes, table) }
-    const runs: Soon<Run>[] = []
-    for (const chunks of this.#chunksOfFields) for (const chunk of chunks) runs.push(this.#decode(chunk, slice))
-    const settled = allSoon(runs)
-    if (!(settled instanceof Promise)) return this.#assemble(settled, slice)
-    return settled.then(
-      all => this.#assemble(all, slice),
-      error => {
-        slice.batch.refund()
-        throw error
-      },
+  /** One column for each field. Without a `lease` that already holds some pages, each leaf frees its own when done. */
+  async read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
+    const { fetcher, options, table } = this.#context
+    const batch = new Meter(options.limits, checkBatchBytes, table)
+    const reading = this.readers.map(reader =>
+      lease ? reader.read(rows, lease, null, batch) : fetcher.withLease(own => reader.read(rows, own, null, batch)),
     )
+    try {
+      return this.#assemble(await settleAll(reading), rows.count)
+    } catch (error) {
+      batch.refund()
+      throw error
+    }
   }
 
-  /** Fails only by a rejection. */
-  #decode(chunk: Chunk, slice: Slice): Soon<Run> {
-    if (!slice.isWhole || chunk.cipher) return this.#decodePages(chunk, slice)
-    return new WholeChunk(this.#context, chunk, slice.batch, lease =>
-      this.#decodePages(chunk, { ...slice, lease }),
-    ).decode()
-  }
-
-  #decodePages({ leaf }: Chunk, { rows, batch, lease }: Slice): Promise<DecodedRun> {
-    const reader = this.chunkReader(leaf)
-    if (lease) return reader.decode(rows, lease, null, batch)
-    return this.#context.fetcher.withLease(own => reader.decode(rows, own, null, batch))
-  }
-
-  #assemble(runs: Run[], { rows, isWhole }: Slice): ColumnChunk[] {
-    const { stats, file } = this.#context
-    if (isWhole) stats.rowGroupsRead++
-    for (const run of runs) stats.pagesRead += run.dataPageCount ?? 0
-    const columns: ColumnChunk[] = []
+  #assemble(runs: DecodedRun[], rowCount: number): ColumnChunk[] {
+    const { footer } = this.#context.file
     let next = 0
-    for (const field of this.#fields) {
-      const chunks = this.#chunksOfFields[columns.length]
-      const first = next
+    return this.#fields.map(field => {
       try {
-        for (const { leaf } of chunks) {
-          runs[next] = correctionOf(file.footer, leaf)?.values(runs[next]) ?? runs[next]
-          next++
-        }
-        columns.push(assembleChunk(field, runs.slice(first, next), rows.count))
+        const corrected = primitivesOf(field).map(() => {
+          const [run, { chunk }] = [runs[next], this.readers[next++]]
+          return correctionOf(footer, chunk.leaf)?.values(run) ?? run
+        })
+        return assembleChunk(field, corrected, rowCount)
       } catch (error) {
         throw placed(error, { column: field.name, rowGroup: this.rowGroup })
       }
-    }
-    return columns
+    })
   }
 
   /** Chunks that share their bytes would multiply the file. A little is let pass, as writers overstate sizes. */

@@ -5,7 +5,8 @@ import type { ByteSource } from '../../io/source.js'
 import { selectBackend } from '../../platform/select-backend.js'
 import { onAbort, throwIfAborted } from '../../support/abort.js'
 import { type Limiter, threadLimiter, Workspace } from '../../support/concurrency.js'
-import { ParquetError } from '../../support/errors.js'
+import { ParquetError, placed } from '../../support/errors.js'
+import { type InTurn, sharedTurns } from '../../support/turns.js'
 import type { ReadStats } from '../../table/table.js'
 import type { Meter } from '../chunk/budget.js'
 import type { IndexCache } from './cache.js'
@@ -21,6 +22,16 @@ export interface OpenFile {
   close(): Promise<void>
 }
 
+/** Names the file in an error. A file that was rewritten looks damaged, so its change is reported in place of the damage. */
+export function placedInFile({ source }: OpenFile, error: unknown): ParquetError {
+  try {
+    source.checkUnchanged?.()
+    return placed(error, { source: source.name })
+  } catch (change) {
+    return placed(change, { source: source.name })
+  }
+}
+
 /** What the parts of one read share. */
 export interface ReadContext {
   file: OpenFile
@@ -29,6 +40,8 @@ export interface ReadContext {
   fetcher: Fetcher
   /** Holds the read to its number of threads, and stops its work once it has ended. */
   onThread: Limiter
+  /** For other work on the calling thread. */
+  inTurn: InTurn
   /** The most that one leaf's strings may expand to in a batch of several rows. */
   byteLimit: number
   /** Holds the pages that are being decoded to `limits.decodedBytes`. */
@@ -38,14 +51,13 @@ export interface ReadContext {
   /** Whether later reads are likely to want other rows of the same pages. */
   isRandomAccess: boolean
   stats: ReadStats
-  /** Aborted when the read ends, for whatever reason. */
-  signal: AbortSignal
 }
 
 /** Stops what ran ahead; no caller sees it. */
 const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 
 export interface Read {
+  /** Aborted when the read ends, for whatever reason. */
   signal: AbortSignal
   /** Resolves to the back end, and to what makes the context of each file. */
   contexts(
@@ -65,9 +77,10 @@ export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: 
       const backend = await selectBackend(options.backend)
       const onThread = threadLimiter(options.threads, backend.threads, signal)
       const workspace = new Workspace(options.limits.decodedBytes)
+      const inTurn = sharedTurns()
       const contextOf = (file: OpenFile): ReadContext => {
-        const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend)
-        return { byteLimit, isRandomAccess, table, workspace, file, options, backend, stats, signal, onThread, fetcher }
+        const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend, inTurn)
+        return { file, fetcher, options, backend, stats, onThread, inTurn, workspace, byteLimit, isRandomAccess, table }
       }
       return { backend, contextOf }
     },

@@ -50,16 +50,16 @@ async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]
 export function evidenceOf(context: ReadContext, reader: RowGroupReader): Evidence {
   return {
     costs: context.file.source.costs,
-    chunk: leaf => reader.chunkReader(leaf).chunk,
+    chunk: leaf => reader.readerOf(leaf).chunk,
     bloomMayHold: (chunk, hashes) => bloomMayHold(context, chunk, hashes),
-    dictionaryMayMatch: (chunk, test) => reader.chunkReader(chunk.leaf).dictionaryMayMatch(predicateOf(test)),
+    dictionaryMayMatch: (chunk, test) => reader.readerOf(chunk.leaf).dictionaryMayMatch(predicateOf(test)),
     async pageIndex(chunk) {
       const range = [chunk.columnIndexOffset, chunk.columnIndexLength]
       if (range.includes(undefined)) return undefined
       const loading = loadIndex(context, cacheKey('bounds', chunk), range, async bytes =>
         readColumnIndex(chunk.cipher ? await chunk.cipher.openIndex('column index', chunk, bytes) : bytes),
       )
-      const [pages, bounds] = await Promise.all([reader.chunkReader(chunk.leaf).finder.offsetIndex(), loading])
+      const [pages, bounds] = await Promise.all([reader.readerOf(chunk.leaf).finder.offsetIndex(), loading])
       return pages && bounds?.mins.length === pages.pages.length && bounds ? { pages, bounds } : undefined
     },
   }

@@ -30,14 +30,14 @@ function uniformBitmap(length: number, isSet: boolean): Uint8Array {
 
 /** The run's values are one bit for each selected row. Kernels test keys, but know no geometry. */
 async function decodeTested(test: Test, reader: RowGroupReader, rows: Selection, lease: Lease): Promise<DecodedRun> {
-  const column = reader.chunkReader(test.leaf)
+  const column = reader.readerOf(test.leaf)
   if (test.undecidable) {
     const { values } = await decodeTested(test.undecidable.test, reader, rows, lease)
     if (values?.bytes.some(byte => byte > 0)) throw placed(test.undecidable.error, { rowGroup: reader.rowGroup })
   }
-  if (!test.box) return column.decode(rows, lease, predicateOf(test))
+  if (!test.box) return column.read(rows, lease, predicateOf(test))
   const { matchBox } = await loadBoxMatching()
-  const run = await column.decode(rows, lease)
+  const run = await column.read(rows, lease, null)
   const bytes = await matchBox(test, test.box, run).catch(error =>
     Promise.reject(placed(error, { column: test.name, rowGroup: reader.rowGroup })),
   )
@@ -105,6 +105,7 @@ export class Filtering {
     rows: Selection,
     lease: Lease,
   ): Promise<Selection | undefined> {
+    if (testsOf(condition).length === 0 && !isNever(condition)) return rows
     return refine(rows, await evaluate(condition, reader, rows, lease))
   }
 }

@@ -20,6 +20,9 @@ export interface ScanRequest {
   rows?: Float64Array
 }
 
+/** Runs as soon as a batch is decoded, in any order, so that only its result waits for the consumer. */
+export type Reducer<T> = (batch: Batch) => T | Promise<T>
+
 /** One file's share of a scan. */
 export interface Part {
   file: OpenFile
@@ -59,15 +62,9 @@ export function scannableFile(file: OpenFile): Scannable {
     closed,
     async plan({ fields, options, rows }) {
       const filtering = options.filter && (await loadFiltering()).filteringOf(footer, options)
-      if (filtering) return [{ file, fields, filtering, plans: planFiltered(file, filtering, options) }]
-      return [
-        {
-          file,
-          fields,
-          filtering,
-          plans: rows ? planRows(footer, rows) : planRange(footer, options.offset, options.limit),
-        },
-      ]
+      const unfiltered = (): RowGroupPlan[] =>
+        rows ? planRows(footer, rows) : planRange(footer, options.offset, options.limit)
+      return [{ file, fields, filtering, plans: filtering ? planFiltered(file, filtering, options) : unfiltered() }]
     },
   }
 }

@@ -1,13 +1,11 @@
 import { throwIfAborted, unlessAborted } from '../../support/abort.js'
-import { ignore, type Soon } from '../../support/promises.js'
-import { sum } from '../../support/sum.js'
+import { ignore } from '../../support/promises.js'
 import { inTurn, isTurnOver } from '../../support/turns.js'
 
-export interface Tasks<T> {
-  /** What the next task holds from its start until its result is taken. Undefined once there is none. */
-  nextBytes(): number | undefined
-  /** Fails only by a rejection. */
-  startNext(): Soon<T>
+export interface Task<T> {
+  /** What it holds from its start until its result is taken. */
+  bytes: number
+  start(): Promise<T>
 }
 
 export interface Pace {
@@ -18,53 +16,34 @@ export interface Pace {
 }
 
 /**
- * Runs tasks ahead of their consumer within `budgetBytes`, and hands out their results in order. Tasks start in bursts,
- * so that the requests of small neighbours can be merged; one always runs ahead, whatever its size.
+ * Runs tasks ahead of their consumer within `budgetBytes`, and yields their results in order. Tasks start in bursts, so
+ * that small neighbours can share requests and calls to the back end. One always runs ahead, whatever its size.
  */
-export class Pipeline<T> {
-  readonly #tasks: Tasks<T>
-  readonly #pace: Pace
-  /** The results of the tasks that are running, and what each holds. */
-  readonly #results: Soon<T>[] = []
-  readonly #sizes: number[] = []
-  #heldBytes = 0
-  #mostRunning: number
-
-  constructor(tasks: Tasks<T>, pace: Pace) {
-    this.#tasks = tasks
-    this.#pace = pace
-    this.#mostRunning = pace.startsSlowly ? 1 : Number.POSITIVE_INFINITY
-  }
-
-  /** The next result and those after it that needed no waiting; none at the end. */
-  async take(): Promise<T[]> {
+export async function* runAhead<T>(
+  tasks: Iterator<Task<T>>,
+  { budgetBytes, startsSlowly, signal }: Pace,
+): AsyncGenerator<T> {
+  const running: { bytes: number; result: Promise<T> }[] = []
+  let heldBytes = 0
+  let next: Task<T> | undefined
+  for (let mostRunning = startsSlowly ? 1 : Number.POSITIVE_INFINITY; ; mostRunning *= 2) {
     // Planning a burst is work too, and what came before it may have used up the turn.
     if (isTurnOver()) await inTurn(ignore)
-    throwIfAborted(this.#pace.signal)
-    this.#startBurst()
-    this.#mostRunning *= 2
-    let count = 1
-    while (count < this.#results.length && !(this.#results[count] instanceof Promise)) count++
-    this.#heldBytes -= sum(this.#sizes.splice(0, count))
-    const results = this.#results.splice(0, count)
-    if (results[0] instanceof Promise) results[0] = await unlessAborted(results[0], this.#pace.signal)
-    return results as T[]
-  }
-
-  #startBurst(): void {
-    const { budgetBytes } = this.#pace
-    const results = this.#results
-    const isBurst = this.#heldBytes <= 0.75 * budgetBytes
-    while (results.length < this.#mostRunning) {
-      const bytes = this.#tasks.nextBytes()
-      if (bytes === undefined || (results.length >= 2 && !(isBurst && this.#heldBytes + bytes <= budgetBytes))) return
-      const result = this.#tasks.startNext()
-      results.push(result)
-      this.#sizes.push(bytes)
-      this.#heldBytes += bytes
+    throwIfAborted(signal)
+    const room = heldBytes <= 0.75 * budgetBytes ? budgetBytes : 0
+    while (running.length < mostRunning) {
+      next ??= tasks.next().value
+      if (!next || (running.length >= 2 && heldBytes + next.bytes > room)) break
+      const result = next.start()
       // Its failure is reported when its turn comes, or never if the consumer has left.
-      if (result instanceof Promise) result.catch(ignore)
-      else if (isTurnOver()) return
+      result.catch(ignore)
+      running.push({ bytes: next.bytes, result })
+      heldBytes += next.bytes
+      next = undefined
     }
+    const oldest = running.shift()
+    if (!oldest) return
+    heldBytes -= oldest.bytes
+    yield unlessAborted(oldest.result, signal)
   }
 }

@@ -5,16 +5,15 @@ import { leastRowBytes } from '../../plan/slices.js'
 import { throwIfAborted, unlessAborted } from '../../support/abort.js'
 import { placed } from '../../support/errors.js'
 import { checkLimit } from '../../support/limits.js'
-import type { Soon } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
-import type { Batch } from '../../table/chunk.js'
 import { loadGeoJson } from '../../table/scalars.js'
 import { prepareValues } from '../../table/values.js'
-import { checkTableBytes, isStrict, Meter } from '../chunk/budget.js'
-import { beginRead, type Read } from '../file/context.js'
-import type { Part, Scannable, ScanRequest } from './parts.js'
-import { Pipeline } from './pipeline.js'
-import { blame, type Outcome, type SliceResult, SliceTasks } from './tasks.js'
+import { checkTableBytes, Meter, reservesExpansion } from '../chunk/budget.js'
+import { beginRead, placedInFile, type Read, type ReadContext } from '../file/context.js'
+import type { Part, Reducer, Scannable, ScanRequest } from './parts.js'
+import { runAhead, type Task } from './pipeline.js'
+import { type Outcome, Slices, type Slicing } from './slices.js'
+import { Window } from './window.js'
 
 const MIB = 2 ** 20
 const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 * MIB }
@@ -25,23 +24,38 @@ const ONE_THREAD_BUDGET_BYTES = 8 * MIB
 /** No page has to back the rows of a file without columns. */
 const EMPTY_ROW_BYTES = 16
 
-function handOver({ file, adapt }: Part, batch: Batch): Soon<Batch> {
-  file.source.checkUnchanged?.()
-  return adapt?.(batch).catch(error => Promise.reject(blame(file, error))) ?? batch
+interface SliceResult<T> {
+  part: Part
+  /** How many rows the slice spans, wanted or not. */
+  coveredRows: number
+  outcome: Outcome<T>
 }
 
-async function* batchesOf(outcome: Outcome, part: Part, signal: AbortSignal): AsyncGenerator<Batch> {
-  if (!Array.isArray(outcome)) yield handOver(part, outcome)
-  else {
-    for (const readPart of outcome) {
-      const inner = await unlessAborted(readPart(), signal).catch(error => Promise.reject(blame(part.file, error)))
-      yield* batchesOf(inner, part, signal)
+/** The slices of all the parts, in order. A row group is planned only when its turn comes. */
+function* tasksOf<T>(
+  parts: Part[],
+  contextOf: (file: Part['file']) => ReadContext,
+  slicing: Slicing<T>,
+): Generator<Task<SliceResult<T>>> {
+  for (const part of parts) {
+    const context = contextOf(part.file)
+    const fail = (error: unknown): never => {
+      throw placedInFile(part.file, error)
+    }
+    try {
+      for (const plan of part.plans) {
+        const slices = new Slices(context, part, plan, slicing)
+        for (let start = plan.start; start < plan.end; start += slices.rowCount) {
+          const range = { start, end: Math.min(start + slices.rowCount, plan.end) }
+          const finish = (outcome: Outcome<T>): SliceResult<T> => ({ part, coveredRows: range.end - start, outcome })
+          yield { bytes: slices.bytesOf(range), start: () => slices.read(range).then(finish, fail) }
+        }
+      }
+    } catch (error) {
+      fail(error)
     }
   }
 }
-
-/** Whether its batch can be handed over with no more work. */
-const isFinished = ({ part, outcome }: SliceResult): boolean => !part.adapt && !Array.isArray(outcome)
 
 /** Refuses at once what the footers alone show to be too much. */
 function checkPlan(parts: Part[], { fields, options: { limits }, isStreaming }: ScanRequest, rowCount: number): void {
@@ -55,7 +69,7 @@ function checkPlan(parts: Part[], { fields, options: { limits }, isStreaming }: 
   checkTableBytes(limits, rowCount * Math.max(leastRowBytes(fields), 1 / 8))
 }
 
-async function start(source: Scannable, request: ScanRequest, read: Read) {
+async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer<T>, read: Read) {
   const { fields, options, stats, isStreaming, rows } = request
   const { signal } = read
   const { limits } = options
@@ -78,47 +92,45 @@ async function start(source: Scannable, request: ScanRequest, read: Read) {
   // Any slice may prove as large as the limit, whatever the footer says. And what one thread fetches from nearby, far
   // ahead of its own decoding, only leaves the processor's cache.
   const isAlone = backend.threads === 1 && !parts.some(({ file }) => file.source.costs.isRemote)
-  const budgetBytes = isStrict(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
-  const tasks = new SliceTasks(parts, contextOf, {
-    options,
+  const budgetBytes = reservesExpansion(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
+  const tasks = tasksOf(parts, contextOf, {
     rowGroupCount: plans.length,
     sliceBytes: Math.min(sizes.sliceBytes, limits.decodedBytes / 8),
+    rowBytes: leastRowBytes(fields),
     estimate: tableMeter(),
+    window: new Window(options.offset, limit),
+    reduce,
   })
-  return { parts, totalRows, pipeline: new Pipeline(tasks, { budgetBytes, startsSlowly, signal }) }
+  return { parts, totalRows, results: runAhead(tasks, { budgetBytes, startsSlowly, signal }) }
 }
 
-/** Yields as many batches at a time as are finished, since a step of a generator costs more than a small batch does. */
-export async function* scan(source: Scannable, request: ScanRequest): AsyncGenerator<Batch[]> {
+/** Yields what `reduce` makes of each batch, in the order of the rows. */
+export async function* scan<T>(source: Scannable, request: ScanRequest, reduce: Reducer<T>): AsyncGenerator<T> {
   const { options, stats } = request
   const { limit = Number.POSITIVE_INFINITY, onProgress } = options
   const read = beginRead(source.closed, options, stats)
   try {
-    const { parts, totalRows, pipeline } = await start(source, request, read)
+    const { parts, totalRows, results } = await start(source, request, reduce, read)
     let [rowsRead, rowsFound] = [0, 0]
-    const begin = ({ coveredRows }: SliceResult): void => {
+    for await (const { part, coveredRows, outcome: first } of results) {
       rowsRead += coveredRows
       onProgress?.({ rowsRead, totalRows, bytesRead: stats.bytesRead })
-    }
-    const finish = (result: SliceResult): Batch => {
-      begin(result)
-      rowsFound += (result.outcome as Batch).rowCount
-      return handOver(result.part, result.outcome as Batch) as Batch
-    }
-    while (rowsFound < limit) {
-      const results = await pipeline.take()
-      if (results.length === 0) break
-      if (results.every(isFinished)) yield results.map(finish)
-      else {
-        for (const result of results) {
-          begin(result)
-          for await (const batch of batchesOf(result.outcome, result.part, read.signal)) {
-            rowsFound += batch.rowCount
-            yield [batch]
-          }
+      const pending: (() => Promise<Outcome<T>>)[] = []
+      for (let outcome = first; ; ) {
+        if (Array.isArray(outcome)) pending.unshift(...outcome)
+        else {
+          part.file.source.checkUnchanged?.()
+          rowsFound += outcome.rowCount
+          yield outcome.reduced
         }
+        const readRest = pending.shift()
+        if (!readRest) break
+        outcome = await unlessAborted(readRest(), read.signal).catch(error =>
+          Promise.reject(placedInFile(part.file, error)),
+        )
       }
       throwIfAborted(read.signal)
+      if (rowsFound >= limit) break
     }
     for (const { file } of parts) file.source.checkUnchanged?.()
     stats.rowGroupsSkipped = source.rowGroupCount - stats.rowGroupsRead

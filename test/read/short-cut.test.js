@@ -1,12 +1,11 @@
 // The short cut of ts/backend/chunk-contract.ts: that it is taken, that it changes no result, and when it gives up.
-import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { MAX_OFFSET } from '../../ts/backend/contract.ts'
 import { Codec, Encoding, PageType, PhysicalType } from '../../ts/format/enums.ts'
 import { readPageHeader } from '../../ts/format/page-header.ts'
-import { encodeParquet, openDataset, readTable, writeParquet } from '../../ts/index.ts'
+import { encodeParquet, openDataset, readTable, writeDataset, writeParquet } from '../../ts/index.ts'
 import { selectBackend } from '../../ts/platform/select-backend.ts'
-import { growingPrefixes, longEntries } from '../damage/bombs.js'
 import { concat } from '../support/byte-writer.js'
 import { copyTo } from '../support/duckdb.js'
 import { BACKENDS, buildFile, fixture, primitive, requiredPage, scratchFolder } from '../support/files.js'
@@ -52,13 +51,14 @@ test.each(Object.keys(FILES))('every chunk takes the short cut, to the same resu
     return { stats, arrow: Buffer.from(await table.toArrowIPC()), jobs: spy.mock.calls.flat(), runs }
   }
   const ordinary = await read(path, () => undefined)
-  for (const [source, from] of [
-    [path, 'number'],
-    [readFileSync(path), 'object'],
+  for (const [source, isBytes] of [
+    [path, false],
+    [readFileSync(path), true],
   ]) {
     const { stats, arrow, jobs, runs } = await read(source, decodeChunk)
     // Where the system cannot read without waiting, a small chunk is offered again as bytes.
-    if (process.platform === 'linux') expect(new Set(jobs.map(job => typeof job.from))).toEqual(new Set([from]))
+    if (process.platform === 'linux')
+      expect(new Set(jobs.map(job => ArrayBuffer.isView(job.from)))).toEqual(new Set([isBytes]))
     const pageCount = runs.reduce((sum, run) => sum + (run?.dataPageCount ?? 0), 0)
     expect(pageCount).toBe(ordinary.stats.pagesRead)
     expect(stats).toEqual(ordinary.stats)
@@ -84,6 +84,8 @@ describe('a chunk of the numbers 1 to 3', () => {
     levelCount: 3,
     uncompressedSize: 100,
     claimedBytes: 200,
+    pageLimit: 100,
+    bytesPerLevel: 4,
     codec: Codec.UNCOMPRESSED,
     physicalType: PhysicalType.INT32,
     typeLength: 0,
@@ -112,6 +114,8 @@ describe('a chunk of the numbers 1 to 3', () => {
     ['fewer levels than stated', v1(), { levelCount: 4 }],
     ['more levels than stated', v1(), { levelCount: 2 }],
     ['more bytes than stated', v1(), { uncompressedSize: 11 }],
+    ['a page past the limit', v1(), { pageLimit: 11 }],
+    ['levels past the limit', v1(), { bytesPerLevel: 34 }],
     ['no levels', v1(), { levelCount: 0 }],
     ['an empty data page', concat([v1({ 1: 0 }), v1()])],
     ['an index page', concat([v1({}, { 1: 1, 5: undefined, 6: {} }), v1()])],
@@ -150,23 +154,45 @@ describe('a chunk of the numbers 1 to 3', () => {
     }
   })
 
-  test('is given up if its file ends early', async () => {
-    writeFileSync(inScratch('chunk'), concat([[0], v1()]))
-    const descriptor = openSync(inScratch('chunk'))
-    const read = byteLength => decodeChunk(jobOf(descriptor, { byteOffset: 1, byteLength, claimedBytes: 2 ** 20 }))
-    const runs = [await read(v1().length), await read(v1().length + 1)]
-    closeSync(descriptor)
-    expect(runs.map(run => run?.startedRows)).toEqual([process.platform === 'win32' ? undefined : 3, undefined])
+  test.each([200, 2 ** 20])(
+    'is read by descriptor only from that file, and whole, claiming %i bytes',
+    async claimedBytes => {
+      const [own, other] = ['own', 'other'].map(name => {
+        writeFileSync(inScratch(name), concat([[0], v1()]))
+        const number = openSync(inScratch(name))
+        return { number, device: fstatSync(number).dev, inode: fstatSync(number).ino }
+      })
+      const read = (from, byteLength) => decodeChunk(jobOf(from, { byteOffset: 1, byteLength, claimedBytes }))
+      const { length } = v1()
+      const runs = await Promise.all([
+        read(own, length + 1),
+        read({ ...own, number: other.number }, length),
+        read(own, length),
+      ])
+      for (const { number } of [own, other]) closeSync(number)
+      expect(runs.slice(0, 2)).toEqual([undefined, undefined])
+      if (process.platform === 'linux') expect(runs[2].startedRows).toBe(3)
+    },
+  )
+
+  test('gets its own result among many that are asked for together', async () => {
+    const jobs = times(3000, index => {
+      const content = requiredPage([index, 2, 3]).body
+      return jobOf(v1({}, {}, index % 7 ? content : content.subarray(1)))
+    })
+    const runs = await Promise.all(jobs.map(decodeChunk))
+    const firstValues = runs.map(run => run && Buffer.from(run.values.bytes).readInt32LE())
+    expect(firstValues).toEqual(times(3000, index => (index % 7 ? index : undefined)))
   })
 
   test.each([
     ['V1', v1({ 5: { 3: 0n, 5: 'max' } })],
     ['V2', v2({ 7: false })],
-  ])('with any byte of a %s header changed, is given up or read as TypeScript reads it', (_, sound) => {
+  ])('with any byte of a %s header changed, is given up or read as TypeScript reads it', async (_, sound) => {
     let takenCount = 0
     for (let change = 0; change < 256 * (sound.length - body.length); change++) {
       const bytes = sound.with(change >> 8, change & 255)
-      const run = decodeChunk(jobOf(bytes))
+      const run = await decodeChunk(jobOf(bytes))
       if (!run) continue
       takenCount++
       const { headerSize, levelCount, repetitionSize, definitionSize, encoding } = readPageHeader(bytes, 0, 0)
@@ -213,58 +239,27 @@ test.each(BACKENDS)('%s fetches and counts a chunk once when it has to go the lo
   }
 })
 
-describe('the event loop', () => {
-  test.each([
-    ['copies of an entry', longEntries({ rowCount: 200, fallsBack: true })],
-    ['growing prefixes', growingPrefixes(1000)],
-  ])('does not spell out the megabytes of a small chunk of %s', async (_, bytes) => {
-    const shortCut = vi.spyOn(native, 'decodeChunk')
-    const { decode } = native
-    const wasPooled = []
-    vi.spyOn(native, 'decode').mockImplementation(async job => {
-      let isDone = false
-      const decoding = decode(job).finally(() => (isDone = true))
-      for (let microtask = 0; microtask < 20; microtask++) await undefined
-      wasPooled.push(!isDone)
-      return decoding
-    })
-    await readTable(bytes, { backend: 'native' })
-    expect(shortCut.mock.results.map(({ value }) => typeof value)).toEqual(['undefined'])
-    expect(wasPooled).toEqual([true])
-  })
-
-  /** The most calls of a method between two rounds of the loop, on a clock that each call moves past a turn. */
-  async function longestStretch(backend, method, read) {
-    let [now, stretch, longest, isReading] = [Date.now(), 0, 0, true]
-    const original = backend[method]
-    vi.spyOn(Date, 'now').mockImplementation(() => now)
-    vi.spyOn(backend, method).mockImplementation(job => {
-      now += 10
-      longest = Math.max(longest, ++stretch)
-      return original(job)
-    })
-    const goRound = () => {
-      stretch = 0
-      if (isReading) setImmediate(goRound)
-    }
-    goRound()
-    await read().finally(() => (isReading = false))
-    return longest
+describe('is taken for every chunk', () => {
+  const pagesTakenBy = async read => {
+    const spy = vi.spyOn(native, 'decodeChunk')
+    const { stats } = await read()
+    const runs = await Promise.all(spy.mock.results.map(({ value }) => value))
+    expect(stats.pagesRead).toBeGreaterThan(0)
+    return runs.reduce((sum, run) => sum + (run?.dataPageCount ?? 0), 0) / stats.pagesRead
   }
-  const wide = columnsOf(50, [hundred])
-  const folder = folderOf('wide', [wide])
 
-  describe.each([
-    ['native', 'decodeChunk'],
-    ['ts', 'decodeNow'],
-  ])('goes round between the small chunks of %s', (backend, method) => {
-    test.each([
-      ['bytes', () => readTable(wide, { backend })],
-      ['a file', () => readTable(`${folder}/0.parquet`, { backend })],
-      ['a dataset', () => readDataset(folder, { backend })],
-    ])('from %s', async (_, read) => {
-      expect(await longestStretch(await selectBackend(backend), method, read)).toBe(1)
-    })
+  test.each([{ decodedBytes: 2 ** 24 }, { pageBytes: 2 ** 16 }, { listLength: 5 }])(
+    'under the limits %o',
+    async limits => {
+      const bytes = await encodeParquet(rowsOf(12_000), { pageBytes: 4096, rowGroupRows: 2000 })
+      expect(await pagesTakenBy(() => readTable(bytes, { backend: 'native', limits }))).toBe(1)
+    },
+  )
+
+  test('under a filter on partitions', async () => {
+    await writeDataset(inScratch('kinds'), rowsOf(700), { partitionBy: ['kind'] })
+    const options = { backend: 'native', filter: { kind: { $in: ['k1', 'k2'] } } }
+    expect(await pagesTakenBy(() => readDataset(inScratch('kinds'), options))).toBe(1)
   })
 })
 
@@ -272,10 +267,10 @@ test('with one thread, more chunks than a dataset has descriptors are decoded on
   const bytes = await encodeParquet(times(10_000, id => ({ a: id, b: -id })))
   const folder = folderOf('many', Array(50).fill(bytes))
   let [running, most] = [0, 0]
-  const spy = vi.spyOn(native, 'decodeChunk').mockImplementation(job => {
+  vi.spyOn(native, 'decodeChunk').mockImplementation(job => {
     most = Math.max(most, ++running)
     return decodeChunk(job).finally(() => running--)
   })
   expect((await readDataset(folder, { backend: 'native', threads: 1 })).numRows).toBe(500_000)
-  expect([most, spy.mock.calls.length]).toEqual([1, 100])
+  expect(most).toBe(1)
 })

@@ -1,12 +1,12 @@
 // An ALP page as the PLAIN page that every set of kernels reads.
 import { Fault, KernelFault } from '../../backend/contract.js'
+import type { LoadedPage } from '../../backend/page-table.js'
 import { countAlpValues, decodeAlp } from '../../codecs/alp/decode.js'
 import { Encoding, PageType, Repetition } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import type { Page } from '../../format/page-header.js'
 import { viewOf } from '../../support/bytes.js'
 import { faultError } from './faults.js'
-import type { LoadedPage } from './page-table.js'
 
 function levelBytesIn(body: Uint8Array, page: Page, { leaf: { nesting } }: Chunk): number {
   if (page.type === PageType.DATA_PAGE_V2) return page.repetitionSize + page.definitionSize

@@ -1,5 +1,6 @@
 // The one way from a column chunk and a selection of its rows to decoded values.
 import type { DecodedRun, Predicate, Values } from '../../backend/contract.js'
+import type { LoadedPage } from '../../backend/page-table.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../../format/enums.js'
 import { type Chunk, placeOf } from '../../format/footer.js'
 import { damagedPage, isDataPage, type Page } from '../../format/page-header.js'
@@ -15,7 +16,6 @@ import { decodePages, decompressPage } from './decode-pages.js'
 import { TooLargeError, wrongRowCount } from './faults.js'
 import { type FoundPages, PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
-import type { LoadedPage } from './page-table.js'
 import { tryShortCut } from './short-cut.js'
 
 const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(page.encoding)

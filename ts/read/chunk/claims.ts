@@ -1,5 +1,6 @@
 // What pages say that they will take, checked before any of it is allocated.
 import { Fault } from '../../backend/contract.js'
+import type { LoadedPage } from '../../backend/page-table.js'
 import { Codec, Encoding, isDictionaryEncoding, Repetition } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import { isDataPage } from '../../format/page-header.js'
@@ -7,7 +8,6 @@ import type { Leaf } from '../../format/schema.js'
 import { slotBytes } from '../../plan/slices.js'
 import { checkLimit, type Limits } from '../../support/limits.js'
 import { faultError } from './faults.js'
-import type { LoadedPage } from './page-table.js'
 
 const OFFSET_BYTES = 4
 

@@ -1,5 +1,6 @@
 // Decodes pages of any codec and encoding, within the read's limits.
 import type { DecodedRun, Values } from '../../backend/contract.js'
+import type { LoadedPage } from '../../backend/page-table.js'
 import { Codec, Encoding, PageType, PhysicalType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import { lazy } from '../../support/lazy.js'
@@ -9,7 +10,6 @@ import { checkBatchBytes, type Meter, reservesExpansion } from './budget.js'
 import { claimedBytes, expands } from './claims.js'
 import { inflate, levelBytesOf, valueBytesOf, withPlainValues } from './inflate.js'
 import { type JobRequest, runJob } from './job.js'
-import type { LoadedPage } from './page-table.js'
 
 const loadAlp = lazy(() => import('./alp.js'))
 

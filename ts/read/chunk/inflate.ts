@@ -1,6 +1,7 @@
 // Decompression for the codecs that a back end's kernels lack.
 import { inflaters } from '#platform'
 import { Fault } from '../../backend/contract.js'
+import type { LoadedPage } from '../../backend/page-table.js'
 import { Codec, nameOf } from '../../format/enums.js'
 import { type Chunk, placeOf } from '../../format/footer.js'
 import type { Page } from '../../format/page-header.js'
@@ -9,7 +10,6 @@ import { ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import type { ReadContext } from '../file/context.js'
 import { faultError } from './faults.js'
-import type { LoadedPage } from './page-table.js'
 
 const loadCrc = lazy(() => import('../../codecs/crc32.js'))
 

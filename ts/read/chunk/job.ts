@@ -1,12 +1,12 @@
 // From pages that the kernels can read to a job, and from the job's fault to an error.
 import { type DecodedRun, type DecodeJob, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
+import { type LoadedPage, pageTable } from '../../backend/page-table.js'
 import { PhysicalType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import type { Leaf } from '../../format/schema.js'
 import { isReadAsString, type ValueOptions } from '../../table/scalars.js'
 import type { ReadContext } from '../file/context.js'
 import { faultError } from './faults.js'
-import { type LoadedPage, pageTable } from './page-table.js'
 
 /** What is left out is as the chunk's column has it. */
 export type JobRequest = Pick<DecodeJob, 'skipRows' | 'rowCount'> & Partial<Omit<DecodeJob, 'inputs' | 'pages'>>

@@ -1,8 +1,8 @@
+import type { LoadedPage } from '../../backend/page-table.js'
 import type { Chunk } from '../../format/footer.js'
 import { bodyOffset, damagedPage, pageEnd, readPageHeader } from '../../format/page-header.js'
 import type { PagePlace } from '../../format/page-index.js'
 import type { Lease } from '../../io/fetcher.js'
-import type { LoadedPage } from './page-table.js'
 
 /** The pages of one chunk that one lease holds, so that none is fetched twice. */
 export class PageStore {

@@ -1,6 +1,6 @@
-import { type DecodeJob, PAGE_WORDS, PageField, PageFlag } from '../../backend/contract.js'
-import { Codec } from '../../format/enums.js'
-import type { Page } from '../../format/page-header.js'
+import { Codec } from '../format/enums.js'
+import type { Page } from '../format/page-header.js'
+import { type DecodeJob, PAGE_WORDS, PageField, PageFlag } from './contract.js'
 
 export interface LoadedPage {
   page: Page

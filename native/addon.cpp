@@ -13,6 +13,7 @@
 #include "runtime/cached_read.h"
 #include "runtime/memory.h"
 #include "runtime/pool.h"
+#include "simd/simd.h"
 
 namespace marquetry {
 namespace {
@@ -74,7 +75,8 @@ class Addon : public Napi::Addon<Addon> {
          InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
          InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
          InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
-         InstanceValue("encoderCodecs", list(env, encode::kCodecs))});
+         InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
+         InstanceValue("simd", Napi::String::New(env, simd::active().name))});
   }
 
  private:

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process'
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
+import { query } from './support/duckdb.js'
 import { scratchFolder } from './support/files.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -14,18 +15,57 @@ const inProject = scratchFolder()
 mkdirSync(inProject('node_modules'))
 symlinkSync(root, inProject('node_modules/marquetry'))
 cpSync(`${root}samples`, inProject('samples'), { recursive: true })
-const options = { cwd: inProject('.'), encoding: 'utf8' }
+const options = { cwd: inProject('.'), encoding: 'utf8', env: { ...process.env, FORCE_COLOR: '0' } }
 
-test('the README has examples and commands', () => {
-  expect(examples.length * commands.length).toBeGreaterThan(0)
+// DuckDB says what the sample holds.
+const orders = await query(`
+  SELECT id, strftime(placed_at AT TIME ZONE 'UTC', '%Y-%m-%dT%H:%M:%S.%fZ') AS time, country, total::VARCHAR AS total, items
+  FROM '${root}samples/orders.parquet'`)
+const rowGroups = await query(`
+  SELECT DISTINCT row_group_id, row_group_num_rows::INT AS rows
+  FROM parquet_metadata('${root}samples/orders.parquet') ORDER BY 1`)
+
+const wordsOf = text => text.trim().split(/\s+/).join(' ')
+const linesOf = command =>
+  execFileSync('sh', ['-c', `"${process.execPath}" "${root}dist/node/cli.js" ${command}`], options)
+    .trimEnd()
+    .split('\n')
+    .map(wordsOf)
+
+test('every example and command of the README has a test below', () => {
+  expect([examples.length, commands.map(command => command.split(' ')[0])]).toEqual([1, ['cat', 'inspect']])
 })
 
-test.each(examples)('example %# runs and prints what it found', code => {
-  const output = execFileSync(process.execPath, ['--input-type=module', '-e', code], options)
-  expect(output).toMatch(/\d/)
-  expect(output).not.toMatch(/undefined|^\[]$/m)
+test('the example prints what the sample holds, and writes the rows that it read', async () => {
+  const output = execFileSync(process.execPath, ['--input-type=module', '-e', examples[0]], options)
+  const german = orders.filter(order => order.country === 'DE').slice(0, 2)
+  const printed = german.map(
+    ({ id, time, total, items }) => `{ id: ${id}n, placed_at: Timestamp(${time}), country: 'DE',
+      total: Decimal(${total}), items: [ ${items.map(() => '[Object]').join(', ')} ] }`,
+  )
+  const copy = inProject('copy.parquet')
+  expect(wordsOf(output)).toBe(
+    wordsOf(`[ ${printed.join(', ')} ]
+      ${orders.length} ${orders[0].country}
+      ${rowGroups.map(group => group.rows).join(' ')}
+      { rows: 2, bytes: ${statSync(copy).size}, rowGroups: 1 }`),
+  )
+  expect(await query(`SELECT id, items FROM '${copy}'`)).toEqual(german.map(({ id, items }) => ({ id, items })))
 })
 
-test.each(commands)('marquetry %s', command => {
-  expect(execFileSync('sh', ['-c', `"${process.execPath}" "${root}dist/node/cli.js" ${command}`], options)).not.toBe('')
+test('cat prints the first orders', () => {
+  const [header, , ...rows] = linesOf(commands[0])
+  expect(header).toBe('id placed_at country total items')
+  expect(rows).toEqual(
+    orders
+      .slice(0, 5)
+      .map(({ id, time, country, total, items }) => `${id} ${time} ${country} ${total} ${JSON.stringify(items)}`),
+  )
+})
+
+test('inspect prints the counts, types and bounds of the sample', () => {
+  const lines = linesOf(commands[1])
+  const counts = [`Rows ${orders.length.toLocaleString('en-US')}`, `Row groups ${rowGroups.length}`]
+  expect(lines).toEqual(expect.arrayContaining([...counts, 'total decimal(9, 2) optional INT32']))
+  expect(lines).toContainEqual(expect.stringMatching(`^id .* ZSTD PLAIN 0 ${orders[0].id} ${orders.at(-1).id}$`))
 })

@@ -5,7 +5,7 @@ import { createInflaters } from '../../ts/backend/wasm/inflate.ts'
 import { createKernels } from '../../ts/backend/wasm/kernels.ts'
 import { loadWasm } from '../../ts/backend/wasm/node.ts'
 import { Encoding, PhysicalType } from '../../ts/format/enums.ts'
-import { readRows } from '../../ts/index.ts'
+import { readTable } from '../../ts/index.ts'
 import { selectBackend } from '../../ts/platform/select-backend.ts'
 import { ByteWriter, concat, lengthPrefixed } from '../support/byte-writer.js'
 import { parseNesting } from '../support/columns.js'
@@ -36,16 +36,28 @@ function nullsJob(levelCount, typeLength) {
   return jobOf(seeded(), [{ encoding: Encoding.PLAIN, levelCount, body }], column)
 }
 
+/** Makes the next instance one that the test holds, so that it can watch its memory. */
+async function nextInstance() {
+  const instance = await WebAssembly.instantiate(kernelModule)
+  vi.spyOn(WebAssembly, 'instantiate').mockResolvedValueOnce(instance)
+  return instance.exports.memory
+}
+
+const MARKED = numbers(100, 123_456_789)
+const markedJob = () => jobOf(seeded(), [requiredPage(MARKED)])
+const holdsMarkedJob = memory => Buffer.from(memory.buffer).includes(Buffer.from(Int32Array.from(MARKED).buffer))
+
 afterEach(() => vi.restoreAllMocks())
 
 describe('instances', () => {
   test('one serves many jobs, and each result has memory of its own', async () => {
-    const instantiate = vi.spyOn(WebAssembly, 'instantiate')
+    const memory = await nextInstance()
     const kernels = createKernels(kernelModule)
     const runs = await Promise.all([3, 5].map(count => kernels.decode(numbersJob(count))))
     const moved = structuredClone(runs, { transfer: runs.map(run => run.values.bytes.buffer) })
     expect(moved.map(valuesOf)).toEqual([numbers(3), numbers(5)])
-    expect(instantiate).toHaveBeenCalledOnce()
+    await kernels.decode(markedJob())
+    expect(holdsMarkedJob(memory)).toBe(true)
   })
 
   test('a trap fails its job, and those that wait get a new instance', async () => {
@@ -68,11 +80,12 @@ describe('instances', () => {
   })
 
   test('one that has grown very large is given up', async () => {
-    const instantiate = vi.spyOn(WebAssembly, 'instantiate')
+    const memory = await nextInstance()
     const kernels = createKernels(kernelModule)
     expect((await kernels.decode(nullsJob(2, 2 ** 27))).values.bytes.length).toBe(2 ** 28)
-    await kernels.decode(numbersJob(3))
-    expect(instantiate).toHaveBeenCalledTimes(2)
+    expect(memory.buffer.byteLength).toBeGreaterThan(2 ** 28)
+    expect(valuesOf(await kernels.decode(markedJob()))).toEqual(MARKED)
+    expect(holdsMarkedJob(memory)).toBe(false)
   })
 
   test('a module that is not built is named', async () => {
@@ -101,11 +114,12 @@ describe('the memory limit', () => {
   })
 
   test('has a larger row group decoded in parts', async () => {
-    const decode = vi.spyOn(await selectBackend('wasm'), 'decode').mockImplementation(small.decode)
+    vi.spyOn(await selectBackend('wasm'), 'decode').mockImplementation(small.decode)
     const pages = numbers(10).map(page => requiredPage(numbers(1000, 1000 * page)))
     const file = buildFile([primitive('REQUIRED', 'INT32', 'n')], [{ rowCount: 10_000, chunks: [{ pages }] }])
-    expect((await readRows(file, { backend: 'wasm' })).map(row => row.n)).toEqual(numbers(10_000))
-    expect(decode.mock.settledResults.filter(({ type }) => type === 'fulfilled').length).toBeGreaterThanOrEqual(4)
+    const column = (await readTable(file, { backend: 'wasm' })).column('n')
+    expect(column.toArray()).toEqual(numbers(10_000))
+    expect(Math.max(...column.chunks.map(chunk => chunk.values.byteLength))).toBeLessThanOrEqual(10_000)
   })
 })
 

@@ -12,6 +12,8 @@ type Outcome<Result> = Result | { fault: FaultCode; page: number }
 
 /** What native/addon.cpp exports. */
 interface Addon {
+  /** The instruction set that the kernels use. */
+  readonly simd: 'avx2' | 'neon' | 'portable'
   readonly codecs: readonly number[]
   readonly encoderCodecs: readonly number[]
   start(threads: number): void

@@ -20,7 +20,7 @@ function noticeOf(folder) {
   return `${title}\n${'-'.repeat(title.length)}\n\n${texts.join('\n\n') || 'See NOTICE.'}\n`
 }
 
-/** @param {Iterable<string>} inputs The bundled files, as esbuild's metafile names them. */
+/** @param {Iterable<string>} inputs The bundled files, by their paths from the repository's root. */
 export function notices(inputs) {
   const folders = new Set([...inputs].flatMap(path => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))
   return ['The scripts in this folder contain the software below.\n', ...[...folders].sort().map(noticeOf)].join('\n\n')

@@ -1,4 +1,4 @@
-// The names that scripts/build-js.mjs resolves for the browser build.
+// The names that scripts/build-browser.mjs resolves for the browser build.
 
 /** A gzipped WebAssembly module in Base64, or the source of the worker. */
 declare module 'embedded:*' {

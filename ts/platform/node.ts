@@ -33,10 +33,11 @@ const loadReference = lazy(async () => (await import('../reference/backend.js'))
 
 export const loaders: Loaders = {
   native: async () => loadNative(),
+  // The package has each module once. This file and its bundle are both two folders below the root.
   wasm: async () =>
     (await import('../backend/wasm/node.js')).loadWasm(
-      new URL('../../wasm/pkg/marquetry.wasm', import.meta.url),
-      new URL('../../wasm/pkg/encode.wasm', import.meta.url),
+      new URL('../../dist/browser/marquetry.wasm', import.meta.url),
+      new URL('../../dist/browser/encode.wasm', import.meta.url),
       loadReference,
     ),
   ts: loadReference,

@@ -7,6 +7,7 @@ import { BLOCK_ROWS, Column } from './column.js'
 import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
 import { objectBuilder } from './objects.js'
 import type { RowOrigin } from './origin.js'
+import type { Row } from './row.js'
 
 /** What a read really did. */
 export interface ReadStats {
@@ -20,8 +21,7 @@ export interface ReadStats {
   pagesSkipped: number
 }
 
-// biome-ignore lint/suspicious/noExplicitAny: a file's row type is not known until it is open
-export type Row = Record<string, any>
+export type { Row }
 
 const loadArrow = lazy(() => import('./arrow/export.js'))
 

@@ -1,7 +1,8 @@
 import { type Field, hasAnnotation } from '../../format/fields.js'
-import type { ParquetFile, Row, Table } from '../../index.js'
+import type { ParquetFile, Table } from '../../index.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
+import type { Row } from '../../table/row.js'
 import { groupConverter } from './read-values.js'
 import type { ParquetSchema } from './schema.js'
 

@@ -8,9 +8,10 @@ import {
   signedByteLength,
   toLittleEndian,
 } from '../../format/numbers.js'
-import type { Decimal, Row, Timestamp } from '../../index.js'
+import type { Decimal, Timestamp } from '../../index.js'
 import { messageOf, ParquetError } from '../../support/errors.js'
 import { parseTime, parseUuid } from '../../table/parse.js'
+import type { Row } from '../../table/row.js'
 import { NANOSECONDS_PER } from '../../table/timestamp.js'
 import { childrenOf, type ParquetField } from './schema.js'
 

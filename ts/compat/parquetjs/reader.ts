@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises'
-import type { CustomSource, OpenOptions, ParquetFile, Row, Source } from '../../index.js'
+import type { CustomSource, OpenOptions, ParquetFile, Source } from '../../index.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
+import type { Row } from '../../table/row.js'
 import { type ColumnList, ParquetCursor } from './cursor.js'
 import { loadEngine } from './engine.js'
 import { parseFooter, type StoredFooter, schemaOf } from './footer.js'

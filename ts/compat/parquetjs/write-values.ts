@@ -2,11 +2,12 @@
 
 import type { PrimitiveField } from '../../format/fields.js'
 import { signedBigEndian, toLittleEndian } from '../../format/numbers.js'
-import type { FieldDescription, Row } from '../../index.js'
+import type { FieldDescription } from '../../index.js'
 import { ParquetError } from '../../support/errors.js'
 import { isBytes } from '../../support/validate.js'
 import { Decimal } from '../../table/decimal.js'
 import { Misfit, refuse } from '../../table/misfit.js'
+import type { Row } from '../../table/row.js'
 import { MILLISECONDS_PER_DAY } from '../../table/timestamp.js'
 import { bytesStorer, numberStorer } from '../../write/input/stored-values.js'
 import { resolveFields } from '../../write/schema/fields.js'

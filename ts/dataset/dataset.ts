@@ -17,6 +17,7 @@ import { invalidArgument, ParquetError } from '../support/errors.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
 import { canonicalText, partitionValue } from './list/key-text.js'
+import { rowCountOf } from './list/member.js'
 import { partitionField, textsOf } from './list/partitions.js'
 import { openCollection } from './open.js'
 import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
@@ -66,7 +67,7 @@ export class Dataset<T = Row> implements AsyncDisposable {
         return {
           path: member.name,
           partition: Object.fromEntries(partition),
-          numRows: member.file?.footer.rowCount,
+          numRows: member.file && rowCountOf({ ...member, file: member.file }),
           byteLength: member.file?.source.byteLength,
         }
       })

@@ -3,7 +3,7 @@ import { type Limits, overLimit } from '../support/limits.js'
 import type { Decryptor } from './decryptor.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
-import { type FileSchema, type Leaf, leafName, parseSchema, type TraitsByLeaf } from './schema.js'
+import { type FileSchema, type Leaf, leafName, parseSchema, type Renamer, type TraitsByLeaf } from './schema.js'
 import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
 import { type ListMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
 import type { Shape } from './thrift/shape.js'
@@ -119,6 +119,11 @@ export class Footer {
   /** Makes new fields and leaves, so it must come before any is handed out. */
   addTraits(traits: TraitsByLeaf, schemas?: SchemaMemo): void {
     this.#parsed = this.#parseSchema(schemas, traits)
+  }
+
+  /** Like `addTraits`, which it must follow, it makes new fields and leaves. */
+  rename(renamer: Renamer): void {
+    this.#parsed = { ...this.#parsed, ...renamer(this.#parsed) }
   }
 
   /** Empty if the file declares none, or not one for each leaf. */

@@ -39,6 +39,9 @@ export interface FileSchema {
   leafOf: Map<Field, Leaf>
 }
 
+/** Gives the same columns in the same order, under other names. */
+export type Renamer = (stored: FileSchema) => FileSchema
+
 /** By the index of a leaf. */
 export type TraitsByLeaf = Map<number, ArrowTraits>
 

@@ -16,6 +16,7 @@ import { Rewrite } from '../../write/metadata/rewrite.js'
 import { checkWriteOptions, type SortColumn } from '../../write/options.js'
 import { resolveFields } from '../../write/schema/fields.js'
 import { inOrder } from '../list/discover.js'
+import { rowCountOf } from '../list/member.js'
 import { mergedFields, schemasOf } from '../open.js'
 import { COMPACT_RULES, type CompactOptions } from '../options.js'
 import { Collection } from '../scan/collection.js'
@@ -53,7 +54,7 @@ const add = (sizes: DatasetSize[]): DatasetSize =>
   )
 
 const sizeOf = (inputs: Input[]): DatasetSize =>
-  add(inputs.map(({ file }) => ({ files: 1, bytes: file.source.byteLength, rows: file.footer.rowCount })))
+  add(inputs.map(input => ({ files: 1, bytes: input.file.source.byteLength, rows: rowCountOf(input) })))
 
 const footersOf = (inputs: Input[]): Footer[] => inputs.map(input => input.file.footer)
 

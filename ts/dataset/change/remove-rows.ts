@@ -13,6 +13,7 @@ import { keepEncrypted } from '../../write/encrypt/rewrite.js'
 import { inheritedOptions, refuseUnknownTypes } from '../../write/inherit.js'
 import { Rewrite } from '../../write/metadata/rewrite.js'
 import type { SortColumn } from '../../write/options.js'
+import { rowCountOf } from '../list/member.js'
 import type { Removal, StoredFile } from '../list/store.js'
 import type { DatasetWriteOptions } from '../options.js'
 import { Collection } from '../scan/collection.js'
@@ -114,7 +115,7 @@ export async function removeRows(
   filter: Filter,
 ): Promise<RowRemoval> {
   const matches = await countMatches(change, files, columns, filter)
-  const mixed = [...matches].filter(([input, count]) => count < input.file.footer.rowCount)
+  const mixed = [...matches].filter(([input, count]) => count < rowCountOf(input))
   for (const [{ file, name }] of mixed) {
     refuseUnknownTypes(file.footer, name)
     keepEncrypted(file.footer, change.options, name)
@@ -122,7 +123,7 @@ export async function removeRows(
   const rewritten: WrittenFile[] = []
   for (const [input, count] of mixed) {
     const written = await rewriteWithout(change, input, columns, filter)
-    if (sum(written, file => file.rows) + count !== input.file.footer.rowCount)
+    if (sum(written, file => file.rows) + count !== rowCountOf(input))
       throw new ParquetError('UNEXPECTED', 'The new file lacks rows that were to stay. Nothing was changed.', {
         source: input.name,
       })

@@ -1,6 +1,8 @@
 import type { DecryptionOptions } from '../../encryption/options.js'
 import type { Footer, SchemaMemo } from '../../format/footer.js'
+import type { Leaf, Renamer } from '../../format/schema.js'
 import type { ByteSource, Requester } from '../../io/source.js'
+import type { Summary } from '../../plan/bounds.js'
 import type { IndexCache } from '../../read/file/cache.js'
 import type { OpenFile } from '../../read/file/context.js'
 import { loadFooter } from '../../read/file/load-footer.js'
@@ -9,6 +11,7 @@ import { ParquetError, placed } from '../../support/errors.js'
 import type { Limits } from '../../support/limits.js'
 import { ignore, settleAll } from '../../support/promises.js'
 import { inTurn, isTurnOver } from '../../support/turns.js'
+import { type Deletions, deletionsOf } from './deletions.js'
 import type { PartitionText } from './partitions.js'
 
 const CONCURRENT_FOOTERS = 32
@@ -21,6 +24,12 @@ export interface Member {
   location: string | undefined
   partition: PartitionText
   open(requester: Requester): Promise<ByteSource>
+  /** What is known of a column of the dataset without opening the file. The bounds are keys of the dataset's type. */
+  boundsOf?(leaf: Leaf): Summary | undefined
+  /** The numbers of the rows that no read may give. Called when the file is first opened. */
+  loadDeletedRows?(requester: Requester): Promise<ArrayLike<number>>
+  /** What `loadDeletedRows` gave, or a split says. It is set before `file` is. */
+  deletions?: Deletions
   /** Whether a listing found it. If it is gone then, the dataset has changed. */
   isListed?: boolean
   /** Set in place of `file` if it has no bytes, as a writer that was killed leaves it. */
@@ -33,12 +42,20 @@ export interface Member {
   share?: { start: number; end: number; byteLength: number }
 }
 
+/** Without its deleted rows. */
+export const rowCountOf = ({ file, deletions }: { file: OpenFile; deletions?: Deletions }): number =>
+  file.footer.rowCount - (deletions?.rowCount ?? 0)
+
 /** What the files of one dataset have in common. */
 export interface Shared {
   limits: Limits
   decryption: DecryptionOptions | undefined
   cache: IndexCache
   schemas: SchemaMemo
+  /** Whether the files and their columns were stated, and not found. */
+  isStated?: boolean
+  /** Applied to each footer as it is loaded. */
+  renamer?: Renamer
   /** How much more of small files may stay in memory, which spares opening them twice. */
   spareBytes: number
   closed: AbortSignal
@@ -50,10 +67,11 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
   shared.spareBytes -= source.whole?.length ?? 0
   const keepsWhole = !!source.whole && shared.spareBytes >= 0
   try {
-    // A summary or a split has seen rows in it, so its being empty is damage.
-    member.isEmpty = source.byteLength === 0 && !member.summary && !member.share
+    // A summary, a split or a stated list has seen rows in it, so its being empty is damage.
+    member.isEmpty = source.byteLength === 0 && !member.summary && !member.share && !shared.isStated
     if (member.isEmpty) return await source.close()
     const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
+    if (member.loadDeletedRows) member.deletions = deletionsOf(footer, await member.loadDeletedRows(requester))
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.

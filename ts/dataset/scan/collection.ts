@@ -1,9 +1,10 @@
 // Many files as one thing to scan.
 
 import { type Field, type PrimitiveField, primitivesOf } from '../../format/fields.js'
+import type { Footer } from '../../format/footer.js'
 import { indexLeaves, type Leaf } from '../../format/schema.js'
 import type { Requester } from '../../io/source.js'
-import { type Condition, testsOf } from '../../plan/condition.js'
+import { ALWAYS, type Condition, testsOf } from '../../plan/condition.js'
 import { compileFilter, type Filter } from '../../plan/filter.js'
 import { planRange } from '../../plan/plan.js'
 import type { Columns } from '../../plan/projection.js'
@@ -13,11 +14,13 @@ import { type Part, planFiltered, type Scannable, type ScanRequest } from '../..
 import { ParquetError, placed } from '../../support/errors.js'
 import { sum } from '../../support/sum.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
+import { withoutDeleted } from '../list/deletions.js'
 import { partitionValue } from '../list/key-text.js'
 import { loadMembers, type Member, type Shared } from '../list/member.js'
 import { textsOf } from '../list/partitions.js'
 import { adaptersFor } from '../schema/adapt.js'
 import type { DatasetColumns } from '../schema/describe.js'
+import { renamerByFieldId } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
 import { finderIn } from '../schema/names.js'
 import { FileFilters, onceForEachSchema } from './file-filters.js'
@@ -66,7 +69,8 @@ export class Collection implements Scannable {
     this.described = columns
     this.closed = shared.closed
     this.filter = filter
-    this.#shared = shared
+    const renamer = columns.matchBy === 'fieldId' ? renamerByFieldId(this.columns.schema.fields) : undefined
+    this.#shared = columns.matchBy ? { ...shared, isStated: true, renamer } : shared
   }
 
   get rowGroupCount(): number {
@@ -119,7 +123,10 @@ export class Collection implements Scannable {
 
   /** For each file, how it would be read, or why not. */
   async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
-    const condition = this.check(fields, allOf(this.filter, options.filter), options)
+    // Under a filter, `offset` and `limit` count the rows that come out, which deleted ones do not.
+    const hasDeletions = this.members.some(member => member.loadDeletedRows ?? member.deletions)
+    const condition =
+      this.check(fields, allOf(this.filter, options.filter), options) ?? (hasDeletions ? ALWAYS : undefined)
     const filters = condition && new FileFilters(condition, this.columns)
     const choices = this.members.map(
       (member): Choice => ({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) }),
@@ -149,7 +156,7 @@ export class Collection implements Scannable {
       const rowsBefore = (rowGroup: number): number =>
         sum(file.footer.rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
       const all = filtering
-        ? planFiltered(file, filtering, options)
+        ? withoutDeleted(planFiltered(file, filtering, options), member.deletions)
         : planRange(file.footer, rowsBefore(start) + offset, limit)
       const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
       offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
@@ -167,8 +174,8 @@ export class Collection implements Scannable {
     return choices
   }
 
-  /** The schema was merged without this file. Refuse the file if its columns do not fit that schema. */
-  #checkLateFile(member: Member, { footer, source }: OpenFile): void {
+  /** Whether a merge that had included this file would have given the same schema. */
+  #fitsMergedSchema(name: string, footer: Footer): boolean {
     const { fields, keys, clashes, settled = [] } = this.described
     const find = finderIn(footer.schema.fields, this.columns.schema.fields)
     const exempt = [...keys.map(key => key.name), ...clashes.keys(), ...settled]
@@ -176,12 +183,18 @@ export class Collection implements Scannable {
     const ours = fields.filter(field => !exempt.includes(field.name))
     const merged = mergeColumns([
       { name: 'the dataset', fields: ours },
-      { name: member.name, fields: footer.schema.fields.filter(field => !exemptInFile.has(field)) },
+      { name, fields: footer.schema.fields.filter(field => !exemptInFile.has(field)) },
     ])
-    const fits =
+    return (
       merged.clashes.size === 0 &&
       merged.fields.length === ours.length &&
       merged.fields.every((field, index) => fitsAsItIs(field, ours[index]))
+    )
+  }
+
+  /** The read was planned without this file's footer. Refuse the file if it is not what was expected. */
+  #checkLateFile(member: Member, { footer, source }: OpenFile): void {
+    const fits = !!this.described.matchBy || this.#fitsMergedSchema(member.name, footer)
     if (fits && source.byteLength === (member.share?.byteLength ?? source.byteLength)) return
     member.file = undefined
     throw new ParquetError(

@@ -11,7 +11,7 @@ import type { Choice, Collection } from './collection.js'
 
 export interface FileExplanation {
   path: string
-  /** `'statistics'` are those of a summary file. A file that is skipped has no `plan`. */
+  /** `'statistics'` are those known without opening the file, as from a summary file. A file that is skipped has no `plan`. */
   skippedBy?: 'partition' | 'statistics'
   plan?: Explanation
 }

@@ -1,6 +1,7 @@
 // One read's filter, translated for each file of a dataset.
 import type { Schema } from '../../format/fields.js'
-import { type Condition, isNever, substitute, type Test, testsOf } from '../../plan/condition.js'
+import { mayMatch } from '../../plan/bounds.js'
+import { type Condition, isNever, NEVER, substitute, type Test, testsOf } from '../../plan/condition.js'
 import type { Columns } from '../../plan/projection.js'
 import type { OpenFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
@@ -16,6 +17,14 @@ export function inPartition(condition: Condition, values: Map<string, unknown>):
   return substitute(condition, test =>
     values.has(test.path[0]) ? testPartition(test, values.get(test.path[0])) : test,
   )
+}
+
+/** Without the tests that the member's bounds show no row to pass. */
+function withinBounds(condition: Condition, member: Member): Condition {
+  return substitute(condition, test => {
+    const summary = member.boundsOf?.(test.leaf)
+    return !summary || mayMatch(test, summary) ? test : NEVER
+  })
 }
 
 /** Files that were written alike share one schema, and with it this work. */
@@ -38,9 +47,12 @@ export class FileFilters {
   }
 
   /** What rules the file out without its own footer, if anything does. `values` are those of its folders. */
-  skips({ summary }: Member, values: Map<string, unknown>): 'partition' | 'statistics' | undefined {
-    const condition = inPartition(this.#condition, values)
-    if (isNever(condition)) return 'partition'
+  skips(member: Member, values: Map<string, unknown>): 'partition' | 'statistics' | undefined {
+    const { summary } = member
+    const inFolder = inPartition(this.#condition, values)
+    if (isNever(inFolder)) return 'partition'
+    const condition = withinBounds(inFolder, member)
+    if (isNever(condition)) return 'statistics'
     if (!summary || this.#needingValues(condition, summary.footer).length > 0) return undefined
     const filtering = new Filtering(
       summary.footer,

@@ -10,10 +10,12 @@ import { invalidArgument, ParquetError } from '../../support/errors.js'
 import { isBytes, isDate } from '../../support/validate.js'
 import { Decimal } from '../../table/decimal.js'
 import { Timestamp } from '../../table/timestamp.js'
+import { type Deletions, plannedRowCount } from '../list/deletions.js'
 import { openMember } from '../list/discover.js'
 import type { Member } from '../list/member.js'
 import type { PartitionText } from '../list/partitions.js'
 import { shareAmongFiles } from '../open.js'
+import type { DatasetColumns } from '../schema/describe.js'
 import { allOf, Collection } from './collection.js'
 
 const SPLIT_FORMAT = 1
@@ -22,7 +24,15 @@ const DEFAULT_SPLIT_BYTES = 2 ** 27
 export interface Split {
   format: number
   /** Row groups `start` to `end` of each. */
-  files: { location: string; byteLength: number; partition: PartitionText; start: number; end: number }[]
+  files: {
+    location: string
+    byteLength: number
+    partition: PartitionText
+    start: number
+    end: number
+    /** @internal */
+    deletions?: Deletions
+  }[]
   /** Before the filter. */
   numRows: number
   /** Its share of the files' bytes. */
@@ -34,6 +44,8 @@ export interface Split {
   storedKeys?: string[]
   settled?: string[]
   clashes?: [column: string, reason: string][]
+  /** @internal */
+  matchBy?: DatasetColumns['matchBy']
   columns?: readonly ColumnSelector[]
   /** With each value that JSON lacks as `{ $literal: [kind, text] }`. */
   filter?: unknown
@@ -85,7 +97,7 @@ export async function splitDataset(
 ): Promise<Split[]> {
   const { columns, signal, splitBytes = DEFAULT_SPLIT_BYTES } = options
   const filter = allOf(collection.filter, options.filter)
-  const { storedKeys, settled, clashes } = collection.described
+  const { storedKeys, settled, clashes, matchBy } = collection.described
   const common = {
     format: SPLIT_FORMAT,
     fields: structuredClone(collection.columns.schema.fields),
@@ -95,6 +107,7 @@ export async function splitDataset(
     ...(clashes.size > 0 && {
       clashes: Array.from(clashes, ([name, error]): [string, string] => [name, error.message]),
     }),
+    ...(matchBy && { matchBy }),
     ...(columns && { columns }),
     ...(filter && { filter: filterToJson(filter) }),
   }
@@ -106,15 +119,23 @@ export async function splitDataset(
   })) {
     if (!part?.plans.length) continue
     const [location, { byteLength }] = [await addressOf(member), part.file.source]
-    for (const { rowGroup, end: rowCount } of part.plans) {
-      const bytes = Math.round((byteLength * rowCount) / part.file.footer.rowCount)
+    const { partition, deletions } = member
+    const { footer } = part.file
+    for (const plan of part.plans) {
+      const { rowGroup, cuts } = plan
+      const bytes = Math.round((byteLength * footer.rowGroups[rowGroup].rowCount) / footer.rowCount)
       if (!(splits[splits.length - 1]?.bytes + bytes <= splitBytes))
         splits.push({ ...common, files: [], numRows: 0, bytes: 0 })
       const split = splits[splits.length - 1]
-      const last = split.files.at(-1)
-      if (last?.location === location && last.end === rowGroup) last.end++
-      else split.files.push({ location, byteLength, partition: member.partition, start: rowGroup, end: rowGroup + 1 })
-      split.numRows += rowCount
+      let last = split.files.at(-1)
+      if (last?.location !== location || last.end !== rowGroup) {
+        last = { location, byteLength, partition, start: rowGroup, end: rowGroup }
+        if (deletions) last.deletions = { ...deletions, remaining: {} }
+        split.files.push(last)
+      }
+      last.end++
+      if (last.deletions && cuts) last.deletions.remaining[rowGroup] = [...cuts]
+      split.numRows += plannedRowCount(plan)
       split.bytes += bytes
     }
   }
@@ -125,22 +146,23 @@ export function collectionOfSplit(split: Split, options: ResolvedOptions, closed
   if (split?.format !== SPLIT_FORMAT || !Array.isArray(split.files))
     throw invalidArgument('the split', 'one that splits() of this version gave', split)
   const members = split.files.map(
-    ({ location, partition, ...share }): Member => ({
+    ({ location, partition, deletions, ...share }): Member => ({
       name: withoutSecrets(location),
       location,
       partition,
       share,
+      deletions,
       open: requester => openMember(location, options, requester),
     }),
   )
-  const { storedKeys, settled } = split
+  const { storedKeys, settled, matchBy } = split
   const fields = split.fields.slice(0, split.fields.length - split.keyCount)
   const keys = split.fields.slice(fields.length) as PrimitiveField[]
   const clashes = new Map(split.clashes?.map(([name, reason]) => [name, new ParquetError('SCHEMA_MISMATCH', reason)]))
   return new Collection(
     undefined,
     members,
-    { fields, keys, clashes, storedKeys, settled },
+    { fields, keys, clashes, storedKeys, settled, matchBy },
     shareAmongFiles(options.limits, closed, options.decryption),
     allOf(split.filter ? filterFromJson(split.filter) : undefined, options.filter),
   )

@@ -30,6 +30,8 @@ export interface DatasetColumns {
   storedKeys?: string[]
   /** The columns whose type the caller chose, to which each file's values are converted. */
   settled?: string[]
+  /** Set if the columns were stated, and not merged from the files: how to find them in a file, which may have others. */
+  matchBy?: 'name' | 'fieldId'
 }
 
 function textsByKey(partitions: PartitionText[]): { name: string; texts: Set<string> }[] {
@@ -75,7 +77,13 @@ export function describeColumns({ schemas, partitions, recorded, asked = [], set
   const unknown = asked.find(({ name }) => !finderIn(found, asked)(name))
   if (unknown) throw new ParquetError('UNKNOWN_COLUMN', 'No folder has this partition key.', { column: unknown.name })
   const { fields, clashes } = mergeColumns(schemas)
-  const columns: Required<DatasetColumns> = { fields: [...fields], keys: [], clashes, storedKeys: [], settled: [] }
+  const columns: Required<Omit<DatasetColumns, 'matchBy'>> = {
+    fields: [...fields],
+    keys: [],
+    clashes,
+    storedKeys: [],
+    settled: [],
+  }
   // A write of ours that had both `ID` and `id` put one in the folders and the other in the files.
   const apart = recorded.filter(({ name }) => !namesOf(fields).includes(name))
   const written = [...fields, ...apart]

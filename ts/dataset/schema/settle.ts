@@ -3,7 +3,6 @@
 import { childrenOf, type Field, groupAnnotationOf, isPrimitive, withChildren } from '../../format/fields.js'
 import { resolveFields } from '../../write/schema/fields.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
-import type { DatasetColumns } from './describe.js'
 import { finderIn } from './names.js'
 
 /** A chosen type says nothing of nulls, which any file may hold. */
@@ -15,7 +14,10 @@ function allowingNulls(field: Field): Field {
   return { ...withChildren(field, children), nullable: true }
 }
 
-export function settle(columns: Required<DatasetColumns>, descriptions: readonly FieldDescription[]): void {
+export function settle(
+  columns: { fields: Field[]; clashes: Map<string, unknown>; settled: string[] },
+  descriptions: readonly FieldDescription[],
+): void {
   const find = finderIn(columns.fields, descriptions)
   for (const field of descriptions.length > 0 ? resolveFields(descriptions).map(allowingNulls) : []) {
     const merged = find(field.name)

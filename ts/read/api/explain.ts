@@ -10,7 +10,7 @@ import { testsOf } from '../../plan/condition.js'
 import type { RowGroupPlan } from '../../plan/plan.js'
 import { project } from '../../plan/projection.js'
 import type { SkipRule } from '../../plan/prune.js'
-import { pagesHolding, type Selection, selectAll, selectBetween } from '../../plan/selection.js'
+import { intersectRuns, pagesHolding, type Selection, selectAll, selectBetween } from '../../plan/selection.js'
 import { unlessAborted } from '../../support/abort.js'
 import { limitConcurrency } from '../../support/concurrency.js'
 import { placed } from '../../support/errors.js'
@@ -89,15 +89,15 @@ async function explainRowGroup(
   fields: Field[],
   filtering: Filtering | undefined,
 ): Promise<RowGroupExplanation> {
-  const { rowGroup } = plan
+  const { rowGroup, cuts = [plan.start, plan.end] } = plan
   const about = { rowGroup, numRows: context.file.footer.rowGroups[rowGroup].rowCount }
   const reader = new RowGroupReader(context, rowGroup, fields)
   const verdict = await filtering?.prune(context, reader)
   // Rows in several runs become a bitmap.
-  if (verdict && verdict.rows.length > 2)
+  if (verdict && Math.max(verdict.rows.length, cuts.length) > 2)
     checkLimit(context.options.limits, 'pageBytes', about.numRows / 8, 'The plan of a row group takes')
-  const rows = verdict ? selectBetween(verdict.rows, plan) : selectAll(plan)
-  if (!rows) return { ...about, skippedBy: verdict?.skippedBy, rowsToRead: 0, columns: [] }
+  const rows = verdict ? selectBetween(intersectRuns(verdict.rows, cuts), plan) : selectAll(plan)
+  if (!rows) return { ...about, skippedBy: verdict?.skippedBy ?? 'pageIndex', rowsToRead: 0, columns: [] }
   const chunks = reader.chunksWith(verdict ? testsOf(verdict.condition).map(test => test.leaf) : [])
   return {
     ...about,

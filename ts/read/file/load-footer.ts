@@ -1,5 +1,6 @@
 import type { DecryptionOptions } from '../../encryption/options.js'
 import { ARROW_SCHEMA_KEY, Footer, MAGIC_BYTES, PANDAS_KEY, type SchemaMemo } from '../../format/footer.js'
+import type { Renamer } from '../../format/schema.js'
 import { type ByteSource, type Requester, TAIL_BYTES } from '../../io/source.js'
 import { viewOf } from '../../support/bytes.js'
 import { ParquetError } from '../../support/errors.js'
@@ -55,7 +56,7 @@ async function readInto(
 export async function loadFooter(
   source: ByteSource,
   requester: Requester,
-  { limits, decryption }: { limits: Limits; decryption?: DecryptionOptions },
+  { limits, decryption, renamer }: { limits: Limits; decryption?: DecryptionOptions; renamer?: Renamer },
   schemas?: SchemaMemo,
   keepsWhole = false,
 ): Promise<Footer> {
@@ -93,5 +94,6 @@ export async function loadFooter(
   const traits =
     (footer.storedValue(ARROW_SCHEMA_KEY) ?? footer.storedValue(PANDAS_KEY)) && (await loadTraits()).traitsOf(footer)
   if (traits?.size) footer.addTraits(traits, schemas)
+  if (renamer) footer.rename(renamer)
   return withCorrections(footer)
 }

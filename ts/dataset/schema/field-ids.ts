@@ -1,0 +1,52 @@
+// Matching by field id. A file's fields take the dataset's names as its footer is loaded, so all else can go by name.
+import { childrenOf, type Field, groupAnnotationOf, type Schema, withChildren } from '../../format/fields.js'
+import { type FileSchema, indexLeaves, type Renamer } from '../../format/schema.js'
+import { ParquetError } from '../../support/errors.js'
+
+const hasId = (field: Field): boolean => field.fieldId !== undefined
+const identityOf = (field: Field): number | string => field.fieldId ?? field.name
+
+function checkIds(stored: Field[], wanted: Field[]): void {
+  const refuse = (reason: string, { name }: Field): never => {
+    throw new ParquetError('SCHEMA_MISMATCH', `Columns are matched by field id, but ${reason}.`, { column: name })
+  }
+  // Every value would be read as null.
+  if (stored.length > 0 && !stored.some(hasId) && wanted.some(hasId)) refuse('the file gives none here', stored[0])
+  const seen = new Set<number | undefined>()
+  for (const field of stored.filter(hasId)) {
+    if (seen.has(field.fieldId)) refuse(`the file gives the id ${field.fieldId} twice`, field)
+    seen.add(field.fieldId)
+  }
+}
+
+/** The fields of one group. One that the dataset lacks gets a name that no other answers to, in any letter case. */
+function renameAll(stored: Field[], wanted: Field[]): Field[] {
+  checkIds(stored, wanted)
+  const byIdentity = new Map(wanted.map(field => [identityOf(field), field]))
+  const taken = new Set(wanted.map(field => field.name.toLowerCase()))
+  return stored.map(field => {
+    const match = byIdentity.get(identityOf(field))
+    if (match) return { ...renameWithin(field, match), name: match.name }
+    let { name } = field
+    while (taken.has(name.toLowerCase())) name += ' (dropped)'
+    return { ...field, name }
+  })
+}
+
+/** The parts of a list or a map are told by their place, and those of a variant by their names. */
+function renameWithin(stored: Field, wanted: Field): Field {
+  if (stored.type !== wanted.type || groupAnnotationOf(stored)) return stored
+  const [own, theirs] = [childrenOf(stored), childrenOf(wanted)]
+  const children =
+    stored.type === 'struct' ? renameAll(own, theirs) : own.map((child, index) => renameWithin(child, theirs[index]))
+  return withChildren(stored, children)
+}
+
+/** Files that share a schema share the renamed one too. */
+export function renamerByFieldId(wanted: Field[]): Renamer {
+  const renamed = new Map<Schema, FileSchema>()
+  return ({ schema, leaves }) => {
+    if (!renamed.has(schema)) renamed.set(schema, indexLeaves(renameAll(schema.fields, wanted), leaves))
+    return renamed.get(schema) as FileSchema
+  }
+}

@@ -1,6 +1,8 @@
 // The back end of the C++ addon.
 
 import { availableParallelism } from 'node:os'
+// In Deno, the global one gives a number, which cannot be unreferenced.
+import { setTimeout } from 'node:timers'
 import type { CachedAccess } from '../io/file.js'
 import { inSharedCalls } from './chunk-calls.js'
 import type { ChunkJob, DecodedChunk } from './chunk-contract.js'

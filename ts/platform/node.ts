@@ -1,3 +1,4 @@
+import { Buffer } from 'node:buffer'
 import { writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import type { Inflater } from '../backend/contract.js'

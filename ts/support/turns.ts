@@ -14,6 +14,8 @@ const waiting = new Set<symbol>()
 function nextRound(): Promise<void> {
   // The first immediate may run in this very turn, before any timer.
   if (typeof setImmediate === 'function') return new Promise(resolve => setImmediate(() => setImmediate(resolve)))
+  // A Cloudflare Worker with an older compatibility date has only timers.
+  if (typeof MessageChannel !== 'function') return new Promise(resolve => setTimeout(resolve))
   const { port1, port2 } = new MessageChannel()
   return new Promise(resolve => {
     port1.onmessage = () => {

@@ -1,6 +1,7 @@
 #include "stored/page_headers.h"
 
 #include "kernels/bits.h"
+#include "kernels/crc32.h"
 
 namespace marquetry {
 namespace {
@@ -19,14 +20,27 @@ uint32_t short_varint(ByteReader& reader) {
   return value;
 }
 
+// The field that ends a header of ours, as ts/format/checksum.ts writes it: an integer of a tag and a CRC-32.
+constexpr unsigned kChecksumHeader = 15 << 4 | kI64;
+constexpr uint64_t kChecksumTag = uint64_t{0x28cd} << 35;
+
+// `reader` is past the header of the checksum's field, and `fields` is all of the struct before that.
+void verify_checksum(ByteReader& reader, Bytes fields) {
+  require(reader.varint() == (kChecksumTag | crc32(fields)) && reader.take(1)[0] == kStop, kIrregular);
+}
+
 // The 32-bit integers and the booleans of one struct, by their field numbers.
 class Fields {
  public:
   // `read_struct(id)` reads a struct within this one.
   template <class ReadStruct>
   void read(ByteReader& reader, ReadStruct read_struct) {
+    const Bytes start = reader.rest();
     unsigned id = 0;
     for (unsigned header; (header = reader.take(1)[0]) != kStop;) {
+      if (header == kChecksumHeader) {
+        return verify_checksum(reader, start.first(start.size() - reader.rest().size() - 1));
+      }
       id += header >> 4;
       require(header >> 4 != 0 && id < kMaxFields, kIrregular);
       wires_[id] = static_cast<uint8_t>(header & 15);

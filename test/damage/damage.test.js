@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { assemble, dissect } from './anatomy.js'
 import { changeOrCutAnywhere, changePageBodies } from './copies.js'
 import { fuzz } from './fuzz.js'
-import { BACKENDS, outcomesOf } from './outcomes.js'
+import { BACKENDS, LOW_LIMITS, outcomesOf } from './outcomes.js'
 import { allSeeds } from './seeds.js'
 
 /** `npm run test:damage` makes it 10,000. */
@@ -10,9 +10,14 @@ const COPIES = Number(process.env.MARQUETRY_COPIES ?? 200)
 const MUTANTS = 150
 const timeout = 60_000 + 100 * COPIES
 
-describe.each(BACKENDS)(`of ${COPIES} copies on %s`, backend => {
+const SETTINGS = BACKENDS.flatMap(backend => [
+  [backend, 'default', undefined],
+  [backend, 'low', LOW_LIMITS],
+])
+
+describe.each(SETTINGS)(`of ${COPIES} copies on %s at %s limits`, (backend, _, limits) => {
   test('none with a byte of a page body changed gives other values', { timeout }, async () => {
-    const { table, filter, take } = await changePageBodies(backend, COPIES)
+    const { table, filter, take } = await changePageBodies(backend, limits, COPIES)
     expect(table).toEqual({ same: 0, refused: COPIES })
     // These skip pages, so some damage goes unseen.
     for (const { same, refused } of [filter, take]) expect(Math.min(same, refused)).toBeGreaterThan(0)
@@ -20,7 +25,7 @@ describe.each(BACKENDS)(`of ${COPIES} copies on %s`, backend => {
 
   test('none with any byte changed, or cut, throws anything but a ParquetError', { timeout }, async () => {
     const codes = ['TRUNCATED', 'CORRUPT_METADATA', 'CORRUPT_PAGE', 'CRC_MISMATCH']
-    expect(await changeOrCutAnywhere(backend, COPIES)).toEqual(expect.arrayContaining(codes))
+    expect(await changeOrCutAnywhere(backend, limits, COPIES)).toEqual(expect.arrayContaining(codes))
   })
 })
 
@@ -37,7 +42,9 @@ describe('the mutator', () => {
     }
   })
 
-  test('finds no file that the back ends read differently, or with an error that was not foreseen', async () => {
+  test('finds no file that the back ends read differently, or with an error that was not foreseen', {
+    timeout: 300_000,
+  }, async () => {
     let count = 0
     for await (const { finding, reasons } of fuzz(1)) {
       if (finding) throw finding

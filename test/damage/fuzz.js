@@ -1,8 +1,8 @@
-// Mutants of sound files, on which the back ends must agree.
+// Mutants of sound files, on which the back ends must agree, at low limits and at the default ones.
 import { Random } from '../support/random.js'
 import { assemble, dissect } from './anatomy.js'
 import { mutate } from './mutate.js'
-import { BACKENDS, outcomesOf } from './outcomes.js'
+import { BACKENDS, LOW_LIMITS, outcomesOf } from './outcomes.js'
 import { allSeeds } from './seeds.js'
 
 const verdictOf = ({ code, digest }) => code ?? digest
@@ -14,14 +14,18 @@ function agree(read, ...both) {
 }
 
 async function judge(file) {
-  const first = await outcomesOf(file, BACKENDS[0])
+  const first = await outcomesOf({ ...file, limits: LOW_LIMITS }, BACKENDS[0])
   // No back end has a part in opening a file.
-  for (const backend of first.open ? [] : BACKENDS.slice(1)) {
-    const other = await outcomesOf(file, backend)
+  if (first.open) return first
+  const compare = async (backend, limits) => {
+    const other = await outcomesOf({ ...file, limits }, backend)
     const read = Object.keys(first).find(name => !agree(name, first, other))
-    if (read)
-      throw new Error(`${read} differs: ${JSON.stringify({ [BACKENDS[0]]: first[read], [backend]: other[read] })}`)
+    if (read) throw new Error(`${read} differs: ${JSON.stringify([first[read], { backend, limits, ...other[read] }])}`)
   }
+  for (const backend of BACKENDS.slice(1)) await compare(backend, LOW_LIMITS)
+  // The default limits would let a mutant that passes the low ones take gigabytes.
+  if (Object.values(first).every(({ code }) => code !== 'LIMIT_EXCEEDED'))
+    for (const backend of BACKENDS) await compare(backend, undefined)
   return first
 }
 

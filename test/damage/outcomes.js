@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { openParquet, ParquetError } from '../../dist/node/index.js'
 
 export const BACKENDS = ['native', 'wasm', 'ts']
-const LIMITS = { decodedBytes: 2 ** 22 }
+export const LOW_LIMITS = { decodedBytes: 2 ** 22 }
 const MAX_BATCHES = 20
 
 function plain(_, value) {
@@ -35,6 +35,7 @@ const READS = {
     return batches
   },
   metadata: file => file.metadata,
+  rowCount: file => file.numRows,
 }
 
 function failure(error) {
@@ -43,8 +44,9 @@ function failure(error) {
 }
 
 /** For each read `{ digest }` or `{ code, reason }`. Rejects with any error that was not foreseen. */
-export async function outcomesOf({ bytes, filter }, backend, reads = Object.keys(READS)) {
-  const file = await openParquet(bytes, { backend, limits: LIMITS }).catch(failure)
+export async function outcomesOf({ bytes, filter, ...options }, backend, reads = Object.keys(READS)) {
+  const { limits, decryption } = options
+  const file = await openParquet(bytes, { backend, limits, decryption }).catch(failure)
   if (file.code) return { open: file }
   const outcomes = {}
   for (const name of reads) {

@@ -91,7 +91,12 @@ describe.each(BACKENDS)('on %s', backend => {
       /SNAPPY/,
     ],
     ['too few values', { pages: [{ ...page, body: page.body.subarray(1) }] }, 'CORRUPT_PAGE', /PLAIN values/],
-    ['too many rows', { pages: [requiredPage([1, 2, 3, 4])] }, 'CORRUPT_PAGE', /more values than the footer/],
+    [
+      'too many rows',
+      { pages: [requiredPage([1, 2, 3, 4])], meta: { 5: 3n } },
+      'CORRUPT_PAGE',
+      /more values than the footer/,
+    ],
     ['a page past the end', { pages: [{ ...page, storedSize: 999 }] }, 'CORRUPT_PAGE', /past the end/],
     [
       'indices without a dictionary',

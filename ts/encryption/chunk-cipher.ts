@@ -1,6 +1,5 @@
 // Reads the pages and the Bloom filter of one encrypted column chunk.
 
-import { crc32 } from '../codecs/crc32.js'
 import { BLOCK_BYTES, readBloomHeader } from '../format/bloom.js'
 import type { BloomLoader, DecryptedPage, Decryptor } from '../format/decryptor.js'
 import { PageType } from '../format/enums.js'
@@ -8,6 +7,7 @@ import { type Chunk, placeOf } from '../format/footer.js'
 import { damagedPage, type Page, readPageHeader } from '../format/page-header.js'
 import type { PagePlace } from '../format/page-index.js'
 import { joinBytes } from '../support/bytes.js'
+import { crc32 } from '../support/crc32.js'
 import { ParquetError } from '../support/errors.js'
 import { Cipher, GCM_OVERHEAD, type Module, moduleLength, notAuthentic } from './cipher.js'
 

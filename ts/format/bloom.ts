@@ -34,6 +34,27 @@ function bitsOf(hash: bigint): number[] {
 export const blockHolds = (block: Uint8Array, hash: bigint): boolean =>
   bitsOf(hash).every(bit => (block[bit >> 3] >> (bit & 7)) & 1)
 
+/** Whether an odd number of the block's bits are set. */
+export function isOdd(block: Uint8Array): boolean {
+  let folded = 0
+  for (let at = 0; at < BLOCK_BYTES; at++) folded ^= block[at]
+  for (let shift = 4; shift > 0; shift >>= 1) folded ^= folded >> shift
+  return (folded & 1) === 1
+}
+
+/**
+ * Sets one more bit in each odd block, so that a flipped bit shows in a block that is read alone. A bit too many can
+ * only turn a "no" into a "maybe", so other readers need not know.
+ */
+export function makeBlocksEven(filter: Uint8Array): void {
+  for (let start = 0; start < filter.length; start += BLOCK_BYTES) {
+    if (!isOdd(filter.subarray(start))) continue
+    let at = start
+    while (filter[at] === 0xff) at++
+    filter[at] |= filter[at] + 1
+  }
+}
+
 export function insertHash(filter: Uint8Array, hash: bigint): void {
   const start = blockOf(hash, filter.length / BLOCK_BYTES) * BLOCK_BYTES
   for (const bit of bitsOf(hash)) filter[start + (bit >> 3)] |= 1 << (bit & 7)

@@ -1,9 +1,19 @@
+import { viewOf } from '../support/bytes.js'
 import { type ErrorPlace, ParquetError, quote } from '../support/errors.js'
 import { type Limits, overLimit } from '../support/limits.js'
+import { failsChecksum, hasChecksum } from './checksum.js'
 import type { Decryptor } from './decryptor.js'
 import { PhysicalType } from './enums.js'
 import type { Field, Schema } from './fields.js'
-import { type FileSchema, type Leaf, leafName, parseSchema, type Renamer, type TraitsByLeaf } from './schema.js'
+import {
+  type FileSchema,
+  isInList,
+  type Leaf,
+  leafName,
+  parseSchema,
+  type Renamer,
+  type TraitsByLeaf,
+} from './schema.js'
 import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
 import { type ListMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
 import type { Shape } from './thrift/shape.js'
@@ -15,10 +25,19 @@ export const PANDAS_KEY = 'pandas'
 /** A page has fewer than 2^31 values, and a header of more than 8 bytes. */
 const MAX_ROWS_PER_BYTE = 2 ** 28
 
+/** "PAR1" */
+const MAGIC = 0x50_41_52_31
+
 const damaged = (what: string, place?: ErrorPlace): ParquetError =>
   new ParquetError('CORRUPT_METADATA', `The footer is damaged: ${what}.`, place)
 
 const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
+
+/** fastparquet edits a footer in place. If it shrinks, its new length and magic are followed by the end of the old one. */
+const isTrailerAt = (bytes: Uint8Array, at: number): boolean =>
+  at + 4 + MAGIC_BYTES <= bytes.length &&
+  viewOf(bytes).getUint32(at, true) === at &&
+  viewOf(bytes).getUint32(at + 4) === MAGIC
 
 /** An encrypted chunk has a `cipher` if its key is at hand, or a `lock` that says why it is not. */
 export type StatedChunk = ColumnChunk & { cipher?: Decryptor<Chunk>; lock?: ParquetError }
@@ -76,6 +95,8 @@ export class Footer {
   /** Set for a footer that is only planned from, whose chunks lie in other files. */
   isSummary = false
   readonly isEncrypted: boolean
+  /** Whether the footer is as our writer left it. */
+  readonly hasChecksum: boolean
   readonly #bytes: Uint8Array
   readonly #limits: Limits
   #parsed: ParsedSchema
@@ -84,7 +105,15 @@ export class Footer {
     this.#limits = limits
     this.#bytes = bytes
     this.byteOffset = byteOffset
-    this.raw = this.#read(FileMetaData, 0, schemas)
+    const reader = this.#readerAt(0, schemas)
+    this.raw = this.#read(FileMetaData, reader)
+    const end = reader.position
+    const own = isTrailerAt(bytes, end) ? bytes.subarray(0, end) : bytes
+    if (failsChecksum(own)) throw damaged('it does not match its checksum')
+    this.hasChecksum = hasChecksum(own)
+    // Only a signature or padding may follow. Anything else is a part of the footer that the parser did not reach.
+    if (!this.raw.algorithm && own.subarray(end).some(Boolean))
+      throw damaged('it ends too early', { byteOffset: byteOffset + end })
     this.#parsed = this.#parseSchema(schemas)
     const { leaves, elements } = this.#parsed
     this.raw.schema = elements
@@ -97,6 +126,10 @@ export class Footer {
         throw damaged(`it lists ${chunkPositions.length} column chunks for ${leaves.length} columns`, { rowGroup })
       }
     }
+    // A `_common_metadata` file has no data, and may keep the count of its dataset.
+    const { rowCount = 0 } = this.raw
+    if (rowCount > 0 && rowCount !== this.rowCount && byteOffset > MAGIC_BYTES)
+      throw damaged(`it counts ${rowCount} rows, and its row groups ${this.rowCount}`)
   }
 
   get schema(): Schema {
@@ -129,13 +162,15 @@ export class Footer {
   /** Empty if the file declares none, or not one for each leaf. */
   columnOrder(leaf: Leaf): ColumnOrder {
     const positions = this.raw.orderPositions
-    return positions?.length === this.leaves.length ? this.#read(ColumnOrder, positions[leaf.index]) : {}
+    return positions?.length === this.leaves.length
+      ? this.#read(ColumnOrder, this.#readerAt(positions[leaf.index]))
+      : {}
   }
 
   /** As the file states it, unchecked. */
   rawChunk(rowGroup: number, leaf: Leaf): StatedChunk {
     const position = this.rowGroups[rowGroup].chunkPositions.at(leaf.index)
-    return position === undefined ? {} : this.#read(ColumnChunk, position)
+    return position === undefined ? {} : this.#read(ColumnChunk, this.#readerAt(position))
   }
 
   chunk(rowGroup: number, leaf: Leaf): Chunk {
@@ -168,6 +203,9 @@ export class Footer {
     const { rowCount } = this.rowGroups[rowGroup]
     if (!this.isSummary && rowCount > (byteLength + 1) * MAX_ROWS_PER_BYTE)
       throw damaged(`a column chunk of ${byteLength} bytes cannot hold ${rowCount} rows`, place())
+    // Too few values show when the pages run out, and some writers state none.
+    if (meta.levelCount > rowCount && !isInList(leaf))
+      throw damaged(`a column chunk has ${meta.levelCount} values for ${rowCount} rows`, place())
     return Object.assign(raw, { meta, leaf, rowGroup, rowCount, byteOffset, byteLength })
   }
 
@@ -176,9 +214,13 @@ export class Footer {
     return schemas?.parse(this.raw.schema, schemaDepth, traits) ?? parseElements(this.raw.schema, schemaDepth, traits)
   }
 
-  #read<T>(shape: Shape<T>, position: number, memo?: ListMemo): T {
+  #readerAt(position: number, memo?: ListMemo): ThriftReader {
+    return new ThriftReader(this.#bytes, position, memo, this.#limits.footerEntries)
+  }
+
+  #read<T>(shape: Shape<T>, reader: ThriftReader): T {
     try {
-      return new ThriftReader(this.#bytes, position, memo, this.#limits.footerEntries).read(shape)
+      return reader.read(shape)
     } catch (error) {
       if (error instanceof TooManyEntries) {
         const reason = overLimit(this.#limits, 'footerEntries', 'The lists of the footer have too many entries')

@@ -1,8 +1,38 @@
 import { ParquetError } from '../support/errors.js'
+import { failsChecksum } from './checksum.js'
 import { Encoding, PageType } from './enums.js'
-import { PageHeader } from './structs.js'
 import { ThriftReader } from './thrift/reader.js'
+import { bool, type Infer, i32, i64, struct } from './thrift/shape.js'
 import { ThriftError } from './thrift/skip.js'
+
+export const PageHeader = struct(
+  'PageHeader',
+  { type: [1, i32], uncompressedSize: [2, i32], compressedSize: [3, i32] },
+  {
+    crc: [4, i32],
+    v1: [
+      5,
+      struct(
+        'DataPageHeader',
+        { levelCount: [1, i32], encoding: [2, i32] },
+        { definitionEncoding: [3, i32], repetitionEncoding: [4, i32] },
+      ),
+    ],
+    dictionary: [7, struct('DictionaryPageHeader', { levelCount: [1, i32], encoding: [2, i32] })],
+    v2: [
+      8,
+      struct(
+        'DataPageHeaderV2',
+        { levelCount: [1, i32], encoding: [4, i32], definitionSize: [5, i32], repetitionSize: [6, i32] },
+        { isCompressed: [7, bool] },
+      ),
+    ],
+    // Where the header's own checksum falls after `v1`, and after `dictionary`.
+    dataChecksum: [20, i64],
+    dictionaryChecksum: [22, i64],
+  },
+)
+export type PageHeader = Infer<typeof PageHeader>
 
 /** A page's header, with the differences between V1, V2 and dictionary pages folded away. */
 export interface Page {
@@ -73,7 +103,11 @@ function toPage(header: PageHeader, byteOffset: number, headerSize: number): Pag
 export function readPageHeader(bytes: Uint8Array, position: number, byteOffset: number): Page | null {
   const reader = new ThriftReader(bytes, position)
   try {
-    return toPage(reader.read(PageHeader), byteOffset, reader.position - position)
+    const header = reader.read(PageHeader)
+    // Other writers' headers may end in statistics, which can hold any bytes, so the field must be there too.
+    if ((header.dataChecksum ?? header.dictionaryChecksum) && failsChecksum(bytes.subarray(position, reader.position)))
+      throw damagedPage('its header does not match its checksum', byteOffset)
+    return toPage(header, byteOffset, reader.position - position)
   } catch (error) {
     if (!(error instanceof ThriftError)) throw error
     if (error.isCutShort) return null

@@ -145,6 +145,7 @@ export const FileMetaData = struct(
   { schema: [2, list(SchemaElement)], rowGroups: [4, list(RowGroup)] },
   {
     version: [1, i32],
+    rowCount: [3, i64],
     keyValues: [5, list(KeyValue)],
     createdBy: [6, string],
     orderPositions: [7, list(structPosition)],
@@ -152,29 +153,3 @@ export const FileMetaData = struct(
   },
 )
 export type FileMetaData = Infer<typeof FileMetaData>
-
-export const PageHeader = struct(
-  'PageHeader',
-  { type: [1, i32], uncompressedSize: [2, i32], compressedSize: [3, i32] },
-  {
-    crc: [4, i32],
-    v1: [
-      5,
-      struct(
-        'DataPageHeader',
-        { levelCount: [1, i32], encoding: [2, i32] },
-        { definitionEncoding: [3, i32], repetitionEncoding: [4, i32] },
-      ),
-    ],
-    dictionary: [7, struct('DictionaryPageHeader', { levelCount: [1, i32], encoding: [2, i32] })],
-    v2: [
-      8,
-      struct(
-        'DataPageHeaderV2',
-        { levelCount: [1, i32], encoding: [4, i32], definitionSize: [5, i32], repetitionSize: [6, i32] },
-        { isCompressed: [7, bool] },
-      ),
-    ],
-  },
-)
-export type PageHeader = Infer<typeof PageHeader>

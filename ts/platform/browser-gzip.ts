@@ -1,7 +1,7 @@
 // Gzip where WebAssembly cannot run. DecompressionStream refuses the pages that have several members.
 import { Gunzip } from 'fflate'
 import type { Inflater } from '../backend/contract.js'
-import { crc32 } from '../codecs/crc32.js'
+import { crc32 } from '../support/crc32.js'
 import { inTurn } from '../support/turns.js'
 
 /** Bounds how far past its stated size a page can expand before that is seen. */

@@ -8,11 +8,11 @@ import {
   PageFlag,
   type Values,
 } from '../backend/contract.js'
-import { crc32 } from '../codecs/crc32.js'
 import { Cursor } from '../codecs/cursor.js'
 import { Scratch } from '../codecs/scratch.js'
 import { fixedValues, VARIABLE, widthOf } from '../codecs/values.js'
 import { Encoding, PageType, PhysicalType } from '../format/enums.js'
+import { crc32 } from '../support/crc32.js'
 import { decodeByteStreamSplit } from './byte_stream_split.js'
 import { decompress } from './codec.js'
 import { decodeDeltaBinaryPacked, decodeDeltaLengthByteArray } from './delta.js'

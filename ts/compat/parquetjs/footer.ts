@@ -1,4 +1,5 @@
 // parquetjs works with the schema as it is stored, where the main API has one shape for all lists and maps.
+import { withChecksum } from '../../format/checksum.js'
 import { nameOf, PhysicalType, Repetition } from '../../format/enums.js'
 import type { SchemaElement } from '../../format/structs.js'
 import { ThriftReader } from '../../format/thrift/reader.js'
@@ -68,7 +69,7 @@ export function restateFooter(tail: Buffer, schema: ParquetSchema, metadata: Map
       Object.assign(meta, { path: leaves[index].path, type: elementOf(leaves[index]).type })
     })
   }
-  const bytes = writeThrift(WholeFooter, footer)
+  const bytes = withChecksum(writeThrift(WholeFooter, footer))
   trailer.writeUInt32LE(bytes.length)
   return Buffer.concat([tail.subarray(0, start), bytes, trailer])
 }

@@ -11,7 +11,7 @@ import { lazy } from '../../support/lazy.js'
 import type { ReadContext } from '../file/context.js'
 import { faultError } from './faults.js'
 
-const loadCrc = lazy(() => import('../../codecs/crc32.js'))
+const loadCrc = lazy(() => import('../../support/crc32.js'))
 
 export async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
   const { page, position } = loaded

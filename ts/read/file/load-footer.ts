@@ -9,38 +9,14 @@ import { checkLimit, type Limits } from '../../support/limits.js'
 import { withCorrections } from './correction.js'
 
 const loadDecrypt = lazy(() => import('../../encryption/decrypt.js'))
+const loadDiagnose = lazy(() => import('./diagnose.js'))
 const loadTraits = lazy(() => import('../../format/traits.js'))
 
 /** The footer's length, then the magic. */
 const TRAILER_BYTES = 4 + MAGIC_BYTES
 const SNIFFED_BYTES = 64
 
-/** How files begin that people mistake for Parquet. */
-const LOOKALIKES: [start: string, kind: string][] = [
-  ['\x1f\x8b', 'gzip file; decompress it first'],
-  ['\x28\xb5\x2f\xfd', 'ZSTD file; decompress it first'],
-  ['PK\x03\x04', 'ZIP archive or a spreadsheet'],
-  ['ARROW1', 'file of Arrow IPC'],
-  ['Obj\x01', 'file of Avro'],
-  ['ORC', 'file of ORC'],
-  ['version https://git-lfs', 'Git LFS pointer; fetch the file that it stands for'],
-]
-
 const latin1 = (bytes: Uint8Array): string => Reflect.apply(String.fromCharCode, null, bytes)
-
-function diagnose(head: string): ParquetError {
-  if (head.startsWith('PAR1') || head.startsWith('PARE')) {
-    const reason = 'The file begins as Parquet but has no footer. It was cut short, or is still being written.'
-    return new ParquetError('TRUNCATED', reason)
-  }
-  if (head === '') return new ParquetError('NOT_PARQUET', 'The file is empty.')
-  const text = /^\s*</.test(head) ? 'page of HTML or XML' : /^[\s -~]*$/.test(head) && 'text file, such as CSV or JSON'
-  const kind = LOOKALIKES.find(([start]) => head.startsWith(start))?.[1] ?? text
-  return new ParquetError(
-    'NOT_PARQUET',
-    `This is not a Parquet file: it ${kind ? `looks like a ${kind}` : 'does not end in "PAR1"'}.`,
-  )
-}
 
 async function readInto(
   target: Uint8Array,
@@ -69,7 +45,7 @@ export async function loadFooter(
   const isSealed = magic === 'PARE'
   if (isSealed && !decryption) throw new ParquetError('ENCRYPTED', 'The file is encrypted. Pass the decryption option.')
   if (magic !== 'PAR1' && !isSealed)
-    throw diagnose(
+    throw (await loadDiagnose()).diagnose(
       latin1(await readInto(new Uint8Array(Math.min(source.byteLength, SNIFFED_BYTES)), source, 0, requester)),
     )
 

@@ -1,5 +1,5 @@
 // Answers the planner's questions about one row group.
-import { BLOCK_BYTES, blockHolds, blockOf, readBloomHeader } from '../../format/bloom.js'
+import { BLOCK_BYTES, blockHolds, blockOf, isOdd, readBloomHeader } from '../../format/bloom.js'
 import type { Chunk } from '../../format/footer.js'
 import { readColumnIndex } from '../../format/page-index.js'
 import { predicateOf } from '../../plan/predicate.js'
@@ -37,12 +37,13 @@ async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]
   const header = front && readBloomHeader(front)
   if (!front || !header) return true
   const byteLength = header.headerSize + header.blockCount * BLOCK_BYTES
-  if (byteLength > (bloomFilterLength ?? footer.byteOffset - byteOffset)) return true
+  if (byteLength !== (bloomFilterLength ?? byteLength) || byteOffset + byteLength > footer.byteOffset) return true
 
   const answers = hashes.map(async hash => {
     const start = header.headerSize + blockOf(hash, header.blockCount) * BLOCK_BYTES
     const block = start + BLOCK_BYTES <= front.length ? front.subarray(start) : await load(start, BLOCK_BYTES)
-    return !block || blockHolds(block, hash)
+    // Our writer makes every block even, so an odd one is damaged.
+    return !block || blockHolds(block, hash) || (footer.hasChecksum && isOdd(block))
   })
   return (await settleAll(answers)).includes(true)
 }
@@ -57,7 +58,7 @@ export function evidenceOf(context: ReadContext, reader: RowGroupReader): Eviden
       const range = [chunk.columnIndexOffset, chunk.columnIndexLength]
       if (range.includes(undefined)) return undefined
       const loading = loadIndex(context, cacheKey('bounds', chunk), range, async bytes =>
-        readColumnIndex(chunk.cipher ? await chunk.cipher.openIndex('column index', chunk, bytes) : bytes),
+        readColumnIndex(chunk.cipher ? await chunk.cipher.openIndex('column index', chunk, bytes) : bytes, chunk),
       )
       const [pages, bounds] = await Promise.all([reader.readerOf(chunk.leaf).finder.offsetIndex(), loading])
       return pages && bounds?.mins.length === pages.pages.length && bounds ? { pages, bounds } : undefined

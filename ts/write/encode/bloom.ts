@@ -1,7 +1,7 @@
 // Kernels fill a filter that is large enough for every value to differ. It is then halved while it stays sharp.
 
 import { countBits } from '../../format/bitmap.js'
-import { BLOCK_BYTES, BloomFilterHeader, insertHash } from '../../format/bloom.js'
+import { BLOCK_BYTES, BloomFilterHeader, insertHash, makeBlocksEven } from '../../format/bloom.js'
 import type { PrimitiveField } from '../../format/fields.js'
 import { writeThrift } from '../../format/thrift/writer.js'
 import { xxhash64 } from '../../format/xxhash.js'
@@ -41,6 +41,7 @@ export function finishBloomFilter(field: PrimitiveField, built: Uint8Array, hasN
     if (countBits(half) > MAX_FILL * 8 * half.length) break
     filter = half
   }
+  makeBlocksEven(filter)
   const first = { first: {} }
   return joinBytes([
     writeThrift(BloomFilterHeader, { byteLength: filter.length, algorithm: first, hash: first, compression: first }),

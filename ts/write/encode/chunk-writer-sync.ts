@@ -1,8 +1,8 @@
 // A column chunk written without waiting.
 import type { EncodedChunk } from '../../backend/encode-contract.js'
-import { crc32 } from '../../codecs/crc32.js'
 import { Codec } from '../../format/enums.js'
 import { encodeSync } from '../../platform/sync-encoder.js'
+import { crc32 } from '../../support/crc32.js'
 import { type Choosing, type Chosen, encodeBest } from './choose.js'
 import {
   type ColumnPlan,

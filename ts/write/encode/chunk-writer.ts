@@ -3,14 +3,16 @@
 import { deflaters } from '#platform'
 import { type Backend, Fault, KernelFault } from '../../backend/contract.js'
 import { ENCODED_WORDS, type EncodedChunk, EncodedField, type Encoder } from '../../backend/encode-contract.js'
-import { crc32 } from '../../codecs/crc32.js'
+import { withChecksum } from '../../format/checksum.js'
 import { Codec, Encoding, PageType, PhysicalType, Repetition } from '../../format/enums.js'
+import { PageHeader } from '../../format/page-header.js'
 import { ColumnIndex } from '../../format/page-index.js'
 import { type Leaf, leafName } from '../../format/schema.js'
-import { type ColumnMetaData, PageHeader } from '../../format/structs.js'
+import type { ColumnMetaData } from '../../format/structs.js'
 import { writeThrift } from '../../format/thrift/writer.js'
 import type { Deflater } from '../../platform/platform.js'
 import type { Limiter } from '../../support/concurrency.js'
+import { crc32 } from '../../support/crc32.js'
 import { ParquetError, placed } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { settleAll } from '../../support/promises.js'
@@ -81,13 +83,14 @@ async function deflate({ codec, level, onThread }: ChunkEngine, page: StoredPage
 
 function headerOf({ words, body, crc }: StoredPage, details: Partial<PageHeader>): Uint8Array {
   const type = details.dictionary ? PageType.DICTIONARY_PAGE : PageType.DATA_PAGE
-  return writeThrift(PageHeader, {
+  const header = writeThrift(PageHeader, {
     type,
     uncompressedSize: words[EncodedField.UNCOMPRESSED_SIZE],
     compressedSize: body.length,
     crc: crc | 0,
     ...details,
   })
+  return withChecksum(header)
 }
 
 /** A chunk before it is encoded. */
@@ -204,7 +207,7 @@ export function finishChunk(
     parts,
     meta,
     locations,
-    columnIndex: columnIndex && writeThrift(ColumnIndex, columnIndex).slice(),
+    columnIndex: columnIndex && withChecksum(writeThrift(ColumnIndex, columnIndex)),
     bloomFilter,
   }
 }

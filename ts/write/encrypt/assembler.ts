@@ -3,6 +3,7 @@
 import { Cipher, type FileIdentity, identify, type Key, randomBytes } from '../../encryption/cipher.js'
 import { bytesOf, type EncryptionOptions } from '../../encryption/options.js'
 import { Algorithm, ColumnCrypto, FileCrypto } from '../../encryption/structs.js'
+import { withChecksum } from '../../format/checksum.js'
 import { leafName } from '../../format/schema.js'
 import { binary, extend, i16 } from '../../format/thrift/shape.js'
 import { writeThrift } from '../../format/thrift/writer.js'
@@ -97,10 +98,11 @@ export class EncryptingAssembler extends FileAssembler {
     const cipher = new Cipher(this.#file, this.#plan.footerKey)
     const fields = this.describeFile(metadata)
     if (this.#plan.options.plaintextFooter) {
+      // No checksum: Arrow verifies the signature on the fields that it knows, written out again.
       const footer = writeThrift<object>(SignedMetaData, { ...fields, ...this.#stated })
       this.end(joinBytes([footer, await cipher.sign(footer)]))
     } else {
-      const footer = await cipher.seal('footer', writeThrift(FileMetaData, fields))
+      const footer = await cipher.seal('footer', withChecksum(writeThrift(FileMetaData, fields)))
       this.end(joinBytes([writeThrift(FileCrypto, this.#stated), footer]))
     }
   }

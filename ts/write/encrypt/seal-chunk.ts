@@ -1,17 +1,18 @@
 // Encrypts an encoded column chunk, which moves every page in it.
 
-import { crc32 } from '../../codecs/crc32.js'
 import type { Cipher } from '../../encryption/cipher.js'
 import { BloomFilterHeader } from '../../format/bloom.js'
-import { PageHeader } from '../../format/structs.js'
+import { PageHeader } from '../../format/page-header.js'
 import { ThriftReader, tryRead } from '../../format/thrift/reader.js'
 import { writeThrift } from '../../format/thrift/writer.js'
 import { joinBytes } from '../../support/bytes.js'
+import { crc32 } from '../../support/crc32.js'
 import { inTurn } from '../../support/turns.js'
 import type { WrittenChunk } from '../encode/chunk-writer.js'
 
 async function sealPage(cipher: Cipher, header: Uint8Array, body: Uint8Array, ordinal: number): Promise<Uint8Array[]> {
-  const fields = new ThriftReader(header).read(PageHeader)
+  // The header changes, and its tag takes the place of its checksum.
+  const { dataChecksum, dictionaryChecksum, ...fields } = new ThriftReader(header).read(PageHeader)
   const module = fields.dictionary ? 'dictionary page' : 'data page'
   const sealed = await cipher.seal(module, body, ordinal)
   // A checksum is of the ciphertext, and adds nothing to a tag.

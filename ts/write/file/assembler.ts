@@ -1,5 +1,6 @@
 // The layout of a file: row groups, each followed by its Bloom filters; then the page indexes; then the footer.
 
+import { withChecksum } from '../../format/checksum.js'
 import { OffsetIndex } from '../../format/page-index.js'
 import { writeThrift } from '../../format/thrift/writer.js'
 import { ColumnChunk, FileMetaData, RowGroup } from '../../format/written-structs.js'
@@ -57,9 +58,11 @@ export class FileAssembler {
         dictionaryPageOffset: meta.dataPageOffset > 0 ? start : undefined,
         dataPageOffset: start + meta.dataPageOffset,
       }
-      const offsetIndex = writeThrift(OffsetIndex, {
-        locations: locations.map(page => ({ ...page, byteOffset: start + page.byteOffset })),
-      }).slice()
+      const offsetIndex = withChecksum(
+        writeThrift(OffsetIndex, {
+          locations: locations.map(page => ({ ...page, byteOffset: start + page.byteOffset })),
+        }),
+      )
       return { meta: { ...meta, ...offsets, path: this.#layout.leaves[index].storedPath }, columnIndex, offsetIndex }
     })
     for (const [index, { bloomFilter }] of written.entries()) {
@@ -74,7 +77,7 @@ export class FileAssembler {
   }
 
   addFooter(metadata: Metadata): void | Promise<void> {
-    this.end(writeThrift(FileMetaData, this.describeFile(metadata)))
+    this.end(withChecksum(writeThrift(FileMetaData, this.describeFile(metadata))))
   }
 
   protected chunkBytes(fields: ColumnChunk, _chunk: PlacedChunk): Uint8Array {

@@ -1,4 +1,4 @@
-import { viewOf } from '../support/bytes.js'
+import { viewOf } from './bytes.js'
 
 /** Entry `256 * k + b` is the remainder of byte `b` followed by `k` zero bytes, for eight bytes a step. */
 const TABLE = new Int32Array(8 * 256)

@@ -113,7 +113,23 @@ test.each([
     }
     expect(step).toBeGreaterThan(10)
   },
+  300_000,
 )
+
+test('killed at any step of an overwrite, a key has the type that belongs to its files', async () => {
+  const seen = new Set()
+  for (let step = 0, isKilled = true; isKilled; step++) {
+    const root = inScratch(`retyped-${step}`)
+    await writeDataset(root, [{ x: 1, k: '10115' }], { partitionBy: ['k'] })
+    isKilled = spawnSync(process.execPath, [KILLED_AT, String(step), 'retype', root]).signal === 'SIGKILL'
+    const keys = async () => (await (await openDataset(root)).read()).column('k').toArray()
+    const found = await keys()
+    await compact(root)
+    expect(await keys(), `step ${step}`).toEqual(found)
+    for (const key of found) seen.add(key)
+  }
+  expect([...seen]).toEqual(['10115', 20095])
+}, 300_000)
 
 test('a journal of format 1 is honoured, and cannot reach outside or take a newer file', async () => {
   const root = freshCopy()

@@ -20,5 +20,6 @@ const ACTIONS = {
   delete: () => deleteRows(folder, { x: { $lt: 4 } }),
   append: () => writeDataset(folder, rows, { partitionBy: ['k'] }),
   overwrite: () => writeDataset(folder, rows, { partitionBy: ['k'], overwrite: true }),
+  retype: () => writeDataset(folder, [{ x: 2, k: 20095 }], { partitionBy: ['k'], overwrite: true }),
 }
 await ACTIONS[action]()

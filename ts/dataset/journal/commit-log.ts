@@ -1,11 +1,11 @@
 // The latest commits of a folder. A commit may begin and end while a reader walks the folder, which then sees a part of it.
 // From this log the reader learns the rest. docs/changing-datasets.md describes the format.
-import { readFile } from 'node:fs/promises'
+import { readFile, rename } from 'node:fs/promises'
 import { join } from 'node:path'
+import { writeTextFile } from '../../io/file-sink.js'
 import { checkInside, LOG_FILE } from '../list/store.js'
 import { unlessAbsent } from './absent.js'
 import { hashOf } from './hash.js'
-import { writeAtRoot } from './root-files.js'
 
 const LOG_FORMAT = 1
 /** A reader whose walk outlasts the log starts again. */
@@ -56,10 +56,8 @@ export async function logCommit(root: string, change: string, adds: string[], re
     if (pathCount > KEPT.paths || !(time - commit.time < KEPT.milliseconds)) break
     latest.push({ ...commit, adds: commit.adds.filter(path => !removed.has(path)) })
   }
-  await writeAtRoot(
-    root,
-    change,
-    LOG_FILE,
-    JSON.stringify({ format: LOG_FORMAT, count: log.count + 1, latest: latest.reverse() }),
-  )
+  const text = JSON.stringify({ format: LOG_FORMAT, count: log.count + 1, latest: latest.reverse() })
+  // By way of the change's own folder, so that a killed process leaves nothing half-written beside the data.
+  await writeTextFile(join(change, LOG_FILE), text)
+  await rename(join(change, LOG_FILE), join(root, LOG_FILE))
 }

@@ -19,7 +19,6 @@ import {
 } from './journal.js'
 import { announceExclusive, whileCommitting } from './locks.js'
 import { announce, changeFolder, clearAway, isAlive } from './owners.js'
-import { writeAtRoot } from './root-files.js'
 
 async function finish(root: string, change: string): Promise<void> {
   const journal = await readJournal(change)
@@ -87,7 +86,7 @@ export async function beginInFolder(
       const location = join(change, stagedNames.get(path) as string)
       return { path, location, open: () => openReopenable([location], cached) }
     },
-    writeText: (name, text) => writeAtRoot(root, change, name, text),
+    writeText: (name, text) => writeTextFile(join(change, name), text),
     commit: decide =>
       alone(async () => {
         const replaced = await decide()

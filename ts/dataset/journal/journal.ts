@@ -6,7 +6,7 @@ import { versionOf } from '../../io/file.js'
 import { syncFolder } from '../../io/file-sink.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
-import { checkInside, type Removal } from '../list/store.js'
+import { checkInside, RECORD_FILE, type Removal, TYPES_FILE } from '../list/store.js'
 import { unlessAbsent } from './absent.js'
 import { logCommit } from './commit-log.js'
 
@@ -79,7 +79,8 @@ export async function applyJournal(root: string, change: string, { adds, removes
       async error => unlessAbsent(error) ?? stat(join(root, path)),
     )
   }
-  await syncFoldersOf(root, adds)
+  for (const name of [TYPES_FILE, RECORD_FILE]) await rename(join(change, name), join(root, name)).catch(unlessAbsent)
+  await syncFoldersOf(root, [...adds, { path: TYPES_FILE }])
   const gone: string[] = []
   for (const { path, version } of removes) {
     const found = await versionAt(root, path)

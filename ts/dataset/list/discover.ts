@@ -13,8 +13,8 @@ import { ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { settleAll } from '../../support/promises.js'
 import type { Member } from './member.js'
-import { partitionsOf, TYPES_FILE } from './partitions.js'
-import { checkInside, LOG_FILE, RECORD_FILE, type Store, type StoredFile, SUMMARY_FILE } from './store.js'
+import { partitionsOf } from './partitions.js'
+import { checkInside, LOG_FILE, RECORD_FILE, type Store, type StoredFile, SUMMARY_FILE, TYPES_FILE } from './store.js'
 
 const loadS3 = lazy(() => import('./s3-store.js'))
 
@@ -124,7 +124,9 @@ async function fromStore(
   { signal }: Requester,
 ): Promise<Found> {
   const store = await openStore(root, options)
-  const [files, types] = await Promise.all([store.list(signal), store.readText(TYPES_FILE, signal)])
+  const files = await store.list(signal)
+  // After the listing, so that the types are no older than the files.
+  const types = await store.readText(TYPES_FILE, signal)
   if (!glob) return { name: store.name, members: inOrder(files).map(file => memberOf(file)), types }
   // A pattern that matches a folder takes in its files, and the partitions that it starts in count too.
   const matches = picomatch([glob, `${glob}/**`])

@@ -60,6 +60,15 @@ async function readJournals(root: string): Promise<[change: string, journal: Jou
   return changes.flatMap((change, index): [string, Journal][] => (journals[index] ? [[change, journals[index]]] : []))
 }
 
+/** A commit that is not finished may still hold the new file in its own folder. */
+async function readCommitted(root: string, name: string): Promise<string | undefined> {
+  for (const folder of [...(await readJournals(root)).map(([change]) => change), root]) {
+    const text = await readFile(join(folder, name), 'utf8').catch(unlessAbsent)
+    if (text !== undefined) return text
+  }
+  return undefined
+}
+
 export function folderStore(folder: string, cached: CachedAccess): Store {
   const root = resolve(folder)
   const listed = (path: string): StoredFile => {
@@ -108,7 +117,7 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
         })
       },
     }),
-    readText: name => inFolder(readFile(join(root, name), 'utf8').catch(unlessAbsent)),
+    readText: name => inFolder(readCommitted(root, name)),
     begin: async (isExclusive, signal) =>
       inFolder((await loadTransaction()).beginInFolder(root, cached, isExclusive, signal)),
     versionOf: path => versionAt(root, path),

@@ -6,11 +6,10 @@ import { resolveFields } from '../../write/schema/fields.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import { finderIn } from '../schema/names.js'
 import { canonicalText } from './key-text.js'
+import { TYPES_FILE } from './store.js'
 
 export { textOf } from './key-text.js'
 
-/** Holds the types of the keys, which their text alone does not tell. */
-export const TYPES_FILE = '_partitioning.json'
 const TYPES_FORMAT = 1
 const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__'
 const MAX_NAME_BYTES = 255

@@ -6,6 +6,8 @@ import { ParquetError, quote } from '../../support/errors.js'
 
 /** The footers of all files in one, as Spark and pyarrow can write it. */
 export const SUMMARY_FILE = '_metadata'
+/** Holds the types of the keys, which their text alone does not tell. */
+export const TYPES_FILE = '_partitioning.json'
 /** Which files of a dataset share a schema. */
 export const RECORD_FILE = '_schemas.json'
 /** The latest commits to a folder. */
@@ -30,8 +32,8 @@ export interface Removal {
 export interface Transaction {
   /** The file is no part of the dataset before `commit`. */
   create(path: string): Promise<Sink>
-  /** Replaces a small file at the root, at once and whole. */
-  writeText(name: string, text: string): Promise<void>
+  /** Replaces a small file at the root. In a folder that is part of the next commit. */
+  writeText(name: typeof TYPES_FILE | typeof RECORD_FILE, text: string): Promise<void>
   /** One that was created and closed. */
   created(path: string): StoredFile
   /**

@@ -11,7 +11,8 @@ import { root } from './stamps.mjs'
 const WASM_FILES = ['marquetry.wasm', 'encode.wasm']
 /** Too large to ship both as a file and inside a script. */
 const EMBEDDED_ONLY = ['inflate.wasm', 'brotli.wasm']
-const EMBEDDED = 'embedded:'
+/** As a folder, since a chunk is named after the last part of its module's id. */
+const EMBEDDED = '\0embedded/'
 
 /** A page that reads only footers downloads no code for rows. */
 const CHUNKS = {
@@ -36,10 +37,10 @@ function readWasm(names) {
  */
 const embed = files => ({
   name: 'embed',
-  resolveId: { filter: { id: /^embedded:/ }, handler: id => `\0${id}` },
+  resolveId: { filter: { id: /^embedded:/ }, handler: id => EMBEDDED + id.split(':')[1] },
   load(id) {
-    if (!id.startsWith(`\0${EMBEDDED}`)) return null
-    const name = id.slice(1 + EMBEDDED.length)
+    if (!id.startsWith(EMBEDDED)) return null
+    const name = id.slice(EMBEDDED.length)
     const contents = files.get(name) ?? new Uint8Array(0)
     const text = name.endsWith('.wasm')
       ? Buffer.from(gzipSync(contents, { level: 9, mtime: 0 })).toString('base64')

@@ -16,7 +16,8 @@ const EMBEDDED = '\0embedded/'
 
 /** A page that reads only footers downloads no code for rows. */
 const CHUNKS = {
-  footer: ['ts/index.ts'],
+  // With what both of the others import, so that neither needs the other.
+  footer: ['ts/index.ts', 'ts/support/concurrency.ts'],
   rows: ['ts/read/api/results.ts'],
   http: ['ts/io/http/open.ts'],
 }

@@ -5,7 +5,6 @@ import { expect, test } from 'vitest'
 
 const MAX_FILES_IN_FOLDER = 24
 /** A back end's interface names the jobs that it takes, and those share their parts. */
-const isContract = file => /^ts\/backend\/[\w-]*contract\.ts$/.test(file)
 
 const root = new URL('..', import.meta.url)
 const read = path => readFileSync(new URL(path, root), 'utf8')
@@ -73,8 +72,8 @@ test('imports point down the table', () => {
   expect(importsWhere((from, to) => depthOf(to) < depthOf(from))).toEqual([])
 })
 
-test('no files import each other in a circle, but for the job contracts', () => {
-  expect(circlesOf(graph).filter(circle => !circle.every(isContract))).toEqual([])
+test('no files import each other in a circle', () => {
+  expect(circlesOf(graph)).toEqual([])
 })
 
 test('only the choice of a back end reaches the reference kernels', () => {

@@ -1,8 +1,6 @@
 // The job contract: all that the facade and the three sets of kernels know of each other.
 // Kernels know neither Thrift nor logical types, and trust nothing in a job: they check every bound again.
 // Numbers for types, encodings, codecs and page types are those of parquet.thrift.
-import type { ChunkDecoder } from './chunk-contract.js'
-import type { Encoder } from './encode-contract.js'
 
 export type BackendName = 'native' | 'wasm' | 'ts'
 
@@ -170,24 +168,5 @@ export interface DecodedRun {
    */
   indices: Uint8Array | Uint16Array | Uint32Array | null
 }
-
-export interface Backend {
-  readonly name: BackendName
-  /** The codecs of its kernels. The facade decompresses pages of any other before it makes a job. */
-  readonly codecs: readonly number[]
-  /** How many jobs can run at once. */
-  readonly threads: number
-  /** Rejects with a KernelFault. */
-  decode(job: DecodeJob): Promise<DecodedRun>
-  /** An optional kernel. Its caller falls back on the kernels that every back end has, with the same result. */
-  readonly decodeChunk?: ChunkDecoder
-  /** Loads the writer's kernels on first use. */
-  encoder(): Promise<Encoder>
-  /** Memory for a job's input, with any content. */
-  allocate(byteLength: number): Uint8Array
-  /** Hands back what `allocate` gave, once nothing reads or writes it. */
-  release(bytes: Uint8Array): void
-}
-
 /** Decompresses a page that must come to `byteLength` bytes, and gives up soon after passing that. Null if damaged. */
 export type Inflater = (input: Uint8Array, byteLength: number) => Promise<Uint8Array | null>

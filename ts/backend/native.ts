@@ -4,9 +4,10 @@ import { availableParallelism } from 'node:os'
 // In Deno, the global one gives a number, which cannot be unreferenced.
 import { setTimeout } from 'node:timers'
 import type { CachedAccess } from '../io/file.js'
+import type { Backend } from './backend.js'
 import { inSharedCalls } from './chunk-calls.js'
 import type { ChunkJob, DecodedChunk } from './chunk-contract.js'
-import { type Backend, type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
+import { type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
 

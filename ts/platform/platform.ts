@@ -1,5 +1,6 @@
 // What `#platform` provides. package.json points that name at node.ts or at browser.ts.
-import type { Backend, BackendName } from '../backend/contract.js'
+import type { Backend } from '../backend/backend.js'
+import type { BackendName } from '../backend/contract.js'
 import type { ScratchFile } from '../io/file-sink.js'
 import type { Sink } from '../io/sink.js'
 import type { ByteSource } from '../io/source.js'

@@ -1,5 +1,6 @@
 import { loaders, probes } from '#platform'
-import type { Backend, BackendName } from '../backend/contract.js'
+import type { Backend } from '../backend/backend.js'
+import type { BackendName } from '../backend/contract.js'
 import type { Encoder } from '../backend/encode-contract.js'
 import { messageOf, ParquetError } from '../support/errors.js'
 import { ignore } from '../support/promises.js'

@@ -1,4 +1,4 @@
-import type { Backend } from '../backend/contract.js'
+import type { Backend } from '../backend/backend.js'
 import { lazy } from '../support/lazy.js'
 import { inTurn } from '../support/turns.js'
 import { decodeRun } from './chunk.js'

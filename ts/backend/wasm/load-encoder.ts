@@ -1,5 +1,5 @@
 import { messageOf, ParquetError } from '../../support/errors.js'
-import type { Backend } from '../contract.js'
+import type { Backend } from '../backend.js'
 import type { Encoder } from '../encode-contract.js'
 
 /** A back end's `encoder`, which calls `load` once. */

@@ -1,7 +1,7 @@
 // The WebAssembly back end in Node, on the caller's thread.
 import { readFileSync } from 'node:fs'
 import { inTurn } from '../../support/turns.js'
-import type { Backend } from '../contract.js'
+import type { Backend } from '../backend.js'
 import { createEncoder } from './encoder.js'
 import { CODECS, createKernels } from './kernels.js'
 import { encoderOnFirstUse } from './load-encoder.js'

@@ -1,4 +1,5 @@
-import { type Backend, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
+import type { Backend } from '../backend.js'
+import { type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 
 /** A module has 4 GiB for a page and a dictionary as they are stored, decompressed and decoded. */
 const MAX_PART_BYTES = 2 ** 29

@@ -1,4 +1,4 @@
-import type { Backend } from '../../backend/contract.js'
+import type { Backend } from '../../backend/backend.js'
 import type { Footer } from '../../format/footer.js'
 import { Fetcher } from '../../io/fetcher.js'
 import type { ByteSource } from '../../io/source.js'

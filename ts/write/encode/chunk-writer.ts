@@ -1,7 +1,8 @@
 // One column chunk, from its shredded pieces to its bytes and what the footer says of them.
 
 import { deflaters } from '#platform'
-import { type Backend, Fault, KernelFault } from '../../backend/contract.js'
+import type { Backend } from '../../backend/backend.js'
+import { Fault, KernelFault } from '../../backend/contract.js'
 import { ENCODED_WORDS, type EncodedChunk, EncodedField, type Encoder } from '../../backend/encode-contract.js'
 import { withChecksum } from '../../format/checksum.js'
 import { Codec, Encoding, PageType, PhysicalType, Repetition } from '../../format/enums.js'

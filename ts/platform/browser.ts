@@ -3,22 +3,12 @@ import { Codec } from '../format/enums.js'
 import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
 import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
-import type {
-  Deflater,
-  FileSinkOpener,
-  FileWriterNow,
-  LenientTextReader,
-  Loaders,
-  PathOpener,
-  Probes,
-  ScratchOpener,
-} from './platform.js'
+import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
 export const openScratchFile: ScratchOpener = undefined
-export const lenientTextReader: LenientTextReader = undefined
 
 const loadReference = lazy(async () => (await import('../reference/backend.js')).referenceBackend)
 

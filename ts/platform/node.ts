@@ -1,4 +1,3 @@
-import { Buffer } from 'node:buffer'
 import { writeFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import type { Inflater } from '../backend/contract.js'
@@ -6,16 +5,7 @@ import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../support/lazy.js'
-import type {
-  Deflater,
-  FileSinkOpener,
-  FileWriterNow,
-  LenientTextReader,
-  Loaders,
-  PathOpener,
-  Probes,
-  ScratchOpener,
-} from './platform.js'
+import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, cachedAccess)
 
@@ -24,11 +14,6 @@ const loadFileSink = lazy(() => import('../io/file-sink.js'))
 export const openFileSink: FileSinkOpener = async location => (await loadFileSink()).openFileSink(location)
 export const writeFileNow: FileWriterNow = writeFileSync
 export const openScratchFile: ScratchOpener = async folder => (await loadFileSink()).openScratchFile(folder)
-
-export const lenientTextReader: LenientTextReader = bytes => {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
-  return (start, end) => buffer.toString(undefined, start, end)
-}
 
 const loadReference = lazy(async () => (await import('../reference/backend.js')).referenceBackend)
 

@@ -24,6 +24,3 @@ export type Loaders = Record<BackendName, () => Promise<Backend>>
 
 /** For the back ends that cost a download: a check without it, which throws where the loader is sure to reject. */
 export type Probes = Partial<Record<BackendName, () => void>>
-
-/** Decodes ranges of UTF-8 with less cost for each call than `TextDecoder`. Bad bytes become U+FFFD. */
-export type LenientTextReader = ((bytes: Uint8Array) => (start: number, end: number) => string) | undefined

@@ -14,7 +14,7 @@ import {
   type Renamer,
   type TraitsByLeaf,
 } from './schema.js'
-import { ColumnChunk, type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement } from './structs.js'
+import { type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement, StoredChunk } from './structs.js'
 import { type ListMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
 import type { Shape } from './thrift/shape.js'
 import { ThriftError } from './thrift/skip.js'
@@ -40,7 +40,7 @@ const isTrailerAt = (bytes: Uint8Array, at: number): boolean =>
   viewOf(bytes).getUint32(at + 4) === MAGIC
 
 /** An encrypted chunk has a `cipher` if its key is at hand, or a `lock` that says why it is not. */
-export type StatedChunk = ColumnChunk & { cipher?: Decryptor<Chunk>; lock?: ParquetError }
+export type StatedChunk = StoredChunk & { cipher?: Decryptor<Chunk>; lock?: ParquetError }
 
 /** A column chunk that can be read: its metadata is there, and its pages start inside the file. */
 export interface Chunk extends StatedChunk {
@@ -170,7 +170,7 @@ export class Footer {
   /** As the file states it, unchecked. */
   rawChunk(rowGroup: number, leaf: Leaf): StatedChunk {
     const position = this.rowGroups[rowGroup].chunkPositions.at(leaf.index)
-    return position === undefined ? {} : this.#read(ColumnChunk, this.#readerAt(position))
+    return position === undefined ? {} : this.#read(StoredChunk, this.#readerAt(position))
   }
 
   chunk(rowGroup: number, leaf: Leaf): Chunk {

@@ -106,7 +106,7 @@ export const ColumnMetaData = struct(
 )
 export type ColumnMetaData = Infer<typeof ColumnMetaData>
 
-export const ColumnChunk = struct(
+export const StoredChunk = struct(
   'ColumnChunk',
   {},
   {
@@ -119,7 +119,7 @@ export const ColumnChunk = struct(
     cryptoMetadata: [8, Empty],
   },
 )
-export type ColumnChunk = Infer<typeof ColumnChunk>
+export type StoredChunk = Infer<typeof StoredChunk>
 
 const SortingColumn = struct('SortingColumn', { leafIndex: [1, i32], descending: [2, bool], nullsFirst: [3, bool] })
 

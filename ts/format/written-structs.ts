@@ -7,8 +7,8 @@ const written: Shape<Uint8Array> = { kind: 'position', wire: Wire.STRUCT }
 
 export const ColumnMetaData = extend(Read.ColumnMetaData, { path: [3, list(string)] })
 
-export const ColumnChunk = extend(Read.ColumnChunk, { fileOffset: [2, i64], meta: [3, ColumnMetaData] })
-export type ColumnChunk = Infer<typeof ColumnChunk>
+export const StoredChunk = extend(Read.StoredChunk, { fileOffset: [2, i64], meta: [3, ColumnMetaData] })
+export type StoredChunk = Infer<typeof StoredChunk>
 
 export const RowGroup = extend(Read.RowGroup, {
   chunkPositions: [1, list(written)],

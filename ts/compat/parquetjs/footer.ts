@@ -5,7 +5,7 @@ import type { SchemaElement } from '../../format/structs.js'
 import { ThriftReader } from '../../format/thrift/reader.js'
 import { extend, list } from '../../format/thrift/shape.js'
 import { writeThrift } from '../../format/thrift/writer.js'
-import { ColumnChunk, FileMetaData, RowGroup } from '../../format/written-structs.js'
+import { FileMetaData, RowGroup, StoredChunk } from '../../format/written-structs.js'
 import { type FieldDefinition, ORIGINAL_TYPES, type ParquetType, type SchemaDefinition } from './definition.js'
 import { type ParquetField, ParquetSchema } from './schema.js'
 
@@ -13,7 +13,7 @@ import { type ParquetField, ParquetSchema } from './schema.js'
 const TRAILER_BYTES = 8
 
 const WholeFooter = extend(FileMetaData, {
-  rowGroups: [4, list(extend(RowGroup, { chunkPositions: [1, list(ColumnChunk)] }))],
+  rowGroups: [4, list(extend(RowGroup, { chunkPositions: [1, list(StoredChunk)] }))],
 })
 
 export const parseFooter = (bytes: Uint8Array) => new ThriftReader(bytes, 0).read(WholeFooter)

@@ -7,7 +7,7 @@ import { withChecksum } from '../../format/checksum.js'
 import { leafName } from '../../format/schema.js'
 import { binary, extend, i16 } from '../../format/thrift/shape.js'
 import { writeThrift } from '../../format/thrift/writer.js'
-import { ColumnChunk, ColumnMetaData, FileMetaData, RowGroup } from '../../format/written-structs.js'
+import { ColumnMetaData, FileMetaData, RowGroup, StoredChunk } from '../../format/written-structs.js'
 import { joinBytes } from '../../support/bytes.js'
 import { ParquetError } from '../../support/errors.js'
 import type { WrittenChunk } from '../encode/chunk-writer.js'
@@ -19,7 +19,7 @@ import { sealChunk } from './seal-chunk.js'
 const SEALED_MAGIC = new TextEncoder().encode('PARE')
 const FILE_ID_BYTES = 8
 
-const SealedChunk = extend(ColumnChunk, { cryptoMetadata: [8, ColumnCrypto], sealedMeta: [9, binary] })
+const SealedChunk = extend(StoredChunk, { cryptoMetadata: [8, ColumnCrypto], sealedMeta: [9, binary] })
 const NumberedRowGroup = extend(RowGroup, { ordinal: [7, i16] })
 const SignedMetaData = extend(FileMetaData, { algorithm: [8, Algorithm], keyMetadata: [9, binary] })
 
@@ -107,7 +107,7 @@ export class EncryptingAssembler extends FileAssembler {
     }
   }
 
-  protected override chunkBytes(fields: ColumnChunk, chunk: PlacedChunk): Uint8Array {
+  protected override chunkBytes(fields: StoredChunk, chunk: PlacedChunk): Uint8Array {
     return writeThrift<object>(SealedChunk, { ...fields, ...this.#sealed.get(chunk) })
   }
 

@@ -3,7 +3,7 @@
 import { withChecksum } from '../../format/checksum.js'
 import { OffsetIndex } from '../../format/page-index.js'
 import { writeThrift } from '../../format/thrift/writer.js'
-import { ColumnChunk, FileMetaData, RowGroup } from '../../format/written-structs.js'
+import { FileMetaData, RowGroup, StoredChunk } from '../../format/written-structs.js'
 import { ParquetError } from '../../support/errors.js'
 import { sum } from '../../support/sum.js'
 import { VERSION } from '../../support/version.js'
@@ -15,7 +15,7 @@ import type { Layout } from './layout.js'
 export const MAGIC = new TextEncoder().encode('PAR1')
 
 export interface PlacedChunk {
-  meta: NonNullable<ColumnChunk['meta']>
+  meta: NonNullable<StoredChunk['meta']>
   columnIndex: Uint8Array | undefined
   offsetIndex: Uint8Array
 }
@@ -80,8 +80,8 @@ export class FileAssembler {
     this.end(withChecksum(writeThrift(FileMetaData, this.describeFile(metadata))))
   }
 
-  protected chunkBytes(fields: ColumnChunk, _chunk: PlacedChunk): Uint8Array {
-    return writeThrift(ColumnChunk, fields)
+  protected chunkBytes(fields: StoredChunk, _chunk: PlacedChunk): Uint8Array {
+    return writeThrift(StoredChunk, fields)
   }
 
   protected rowGroupBytes(fields: RowGroup, _ordinal: number): Uint8Array {

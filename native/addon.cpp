@@ -18,12 +18,8 @@
 namespace marquetry {
 namespace {
 
-// Below this, a job is cheaper than a round trip to another thread.
-template <class Job>
+// Below this, a job is cheaper than a round trip to another thread. The same number is in ts/backend/chunk-contract.ts.
 constexpr size_t kMinPooledCost = size_t{64} << 10;
-// What chunks claim is a few times what they take. The same number is in ts/backend/chunk-contract.ts.
-template <>
-constexpr size_t kMinPooledCost<ChunkJobs> = size_t{256} << 10;
 
 // A job with all the memory that it reads, so that nothing JavaScript does can pull that from under a thread.
 struct Task {
@@ -117,7 +113,7 @@ class Addon : public Napi::Addon<Addon> {
     const Napi::Promise promise = task->deferred.emplace(env).Promise();
     if (!task->has_failed()) {
       const size_t cost = estimate_cost(std::get<Job>(task->job));
-      if (cost >= kMinPooledCost<Job> && submit(env, task, cost)) return promise;
+      if (cost >= kMinPooledCost && submit(env, task, cost)) return promise;
       task->run();
     }
     settle(env, *task);

@@ -24,7 +24,7 @@ DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait) {
 
 size_t estimate_cost(const ChunkJobs& jobs) {
   size_t cost = 0;
-  for (const ChunkJob& job : jobs) cost += job.claimed_bytes;
+  for (const ChunkJob& job : jobs) cost = std::max(cost, job.claimed_bytes);
   return cost;
 }
 

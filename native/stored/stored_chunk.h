@@ -31,6 +31,7 @@ DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait);
 using ChunkJobs = std::vector<ChunkJob>;
 using DecodedChunks = std::vector<std::optional<DecodedChunk>>;
 
+// That of the largest. Many small chunks take less to decode than to hand to another thread and back.
 size_t estimate_cost(const ChunkJobs& jobs);
 
 // A chunk that fails has no result, and the others go on.

@@ -1,9 +1,12 @@
-// A call to the addon and a trip to its threads cost more than a small chunk does, so small chunks share them.
+// A call to the addon with its promise costs about as much as a small chunk does, so small chunks share calls.
 import { type ChunkDecoder, type ChunkJob, type DecodedChunk, MIN_POOLED_CHUNK_BYTES } from './chunk-contract.js'
 
 type Results = (DecodedChunk | undefined)[]
 
-/** Chunks that are asked for together, of any files, go into one call until it is worth a thread of its own. */
+/** A shared call runs on the calling thread, which this much holds for well under a millisecond. */
+const MAX_SHARED_BYTES = 2 ** 19
+
+/** Small chunks that are asked for together, of any files, go into one call. */
 export function inSharedCalls(call: (jobs: ChunkJob[]) => Promise<Results>): ChunkDecoder {
   let jobs: ChunkJob[] = []
   let claimedBytes = 0
@@ -16,6 +19,7 @@ export function inSharedCalls(call: (jobs: ChunkJob[]) => Promise<Results>): Chu
     claimedBytes = 0
   }
   return job => {
+    if (job.claimedBytes >= MIN_POOLED_CHUNK_BYTES) return call([job]).then(chunks => chunks[0])
     const index = jobs.push(job) - 1
     if (index === 0) {
       results = new Promise(settle => {
@@ -25,7 +29,7 @@ export function inSharedCalls(call: (jobs: ChunkJob[]) => Promise<Results>): Chu
     }
     const result = results.then(chunks => chunks[index])
     claimedBytes += job.claimedBytes
-    if (claimedBytes >= MIN_POOLED_CHUNK_BYTES) send()
+    if (claimedBytes >= MAX_SHARED_BYTES) send()
     return result
   }
 }

@@ -31,5 +31,5 @@ export interface DecodedChunk extends DecodedRun {
  */
 export type ChunkDecoder = (job: ChunkJob) => Promise<DecodedChunk | undefined>
 
-/** Chunks that claim less in all may be decoded on the calling thread. The same number is in native/addon.cpp. */
-export const MIN_POOLED_CHUNK_BYTES = 2 ** 18
+/** A chunk that claims less is decoded on the calling thread. The same number is in native/addon.cpp. */
+export const MIN_POOLED_CHUNK_BYTES = 2 ** 16

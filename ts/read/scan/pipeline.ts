@@ -10,6 +10,7 @@ export interface Task<T> {
 
 export interface Pace {
   budgetBytes: number
+  mostTasks: number
   /** Whether to begin with one task at a time, and double that with each result. */
   startsSlowly: boolean
   signal: AbortSignal
@@ -21,16 +22,16 @@ export interface Pace {
  */
 export async function* runAhead<T>(
   tasks: Iterator<Task<T>>,
-  { budgetBytes, startsSlowly, signal }: Pace,
+  { budgetBytes, mostTasks, startsSlowly, signal }: Pace,
 ): AsyncGenerator<T> {
   const running: { bytes: number; result: Promise<T> }[] = []
   let heldBytes = 0
   let next: Task<T> | undefined
-  for (let mostRunning = startsSlowly ? 1 : Number.POSITIVE_INFINITY; ; mostRunning *= 2) {
+  for (let mostRunning = startsSlowly ? 1 : mostTasks; ; mostRunning = Math.min(2 * mostRunning, mostTasks)) {
     // Planning a burst is work too, and what came before it may have used up the turn.
     if (isTurnOver()) await inTurn(ignore)
     throwIfAborted(signal)
-    const room = heldBytes <= 0.75 * budgetBytes ? budgetBytes : 0
+    const room = heldBytes <= 0.75 * budgetBytes && running.length <= mostTasks / 2 ? budgetBytes : 0
     while (running.length < mostRunning) {
       next ??= tasks.next().value
       if (!next || (running.length >= 2 && heldBytes + next.bytes > room)) break

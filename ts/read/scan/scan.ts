@@ -20,6 +20,8 @@ const STREAMING = { sliceBytes: 32 * MIB, budgetBytes: 48 * MIB, byteLimit: 64 *
 const COLLECTING = { sliceBytes: 256 * MIB, budgetBytes: 256 * MIB, byteLimit: MAX_OFFSET }
 
 const ONE_THREAD_BUDGET_BYTES = 8 * MIB
+/** More would keep no thread busier, and their objects would live long enough to burden the garbage collector. */
+const LOCAL_SLICES_PER_THREAD = 16
 
 /** No page has to back the rows of a file without columns. */
 const EMPTY_ROW_BYTES = 16
@@ -91,7 +93,9 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
   // Any slice may prove as large as the limit, whatever the footer says. And what one thread fetches from nearby, far
   // ahead of its own decoding, only leaves the processor's cache.
-  const isAlone = backend.threads === 1 && !parts.some(({ file }) => file.source.costs.isRemote)
+  const isRemote = parts.some(({ file }) => file.source.costs.isRemote)
+  const isAlone = backend.threads === 1 && !isRemote
+  const mostTasks = isRemote ? Number.POSITIVE_INFINITY : LOCAL_SLICES_PER_THREAD * backend.threads
   const budgetBytes = reservesExpansion(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
   const tasks = tasksOf(parts, contextOf, {
     rowGroupCount: plans.length,
@@ -101,7 +105,7 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
     window: new Window(options.offset, limit),
     reduce,
   })
-  return { parts, totalRows, results: runAhead(tasks, { budgetBytes, startsSlowly, signal }) }
+  return { parts, totalRows, results: runAhead(tasks, { budgetBytes, mostTasks, startsSlowly, signal }) }
 }
 
 /** Yields what `reduce` makes of each batch, in the order of the rows. */

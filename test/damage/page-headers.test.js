@@ -7,24 +7,27 @@ import { BACKENDS, buildFile, primitive, requiredPage, scratchFolder } from '../
 import { times } from '../support/random.js'
 
 const inScratch = scratchFolder()
-const PAGE_COUNT = 12
 
-function fileWith(pageRows, change) {
-  const pages = times(PAGE_COUNT, page => requiredPage(times(pageRows, row => page * pageRows + row)))
+function fileWith(pageCount, pageRows, change) {
+  const pages = times(pageCount, page => requiredPage(times(pageRows, row => page * pageRows + row)))
   const damaged = pages.with(1, { ...pages[1], ...change })
   return buildFile(
     ['id', 'copy'].map(name => primitive('REQUIRED', 'INT32', name)),
     [
       {
-        rowCount: PAGE_COUNT * pageRows,
-        chunks: [{ pages }, { pages: damaged, meta: { 5: BigInt(PAGE_COUNT * pageRows) } }],
+        rowCount: pageCount * pageRows,
+        chunks: [{ pages }, { pages: damaged, meta: { 5: BigInt(pageCount * pageRows) } }],
       },
     ],
   )
 }
 
 describe.each(BACKENDS)('on %s', backend => {
-  describe.each([100, 10_000])('with pages of %i rows', pageRows => {
+  describe.each([
+    [12, 100],
+    [12, 10_000],
+    [200, 1000],
+  ])('with %i pages of %i rows', (pageCount, pageRows) => {
     const id = 3 * pageRows + 5
     const reads = [
       source => readRows(source, { backend, filter: { id } }),
@@ -36,7 +39,7 @@ describe.each(BACKENDS)('on %s', backend => {
     ]
 
     test('a sound file gives the row', async () => {
-      for (const read of reads) expect(await read(fileWith(pageRows, {}))).toEqual([{ id, copy: id }])
+      for (const read of reads) expect(await read(fileWith(pageCount, pageRows, {}))).toEqual([{ id, copy: id }])
     })
 
     test.each([
@@ -44,7 +47,7 @@ describe.each(BACKENDS)('on %s', backend => {
       ['a higher count', { levelCount: pageRows + 4 }],
       ['another type', { type: PageType.INDEX_PAGE }],
     ])('%s in a page that is passed over does not give another row', async (_, change) => {
-      const bytes = fileWith(pageRows, change)
+      const bytes = fileWith(pageCount, pageRows, change)
       writeFileSync(inScratch('damaged.parquet'), bytes)
       for (const source of [bytes, inScratch('damaged.parquet')])
         for (const read of reads) await expect(read(source)).rejects.toMatchObject({ code: 'CORRUPT_PAGE' })

@@ -17,7 +17,7 @@ const PROBES_WORTH_A_READ = 16
 /** A selection thinner than one row in this many is likely to miss most pages. */
 const SPARSE_ROWS = 4096
 const PAGES_PER_TURN = 1024
-/** So many pages of a local file are passed over just to check the total. */
+/** So many pages of a local file are passed over to check the total, even without a reason for doubt. */
 const MAX_CHECKED_PAGES = 64
 
 /** How many rows start in a page of a list column; only its levels can tell. */
@@ -73,7 +73,7 @@ export class PageWalker {
   async walk(rows: Selection, store: PageStore, countRows?: RowCounter): Promise<void> {
     await this.#walkUntil(() => this.#covers(rows.end), rows, store, countRows)
     // Decoding every page checks every count.
-    if (rows.count === this.#chunk.rowCount || this.map.isTotalChecked || !this.#canCheckTotal(store)) return
+    if (rows.count === this.#chunk.rowCount || this.map.isTotalChecked || !this.#shouldCheckTotal(store)) return
     await new PageWalker(this.#context, this.#chunk, this.map).#checkTotal(store)
     this.map.isTotalChecked = true
   }
@@ -88,11 +88,13 @@ export class PageWalker {
   }
 
   /** Whether the rest of the headers are at hand or cheap to read, or there is reason to doubt those so far. */
-  #canCheckTotal({ range }: PageStore): boolean {
+  #shouldCheckTotal({ range }: PageStore): boolean {
     const { byteOffset, byteLength } = this.#chunk
-    const { pages, position, hasOtherPage } = this.map
+    const { pages, firstRows, position, hasOtherPage } = this.map
     if (hasOtherPage || (range && range.byteOffset + range.bytes.length >= byteOffset + byteLength)) return true
     if (this.#context.file.source.costs.isRemote || pages.length < 2) return false
+    // One wrong count cannot hide among pages that all state the same.
+    if (firstRows.some((row, page) => row !== page * firstRows[1])) return true
     const pagesLeft = ((byteOffset + byteLength - position) * pages.length) / (position - pages[0].byteOffset)
     return pagesLeft <= Math.max(MAX_CHECKED_PAGES, pages.length)
   }

@@ -4,11 +4,15 @@
 // request that has ended, so a caller that waited for another's would wait for ever.
 
 const TURN_MILLISECONDS = 4
+const MAX_CALLERS_AWAKE = 64
+/** A generous guess of how fast the queue moves, so that a caller wakes before it is at the front. */
+const CALLERS_PER_MILLISECOND = 8
 
 let turnStart = 0
 let turnCount = 0
-/** In the order of their arrival. */
-const waiting = new Set<symbol>()
+let ticketCount = 0
+/** The tickets of the callers, in ascending order. */
+const waiting = new Set<number>()
 
 /** Outside Node a message, because browsers slow timers down when they are nested or in a hidden tab. */
 function nextRound(): Promise<void> {
@@ -28,23 +32,32 @@ function nextRound(): Promise<void> {
 
 export const isTurnOver = (): boolean => Math.abs(Date.now() - turnStart) > TURN_MILLISECONDS
 
+const firstWaiting = (): number => waiting.values().next().value ?? Number.POSITIVE_INFINITY
+
+/** If thousands of callers all looked again in every round, that would take longer than their work. */
+function pause(ticket: number): Promise<void> {
+  const callersAhead = Math.min(ticket - firstWaiting(), waiting.size)
+  if (callersAhead <= MAX_CALLERS_AWAKE) return nextRound()
+  return new Promise(resolve => setTimeout(resolve, callersAhead / CALLERS_PER_MILLISECOND))
+}
+
 /** The caller that has waited longest begins each turn, and the others use what is left of it. */
 async function awaitTurn(): Promise<void> {
-  const caller = Symbol()
-  waiting.add(caller)
-  for (let idleRounds = 0; isTurnOver(); ) {
+  const ticket = ticketCount++
+  waiting.add(ticket)
+  for (let idlePauses = 0; isTurnOver(); ) {
     const turnBefore = turnCount
-    await nextRound()
-    idleRounds = turnCount === turnBefore ? idleRounds + 1 : 0
-    // Two rounds without a turn mean that the callers ahead have been cancelled.
-    if (idleRounds > 1) waiting.clear()
-    if (idleRounds > 0 && (!waiting.has(caller) || waiting.values().next().value === caller)) {
+    await pause(ticket)
+    idlePauses = turnCount === turnBefore ? idlePauses + 1 : 0
+    // Two pauses without a turn mean that the callers ahead are asleep or have been cancelled.
+    while (idlePauses > 1 && firstWaiting() < ticket) waiting.delete(firstWaiting())
+    if (idlePauses > 0 && ticket <= firstWaiting()) {
       turnCount++
       turnStart = Date.now()
       break
     }
   }
-  waiting.delete(caller)
+  waiting.delete(ticket)
 }
 
 /** Runs `work` at once, unless the event loop has been held for a few milliseconds and has to go round first. */

@@ -6,6 +6,7 @@ import { viewOf } from '../../support/bytes.js'
 import { ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { checkLimit, type Limits } from '../../support/limits.js'
+import { inTurn } from '../../support/turns.js'
 import { withCorrections } from './correction.js'
 
 const loadDecrypt = lazy(() => import('../../encryption/decrypt.js'))
@@ -66,7 +67,7 @@ export async function loadFooter(
   } else if (!keepsWhole) bytes = bytes.slice()
   const footer = decryption
     ? await (await loadDecrypt()).decryptFooter(bytes, isSealed, decryption, byteOffset, limits, schemas)
-    : new Footer(bytes, byteOffset, limits, schemas)
+    : await inTurn(() => new Footer(bytes, byteOffset, limits, schemas))
   const traits =
     (footer.storedValue(ARROW_SCHEMA_KEY) ?? footer.storedValue(PANDAS_KEY)) && (await loadTraits()).traitsOf(footer)
   if (traits?.size) footer.addTraits(traits, schemas)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { encodeParquet } from '../../ts/index.ts'
+import { encodeParquet, openParquet } from '../../ts/index.ts'
 import { bytesSource } from '../../ts/io/memory.ts'
 import { withFooter } from '../../ts/read/api/parquet-file.ts'
 import { loadFooter } from '../../ts/read/file/load-footer.ts'
@@ -43,4 +43,18 @@ test('rows that the plan leaves out stay out under a filter, an offset and a lim
     [3, 8, 9],
     [10, 11, 12],
   ])
+})
+
+test('a row group that is still being fetched does not count as read', async () => {
+  const ids = Float64Array.from({ length: 600_000 }, (_, index) => Math.sin(index))
+  const bytes = await encodeParquet({ id: ids, unread: ids }, { rowGroupRows: 300_000, codec: 'none' })
+  let heldFrom = bytes.length
+  const slice = (start, end) => (end > heldFrom ? new Promise(() => {}) : bytes.subarray(start, end))
+  const file = await openParquet({ byteLength: bytes.length, slice })
+  heldFrom = file.metadata.rowGroups[1].columns[0].byteOffset
+  const batches = file.batches({ columns: ['id'] })
+  const { value: first } = await batches.next()
+  await batches.return()
+  await file.close()
+  expect(first.stats.rowGroupsRead).toBe(1)
 })

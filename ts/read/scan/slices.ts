@@ -15,7 +15,7 @@ import { SelectionOrigin } from './origin.js'
 import type { Part, Reducer } from './parts.js'
 import type { Window } from './window.js'
 
-/** A reduced batch, or else the ways to get the rows in several, of which there may be none. */
+/** A reduced batch, or a list of further reads: none if no row passed, and two halves if the rows proved too large. */
 export type Outcome<T> = { rowCount: number; reduced: T } | (() => Promise<Outcome<T>>)[]
 
 /** What the slices of one read have in common. */
@@ -112,7 +112,6 @@ export class Slices<T> {
 
   async #readRows(rows: Selection | undefined, lease?: Lease): Promise<Outcome<T>> {
     if (!rows) return []
-    this.#countAsRead()
     this.#slicing.estimate?.add(decodedBytes(this.#reader.chunksWith([]), { start: 0, end: rows.count }))
     return this.#decode(rows, lease)
   }
@@ -122,6 +121,7 @@ export class Slices<T> {
     try {
       const origin = new SelectionOrigin(this.#part.file.footer, this.#plan.rowGroup, rows)
       const batch = { rowCount, columns: await this.#reader.read(rows, lease), origin }
+      this.#countAsRead()
       return { rowCount, reduced: await this.#slicing.reduce(this.#part.adapt ? await this.#part.adapt(batch) : batch) }
     } catch (error) {
       // No footer tells how far strings expand from a dictionary or from prefixes, so rows may prove too many.

@@ -47,7 +47,7 @@ export class ChunkReader {
     this.#group = group
   }
 
-  /** Adds the result to `batch`. With a predicate, the values are one bit for each slot. */
+  /** Adds the result's size to `batch`. With a predicate, the values are one bit for each slot. */
   async read(
     rows: Selection,
     lease: Lease,

@@ -66,7 +66,7 @@ async function decode(
   return run()
 }
 
-/** Waits for room to work in, and adds the result to `meter`. Without a `byteLimit`, it may take all that the limits allow. */
+/** Waits for room to work in, and adds the result's size to `meter`. Without a `byteLimit`, it may take all that the limits allow. */
 export function decodePages(
   context: ReadContext,
   chunk: Chunk,

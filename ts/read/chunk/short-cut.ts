@@ -1,4 +1,4 @@
-// The one short cut: a back end reads a whole chunk, walks its pages and decodes them, all on one of its own threads.
+// The one short cut: a back end reads a whole chunk, walks its pages and decodes them, all in one call.
 import {
   type ChunkDecoder,
   type ChunkJob,
@@ -77,6 +77,7 @@ export async function tryShortCut(
     countRequest({ traffic: stats }, job.byteLength)
     return decoded
   }
+  // The back end may have declined only because the bytes were not in the system's cache.
   job.from = await store.fetchRange(job.byteOffset, job.byteLength)
   return submit(context, job, batch)
 }

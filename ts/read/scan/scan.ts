@@ -91,11 +91,11 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
   const { limit = Number.POSITIVE_INFINITY } = options
   const startsSlowly = isFiltered && Number.isFinite(limit)
   const sizes = isStreaming || startsSlowly ? STREAMING : COLLECTING
-  // Any slice may prove as large as the limit, whatever the footer says. And what one thread fetches from nearby, far
-  // ahead of its own decoding, only leaves the processor's cache.
   const isRemote = parts.some(({ file }) => file.source.costs.isRemote)
+  // With one thread, local bytes that are fetched far ahead would leave the processor's cache before they are decoded.
   const isAlone = backend.threads === 1 && !isRemote
   const mostTasks = isRemote ? Number.POSITIVE_INFINITY : LOCAL_SLICES_PER_THREAD * backend.threads
+  // Under a lowered limit little runs ahead, since any slice may prove as large as the limit, whatever the footer says.
   const budgetBytes = reservesExpansion(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
   const tasks = tasksOf(parts, contextOf, {
     rowGroupCount: plans.length,

@@ -42,7 +42,7 @@ export class Meter {
     this.#check(this.#limits, this.bytes)
   }
 
-  addRun(run: DecodedRun): DecodedRun {
+  addRun<Run extends DecodedRun>(run: Run): Run {
     checkListLengths(this.#limits, run)
     this.add(bytesOfRun(run))
     return run

@@ -1,4 +1,5 @@
 // The one way from a column chunk and a selection of its rows to decoded values.
+import type { DecodedChunk } from '../../backend/chunk-contract.js'
 import type { DecodedRun, Predicate, Values } from '../../backend/contract.js'
 import type { LoadedPage } from '../../backend/page-table.js'
 import { Encoding, isDictionaryEncoding, PageType } from '../../format/enums.js'
@@ -7,6 +8,7 @@ import { damagedPage, isDataPage, type Page } from '../../format/page-header.js'
 import { countDataPages, type PagePlace } from '../../format/page-index.js'
 import { isInList } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
+import { countRequest } from '../../io/source.js'
 import type { Selection } from '../../plan/selection.js'
 import { placed } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
@@ -16,7 +18,7 @@ import { decodePages, decompressPage } from './decode-pages.js'
 import { TooLargeError, wrongRowCount } from './faults.js'
 import { type FoundPages, PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
-import { tryShortCut } from './short-cut.js'
+import { hasShortCut, takeShortCut, takeShortCutInPlace } from './short-cut.js'
 
 const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(page.encoding)
 
@@ -30,11 +32,11 @@ export interface RowGroupState {
 
 export class ChunkReader {
   readonly chunk: Chunk
-  readonly finder: PageFinder
   readonly #context: ReadContext
   readonly #group: RowGroupState
   /** By their byte offsets. */
-  readonly #readPages = new Set<number>()
+  #readPages: Set<number> | undefined
+  #finder: PageFinder | undefined
   /** What this chunk has added to the read's statistics. */
   #counted = { read: 0, all: 0 }
   #longPage: { byteOffset: number; byteLength: number; loading: Promise<LoadedPage | undefined> } | undefined
@@ -42,27 +44,45 @@ export class ChunkReader {
 
   constructor(context: ReadContext, chunk: Chunk, group: RowGroupState) {
     this.chunk = chunk
-    this.finder = new PageFinder(context, chunk)
     this.#context = context
     this.#group = group
   }
 
-  /** Adds the result's size to `batch`. With a predicate, the values are one bit for each slot. */
+  get finder(): PageFinder {
+    this.#finder ??= new PageFinder(this.#context, this.chunk)
+    return this.#finder
+  }
+
+  /**
+   * Adds the result to `batch`. With a predicate, the values are one bit for each slot. Fetched pages stay in `lease` for
+   * later calls, and without one are freed at once.
+   */
   async read(
     rows: Selection,
-    lease: Lease,
+    lease: Lease | undefined,
     predicate: Predicate | null,
     batch = this.#ownMeter(),
   ): Promise<DecodedRun> {
+    const { chunk } = this
+    const context = this.#context
+    const isWhole =
+      rows.count === chunk.rowCount && !predicate && !lease?.notes.has(this) && hasShortCut(context, chunk)
     try {
-      const store = this.#storeOf(lease)
-      const isWhole = rows.count === this.chunk.rowCount && !predicate && store.isEmpty
-      const decoded = isWhole && (await tryShortCut(this.#context, this.chunk, store, batch))
-      if (!decoded) return await this.#readPagesOf(rows, store, predicate, batch)
-      this.countPages(decoded.dataPageCount, decoded.dataPageCount)
-      return decoded
+      const inPlace = isWhole && (await takeShortCutInPlace(context, chunk, batch))
+      if (inPlace) {
+        countRequest({ traffic: context.stats }, chunk.byteLength)
+        return this.#withPagesCounted(inPlace)
+      }
+      const fetchAndDecode = async (held: Lease): Promise<DecodedRun> => {
+        const store = this.#storeOf(held)
+        // The back end may have declined only because the bytes were not in the system's cache.
+        const bytes = isWhole && (await store.fetchRange(chunk.byteOffset, chunk.byteLength))
+        const decoded = bytes && (await takeShortCut(context, chunk, bytes, batch))
+        return decoded ? this.#withPagesCounted(decoded) : this.#readPagesOf(rows, store, predicate, batch)
+      }
+      return await (lease ? fetchAndDecode(lease) : context.fetcher.withLease(fetchAndDecode))
     } catch (error) {
-      throw error instanceof TooLargeError ? error : placed(error, placeOf(this.chunk))
+      throw error instanceof TooLargeError ? error : placed(error, placeOf(chunk))
     }
   }
 
@@ -83,6 +103,11 @@ export class ChunkReader {
     this.#context.stats.pagesRead += read - before.read
     this.#context.stats.pagesSkipped += all - read - (before.all - before.read)
     this.#counted = { read, all }
+  }
+
+  #withPagesCounted(decoded: DecodedChunk): DecodedRun {
+    this.countPages(decoded.dataPageCount, decoded.dataPageCount)
+    return decoded
   }
 
   async #readPagesOf(
@@ -124,6 +149,7 @@ export class ChunkReader {
   async #load({ map, pages }: FoundPages, store: PageStore): Promise<LoadedPage[]> {
     const places = pages.map(page => map.pages[page])
     const stated = countDataPages(this.chunk)
+    this.#readPages ??= new Set()
     for (const { byteOffset } of places) this.#readPages.add(byteOffset)
     this.countPages(this.#readPages.size, Math.max(map.pages.length, stated?.all ?? 0))
     // The dictionary is fetched along with the pages, unless the footer shows that none of them uses it.
@@ -146,7 +172,7 @@ export class ChunkReader {
   #keepLongPage({ map, pages: [index] }: FoundPages, rows: Selection, store: PageStore): void {
     const place = map.pages[index]
     if (this.#longPage?.byteOffset !== place.byteOffset) {
-      if (!this.#readPages.has(place.byteOffset) || map.firstRows[index + 1] <= rows.end) return
+      if (!this.#readPages?.has(place.byteOffset) || map.firstRows[index + 1] <= rows.end) return
       const group = this.#group
       group.longPageBytes -= this.#longPage?.byteLength ?? 0
       const decompress = (loaded: LoadedPage): Promise<LoadedPage> | undefined => {

@@ -19,10 +19,6 @@ export class PageStore {
     this.#dataEnd = dataEnd
   }
 
-  get isEmpty(): boolean {
-    return !this.range && this.#pages.size === 0
-  }
-
   async fetchRange(byteOffset: number, byteLength: number): Promise<Uint8Array> {
     const bytes = await this.#lease.fetch(byteOffset, byteLength)
     this.range = { byteOffset, bytes }

@@ -56,13 +56,11 @@ export class RowGroupReader implements RowGroupState {
     return readers.map(reader => reader.chunk)
   }
 
-  /** One column for each field. Without a `lease` that already holds some pages, each leaf frees its own when done. */
+  /** One column for each field. */
   async read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
-    const { fetcher, options, table } = this.#context
+    const { options, table } = this.#context
     const batch = new Meter(options.limits, checkBatchBytes, table)
-    const reading = this.readers.map(reader =>
-      lease ? reader.read(rows, lease, null, batch) : fetcher.withLease(own => reader.read(rows, own, null, batch)),
-    )
+    const reading = this.readers.map(reader => reader.read(rows, lease, null, batch))
     try {
       return this.#assemble(await settleAll(reading), rows.count)
     } catch (error) {

@@ -9,18 +9,15 @@ import { MAX_OFFSET } from '../../backend/contract.js'
 import { PhysicalType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import { isInList } from '../../format/schema.js'
-import { countRequest } from '../../io/source.js'
 import type { ReadContext } from '../file/context.js'
 import { type Meter, reservesExpansion } from './budget.js'
 import { bytesPerLevel } from './claims.js'
 import { mustBeUtf8, nestingOf } from './job.js'
-import type { PageStore } from './page-store.js'
 
 /** A small chunk may be decoded on the event loop, so its byte arrays may expand only this many times. */
 const MAX_SMALL_EXPANSION = 16
-const NO_BYTES = new Uint8Array(0)
 
-function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk): ChunkJob {
+function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk, from: ChunkJob['from']): ChunkJob {
   const { leaf, meta, byteOffset, byteLength, rowCount } = chunk
   const levelCount = isInList(leaf) ? meta.levelCount : rowCount
   const levelBytes = bytesPerLevel(leaf)
@@ -28,6 +25,7 @@ function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk): ChunkJob {
   const claimedBytes = Math.ceil(Math.max(meta.uncompressedSize + 2 * levelCount * levelBytes, byteLength))
   const isSmall = claimedBytes < MIN_POOLED_CHUNK_BYTES
   return {
+    from,
     byteOffset,
     byteLength,
     levelCount,
@@ -42,42 +40,47 @@ function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk): ChunkJob {
     utf8: mustBeUtf8(leaf, options),
     rowCount,
     byteLimit: isSmall ? Math.min(byteLimit, MAX_SMALL_EXPANSION * claimedBytes) : byteLimit,
-    from: NO_BYTES,
   }
 }
 
-async function submit(context: ReadContext, job: ChunkJob, batch: Meter): Promise<DecodedChunk | undefined> {
-  const { backend, options, workspace, onThread } = context
-  const mayExpand = reservesExpansion(options.limits) && job.physicalType === PhysicalType.BYTE_ARRAY
-  return workspace.run(job.claimedBytes + (mayExpand ? job.byteLimit : 0), () =>
-    onThread(async () => {
-      batch.check()
-      const decoded = await (backend.decodeChunk as ChunkDecoder)(job)
-      if (decoded?.startedRows !== job.rowCount) return undefined
-      batch.addRun(decoded)
-      return decoded
-    }),
-  )
-}
+export const hasShortCut = ({ backend }: ReadContext, chunk: Chunk): boolean =>
+  !!backend.decodeChunk && backend.codecs.includes(chunk.meta.codec) && !chunk.cipher
 
-/** Undefined if the back end lacks this kernel or declines. What was fetched is then in `store`. */
-export async function tryShortCut(
+/** Undefined if the back end declines. */
+export function takeShortCut(
   context: ReadContext,
   chunk: Chunk,
-  store: PageStore,
+  from: ChunkJob['from'],
   batch: Meter,
 ): Promise<DecodedChunk | undefined> {
-  const { backend, file, options, stats } = context
-  if (!backend.decodeChunk || !backend.codecs.includes(chunk.meta.codec) || chunk.cipher) return undefined
-  const job = jobOf(context, chunk)
-  if (job.claimedBytes > Math.min(options.limits.decodedBytes, MAX_OFFSET)) return undefined
-  const { source } = file
-  const decoded = !source.whole && (await source.withDescriptor?.(from => submit(context, { ...job, from }, batch)))
-  if (decoded) {
-    countRequest({ traffic: stats }, job.byteLength)
-    return decoded
+  const { backend, options, workspace, onThread, inTurn } = context
+  const job = jobOf(context, chunk, from)
+  if (job.claimedBytes > Math.min(options.limits.decodedBytes, MAX_OFFSET)) return Promise.resolve(undefined)
+  const decode = (): Promise<DecodedChunk | undefined> => {
+    batch.check()
+    return (backend.decodeChunk as ChunkDecoder)(job)
   }
-  // The back end may have declined only because the bytes were not in the system's cache.
-  job.from = await store.fetchRange(job.byteOffset, job.byteLength)
-  return submit(context, job, batch)
+  const expansion =
+    reservesExpansion(options.limits) && job.physicalType === PhysicalType.BYTE_ARRAY ? job.byteLimit : 0
+  const count = (decoded: DecodedChunk | undefined): DecodedChunk | undefined =>
+    decoded?.startedRows === job.rowCount ? batch.addRun(decoded) : undefined
+  // A small chunk takes no thread, and no room worth waiting for.
+  if (job.claimedBytes < MIN_POOLED_CHUNK_BYTES && expansion === 0) return inTurn(decode).then(count)
+  return workspace.run(job.claimedBytes + expansion, () => onThread(decode).then(count))
+}
+
+/** The same without a fetch, for a file that is in memory or that the back end can read itself. */
+export function takeShortCutInPlace(
+  context: ReadContext,
+  chunk: Chunk,
+  batch: Meter,
+): Promise<DecodedChunk | undefined> | undefined {
+  const { source } = context.file
+  if (!source.whole) return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, batch))
+  return takeShortCut(
+    context,
+    chunk,
+    source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength),
+    batch,
+  )
 }

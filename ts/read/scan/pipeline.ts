@@ -24,7 +24,7 @@ export async function* runAhead<T>(
   tasks: Iterator<Task<T>>,
   { budgetBytes, mostTasks, startsSlowly, signal }: Pace,
 ): AsyncGenerator<T> {
-  const running: { bytes: number; result: Promise<T> }[] = []
+  const running: { bytes: number; result: Promise<T>; isDone: boolean }[] = []
   let heldBytes = 0
   let next: Task<T> | undefined
   for (let mostRunning = startsSlowly ? 1 : mostTasks; ; mostRunning = Math.min(2 * mostRunning, mostTasks)) {
@@ -35,16 +35,16 @@ export async function* runAhead<T>(
     while (running.length < mostRunning) {
       next ??= tasks.next().value
       if (!next || (running.length >= 2 && heldBytes + next.bytes > room)) break
-      const result = next.start()
+      const task = { bytes: next.bytes, result: next.start(), isDone: false }
       // Its failure is reported when its turn comes, or never if the consumer has left.
-      result.catch(ignore)
-      running.push({ bytes: next.bytes, result })
+      task.result.then(() => (task.isDone = true), ignore)
+      running.push(task)
       heldBytes += next.bytes
       next = undefined
     }
     const oldest = running.shift()
     if (!oldest) return
     heldBytes -= oldest.bytes
-    yield unlessAborted(oldest.result, signal)
+    yield oldest.isDone ? oldest.result : unlessAborted(oldest.result, signal)
   }
 }

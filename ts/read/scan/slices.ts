@@ -74,14 +74,14 @@ export class Slices<T> {
   }
 
   /** Slices are started in order. */
-  async read(range: RowRange): Promise<Outcome<T>> {
+  read(range: RowRange): Promise<Outcome<T>> {
     const { filtering } = this.#part
     const { cuts } = this.#plan
-    if (!filtering) return this.#readRows(cuts ? selectBetween(cuts, range) : selectAll(range))
+    if (!filtering) return this.#decode(cuts ? selectBetween(cuts, range) : selectAll(range))
     // The lease keeps the pages that were tested until the columns are read.
     return this.#context.fetcher.withLease(async lease => {
       const rows = await this.#slicing.window.trim(this.#match(range, filtering, lease))
-      return this.#readRows(rows, filtering.leaves.length > 0 ? lease : undefined)
+      return this.#decode(rows, filtering.leaves.length > 0 ? lease : undefined)
     })
   }
 
@@ -110,14 +110,10 @@ export class Slices<T> {
     this.#isRead = true
   }
 
-  async #readRows(rows: Selection | undefined, lease?: Lease): Promise<Outcome<T>> {
+  async #decode(rows: Selection | undefined, lease?: Lease, isHalf = false): Promise<Outcome<T>> {
     if (!rows) return []
-    this.#slicing.estimate?.add(decodedBytes(this.#reader.chunksWith([]), { start: 0, end: rows.count }))
-    return this.#decode(rows, lease)
-  }
-
-  async #decode(rows: Selection, lease?: Lease): Promise<Outcome<T>> {
     const { count: rowCount } = rows
+    if (!isHalf) this.#slicing.estimate?.add(decodedBytes(this.#reader.chunksWith([]), { start: 0, end: rowCount }))
     try {
       const origin = new SelectionOrigin(this.#part.file.footer, this.#plan.rowGroup, rows)
       const batch = { rowCount, columns: await this.#reader.read(rows, lease), origin }
@@ -128,8 +124,8 @@ export class Slices<T> {
       if (!(error instanceof TooLargeError) || rowCount === 1) throw error
       this.#reader.isSliced = true
       const half = Math.floor(rowCount / 2)
-      const halves = [sliceSelection(rows, 0, half), sliceSelection(rows, half, rowCount)] as Selection[]
-      return halves.map(part => () => this.#decode(part))
+      const halves = [sliceSelection(rows, 0, half), sliceSelection(rows, half, rowCount)]
+      return halves.map(part => () => this.#decode(part, undefined, true))
     }
   }
 }

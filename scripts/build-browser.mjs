@@ -18,7 +18,7 @@ const EMBEDDED = '\0embedded/'
 const CHUNKS = {
   // With what both of the others import, so that neither needs the other.
   footer: ['ts/index.ts', 'ts/support/concurrency.ts'],
-  rows: ['ts/read/api/results.ts'],
+  rows: ['ts/query/api.ts'],
   http: ['ts/io/http/open.ts'],
 }
 

@@ -106,3 +106,17 @@ test.each([
 ])('%j fails', (args, status, message) => {
   expect(run(args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(message) })
 })
+
+test('count, aggregate and --order-by answer questions', () => {
+  expect([output('count', root), output('count', root, '--filter', '{"k":"a"}')]).toEqual(['4\n', '2\n'])
+  const values = ['--values', 'total=sum(x),count(*)']
+  const totals = output('aggregate', root, '--group-by', 'k', ...values, '--order-by', 'total:desc', '--format', 'csv')
+  expect(totals).toBe('k,total,count(*)\nb,6,2\na,4,2\n')
+  expect(output('cat', root, '--columns', 'x', '--order-by', 'k:desc,x:desc', '--limit', '3', '--format', 'csv')).toBe(
+    'x\n4\n2\n3\n',
+  )
+  expect(run(['aggregate', root, '--values', 'median(x)'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('sum, avg'),
+  })
+})

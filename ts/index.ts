@@ -15,6 +15,7 @@ export type {
 export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'
 export type { Split } from './dataset/scan/splits.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
+export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './file/parquet-file.js'
 export type { Box } from './format/box.js'
 export type {
   DurationUnit,
@@ -32,10 +33,11 @@ export type { Destination, NodeWritable } from './io/sink.js'
 export type { CustomSource, Source } from './io/source.js'
 export type { Comparisons, Filter, Operand } from './plan/filter.js'
 export type { ColumnSelector } from './plan/projection.js'
+export type { SortColumn } from './plan/sort-column.js'
 export { type BackendStatus, backends } from './platform/select-backend.js'
+export type { AggregateOptions, AggregateValue } from './query/options.js'
 export type { ColumnExplanation, Explanation, RowGroupExplanation } from './read/api/explain.js'
 export type { ColumnChunkMetadata, ColumnStatistics, FileMetadata, RowGroupMetadata } from './read/api/metadata.js'
-export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './read/api/parquet-file.js'
 export type { BatchOptions, OpenOptions, Progress, ReadOptions, TakeOptions } from './read/file/options.js'
 export { configure, type Settings } from './support/configure.js'
 export { type ErrorCode, ParquetError } from './support/errors.js'
@@ -69,7 +71,6 @@ export type {
   CodecName,
   EncodingCandidates,
   EncodingName,
-  SortColumn,
   WriteOptions,
   WriteProgress,
   WriteSummary,

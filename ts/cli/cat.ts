@@ -1,8 +1,18 @@
-import { jsonLinesFormat, linesOf } from '../display/lines.js'
-import { choice, parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions, UsageError } from './flags/arguments.js'
+import { linesOf } from '../display/lines.js'
+import {
+  choice,
+  nameList,
+  ORDER_USAGE,
+  parseFlags,
+  QUERY_FLAGS,
+  QUERY_USAGE,
+  queryOptions,
+  sortColumn,
+  UsageError,
+} from './flags/arguments.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { INPUT_USAGE, withInput } from './input.js'
-import { csvFormat, tableFormat } from './print/formats.js'
+import { FORMATS } from './print/formats.js'
 import { print } from './print/output.js'
 
 export const usage = `Usage: marquetry cat INPUT... [options]
@@ -11,6 +21,7 @@ Prints the rows of INPUT.
 ${INPUT_USAGE}
 
 ${QUERY_USAGE}
+${ORDER_USAGE}
 ${KEYS_USAGE}
   --format NAME    table (the default), jsonl or csv
   --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
@@ -21,6 +32,7 @@ ${KEYS_USAGE}
 const FLAGS = {
   ...QUERY_FLAGS,
   ...KEYS_FLAGS,
+  'order-by': { type: 'string', multiple: true },
   format: { type: 'string' },
   raw: { type: 'boolean' },
   binary: { type: 'string' },
@@ -28,14 +40,13 @@ const FLAGS = {
   backend: { type: 'string' },
 } as const
 
-const FORMATS = { table: tableFormat, jsonl: jsonLinesFormat, csv: csvFormat }
-
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
   if (flags.raw && formatName !== 'csv') throw new UsageError('--raw applies only to --format csv.')
   const options = {
     ...queryOptions(flags),
+    orderBy: nameList(flags['order-by'])?.map(sortColumn),
     binary: choice('--binary', flags.binary, ['bytes', 'string']),
     string: choice('--string', flags.string, ['string', 'bytes']),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),

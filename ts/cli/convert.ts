@@ -3,7 +3,6 @@ import { AVRO_CODECS, FORMAT_NAMES } from '../convert/options.js'
 import { typeName } from '../display/fields.js'
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
-import { PERIODS, type PeriodKey } from '../table/truncate.js'
 import {
   byteSize,
   choice,
@@ -11,6 +10,7 @@ import {
   nameList,
   type Parsed,
   parseFlags,
+  periodKey,
   UsageError,
   wholeNumber,
 } from './flags/arguments.js'
@@ -67,11 +67,6 @@ const FLAGS = {
   ...WRITE_FLAGS,
 } as const
 
-function partitionKey(text: string): string | PeriodKey {
-  const by = PERIODS.find(period => text.endsWith(`:${period}`))
-  return by ? { column: text.slice(0, -by.length - 1), by } : text
-}
-
 /** `--overwrite` may stand alone, so the word after it is its value only if the input and the output are named besides. */
 function parseArguments(given: string[]): Parsed<typeof FLAGS> & { overwritesPartitions: boolean } {
   const args = given.flatMap(arg => (arg === '--overwrite=partitions' ? arg.split('=') : [arg]))
@@ -95,7 +90,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   keepEmptyRows: flags['keep-empty-rows'],
   raw: flags.raw,
   avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),
-  partitionBy: nameList(flags['partition-by'])?.map(partitionKey),
+  partitionBy: nameList(flags['partition-by'])?.map(periodKey),
   targetFileBytes: byteSize('--target-size', flags['target-size']),
   overwrite: flags.overwrite,
   replaceWhere: filterOf(flags['replace-where']),

@@ -12,6 +12,8 @@ interface Command {
 
 const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
+  ['count', { summary: 'Print the number of rows', load: () => import('./count.js') }],
+  ['aggregate', { summary: 'Count, sum and average by group', load: () => import('./aggregate.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
   ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
   ['convert', { summary: 'Convert between Parquet, CSV, JSON, Avro and Arrow', load: () => import('./convert.js') }],

@@ -1,7 +1,16 @@
 import type { PrimitiveField, Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
-import { collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/api/results.js'
+import {
+  collectTable,
+  inOrder,
+  loadAggregates,
+  streamBatches,
+  streamRowBlocks,
+  throwIfStopped,
+  toExplain,
+} from '../query/api.js'
+import type { AggregateOptions } from '../query/options.js'
 import {
   BATCH_RULES,
   type BatchOptions,
@@ -86,17 +95,17 @@ export class Dataset<T = Row> implements AsyncDisposable {
   }
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
-    return collectTable(this.#collection, resolveOptions(options, READ_RULES, this.#options), emptyStats())
+    return collectTable(this.#collection, resolveOptions(options, READ_RULES, this.#options), emptyStats(), inOrder)
   }
 
   /** Tables in the order of the files, with bounded memory. Leaving the loop stops the work. */
   async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
-    yield* streamBatches<R>(this.#collection, resolveOptions(options, BATCH_RULES, this.#options))
+    yield* streamBatches<R>(this.#collection, resolveOptions(options, BATCH_RULES, this.#options), inOrder)
   }
 
   async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    for await (const block of streamRowBlocks<R>(this.#collection, resolved)) {
+    for await (const block of streamRowBlocks<R>(this.#collection, resolved, inOrder)) {
       for (const row of block) {
         throwIfStopped(this.#collection, resolved)
         yield row
@@ -104,9 +113,19 @@ export class Dataset<T = Row> implements AsyncDisposable {
     }
   }
 
+  /** How many rows a read with these options gives. Footers and folder names answer what they can. */
+  async count(options?: ReadOptions): Promise<number> {
+    return (await loadAggregates()).count(this.#collection, options, this.#options)
+  }
+
+  /** One row for each group: its keys, and then its values. */
+  async aggregate<R = Row>(options: AggregateOptions): Promise<Table<R>> {
+    return (await loadAggregates()).aggregate(this.#collection, options, this.#options)
+  }
+
   /** Which files, row groups and pages a read would skip. */
   async explain(options?: ReadOptions): Promise<DatasetExplanation> {
-    return explainDataset(this.#collection, resolveOptions(options, READ_RULES, this.#options))
+    return explainDataset(this.#collection, toExplain(resolveOptions(options, READ_RULES, this.#options)))
   }
 
   /** The read as JSON descriptions of its parts, each of which `openSplit` opens in any process. */

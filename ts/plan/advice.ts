@@ -13,6 +13,7 @@ const MANY_ROW_GROUPS = 50
 
 function adviseOn(footer: Footer, test: Test, rowGroups: number[]): string[] {
   const name = quote(test.name)
+  if (test.some) return [`No statistic rules out the elements of ${name}.`]
   if (test.field !== test.leaf.field) return [`No statistic tells whether ${name}, a ${test.field.type}, is null.`]
   const trust = trustOf(footer, test.leaf)
   const chunks = rowGroups.map(rowGroup => footer.chunk(rowGroup, test.leaf))
@@ -20,12 +21,13 @@ function adviseOn(footer: Footer, test: Test, rowGroups: number[]): string[] {
   if (summaries.some(summary => !mayMatch(test, summary))) return []
 
   if (test.box) {
-    if (test.missesBox) return [`No statistic tells that every geometry of ${name} meets a box.`]
+    if (test.isNegated) return [`No statistic tells that every geometry of ${name} meets a box.`]
     return summaries.some(summary => summary.box)
       ? [`The bounding box of ${name} meets the filter in every row group. Write nearby rows together.`]
       : [`The bounding boxes of ${name} are missing. Write the file again with statistics.`]
   }
 
+  if (test.pattern) return [`No statistic tells which values of ${name} match a pattern. Only $startsWith can skip.`]
   const advice: string[] = []
   const hasBounds = chunks.some(({ meta }) => meta.statistics?.max ?? meta.statistics?.signedMax)
   if (test.matchesNull && summaries.every(summary => summary.mayHaveNulls)) {

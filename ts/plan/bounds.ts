@@ -83,6 +83,6 @@ export function mayMatch(test: Test, summary: Summary): boolean {
   if (test.field !== test.leaf.field || test.field.type === 'null' || mayMatchUnordered(test, summary)) return true
   if (!summary.mayHaveValues || isEmpty(test.keys)) return false
   if (test.box && summary.box)
-    return !!test.missesBox || boxesMeet(test.box, summary.box, test.field.type === 'geography')
+    return !!test.isNegated || boxesMeet(test.box, summary.box, test.field.type === 'geography')
   return !summary.bounds || overlaps(test.keys, summary.bounds.min, summary.bounds.max)
 }

@@ -5,6 +5,7 @@ import type { Field } from '../format/fields.js'
 import type { Leaf } from '../format/schema.js'
 import type { ParquetError } from '../support/errors.js'
 import { complement, intersectAll, type KeySet } from './key-set.js'
+import type { TextPattern } from './text-pattern.js'
 
 export interface Test {
   kind: 'test'
@@ -12,7 +13,7 @@ export interface Test {
   name: string
   /** The names of the groups around the field, and its own. */
   path: string[]
-  /** A primitive, or else a group, list or map, of which only null can be asked. */
+  /** A primitive, or else a group, list or map, of which only null and `some` can be asked. */
   field: Field
   /** The field's own column, or its first. */
   leaf: Leaf
@@ -21,9 +22,13 @@ export interface Test {
   keys: KeySet
   matchesNull: boolean
   matchesNaN: boolean
-  /** Decides in place of `keys`, which then hold every key: a geometry must meet it, or with `missesBox` must not. */
+  /** Each of these three decides in place of `keys`, which then hold every key. A geometry must meet the box. */
   box?: Box
-  missesBox?: boolean
+  pattern?: TextPattern
+  /** What one element of a list, or one entry of a map, must pass. */
+  some?: Condition
+  /** Whether a value that is not null passes just if it fails `box`, `pattern` or `some`. */
+  isNegated?: boolean
   /** Some of `keys`, of which it cannot be known whether they match. A row that holds one ends the read with `error`. */
   undecidable?: { test: Test; error: ParquetError }
 }
@@ -36,6 +41,8 @@ export const NEVER: Condition = { kind: 'any', parts: [] }
 
 export const isNever = (condition: Condition): boolean => condition.kind === 'any' && condition.parts.length === 0
 
+export const isByKeys = (test: Test): boolean => !(test.box ?? test.pattern ?? test.some)
+
 export const testsOf = (condition: Condition): Test[] =>
   condition.kind === 'test' ? [condition] : condition.parts.flatMap(testsOf)
 
@@ -43,7 +50,7 @@ export function not(condition: Condition): Condition {
   if (condition.kind !== 'test')
     return { kind: condition.kind === 'all' ? 'any' : 'all', parts: condition.parts.map(not) }
   const { keys, matchesNull, matchesNaN } = condition
-  if (condition.box) return { ...condition, missesBox: !condition.missesBox, matchesNull: !matchesNull }
+  if (!isByKeys(condition)) return { ...condition, isNegated: !condition.isNegated, matchesNull: !matchesNull }
   return { ...condition, keys: complement(keys), matchesNull: !matchesNull, matchesNaN: !matchesNaN }
 }
 
@@ -53,7 +60,7 @@ export function all(conditions: Condition[]): Condition {
   const testsByField = new Map<Field, Test[]>()
   for (const part of conditions.flatMap(condition => (condition.kind === 'all' ? condition.parts : [condition]))) {
     if (isNever(part)) return NEVER
-    if (part.kind !== 'test' || part.box) parts.push(part)
+    if (part.kind !== 'test' || !isByKeys(part)) parts.push(part)
     else if (testsByField.has(part.field)) testsByField.get(part.field)?.push(part)
     else testsByField.set(part.field, [part])
   }
@@ -79,6 +86,14 @@ export function substitute(condition: Condition, replace: (test: Test) => Condit
   const open = parts.filter(part => !isConstant(part))
   return deciding ?? (open.length === 1 ? open[0] : { kind, parts: open })
 }
+
+/** As `substitute`, for the tests of elements too. */
+export const substituteAll = (condition: Condition, replace: (test: Test) => Condition): Condition =>
+  substitute(condition, test => replace(test.some ? { ...test, some: substituteAll(test.some, replace) } : test))
+
+/** With those of the tests of elements. */
+export const leavesOf = (condition: Condition): Leaf[] =>
+  testsOf(condition).flatMap(({ leaf, some }) => [leaf, ...(some ? leavesOf(some) : [])])
 
 /** What is left once `failed` tests are known to match no row. */
 export const without = (condition: Condition, failed: Set<Test>): Condition =>

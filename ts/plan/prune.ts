@@ -7,7 +7,19 @@ import { type Trust, trustOf } from '../format/trust.js'
 import type { Costs } from '../io/source.js'
 import { settleAll } from '../support/promises.js'
 import { mayMatch, mayMatchUnordered, type Summary, summariseChunk, summarisePage } from './bounds.js'
-import { type Condition, isNever, type Test, testsOf, without } from './condition.js'
+import {
+  ALWAYS,
+  type Condition,
+  isByKeys,
+  isNever,
+  NEVER,
+  not,
+  substitute,
+  substituteAll,
+  type Test,
+  testsOf,
+  without,
+} from './condition.js'
 import {
   complement,
   has,
@@ -34,7 +46,7 @@ export interface Evidence {
 
 export interface Verdict {
   skippedBy?: SkipRule
-  /** Without the tests that no row of the group can pass. */
+  /** Without the tests that no row of the group can pass, or that every row does. */
   condition: Condition
   /** The start and the end of each run of rows that may pass. */
   rows: number[]
@@ -86,10 +98,10 @@ export class Pruner {
   byStatistics(rowGroup: number): Condition {
     const known = this.#survivors.get(rowGroup)
     if (known) return known
-    const failed = testsOf(this.#condition).filter(
-      test => !mayMatch(test, this.#summary(this.#footer.chunk(rowGroup, test.leaf))),
-    )
-    const condition = without(this.#condition, new Set(failed))
+    const condition = substituteAll(this.#condition, test => {
+      if (test.some && isNever(test.some) && !test.isNegated && !test.matchesNull) return NEVER
+      return mayMatch(test, this.#summary(this.#footer.chunk(rowGroup, test.leaf))) ? test : NEVER
+    })
     if (!isNever(condition)) this.#survivors.set(rowGroup, condition)
     return condition
   }
@@ -100,7 +112,7 @@ export class Pruner {
 
     const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
     for (const test of testsOf(condition)) {
-      if (test.field !== test.leaf.field || test.field.type === 'null' || test.box) continue
+      if (test.field !== test.leaf.field || test.field.type === 'null' || !isByKeys(test)) continue
       const chunk = evidence.chunk(test.leaf)
       subjects.set(test, { chunk, summary: this.#summary(chunk) })
     }
@@ -129,7 +141,13 @@ export class Pruner {
         : (part.kind === 'all' ? intersectAll : uniteAll)(part.parts.map(rowsOf))
     const rows = intersect(rowsOf(condition), keysBetween(0, this.#footer.rowGroups[rowGroup].rowCount))
       .cuts as number[]
-    return rows.length > 0 ? { condition, rows } : { skippedBy: 'pageIndex', condition, rows }
+    if (rows.length === 0) return { skippedBy: 'pageIndex', condition, rows }
+    // A test that no row can fail need not be run, and its column need not be read.
+    const isCertain = (test: Test): boolean => {
+      const subject = subjects.get(test)
+      return !!subject && !test.undecidable && !mayMatch(not(test) as Test, subject.summary)
+    }
+    return { condition: substitute(condition, test => (isCertain(test) ? ALWAYS : test)), rows }
   }
 
   #summary(chunk: Chunk): Summary {

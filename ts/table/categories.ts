@@ -1,10 +1,12 @@
 // The categories of a categorical column, gathered from chunks that each have a dictionary of their own, or none.
 import { MAX_OFFSET } from '../backend/contract.js'
 import { isPresent } from '../format/bitmap.js'
+import { type Field, primitivesOf } from '../format/fields.js'
 import { joinBytes } from '../support/bytes.js'
 import { ParquetError } from '../support/errors.js'
 import { withoutNulls } from './assemble.js'
-import type { BinaryChunk, DictionaryChunk } from './chunk.js'
+import type { BinaryChunk, ColumnChunk, DictionaryChunk } from './chunk.js'
+import { mapLeafChunks } from './leaves.js'
 
 /** Random, so that a file cannot be made of values that all collide. No result depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0
@@ -30,6 +32,10 @@ export class Categories {
     return this.#dictionary
   }
 
+  get byteLength(): number {
+    return this.#offsets.byteLength + this.#values.length + this.#buckets.byteLength
+  }
+
   /** Adds the chunk's categories, and returns the position of each slot's. That of a null means nothing. */
   add(chunk: BinaryChunk | DictionaryChunk): Uint32Array {
     if (chunk.layout === 'binary') return this.#addValues(chunk)
@@ -52,12 +58,12 @@ export class Categories {
   #addValues({ length, validity, offsets, values }: BinaryChunk): Uint32Array {
     const positions = new Uint32Array(length)
     for (let slot = 0; slot < length; slot++)
-      if (isPresent(validity, slot)) positions[slot] = this.#positionOf(values, offsets[slot], offsets[slot + 1])
+      if (isPresent(validity, slot)) positions[slot] = this.positionOf(values, offsets[slot], offsets[slot + 1])
     return positions
   }
 
   /** Adds the category if it is new. */
-  #positionOf(bytes: Uint8Array, start: number, end: number): number {
+  positionOf(bytes: Uint8Array, start: number, end: number): number {
     const bucket = this.#bucketOf(bytes, start, end)
     if (this.#buckets[bucket] > 0) return this.#buckets[bucket] - 1
     const at = this.#offsets[this.#count]
@@ -99,4 +105,14 @@ export class Categories {
     for (let position = 0; position < this.#count; position++)
       this.#buckets[this.#bucketOf(this.#values, offsets[position], offsets[position + 1])] = position + 1
   }
+}
+
+/**
+ * Gathering spells values out, which loses the order of categories. The function that this gives learns the order from the
+ * chunks of `field` that it gets first, and restores it in the gathered ones.
+ */
+export function categoryEncoder(field: Field): (chunk: ColumnChunk) => ColumnChunk {
+  const orders = primitivesOf(field).map(leaf => leaf.categorical && new Categories())
+  if (!orders.some(Boolean)) return chunk => chunk
+  return chunk => mapLeafChunks(field, chunk, (leaf, index) => orders[index]?.encode(leaf as BinaryChunk) ?? leaf)
 }

@@ -1,6 +1,7 @@
 import type { BackendName } from '../backend/contract.js'
 import type { EncryptionOptions } from '../encryption/options.js'
 import { type S3Options, s3Rule } from '../io/s3/options.js'
+import { type SortColumn, sortRule } from '../plan/sort-column.js'
 import { BACKEND_NAMES } from '../platform/select-backend.js'
 import { invalidArgument, ParquetError } from '../support/errors.js'
 import {
@@ -8,7 +9,6 @@ import {
   arrayOf,
   callback,
   checkOptions,
-  flag,
   isBytes,
   isPlainObject,
   oneOf,
@@ -29,12 +29,6 @@ export type CodecName = (typeof CODEC_NAMES)[number]
 export type EncodingName = (typeof ENCODING_NAMES)[number]
 /** `'compact'` stands for every standard encoding. */
 export type EncodingCandidates = 'compact' | readonly EncodingName[]
-
-export interface SortColumn {
-  column: string
-  descending?: boolean
-  nullsFirst?: boolean
-}
 
 export interface WriteProgress {
   rowsWritten: number
@@ -118,14 +112,7 @@ export const WRITE_RULES: Rules<WriteOptions> = {
   s3: s3Rule,
   encryption: secretObject,
   pageBytes: positiveNumber,
-  sortBy: arrayOf((key, name) =>
-    text(
-      isPlainObject(key)
-        ? checkOptions<SortColumn>(key, { column: text, descending: flag, nullsFirst: flag }, name).column
-        : key,
-      name,
-    ),
-  ),
+  sortBy: sortRule,
   sortBytes: positiveNumber,
   tempFolder: text,
   bloomFilters: arrayOf(text),

@@ -1,7 +1,8 @@
 // From the words of a command line to checked values.
 import { type ParseArgsConfig, parseArgs } from 'node:util'
 import { parseFilter } from '../../display/filter.js'
-import type { ColumnSelector, Filter, ReadOptions } from '../../index.js'
+import type { ColumnSelector, Filter, ReadOptions, SortColumn } from '../../index.js'
+import { PERIODS, type PeriodKey } from '../../table/truncate.js'
 
 /** The command line itself is wrong, whatever the file holds. */
 export class UsageError extends Error {}
@@ -63,6 +64,19 @@ export function columnList(lists: string[] | undefined): ColumnSelector[] | unde
   return lists?.flatMap(itemsOf).map(item => (/^#\d+$/.test(item) ? Number(item.slice(1)) : unescapeItem(item)))
 }
 
+export function sortColumn(text: string): SortColumn {
+  const [, column, direction, nulls] = /^(.*?)(:asc|:desc)?(:nulls-first)?$/s.exec(text) as string[]
+  return { column, descending: direction === ':desc', nullsFirst: nulls !== undefined }
+}
+
+/** `ts:day` is the day of the column `ts`. */
+export function periodKey(text: string): string | PeriodKey {
+  const by = PERIODS.find(period => text.endsWith(`:${period}`))
+  return by ? { column: text.slice(0, -by.length - 1), by } : text
+}
+
+export const ORDER_USAGE = '  --order-by a,b   Sort by these columns. Add :desc or :nulls-first to a name'
+
 const QUOTING_ADVICE = `Put it in single quotes, so that the shell leaves " and $ alone: --filter '{"price":{"$gt":100}}'`
 
 export function filterOf(texts: string[] | undefined): Filter | undefined {
@@ -75,8 +89,10 @@ export function filterOf(texts: string[] | undefined): Filter | undefined {
   }
 }
 
+export const FILTER_USAGE = `  --filter JSON    Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'`
+
 export const QUERY_USAGE = `${COLUMNS_USAGE}
-  --filter JSON    Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'
+${FILTER_USAGE}
   --offset N       Pass over the first N rows that match
   --limit N        At most N rows`
 

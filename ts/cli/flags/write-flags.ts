@@ -1,9 +1,9 @@
 // The flags of every command that writes Parquet.
 
-import type { SortColumn, WriteOptions } from '../../index.js'
+import type { WriteOptions } from '../../index.js'
 import type { RewriteOptions } from '../../write/encrypt/rewrite.js'
 import { CODEC_NAMES, checkWriteOptions, ENCODING_NAMES } from '../../write/options.js'
-import { badValue, byteSize, choice, nameList, type Parsed, UsageError, wholeNumber } from './arguments.js'
+import { badValue, byteSize, choice, nameList, type Parsed, sortColumn, UsageError, wholeNumber } from './arguments.js'
 import { decryptionOf, encryptionOf, REKEY_FLAGS, REKEY_USAGE } from './keys.js'
 
 export const WRITE_USAGE = `  --sort-by a,b:desc      Sort the rows. A column may end in :desc, :nulls-first or both
@@ -38,11 +38,6 @@ export const WRITE_FLAGS = {
   threads: { type: 'string' },
   backend: { type: 'string' },
 } as const
-
-function sortColumn(text: string): SortColumn {
-  const [, column, direction, nulls] = /^(.*?)(:asc|:desc)?(:nulls-first)?$/s.exec(text) as string[]
-  return { column, descending: direction === ':desc', nullsFirst: nulls !== undefined }
-}
 
 function metadataEntry(text: string): [string, string] {
   const sign = text.indexOf('=')

@@ -3,6 +3,7 @@
 import { csvLines } from '../../display/csv.js'
 import { isNumeric } from '../../display/fields.js'
 import type { Format } from '../../display/lines.js'
+import { jsonLinesFormat } from '../../display/lines.js'
 import { rowsOf } from '../../display/rows.js'
 import { quote, showText } from '../../display/text.js'
 import { showValue, toJson } from '../../display/values.js'
@@ -37,3 +38,5 @@ export function* jsonByItem<Key extends string>(whole: Record<NoInfer<Key>, obje
   for (const [index, item] of items.entries()) yield toJson(item) + (index < items.length - 1 ? ',' : '')
   yield ']}'
 }
+
+export const FORMATS = { table: tableFormat, jsonl: jsonLinesFormat, csv: csvFormat }

@@ -1,11 +1,12 @@
 // A file opened with hyparquet's options.
 
+import { ParquetFile } from '../../file/parquet-file.js'
 import { childrenOf, type Field } from '../../format/fields.js'
 import { Footer } from '../../format/footer.js'
 import type { Filter } from '../../plan/filter.js'
 import { openSource } from '../../platform/open-source.js'
-import { ParquetFile, withFooter } from '../../read/api/parquet-file.js'
 import { withCorrections } from '../../read/file/correction.js'
+import { withFooter } from '../../read/file/open.js'
 import { READ_RULES, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { invalidArgument, ParquetError, placed } from '../../support/errors.js'

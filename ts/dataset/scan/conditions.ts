@@ -2,10 +2,12 @@
 import { childrenOf, type Field, isPrimitive, primitivesOf } from '../../format/fields.js'
 import { floorDivide } from '../../format/numbers.js'
 import { type Key, Order, orderingOf } from '../../format/order.js'
-import { ALWAYS, type Condition, NEVER, type Test } from '../../plan/condition.js'
+import { ALWAYS, type Condition, NEVER, substitute, type Test } from '../../plan/condition.js'
 import { has } from '../../plan/key-set.js'
 import { operandKindOf } from '../../plan/operands.js'
 import type { Columns } from '../../plan/projection.js'
+import { matcherOf } from '../../plan/text-pattern.js'
+import { ParquetError } from '../../support/errors.js'
 import { isPlainObject } from '../../support/validate.js'
 import { checkShape } from '../schema/adapt.js'
 import { isLongAsDouble } from '../schema/convert.js'
@@ -16,7 +18,9 @@ const constant = (isTrue: boolean): Condition => (isTrue ? ALWAYS : NEVER)
 
 export function passes(test: Test, value: unknown): boolean {
   if (value === null || Number.isNaN(value)) return value === null ? test.matchesNull : test.matchesNaN
-  return has(test.keys, operandKindOf(test.leaf.field, {}).place(value)?.from as Key)
+  const key = operandKindOf(test.leaf.field, {}).place(value)?.from as Key
+  if (!test.pattern) return has(test.keys, key)
+  return matcherOf(test.pattern)(key as Uint8Array, 0, (key as Uint8Array).length) !== !!test.isNegated
 }
 
 export const testPartition = (test: Test, value: unknown): Condition => constant(passes(test, value))
@@ -46,24 +50,37 @@ export function testInFile(test: Test, file: Columns, dataset: Columns): Conditi
   let [stored, merged] = [file.schema.fields, dataset.schema.fields]
   let [field, level] = [test.field, 0]
   const path: string[] = []
+  let isInList = false
   for (const step of test.path) {
-    const [own, whole] = [finderIn(stored, merged)(step), merged.find(({ name }) => name === step) as Field]
+    const position = merged.findIndex(({ name }) => name === step)
+    // Writers name the elements of lists and maps as they like.
+    const own: Field | undefined = isInList ? stored[position] : finderIn(stored, merged)(step)
+    const whole = merged[position]
     if (!own || own.type === 'null') return constant(test.matchesNull)
     checkShape(whole, own)
     path.push(own.name)
-    level += +own.nullable
+    level += +isInList + +own.nullable
+    isInList = own.type === 'list' || own.type === 'map'
     field = own
     stored = childrenOf(own)
     merged = childrenOf(whole)
   }
   const keys = { ...test.keys, cuts: narrowCuts(test.keys.cuts, test.field, field) }
-  return { ...test, path, field, level, keys, leaf: file.leafOf(primitivesOf(field)[0]) }
+  const some = test.some && substitute(test.some, inner => elementTestInFile(inner, file, dataset))
+  return { ...test, path, field, level, keys, some, leaf: file.leafOf(primitivesOf(field)[0]) }
+}
+
+function elementTestInFile(test: Test, file: Columns, dataset: Columns): Condition {
+  const inFile = testInFile(test, file, dataset)
+  if (inFile.kind !== 'test' || !needsValues(test, inFile)) return inFile
+  const reason = `A filter cannot reach elements that a file stores as ${inFile.field.type} and the dataset reads as ${test.field.type}.`
+  throw new ParquetError('UNSUPPORTED', reason, { column: test.name })
 }
 
 /** Whether only the file's values, once converted, can tell which of them pass. */
-export function needsValues({ field: wanted, keys, matchesNaN }: Test, { field: stored }: Test): boolean {
+export function needsValues({ field: wanted, keys, matchesNaN, pattern }: Test, { field: stored }: Test): boolean {
   if (!isPrimitive(wanted) || !isPrimitive(stored)) return false
-  if (!isWidening(stored, wanted)) return keys.cuts.length > 0 || matchesNaN !== keys.startsInside
+  if (!isWidening(stored, wanted)) return !!pattern || keys.cuts.length > 0 || matchesNaN !== keys.startsInside
   // Out there, integers lie between one double and the next.
   const isFar = (cut: Key): boolean => Number.isFinite(cut) && Math.abs(cut as number) >= 2 ** 53
   return isLongAsDouble(wanted, stored) && keys.cuts.some(isFar)

@@ -37,5 +37,5 @@ export async function testByValues(test: Test, inFile: Test, file: OpenFile, opt
   }
   const sorted = [...verdicts.values()].sort((a, b) => compareKeys(a.key, b.key))
   const cuts = sorted.filter(({ isMatch }, index) => isMatch !== (sorted[index - 1]?.isMatch ?? false))
-  return { ...inFile, matchesNaN, keys: { startsInside: false, cuts: cuts.map(({ key }) => key) } }
+  return { ...inFile, pattern: undefined, matchesNaN, keys: { startsInside: false, cuts: cuts.map(({ key }) => key) } }
 }

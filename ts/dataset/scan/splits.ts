@@ -7,7 +7,7 @@ import { type ColumnSelector, project } from '../../plan/projection.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
-import { isBytes, isDate } from '../../support/validate.js'
+import { isBytes, isDate, isRegExp } from '../../support/validate.js'
 import { Decimal } from '../../table/decimal.js'
 import { Timestamp } from '../../table/timestamp.js'
 import { type Deletions, plannedRowCount } from '../list/deletions.js'
@@ -55,6 +55,7 @@ const LITERALS: Record<string, (text: string) => unknown> = {
   bigint: BigInt,
   number: Number,
   bytes: text => Uint8Array.from(JSON.parse(text)),
+  regex: text => new RegExp(text.slice(text.indexOf('/') + 1), text.slice(0, text.indexOf('/'))),
   date: text => new Date(Number(text)),
   timestamp: text => new Timestamp(BigInt(text)),
   decimal: text => new Decimal(BigInt(text.replace('.', '')), text.split('.')[1]?.length ?? 0),
@@ -64,6 +65,7 @@ function literalOf(value: unknown): [kind: string, text: string] | undefined {
   if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)))
     return [typeof value, String(value)]
   if (isBytes(value)) return ['bytes', `[${value.join()}]`]
+  if (isRegExp(value)) return ['regex', `${value.flags}/${value.source}`]
   if (isDate(value)) return ['date', String(value.getTime())]
   if (value instanceof Timestamp) return ['timestamp', String(value.epochNanoseconds)]
   return value instanceof Decimal ? ['decimal', String(value)] : undefined

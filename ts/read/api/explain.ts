@@ -6,7 +6,7 @@ import type { Chunk } from '../../format/footer.js'
 import { countDataPages } from '../../format/page-index.js'
 import { type ByteRange, mergeRanges } from '../../io/fetcher.js'
 import { adviseOnFilter, adviseOnLayout } from '../../plan/advice.js'
-import { testsOf } from '../../plan/condition.js'
+import { leavesOf } from '../../plan/condition.js'
 import type { RowGroupPlan } from '../../plan/plan.js'
 import { project } from '../../plan/projection.js'
 import type { SkipRule } from '../../plan/prune.js'
@@ -98,7 +98,7 @@ async function explainRowGroup(
     checkLimit(context.options.limits, 'pageBytes', about.numRows / 8, 'The plan of a row group takes')
   const rows = verdict ? selectBetween(intersectRuns(verdict.rows, cuts), plan) : selectAll(plan)
   if (!rows) return { ...about, skippedBy: verdict?.skippedBy ?? 'pageIndex', rowsToRead: 0, columns: [] }
-  const chunks = reader.chunksWith(verdict ? testsOf(verdict.condition).map(test => test.leaf) : [])
+  const chunks = reader.chunksWith(verdict ? leavesOf(verdict.condition) : [])
   return {
     ...about,
     rowsToRead: rows.count,

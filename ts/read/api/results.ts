@@ -16,8 +16,6 @@ import { emptyStats } from '../file/stats.js'
 import type { Scannable, ScanRequest } from '../scan/parts.js'
 import { scan } from '../scan/scan.js'
 
-export { scannableFile } from '../scan/parts.js'
-
 const inSource = <T>(source: Scannable, work: () => T): T => atPlace({ source: source.name }, work)
 
 export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): void {
@@ -28,21 +26,23 @@ export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): 
 const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
   inSource(source, () => project(source.columns, options.columns))
 
-const batchesOf = (source: Scannable, request: ScanRequest): AsyncGenerator<Batch> =>
-  scan(source, request, batch => batch)
+/** A batch has an origin only if its rows are in the order of its file. */
+export type BatchReader = (source: Scannable, request: ScanRequest) => AsyncGenerator<Batch>
+
+export const inFileOrder: BatchReader = (source, request) => scan(source, request, batch => batch)
 
 export async function collectTable<T>(
   source: Scannable,
   options: ResolvedOptions,
   stats: ReadStats,
-  rows?: Float64Array,
+  batchesOf = inFileOrder,
 ): Promise<Table<T>> {
   const fields = fieldsOf(source, options)
   const columns = fields.map((): ColumnChunk[] => [])
   const origins: RowOrigin[] = []
   let rowCount = 0
-  for await (const batch of batchesOf(source, { fields, options, stats, rows, isStreaming: false })) {
-    origins.push(batch.origin as RowOrigin)
+  for await (const batch of batchesOf(source, { fields, options, stats, isStreaming: false })) {
+    if (batch.origin) origins.push(batch.origin)
     rowCount += batch.rowCount
     for (let index = 0; index < columns.length; index++) columns[index].push(batch.columns[index])
   }
@@ -52,7 +52,11 @@ export async function collectTable<T>(
 }
 
 /** Rows are made while later batches are decoded, and in turns, so that a server goes on answering. */
-export async function collectRows<T>(source: Scannable, options: ResolvedOptions): Promise<T[]> {
+export async function collectRows<T>(
+  source: Scannable,
+  options: ResolvedOptions,
+  batchesOf: BatchReader,
+): Promise<T[]> {
   const fields = fieldsOf(source, options)
   inSource(source, () => objectBuilder(fields))
   const stats = emptyStats()
@@ -78,6 +82,7 @@ export async function collectRows<T>(source: Scannable, options: ResolvedOptions
 export async function* streamBatches<T>(
   source: Scannable,
   options: ResolvedOptions & BatchOptions,
+  batchesOf = inFileOrder,
 ): AsyncGenerator<Table<T>> {
   const fields = fieldsOf(source, options)
   const stats = emptyStats()
@@ -92,14 +97,18 @@ export async function* streamBatches<T>(
         end - start,
         options,
         { ...stats },
-        [sliceOrigin(origin as RowOrigin, start, end)],
+        origin ? [sliceOrigin(origin, start, end)] : [],
       )
     }
   }
 }
 
-export async function* streamRowBlocks<T>(source: Scannable, options: ResolvedOptions): AsyncGenerator<T[]> {
-  for await (const table of streamBatches<T>(source, options)) {
+export async function* streamRowBlocks<T>(
+  source: Scannable,
+  options: ResolvedOptions,
+  batchesOf: BatchReader,
+): AsyncGenerator<T[]> {
+  for await (const table of streamBatches<T>(source, options, batchesOf)) {
     for (let row = 0; row < table.numRows; ) {
       const block: T[] = []
       row = await inTurn(() => inSource(source, () => table.writeRows(row, block, 0)))

@@ -1,18 +1,18 @@
 // Rows by their numbers: each is decoded once, in file order, and then put where it was asked for.
 
-import { type Field, primitivesOf } from '../../format/fields.js'
+import type { Field } from '../../format/fields.js'
 import { invalidArgument } from '../../support/errors.js'
-import { Categories } from '../../table/categories.js'
-import type { BinaryChunk, ColumnChunk } from '../../table/chunk.js'
+import { categoryEncoder } from '../../table/categories.js'
+import type { ColumnChunk } from '../../table/chunk.js'
 import { lastAtOrBelow } from '../../table/column.js'
 import { checkSpelledOut } from '../../table/footprint.js'
-import { gatherChunks } from '../../table/gather.js'
-import { mapLeafChunks } from '../../table/leaves.js'
+import { gatherChunks, type Picks } from '../../table/gather.js'
 import { Table } from '../../table/table.js'
 import type { OpenFile } from '../file/context.js'
 import type { ResolvedOptions } from '../file/options.js'
 import { emptyStats } from '../file/stats.js'
-import { collectTable, scannableFile } from './results.js'
+import { scannableFile } from '../scan/parts.js'
+import { collectTable, inFileOrder } from './results.js'
 
 function checkRowNumbers(rowNumbers: unknown, rowCount: number): Float64Array {
   if (typeof rowNumbers !== 'object' || rowNumbers === null || !(Symbol.iterator in rowNumbers)) {
@@ -25,21 +25,19 @@ function checkRowNumbers(rowNumbers: unknown, rowCount: number): Float64Array {
   })
 }
 
-/** Gathering spells the values out, which would lose the order of categories. */
-function withCategories(field: Field, sources: readonly ColumnChunk[], gathered: ColumnChunk): ColumnChunk {
-  const orders = primitivesOf(field).map(leaf => leaf.categorical && new Categories())
-  if (!orders.some(Boolean)) return gathered
-  const encode = (chunk: ColumnChunk): ColumnChunk =>
-    mapLeafChunks(field, chunk, (leaf, index) => orders[index]?.encode(leaf as BinaryChunk) ?? leaf)
-  sources.forEach(encode)
-  return encode(gathered)
+function gatherColumn(field: Field, chunks: readonly ColumnChunk[], picks: Picks): ColumnChunk {
+  const encode = categoryEncoder(field)
+  chunks.forEach(encode)
+  return encode(gatherChunks(chunks, picks))
 }
 
 export async function take<T>(file: OpenFile, rowNumbers: unknown, given: ResolvedOptions): Promise<Table<T>> {
   const options = { ...given, filter: undefined, offset: undefined, limit: undefined }
   const asked = checkRowNumbers(rowNumbers, file.footer.rowCount)
   const rows = asked.toSorted().filter((row, index, sorted) => row !== sorted[index - 1])
-  const table = await collectTable<T>(scannableFile(file), options, emptyStats(), rows)
+  const table = await collectTable<T>(scannableFile(file), options, emptyStats(), (source, request) =>
+    inFileOrder(source, { ...request, rows }),
+  )
   if (asked.every((row, index) => row === rows[index])) return table
 
   const columns = table.schema.fields.map((_, index): readonly ColumnChunk[] => table.column(index).chunks)
@@ -54,7 +52,7 @@ export async function take<T>(file: OpenFile, rowNumbers: unknown, given: Resolv
   })
   return new Table(
     table.schema.fields,
-    columns.map((chunks, index) => [withCategories(table.schema.fields[index], chunks, gatherChunks(chunks, picks))]),
+    columns.map((chunks, index) => [gatherColumn(table.schema.fields[index], chunks, picks)]),
     asked.length,
     options,
     table.stats,

@@ -4,6 +4,7 @@ import type { HttpOptions } from '../../io/http/client.js'
 import { type S3Options, s3Rule } from '../../io/s3/options.js'
 import type { Filter } from '../../plan/filter.js'
 import type { ColumnSelector } from '../../plan/projection.js'
+import { type SortColumn, sortRule } from '../../plan/sort-column.js'
 import { BACKEND_NAMES } from '../../platform/select-backend.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../../support/limits.js'
@@ -18,6 +19,7 @@ import {
   type Rules,
   rule,
   secretObject,
+  text,
   upperBound,
   wholeNumber,
 } from '../../support/validate.js'
@@ -35,6 +37,11 @@ export interface ReadOptions extends ValueOptions {
   columns?: readonly ColumnSelector[]
   /** Row groups and pages that cannot match are skipped. */
   filter?: Filter
+  /** Rows that tie keep their order. It may name columns that are not returned. */
+  orderBy?: readonly (string | SortColumn)[]
+  /** How much `orderBy` holds in memory before it spills to disk, and where to. */
+  sortBytes?: number
+  tempFolder?: string
   /** Both count rows that passed the filter. */
   offset?: number
   limit?: number
@@ -50,7 +57,7 @@ export interface ReadOptions extends ValueOptions {
 /** The options of a call that opens a source. */
 export type OpenOptions = ReadOptions & HttpOptions & { s3?: S3Options; decryption?: DecryptionOptions }
 
-export type TakeOptions = Omit<ReadOptions, 'filter' | 'offset' | 'limit'>
+export type TakeOptions = Omit<ReadOptions, 'filter' | 'orderBy' | 'sortBytes' | 'tempFolder' | 'offset' | 'limit'>
 
 export interface BatchOptions extends ReadOptions {
   /** The most rows in one batch. */
@@ -96,6 +103,9 @@ export const TAKE_RULES: Rules<TakeOptions> = {
 export const READ_RULES: Rules<ReadOptions> = {
   ...TAKE_RULES,
   filter: rule('an object', isPlainObject),
+  orderBy: sortRule,
+  sortBytes: positiveNumber,
+  tempFolder: text,
   offset: wholeNumber,
   limit: upperBound,
 }

@@ -4,12 +4,16 @@ import { openScratchFile } from '#platform'
 import type { DecryptionOptions } from '../../encryption/options.js'
 import { Codec, Encoding } from '../../format/enums.js'
 import type { ScratchFile } from '../../io/file-sink.js'
-import { openParquet } from '../../read/api/parquet-file.js'
+import { inFileOrder } from '../../read/api/results.js'
+import { open } from '../../read/file/open.js'
+import { OPEN_RULES, resolveOptions } from '../../read/file/options.js'
+import { emptyStats } from '../../read/file/stats.js'
+import { scannableFile } from '../../read/scan/parts.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { sum } from '../../support/sum.js'
 import type { Batch } from '../../table/chunk.js'
 import { lastAtOrBelow } from '../../table/column.js'
-import { type BatchConsumer, Batcher, batchBytes, batchesOfTable, sliceBatch, throwUnlessIntact } from '../batch.js'
+import { type BatchConsumer, Batcher, batchBytes, sliceBatch, throwUnlessIntact } from '../batch.js'
 import type { Engine } from '../file/engine.js'
 import { FileWriter } from '../file/file-writer.js'
 import type { Layout } from '../file/layout.js'
@@ -122,16 +126,15 @@ export class Sorter implements BatchConsumer {
   }
 
   async *#readRun({ file, decryption }: Run): AsyncGenerator<Batch> {
-    const parquet = await openParquet(file, {
-      backend: this.#engine.backend.name,
-      signal: this.#signal,
-      string: 'bytes',
-      decryption,
-    })
+    const given = { backend: this.#engine.backend.name, signal: this.#signal, string: 'bytes', decryption }
+    const [options, stats] = [resolveOptions(given, OPEN_RULES), emptyStats()]
+    const opened = await open(file, options, stats)
+    const { schema, rowGroups } = opened.footer
     let offset = 0
     // A row group at a time: a stream would read far ahead in each run.
-    for (const { numRows: limit } of parquet.metadata.rowGroups) {
-      yield* batchesOfTable(await parquet.read({ offset, limit }))
+    for (const { rowCount: limit } of rowGroups) {
+      const request = { fields: schema.fields, options: { ...options, offset, limit }, stats, isStreaming: false }
+      yield* inFileOrder(scannableFile(opened), request)
       offset += limit
     }
     this.#openFiles.delete(file)

@@ -1,17 +1,12 @@
-import type { BackendName } from '../../backend/contract.js'
-import type { Schema } from '../../format/fields.js'
-import type { Footer } from '../../format/footer.js'
-import type { ByteSource, Source, Traffic } from '../../io/source.js'
-import { openSource } from '../../platform/open-source.js'
-import { checkBackend, expectedBackend, preloadBackend } from '../../platform/select-backend.js'
-import { throwIfAborted, unlessAborted } from '../../support/abort.js'
-import { ParquetError, placed } from '../../support/errors.js'
-import { lazy } from '../../support/lazy.js'
-import { ignore } from '../../support/promises.js'
-import type { Row, Table } from '../../table/table.js'
-import { IndexCache } from '../file/cache.js'
-import type { OpenFile } from '../file/context.js'
-import { loadFooter } from '../file/load-footer.js'
+import type { BackendName } from '../backend/contract.js'
+import type { Schema } from '../format/fields.js'
+import type { Source } from '../io/source.js'
+import { checkBackend, expectedBackend, preloadBackend } from '../platform/select-backend.js'
+import type { AggregateOptions } from '../query/options.js'
+import type { Explanation } from '../read/api/explain.js'
+import { describeFile, type FileMetadata } from '../read/api/metadata.js'
+import type { OpenFile } from '../read/file/context.js'
+import { open, withFile } from '../read/file/open.js'
 import {
   BATCH_RULES,
   type BatchOptions,
@@ -23,39 +18,17 @@ import {
   resolveOptions,
   TAKE_RULES,
   type TakeOptions,
-} from '../file/options.js'
-import { emptyStats } from '../file/stats.js'
-import type { Explanation } from './explain.js'
-import { describeFile, type FileMetadata } from './metadata.js'
+} from '../read/file/options.js'
+import { emptyStats } from '../read/file/stats.js'
+import { placed } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
+import { ignore } from '../support/promises.js'
+import type { Row, Table } from '../table/table.js'
 
 // A page that only shows metadata downloads none of these.
-const loadResults = lazy(() => import('./results.js'))
-const loadTake = lazy(() => import('./take.js'))
-const loadExplain = lazy(() => import('./explain.js'))
-
-export function withFooter(source: ByteSource, footer: Footer, { limits }: ResolvedOptions): OpenFile {
-  const closing = new AbortController()
-  const close = (): Promise<void> => {
-    closing.abort(FILE_CLOSED)
-    return source.close()
-  }
-  return { source, footer, cache: new IndexCache(limits.cacheBytes), closed: closing.signal, close }
-}
-
-async function open(input: Source, options: ResolvedOptions, traffic: Traffic): Promise<OpenFile> {
-  const { signal } = options
-  throwIfAborted(signal)
-  const source = await openSource(input, options, { signal, traffic }).catch(error => Promise.reject(placed(error, {})))
-  try {
-    const footer = await unlessAborted(loadFooter(source, { signal, traffic }, options), signal)
-    return withFooter(source, footer, options)
-  } catch (error) {
-    await source.close()
-    throw placed(error, { source: source.name })
-  }
-}
-
-const FILE_CLOSED = new ParquetError('CLOSED', 'The file has been closed.')
+const loadResults = lazy(() => import('../query/api.js'))
+const loadTake = lazy(() => import('../read/api/take.js'))
+const loadExplain = lazy(() => import('../read/api/explain.js'))
 
 /** An open file. The options that it was opened with are the defaults of each of its reads. */
 export class ParquetFile<T = Row> implements AsyncDisposable {
@@ -84,28 +57,40 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    const { collectTable, scannableFile } = await loadResults()
-    return collectTable(scannableFile(this.#file), resolved, emptyStats())
+    const { collectTable, scannableFile, inOrder } = await loadResults()
+    return collectTable(scannableFile(this.#file), resolved, emptyStats(), inOrder)
   }
 
-  /** Tables in file order, with bounded memory. Leaving the loop stops the work. */
+  /** Tables in order, with bounded memory. Leaving the loop stops the work. */
   async *batches<R = T>(options?: BatchOptions): AsyncGenerator<Table<R>> {
     const resolved = resolveOptions(options, BATCH_RULES, this.#options)
-    const { streamBatches, scannableFile } = await loadResults()
-    yield* streamBatches<R>(scannableFile(this.#file), resolved)
+    const { streamBatches, scannableFile, inOrder } = await loadResults()
+    yield* streamBatches<R>(scannableFile(this.#file), resolved, inOrder)
   }
 
-  /** Objects in file order, with bounded memory. Leaving the loop stops the work. */
+  /** Objects in order, with bounded memory. Leaving the loop stops the work. */
   async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    const { streamRowBlocks, throwIfStopped, scannableFile } = await loadResults()
+    const { streamRowBlocks, throwIfStopped, scannableFile, inOrder } = await loadResults()
     const source = scannableFile(this.#file)
-    for await (const block of streamRowBlocks<R>(source, resolved)) {
+    for await (const block of streamRowBlocks<R>(source, resolved, inOrder)) {
       for (const row of block) {
         throwIfStopped(source, resolved)
         yield row
       }
     }
+  }
+
+  /** How many rows a read with these options gives. Only the columns of the filter are decoded. */
+  async count(options?: ReadOptions): Promise<number> {
+    const { loadAggregates, scannableFile } = await loadResults()
+    return (await loadAggregates()).count(scannableFile(this.#file), options, this.#options)
+  }
+
+  /** One row for each group: its keys, and then its values. */
+  async aggregate<R = Row>(options: AggregateOptions): Promise<Table<R>> {
+    const { loadAggregates, scannableFile } = await loadResults()
+    return (await loadAggregates()).aggregate(scannableFile(this.#file), options, this.#options)
   }
 
   /** The rows with these numbers, counted from 0, in this order. Only the pages that hold them are decoded. */
@@ -120,7 +105,7 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   /** What a read with these options would skip, by which rule, and how much it would fetch. */
   async explain(options?: ReadOptions): Promise<Explanation> {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
-    return (await loadExplain()).explain(this.#file, resolved)
+    return (await loadExplain()).explain(this.#file, (await loadResults()).toExplain(resolved))
   }
 
   /** Ends the reads that are still running. */
@@ -139,20 +124,6 @@ export async function openParquet<T = Row>(source: Source, options?: OpenOptions
   return new ParquetFile(await open(source, resolved, emptyStats()), resolved)
 }
 
-async function withFile<R>(
-  source: Source,
-  options: ResolvedOptions,
-  traffic: Traffic,
-  use: (file: OpenFile) => R | Promise<R>,
-): Promise<R> {
-  const file = await open(source, options, traffic)
-  try {
-    return await use(file)
-  } finally {
-    await file.close()
-  }
-}
-
 /** The code for decoding arrives while the footer does. */
 function prepare({ backend }: ResolvedOptions): Promise<void> {
   loadResults().catch(ignore)
@@ -165,8 +136,8 @@ export async function readTable<T = Row>(source: Source, options?: OpenOptions):
   const stats = emptyStats()
   await prepare(resolved)
   return withFile(source, resolved, stats, async file => {
-    const { collectTable, scannableFile } = await loadResults()
-    return collectTable<T>(scannableFile(file), resolved, stats)
+    const { collectTable, scannableFile, inOrder } = await loadResults()
+    return collectTable<T>(scannableFile(file), resolved, stats, inOrder)
   })
 }
 
@@ -175,8 +146,8 @@ export async function readRows<T = Row>(source: Source, options?: OpenOptions): 
   const resolved = resolveOptions(options, OPEN_RULES)
   await prepare(resolved)
   return withFile(source, resolved, emptyStats(), async file => {
-    const { collectRows, scannableFile } = await loadResults()
-    return collectRows<T>(scannableFile(file), resolved)
+    const { collectRows, scannableFile, inOrder } = await loadResults()
+    return collectRows<T>(scannableFile(file), resolved, inOrder)
   })
 }
 

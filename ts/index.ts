@@ -54,8 +54,9 @@ export type {
 } from './table/chunk.js'
 export { Column } from './table/column.js'
 export { Decimal } from './table/decimal.js'
+export { stringify } from './table/json.js'
 export type { ValueOptions } from './table/scalars.js'
-export { type ReadStats, type Row, Table } from './table/table.js'
+export { type ReadStats, type Row, Table, type TableMessage } from './table/table.js'
 export { Timestamp } from './table/timestamp.js'
 export type { Period, PeriodKey } from './table/truncate.js'
 export {

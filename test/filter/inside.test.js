@@ -20,9 +20,9 @@ const orNull = (salt, value) => `CASE WHEN hash(id, ${salt}) % 6 > 0 THEN ${valu
 const select = (from, to, integer) => `SELECT id,
   ${orNull(1, "['No. 1', 'nothing', 'piano', '', 'naïve 😀'][id % 5 + 1]")} AS note,
   ${orNull(2, 'md5(id::VARCHAR)')} AS code,
-  ${orNull(3, "list_transform(range(id % 4), n -> CASE WHEN (id + n) % 7 > 0 THEN 't' || (id + n) % 5 END)")} AS tags,
-  ${orNull(4, `list_transform(range(id % 3), n -> CASE WHEN (id + n) % 11 > 0 THEN {sku: 's' || (id + n) % 4, qty: ((id // 3 + n) % 4)::${integer}} END)`)} AS lines,
-  ${orNull(5, 'list_transform(range(id % 3), n -> range(n, id % 5))')} AS grid,
+  ${orNull(3, "list_transform(range(id % 4), lambda n: CASE WHEN (id + n) % 7 > 0 THEN 't' || (id + n) % 5 END)")} AS tags,
+  ${orNull(4, `list_transform(range(id % 3), lambda n: CASE WHEN (id + n) % 11 > 0 THEN {sku: 's' || (id + n) % 4, qty: ((id // 3 + n) % 4)::${integer}} END)`)} AS lines,
+  ${orNull(5, 'list_transform(range(id % 3), lambda n: range(n, id % 5))')} AS grid,
   ${orNull(6, "CASE id % 4 WHEN 0 THEN map {'hue': 'red'} WHEN 1 THEN map {'a.b': 'x', 'hue': 'blue'} WHEN 2 THEN map {'hue': NULL} ELSE map {'size': 'red'} END")} AS attrs,
   ${orNull(7, '{scores: map {(id % 3)::INTEGER: {points: id % 10}}}')} AS game
   FROM (SELECT range AS id FROM range(${from}, ${to}))`
@@ -34,7 +34,7 @@ await copyTo(`${folder}/0.parquet`, select(0, 1000, 'TINYINT'))
 await copyTo(`${folder}/1.parquet`, select(1000, 2000, 'BIGINT'))
 await copyTo(`${folder}/2.parquet`, `SELECT id FROM (${select(2000, 2100, 'BIGINT')})`)
 
-const some = (list, condition) => `len(list_filter(${list}, e -> ${condition})) > 0`
+const some = (list, condition) => `len(list_filter(${list}, lambda e: ${condition})) > 0`
 const CASES = [
   [{ note: { $contains: 'no' } }, "contains(note, 'no')"],
   [{ note: { $contains: '' } }, 'note IS NOT NULL'],

@@ -1,14 +1,8 @@
 // Text that a terminal or a page shows and never obeys.
+import { CONTROLS, quoteText as quote } from '../support/escape.js'
 
-/** C0, DEL, C1, the marks that reorder text, and Unicode's own line breaks. */
-const CONTROLS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
-
-/** Spelt as in JSON, so that escaped JSON still parses to the same value. */
-export function escapeControls(text: string): string {
-  return text.replace(CONTROLS, control => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
-}
-
-export const quote = (text: string): string => escapeControls(JSON.stringify(text))
+export { escapeControls } from '../support/escape.js'
+export { quote }
 
 /** Bare, unless it holds a control character or could be taken for something else. */
 export function showText(text: string): string {

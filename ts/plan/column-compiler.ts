@@ -2,14 +2,14 @@
 
 import { isBox } from '../format/box.js'
 import { childrenOf, isPrimitive, isText, primitivesOf } from '../format/fields.js'
-import { afterPrefix } from '../format/order.js'
+import { afterPrefix, type Key } from '../format/order.js'
 import { describe, invalidArgument, ParquetError, quote } from '../support/errors.js'
 import { suggest } from '../support/suggest.js'
 import { isRegExp } from '../support/validate.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { ALWAYS, all, any, type Condition, isNever, NEVER, not, substitute, type Test } from './condition.js'
-import { complement, type KeySet, keysBetween, keysFrom, NO_KEYS, uniteAll } from './key-set.js'
-import { operandKindOf, type Place } from './operands.js'
+import { complement, type KeySet, keysBetween, keysFrom, keysOfRanges, NO_KEYS } from './key-set.js'
+import { type OperandKind, operandKindOf, type Place } from './operands.js'
 import type { Columns } from './projection.js'
 
 const MAX_DEPTH = 100
@@ -72,6 +72,7 @@ export class ColumnCompiler {
   readonly #blank: Test
   readonly #columns: Columns
   readonly #options: ValueOptions
+  #kind: OperandKind | undefined
 
   constructor(blank: Test, columns: Columns, options: ValueOptions) {
     this.#columns = columns
@@ -193,7 +194,7 @@ export class ColumnCompiler {
 
   #oneOf(operands: unknown[]): Test {
     const places = Array.from(operands, operand => this.#place(operand))
-    const keys = uniteAll(places.map(place => (place ? keysBetween(place.from, place.to) : NO_KEYS)))
+    const keys = keysOfRanges(places.filter((place): place is Place & { from: Key } => place?.from !== undefined))
     return { ...this.#blank, keys, matchesNull: operands.includes(null), matchesNaN: operands.includes(Number.NaN) }
   }
 
@@ -239,7 +240,8 @@ export class ColumnCompiler {
     const { field } = this.#blank
     if (operand === null) return undefined
     if (!isPrimitive(field)) this.#fail(`A ${field.type} can only be compared with null.`)
-    const kind = operandKindOf(field, this.#options)
+    this.#kind ??= operandKindOf(field, this.#options)
+    const kind = this.#kind
     if (Number.isNaN(operand) && kind.place(0)) return undefined
     const place = operand === undefined ? undefined : kind.place(operand)
     const advice = Array.isArray(operand) ? ' Use $in for a choice of values.' : ''

@@ -46,8 +46,12 @@ export function compileFilter(filter: unknown, columns: Columns, options: ValueO
       owner && !columns.schema.fields.some(field => field.name === name) && compileIn(owner, name, value, depth)
     const condition = inMap || compileIn(finder.find(name).root, name, value, depth)
     if (condition) return condition
-    throw new ParquetError('INVALID_ARGUMENT', 'A path does not reach into lists. Use $some on the list.', {
-      column: name,
-    })
+    throw new ParquetError(
+      'INVALID_ARGUMENT',
+      'A path reaches into structs and maps, but not into lists. Use $some on the list.',
+      {
+        column: name,
+      },
+    )
   })
 }

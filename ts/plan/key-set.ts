@@ -23,6 +23,23 @@ export const keysFrom = (cut: Key | undefined): KeySet => ({
 export const keysBetween = (from: Key | undefined, to: Key | undefined): KeySet =>
   intersect(keysFrom(from), complement(keysFrom(to)))
 
+/** The keys of all the ranges, in one sort. An undefined end is above every key. */
+export function keysOfRanges(ranges: { from: Key; to: Key | undefined }[]): KeySet {
+  const cuts: Key[] = []
+  for (const { from, to } of ranges.sort((a, b) => compareKeys(a.from, b.from))) {
+    if (to !== undefined && compareKeys(from, to) >= 0) continue
+    let end = to
+    if (cuts.length === 0 || compareKeys(from, cuts[cuts.length - 1]) > 0) cuts.push(from)
+    else {
+      const last = cuts.pop() as Key
+      if (end !== undefined && compareKeys(last, end) > 0) end = last
+    }
+    if (end === undefined) break
+    cuts.push(end)
+  }
+  return { startsInside: false, cuts }
+}
+
 export const has = ({ startsInside, cuts }: KeySet, key: Key): boolean =>
   startsInside !== (countAtOrBelow(cuts, key) % 2 === 1)
 

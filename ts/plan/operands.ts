@@ -78,8 +78,10 @@ const floats = (round: (value: number) => number): OperandKind => ({
   place: operand => placeOfFloat(operand, round),
 })
 
+const encoder = new TextEncoder()
+
 const textBytes = (operand: unknown): Uint8Array | undefined =>
-  typeof operand === 'string' && isWellFormed(operand) ? new TextEncoder().encode(operand) : undefined
+  typeof operand === 'string' && isWellFormed(operand) ? encoder.encode(operand) : undefined
 
 export function operandKindOf(field: PrimitiveField, options: ValueOptions): OperandKind {
   switch (field.type) {
@@ -121,10 +123,10 @@ export function operandKindOf(field: PrimitiveField, options: ValueOptions): Ope
       return { expected: 'anything', place: () => ({ from: undefined, to: undefined }) }
   }
   if (field.physicalType === 'INT32' || field.physicalType === 'INT64') {
-    const place = (operand: unknown): Place | undefined =>
-      typeof operand === 'string'
-        ? undefined
-        : placeOfExact(Number.isInteger(operand) ? BigInt(operand as number) : operand, 0)
+    const place = (operand: unknown): Place | undefined => {
+      if (typeof operand === 'bigint' || Number.isInteger(operand)) return placeOfKey(BigInt(operand as number))
+      return typeof operand === 'string' ? undefined : placeOfExact(operand, 0)
+    }
     return { expected: 'a number or a bigint', place }
   }
   if (isReadAsString(field, options))

@@ -37,7 +37,6 @@ function cutBytes(key: Key, order: number): Uint8Array {
   if (typeof key === 'object') return key
   if (typeof key === 'number') return new Uint8Array(Float64Array.of(key).buffer)
   if (order === Order.DECIMAL) return toLittleEndian(key, signedByteLength(key)).reverse()
-  if (order !== Order.INT96) return toLittleEndian(key, 8)
   const day = floorDivide(key, NANOSECONDS_PER_DAY)
   return new Uint8Array(BigInt64Array.of(day + JULIAN_EPOCH, key - day * NANOSECONDS_PER_DAY).buffer)
 }
@@ -48,6 +47,12 @@ function joinCuts(cuts: Uint8Array[]): Values {
   const bytes = new Uint8Array(offsets[cuts.length])
   for (const [index, cut] of cuts.entries()) bytes.set(cut, offsets[index])
   return { count: cuts.length, bytes, offsets }
+}
+
+function cutValues(cuts: Key[], order: number): Values {
+  if (order !== Order.SIGNED && order !== Order.UNSIGNED) return joinCuts(cuts.map(cut => cutBytes(cut, order)))
+  const offsets = new Int32Array(cuts.length + 1).map((_, index) => 8 * index)
+  return { count: cuts.length, bytes: new Uint8Array(new BigInt64Array(cuts as bigint[]).buffer), offsets }
 }
 
 const predicates = new WeakMap<Test, Predicate>()
@@ -61,7 +66,7 @@ export function predicateOf(test: Test): Predicate {
       ...ordering,
       startsInside,
       matchesNaN: test.matchesNaN,
-      cuts: joinCuts(cuts.map(cut => cutBytes(cut, ordering.order))),
+      cuts: cutValues(cuts, ordering.order),
     }
     predicates.set(test, predicate)
   }

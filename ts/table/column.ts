@@ -4,13 +4,14 @@ import { halfToNumber } from '../format/numbers.js'
 import { atPlace, invalidArgument, ParquetError, placed } from '../support/errors.js'
 import { arrayClassOf, type ColumnChunk, type FixedChunk, type NumericArray } from './chunk.js'
 import { Footprint, fitBlock, type TableOptions } from './footprint.js'
+import { ITEM_FIELD, toJsonValues } from './json.js'
 import type { ValueOptions } from './scalars.js'
 import { readValues } from './values.js'
 
 /** Values are made in blocks that stay in the cache and in the young generation. */
 export const BLOCK_ROWS = 2048
 
-const NUMERIC_TYPES = /^(u?int(8|16|32|64)|float16|float|double)$/
+const NUMERIC_TYPES = /^(u?int(8|16|32|64)|float16|float|double|date|time|timestamp)$/
 
 export class Column<T = unknown> implements Iterable<T> {
   readonly field: Field
@@ -47,6 +48,21 @@ export class Column<T = unknown> implements Iterable<T> {
     return this.readBlock(row, this.#hasParts ? this.#fitBlock(row, row + 1) : row + 1)[0]
   }
 
+  /** As an array's: a negative row counts from the end, and there is nothing outside. */
+  at(row: number): T | undefined {
+    const whole = Math.trunc(row) || 0
+    return whole >= -this.length && whole < this.length ? this.get(whole < 0 ? this.length + whole : whole) : undefined
+  }
+
+  toJSON(): unknown[] {
+    return toJsonValues(this, this.field)
+  }
+
+  /** @internal */
+  get [ITEM_FIELD](): Field {
+    return this.field
+  }
+
   toArray(): T[] {
     this.addAllTo(new Footprint(this.#options)).check(this.length)
     const out = new Array<T>(this.length)
@@ -64,7 +80,10 @@ export class Column<T = unknown> implements Iterable<T> {
     }
   }
 
-  /** A copy of a numeric column in one typed array, with `fill` in place of nulls. FLOAT16 widens to 32 bits. */
+  /**
+   * A copy of a numeric column in one typed array, with `fill` in place of nulls. FLOAT16 widens to 32 bits. Dates count
+   * days, and times and timestamps the field's `unit`.
+   */
   toTypedArray(fill?: number | bigint): NumericArray {
     const { field } = this
     const fail = (reason: string): ParquetError => new ParquetError('INVALID_ARGUMENT', reason, { column: field.name })

@@ -5,9 +5,12 @@ import { suggest } from '../support/suggest.js'
 import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
 import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
+import { ITEM_FIELD, toJsonValues } from './json.js'
 import { objectBuilder } from './objects.js'
 import type { RowOrigin } from './origin.js'
 import type { Row } from './row.js'
+import { loadGeoJson } from './scalars.js'
+import { prepareValues } from './values.js'
 
 /** What a read really did. */
 export interface ReadStats {
@@ -27,7 +30,16 @@ const loadArrow = lazy(() => import('./arrow/export.js'))
 
 const AMBIGUOUS = -1
 
-export class Table<T = Row> {
+/** A table as plain data, which `postMessage` and `structuredClone` copy whole. */
+export interface TableMessage {
+  fields: Field[]
+  chunks: ColumnChunk[][]
+  numRows: number
+  options: TableOptions
+  stats: ReadStats
+}
+
+export class Table<T = Row> implements Iterable<T> {
   readonly numRows: number
   readonly schema: Schema
   readonly columnNames: string[]
@@ -74,14 +86,60 @@ export class Table<T = Row> {
     return out
   }
 
-  /** The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. */
-  async toArrowIPC(): Promise<Uint8Array> {
+  *[Symbol.iterator](): Iterator<T> {
+    for (let row = 0; row < this.numRows; ) {
+      const block: T[] = []
+      row = this.writeRows(row, block, 0)
+      yield* block
+    }
+  }
+
+  /** The rows, spelt as `stringify` spells them. An integer that a number cannot hold becomes text. */
+  toJSON(): unknown[] {
+    return toJsonValues(this, this[ITEM_FIELD])
+  }
+
+  /** @internal */
+  get [ITEM_FIELD](): Field {
+    return { name: '', nullable: false, type: 'struct', fields: this.#fields }
+  }
+
+  /** What to post to a worker or from one, for `Table.fromMessage`. */
+  toMessage(): TableMessage {
+    const { int64, decimal, timestamp, binary, string, geometry, limits } = this.#options
+    const options = { int64, decimal, timestamp, binary, string, geometry, limits }
+    const chunks = this.#columns.map(column => [...column.chunks])
+    return { fields: this.#fields, chunks, numRows: this.numRows, options, stats: this.stats }
+  }
+
+  static async fromMessage<T = Row>(message: TableMessage): Promise<Table<T>> {
+    if (!Array.isArray(message?.chunks)) throw invalidArgument('the message', 'the result of toMessage()', message)
+    const { fields, chunks, numRows, options, stats } = message
+    await Promise.all([prepareValues(fields), options.geometry === 'geojson' && loadGeoJson()])
+    return new Table(fields, chunks, numRows, options, stats)
+  }
+
+  /**
+   * The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. With `dictionaries`, top-level
+   * text that the file stores as a dictionary stays one.
+   */
+  async toArrowIPC({ dictionaries = false }: { dictionaries?: boolean } = {}): Promise<Uint8Array> {
+    const isKept = ({ field, chunks }: Column): boolean =>
+      dictionaries &&
+      field.type === 'string' &&
+      !field.categorical &&
+      chunks.every(chunk => chunk.layout === 'dictionary')
+    const columns = this.#columns.map(column =>
+      isKept(column)
+        ? new Column({ ...column.field, categorical: 'unordered' } as Field, column.chunks, this.#options)
+        : column,
+    )
     checkSpelledOut(
-      this.#columns.flatMap(column => column.chunks),
+      this.#columns.filter(column => !isKept(column)).flatMap(column => column.chunks),
       this.#options,
     )
     const { toArrowIPC } = await loadArrow()
-    return atPlace({}, () => toArrowIPC(this.#columns, this.numRows))
+    return atPlace({}, () => toArrowIPC(columns, this.numRows))
   }
 
   /** @internal In the order of the rows. */

@@ -14,8 +14,10 @@ import {
   type NumericArray,
 } from '../chunk.js'
 import { invalidUtf8, isReadAsString, type ValueOptions } from '../scalars.js'
+import { withValidity } from '../slice.js'
 import { utf8 } from '../strings.js'
 import { NANOSECONDS_PER } from '../timestamp.js'
+import { readValues } from '../values.js'
 
 /** A field's share of one record batch. */
 export interface Piece {
@@ -153,6 +155,15 @@ function decimalArray(field: PrimitiveField & { type: 'decimal' }, pieces: Piece
   }
 }
 
+function nearestDoubles(field: PrimitiveField, pieces: Piece[]): ArrowArray {
+  const numbersOf = ({ chunk, present }: Piece): ArrayLike<unknown> =>
+    readValues(field, { ...chunk, ...withValidity(chunk.length, present) }, { decimal: 'number' }, 0, chunk.length)
+  return {
+    type: arrow.float64(),
+    buffers: pieces.map(piece => ({ values: new Float64Array(numbersOf(piece) as number[]) })),
+  }
+}
+
 /** Undefined if a value would overflow or lose digits. */
 function int96Ticks(piece: Piece, unit: TimeUnit): BigInt64Array | undefined {
   const { values, stride, length } = piece.chunk as FixedChunk
@@ -233,7 +244,7 @@ function fixedType(field: PrimitiveField): arrow.DataType {
 
 export function exportLeaf(field: PrimitiveField, pieces: Piece[], options: ValueOptions): ArrowArray {
   if (field.type === 'null') return nullArray(pieces)
-  if (field.type === 'decimal') return decimalArray(field, pieces)
+  if (field.type === 'decimal') return (options.decimal === 'number' ? nearestDoubles : decimalArray)(field, pieces)
   if (field.type === 'int96') return int96Array(field, pieces)
   if (field.type === 'interval') return { type: arrow.interval(), buffers: pieces.map(monthsDaysNanoseconds) }
   if (isReadAsString(field, options)) return { type: arrow.utf8(), buffers: pieces.map(piece => textOf(field, piece)) }

@@ -51,6 +51,14 @@ function typeOf(value: unknown): FieldDescription['type'] | undefined {
   return isMap(value) ? 'map' : isPlainObject(value) ? 'struct' : undefined
 }
 
+/** A structured clone keeps an object's members, but not its class. */
+function clonedClassOf(object: Record<string, unknown>): string | undefined {
+  if (typeof object.unscaled === 'bigint' && Object.keys(object).join() === 'unscaled,scale') return 'Decimal'
+  const isTimestamp =
+    typeof object.epochNanoseconds === 'bigint' && Object.keys(object).join() === 'epochNanoseconds,unit,utc'
+  return isTimestamp ? 'Timestamp' : undefined
+}
+
 /** What a reader of the object would call its properties: inherited ones too, and the getters of its class. */
 function keysOf(object: object): string[] {
   const keys = Object.keys(object)
@@ -122,6 +130,11 @@ export class Sketch {
         this.#child('value').add(item)
       }
     } else if (type === 'struct') {
+      const cloned = !this.#expected && clonedClassOf(value as Record<string, unknown>)
+      if (cloned) {
+        const advice = `Make it a ${cloned} again, post the table with toMessage(), or pass a schema that makes it a struct.`
+        throw new Misfit(`This is a ${cloned} that has lost its class, as by postMessage. ${advice}`, this.#path)
+      }
       const knownCount = this.#children.size
       for (const name of keysOf(value)) this.#child(name).add((value as Record<string, unknown>)[name])
       if (this.#children.size > knownCount && ++this.#growthCount > MAX_LATE_FIELDS) {

@@ -99,7 +99,7 @@ test('patterns apply to partition values, and travel in splits', async () => {
   const dataset = await openDataset(inScratch('cities'), { filter })
   expect((await dataset.read()).column('id').toArray().sort()).toEqual([2, 3])
   const splits = JSON.parse(JSON.stringify(await (await openDataset(inScratch('cities'))).splits({ filter })))
-  const tables = await Promise.all(splits.map(split => openSplit(split).read()))
+  const tables = await Promise.all(splits.map(async split => (await openSplit(split)).read()))
   expect(tables.flatMap(table => table.column('id').toArray()).sort()).toEqual([2, 3])
 })
 

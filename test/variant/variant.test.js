@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { ParquetReader } from '../../ts/compat/parquetjs/index.ts'
 import { convert } from '../../ts/convert/index.ts'
+import { withChecksum } from '../../ts/format/checksum.ts'
 import {
   compact,
   Decimal,
@@ -227,6 +228,8 @@ describe('FILE', () => {
     await writeParquet(path, new table.constructor(table.schema.fields, chunks, 1, {}, table.stats))
     const bytes = readFileSync(path)
     bytes[bytes.lastIndexOf(Buffer.from([0x0c, 32, 0x13, 1])) + 1] = 38
+    const footer = bytes.subarray(-8 - bytes.readUInt32LE(bytes.length - 8), -8)
+    footer.set(withChecksum(Uint8Array.of(...footer.subarray(0, -9), 0)))
     writeFileSync(path, bytes)
     return path
   }

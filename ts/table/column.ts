@@ -51,7 +51,8 @@ export class Column<T = unknown> implements Iterable<T> {
   /** As an array's: a negative row counts from the end, and there is nothing outside. */
   at(row: number): T | undefined {
     const whole = Math.trunc(row) || 0
-    return whole >= -this.length && whole < this.length ? this.get(whole < 0 ? this.length + whole : whole) : undefined
+    const index = whole < 0 ? this.length + whole : whole
+    return index >= 0 && index < this.length ? this.get(index) : undefined
   }
 
   toJSON(): unknown[] {

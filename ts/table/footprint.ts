@@ -4,10 +4,8 @@ import { bitAt } from '../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import { ParquetError } from '../support/errors.js'
 import { checkLimit, DEFAULT_LIMITS, type Limits } from '../support/limits.js'
-import { sum } from '../support/sum.js'
 import type { ColumnChunk, DictionaryChunk, ListChunk, StructChunk } from './chunk.js'
 import { isReadAsString, type ValueOptions } from './scalars.js'
-import { sliceChunk } from './slice.js'
 
 export type TableOptions = ValueOptions & { limits?: Limits }
 
@@ -60,22 +58,10 @@ function expandedBytes({ indices, validity, dictionary: { offsets } }: Dictionar
   return total
 }
 
-function storedBytes(chunk: ColumnChunk, start: number, end: number): number {
+export function storedBytes(chunk: ColumnChunk, start: number, end: number): number {
   if (chunk.layout === 'dictionary') return expandedBytes(chunk, start, end)
   if (chunk.layout === 'binary') return chunk.offsets[end] - chunk.offsets[start]
   return chunk.layout === 'fixed' ? (end - start) * chunk.stride : 0
-}
-
-function spelledOutBytes(chunk: ColumnChunk): number {
-  if (chunk.layout === 'struct') return sum(chunk.children, child => spelledOutBytes(child))
-  if (chunk.layout !== 'list') return storedBytes(chunk, 0, chunk.length)
-  return spelledOutBytes(sliceChunk(chunk.child, chunk.offsets[0], chunk.offsets[chunk.length]))
-}
-
-/** For a copy of `chunks` that has no dictionaries. */
-export function checkSpelledOut(chunks: readonly ColumnChunk[], { limits = DEFAULT_LIMITS }: TableOptions): void {
-  const byteLength = sum(chunks, chunk => spelledOutBytes(chunk))
-  checkLimit(limits, 'decodedBytes', byteLength, 'Without their dictionaries the values take')
 }
 
 export class Footprint {

@@ -3,8 +3,6 @@ import type { Field } from '../format/fields.js'
 import { ParquetError } from '../support/errors.js'
 import { quoteText } from '../support/escape.js'
 import { isBytes, isDate, isMap } from '../support/validate.js'
-import { Decimal } from './decimal.js'
-import { MILLISECONDS_PER_DAY, Timestamp } from './timestamp.js'
 
 /** Deeper than any schema or Variant, so only a circle gets there. */
 const MAX_DEPTH = 1000
@@ -21,16 +19,17 @@ function toHex(bytes: Uint8Array): string {
   return decoder.decode(digits)
 }
 
-const dayOf = (isoText: string): string => isoText.slice(0, isoText.indexOf('T'))
-
 /** Undefined for a value that has parts. */
 export function scalarText(value: unknown, field?: Field): string | undefined {
   if (typeof value !== 'object' || value === null) return Object.is(value, -0) ? '-0.0' : String(value)
-  if (value instanceof Decimal) return value.toString()
-  if (value instanceof Timestamp) return field?.type === 'date' ? dayOf(value.toString()) : value.toString()
-  if (!isDate(value)) return isBytes(value) ? `0x${toHex(value)}` : undefined
-  const isDay = field?.type !== 'timestamp' && field?.type !== 'int96'
-  return isDay && +value % MILLISECONDS_PER_DAY === 0 ? dayOf(value.toISOString()) : value.toISOString()
+  if (isBytes(value)) return `0x${toHex(value)}`
+  if (Symbol.iterator in value) return undefined
+  // Decimal and Timestamp are known by this and not by their classes, of which the viewer's bundle has none.
+  const text = typeof Object(value).toJSON === 'function' ? Object(value).toJSON() : undefined
+  if (typeof text !== 'string') return undefined
+  const isTime = field?.type === 'timestamp' || field?.type === 'int96'
+  const isDay = field?.type === 'date' || (!isTime && isDate(value) && text.endsWith('T00:00:00.000Z'))
+  return isDay ? text.slice(0, text.indexOf('T')) : text
 }
 
 /** Under which a table or a column has the field of what it iterates over. */
@@ -51,10 +50,9 @@ export function toJson(
   const text = scalarText(value, field)
   if (text !== undefined) {
     const isBare = typeof value === 'number' ? Number.isFinite(value) : typeof value !== 'object' || value === null
-    return isBare ? text : `"${text}"`
+    return isBare ? text : quoteText(text)
   }
-  if (depth > MAX_DEPTH)
-    throw new ParquetError('INVALID_ARGUMENT', 'The value contains itself, or nests too deeply for JSON.')
+  if (depth > MAX_DEPTH) throw new ParquetError('INVALID_ARGUMENT', 'The value contains itself.')
   const inner = (part: unknown, partField?: Field): string => toJson(part, partField, spellInteger, depth + 1)
   if (isMap(value)) {
     const { key: keys, value: values } = field?.type === 'map' ? field : { key: undefined, value: undefined }

@@ -1,10 +1,10 @@
 import type { Field, Schema } from '../format/fields.js'
-import { atPlace, invalidArgument, ParquetError, quote } from '../support/errors.js'
+import { invalidArgument, ParquetError, quote } from '../support/errors.js'
 import { lazy } from '../support/lazy.js'
 import { suggest } from '../support/suggest.js'
 import type { ColumnChunk } from './chunk.js'
 import { BLOCK_ROWS, Column } from './column.js'
-import { checkSpelledOut, Footprint, fitBlock, type TableOptions } from './footprint.js'
+import { Footprint, fitBlock, type TableOptions } from './footprint.js'
 import { ITEM_FIELD, toJsonValues } from './json.js'
 import { objectBuilder } from './objects.js'
 import type { RowOrigin } from './origin.js'
@@ -113,7 +113,7 @@ export class Table<T = Row> implements Iterable<T> {
   }
 
   static async fromMessage<T = Row>(message: TableMessage): Promise<Table<T>> {
-    if (!Array.isArray(message?.chunks)) throw invalidArgument('the message', 'the result of toMessage()', message)
+    if (!message?.chunks) throw invalidArgument('the message', 'the result of toMessage()', message)
     const { fields, chunks, numRows, options, stats } = message
     await Promise.all([prepareValues(fields), options.geometry === 'geojson' && loadGeoJson()])
     return new Table(fields, chunks, numRows, options, stats)
@@ -123,23 +123,8 @@ export class Table<T = Row> implements Iterable<T> {
    * The table in Arrow's IPC stream format. The Arrow library is loaded on the first call. With `dictionaries`, top-level
    * text that the file stores as a dictionary stays one.
    */
-  async toArrowIPC({ dictionaries = false }: { dictionaries?: boolean } = {}): Promise<Uint8Array> {
-    const isKept = ({ field, chunks }: Column): boolean =>
-      dictionaries &&
-      field.type === 'string' &&
-      !field.categorical &&
-      chunks.every(chunk => chunk.layout === 'dictionary')
-    const columns = this.#columns.map(column =>
-      isKept(column)
-        ? new Column({ ...column.field, categorical: 'unordered' } as Field, column.chunks, this.#options)
-        : column,
-    )
-    checkSpelledOut(
-      this.#columns.filter(column => !isKept(column)).flatMap(column => column.chunks),
-      this.#options,
-    )
-    const { toArrowIPC } = await loadArrow()
-    return atPlace({}, () => toArrowIPC(columns, this.numRows))
+  async toArrowIPC(options?: { dictionaries?: boolean }): Promise<Uint8Array> {
+    return (await loadArrow()).exportTable(this.#columns, this.numRows, this.#options, options)
   }
 
   /** @internal In the order of the rows. */

@@ -5,20 +5,58 @@ import type { Batch, ColumnChunk } from '../../table/chunk.js'
 import { gatherChunks } from '../../table/gather.js'
 import { batchBytes } from '../../write/batch.js'
 import type { NamedColumn } from '../columns.js'
+import { withRoom } from '../values.js'
 import { PairTable } from './pair-table.js'
 import { ValueIds } from './value-ids.js'
+
+/** Numbers groups from 0, in the order of their first rows. */
+interface Numbering {
+  readonly size: number
+  readonly byteLength: number
+  /** Replaces each row's group by the earlier keys with its group by those and one more value. */
+  assign(groups: Int32Array, values: Int32Array): void
+}
+
+/** For the first key. The ids of values are dense, so an array does for a hash table. */
+class ByValue implements Numbering {
+  size = 0
+  /** Each group plus one. */
+  #ofValue = new Int32Array(1)
+
+  get byteLength(): number {
+    return this.#ofValue.byteLength
+  }
+
+  assign(groups: Int32Array, values: Int32Array): void {
+    for (let row = 0; row < groups.length; row++) {
+      const value = values[row]
+      if (value >= this.#ofValue.length) this.#ofValue = withRoom(this.#ofValue, value + 1)
+      if (this.#ofValue[value] === 0) this.#ofValue[value] = ++this.size
+      groups[row] = this.#ofValue[value] - 1
+    }
+  }
+}
+
+class ByGroupAndValue extends PairTable implements Numbering {
+  assign(groups: Int32Array, values: Int32Array): void {
+    for (let row = 0; row < groups.length; row++) groups[row] = this.idOf(groups[row], values[row])
+  }
+}
 
 export class Groups {
   /** Without keys there is one group, even if there is no row. */
   count: number
   /** The keys of the groups, in the order in which they were first seen. */
   readonly keys: Batch[] = []
-  /** Each turns the group by the keys before it, and its own value, into the group by those keys and its own. */
-  readonly #levels: { column: NamedColumn; values: ValueIds; groups: PairTable }[]
+  readonly #levels: { column: NamedColumn; values: ValueIds; groups: Numbering }[]
   #keyBytes = 0
 
   constructor(columns: NamedColumn<PrimitiveField>[]) {
-    this.#levels = columns.map(column => ({ column, values: new ValueIds(column.field), groups: new PairTable() }))
+    this.#levels = columns.map((column, index) => ({
+      column,
+      values: new ValueIds(column.field),
+      groups: index === 0 ? new ByValue() : new ByGroupAndValue(),
+    }))
     this.count = columns.length === 0 ? 1 : 0
     if (columns.length === 0) this.keys.push({ rowCount: 1, columns: [] })
   }
@@ -33,7 +71,7 @@ export class Groups {
     const chunks = this.#levels.map(({ column, values, groups }) => {
       const chunk = column.chunkIn(batch)
       const valueIds = values.of(chunk)
-      for (let row = 0; row < ids.length; row++) ids[row] = groups.idOf(ids[row], valueIds[row])
+      groups.assign(ids, valueIds)
       return chunk
     })
     const count = this.#levels.at(-1)?.groups.size ?? 1

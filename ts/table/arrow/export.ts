@@ -3,11 +3,14 @@ import * as arrow from '@uwdata/flechette'
 import { bothSet } from '../../format/bitmap.js'
 import { childrenOf, type Field, isPrimitive, type ListField, type MapField } from '../../format/fields.js'
 import { atPlace } from '../../support/errors.js'
+import { checkOptions, flag } from '../../support/validate.js'
 import { withoutNulls } from '../assemble.js'
 import type { ColumnChunk, ListChunk, StructChunk } from '../chunk.js'
-import type { Column } from '../column.js'
+import { Column } from '../column.js'
+import type { TableOptions } from '../footprint.js'
 import type { ValueOptions } from '../scalars.js'
 import { sliceChunk } from '../slice.js'
+import { checkSpelledOut } from '../spelled-out.js'
 import { Dictionaries, isCategorical } from './dictionaries.js'
 import { type ArrowArray, batchesOf, exportLeaf, nullArray, type Piece } from './leaves.js'
 
@@ -144,4 +147,24 @@ export function toArrowIPC(
     const table = new arrow.Table(schema, data.length > 0 ? data : rowsWithoutColumns(rowCount))
     return arrow.tableToIPC(table, { format: 'stream' }) as Uint8Array
   })
+}
+
+/** `Table.toArrowIPC`. A dictionary is kept by exporting its column as a categorical one. */
+export function exportTable(columns: Column[], rowCount: number, options: TableOptions, given: unknown): Uint8Array {
+  const { dictionaries } = checkOptions<{ dictionaries?: boolean }>(given, { dictionaries: flag })
+  const isKept = ({ field, chunks }: Column): boolean =>
+    !!dictionaries &&
+    field.type === 'string' &&
+    !field.categorical &&
+    chunks.every(chunk => chunk.layout === 'dictionary')
+  checkSpelledOut(
+    columns.flatMap(column => (isKept(column) ? [] : column.chunks)),
+    options,
+  )
+  const exported = columns.map(column =>
+    isKept(column)
+      ? new Column({ ...column.field, categorical: 'unordered' } as Field, column.chunks, options)
+      : column,
+  )
+  return atPlace({}, () => toArrowIPC(exported, rowCount))
 }

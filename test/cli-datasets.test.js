@@ -107,6 +107,14 @@ test.each([
   expect(run(args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(message) })
 })
 
+test('aggregate groups by the same period of two columns', async () => {
+  const path = scratch('trips.parquet')
+  await writeParquet(path, [{ start: new Date('2024-01-01T23:00Z'), end: new Date('2024-01-02T01:00Z') }])
+  expect(output('aggregate', path, '--group-by', 'start:day,end:day,end:year', '--format', 'csv')).toBe(
+    'start:day,end:day,year,count\n2024-01-01,2024-01-02,2024-01-01,1\n',
+  )
+})
+
 test('count, aggregate and --order-by answer questions', () => {
   expect([output('count', root), output('count', root, '--filter', '{"k":"a"}')]).toEqual(['4\n', '2\n'])
   const values = ['--values', 'total=sum(x),count(*)']

@@ -41,6 +41,7 @@ const CASES = [
   [{ note: { $endsWith: 'e 😀' } }, "ends_with(note, 'e 😀')"],
   [{ code: { $contains: 'ab', $endsWith: '0' } }, "code LIKE '%ab%' AND code LIKE '%0'"],
   [{ note: { $regex: /^no/gi } }, "regexp_matches(note, '^no', 'i')"],
+  [{ note: { $regex: /^no/i, $options: 'm' } }, "regexp_matches(note, '^no', 'i')"],
   [{ note: { $regex: '^no', $options: 'i' } }, "regexp_matches(note, '^no', 'i')"],
   [{ $or: [{ code: { $regex: '^\\d+a' } }, { code: null }] }, "regexp_matches(code, '^\\d+a') OR code IS NULL"],
   [{ tags: { $some: 't1' } }, some('tags', "e = 't1'")],
@@ -106,6 +107,7 @@ test('patterns apply to partition values, and travel in splits', async () => {
 test.each([
   [{ id: { $contains: '1' } }, /needs text or bytes/],
   [{ note: { $regex: '(' } }, /not valid/],
+  [{ note: /^no/ }, /Use \$regex/],
   [{ note: { $options: 'i' } }, /flags of a \$regex/],
   [{ note: { $some: 'a' } }, /needs a list/],
   [{ tags: { $hasKey: 'a' } }, /needs a map/],

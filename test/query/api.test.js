@@ -1,4 +1,3 @@
-import { mkdirSync, readdirSync } from 'node:fs'
 import { dictionary, int8, tableFromArrays, utf8 } from '@uwdata/flechette'
 import { describe, expect, test } from 'vitest'
 import {
@@ -11,6 +10,7 @@ import {
   t,
   writeDataset,
 } from '../../ts/index.ts'
+import { openFileCount } from '../faults/support.js'
 import { buildFile, primitive, requiredPage, scratchFolder } from '../support/files.js'
 import { times } from '../support/random.js'
 
@@ -142,13 +142,21 @@ describe('orderBy', () => {
     expect(table.stats).toMatchObject({ rowGroupsRead: 2, rowGroupsSkipped: 8 })
   })
 
-  test('leaves no temporary file when the loop is left', async () => {
-    mkdirSync(inScratch('temp'))
-    for await (const table of file.batches({ orderBy, sortBytes: 2 ** 15, tempFolder: inScratch('temp') })) {
-      expect(table.toRows()[0]).toEqual(expected[0])
-      break
-    }
-    expect(readdirSync(inScratch('temp'))).toEqual([])
+  // A temporary file has no name once it is open, so only its descriptor shows it.
+  test.skipIf(process.platform === 'win32').each([
+    ['the loop is left', ({ batches }) => batches.return(), undefined],
+    ['the file is closed', ({ opened }) => opened.close(), 'CLOSED'],
+    ['the signal aborts', ({ stop }) => stop.abort(), 'ABORTED'],
+  ])('lets go of its temporary files when %s', async (_, end, code) => {
+    const [opened, stop] = [await open(ROWS), new AbortController()]
+    await opened.read({ orderBy })
+    const before = openFileCount()
+    const batches = opened.batches({ orderBy, sortBytes: 2 ** 16, signal: stop.signal })
+    expect((await batches.next()).value.toRows()[0]).toEqual(expected[0])
+    expect(openFileCount()).toBeGreaterThan(before)
+    await end({ batches, opened, stop })
+    await expect.poll(openFileCount, { timeout: 20_000 }).toBeLessThanOrEqual(before)
+    expect((await batches.next().catch(error => error)).code).toBe(code)
   })
 
   test('keeps the order of categories', async () => {

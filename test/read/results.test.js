@@ -88,6 +88,12 @@ test('a table survives a structured clone as a message', async () => {
   expect((await Table.fromMessage(structuredClone(read.toMessage()))).toRows()).toEqual(read.toRows())
 })
 
+test('what is not a message is refused', async () => {
+  const message = (await readTable(await encodeParquet([{ place: { zip: 1 } }]))).toMessage()
+  for (const given of [undefined, { chunks: [] }, { ...message, chunks: [] }, JSON.parse(JSON.stringify(message))])
+    await expect(Table.fromMessage(given)).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' })
+})
+
 test.each([new Decimal(1n, 2), new Timestamp(1n)])('a clone of %s is not written as a struct', async value => {
   await expect(encodeParquet(structuredClone([{ value }]))).rejects.toThrow(/has lost its class/)
 })

@@ -48,9 +48,15 @@ const FLAGS = {
 
 const OPERATORS = ['count', 'countDistinct', 'sum', 'avg', 'min', 'max']
 
-function keyOf(text: string, timeZone: string | undefined): string | PeriodKey {
-  const key = periodKey(text)
-  return typeof key === 'string' ? key : { ...key, as: key.by, timeZone }
+/** `ts:day` is named `day`, or as it is written if another key has that name too. */
+function keysOf(texts: string[], timeZone: string | undefined): (string | PeriodKey)[] {
+  const keys = texts.map(periodKey)
+  const names = keys.map(key => (typeof key === 'string' ? key : key.by))
+  return keys.map((key, index) => {
+    if (typeof key === 'string') return key
+    const isShared = names.indexOf(key.by) !== names.lastIndexOf(key.by)
+    return { ...key, as: isShared ? texts[index] : key.by, timeZone }
+  })
 }
 
 /** Without a name, it is called as it is written. */
@@ -66,8 +72,8 @@ export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
   const { filter, offset, limit } = queryOptions(flags)
-  const groupBy = nameList(flags['group-by'])?.map(text => keyOf(text, flags['time-zone']))
-  if (flags['time-zone'] && !groupBy?.some(key => typeof key === 'object'))
+  const groupBy = keysOf(nameList(flags['group-by']) ?? [], flags['time-zone'])
+  if (flags['time-zone'] && !groupBy.some(key => typeof key === 'object'))
     throw new UsageError('--time-zone applies only to a key such as ts:day.')
   const entries = (nameList(flags.values) ?? ['count=count(*)']).map(valueEntry)
   const values = Object.fromEntries(entries)

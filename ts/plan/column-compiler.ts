@@ -220,7 +220,7 @@ export class ColumnCompiler {
     )
   }
 
-  /** Without the flags that make one match depend on the one before. */
+  /** With its own flags and those of `$options`, but without the two that make one match depend on the one before. */
   #regexOf(source: unknown, flags: unknown): RegExp {
     const { field } = this.#blank
     if (!isText(field) && field.type !== 'binary')
@@ -228,8 +228,9 @@ export class ColumnCompiler {
     if (!isRegExp(source) && typeof source !== 'string')
       this.#fail(`Expected a RegExp or text for $regex, but received ${describe(source)}.`)
     try {
-      const regex = new RegExp(source as string, flags as string | undefined)
-      return new RegExp(regex, regex.flags.replace(/[gy]/g, ''))
+      const added = new RegExp('', flags as string | undefined).flags
+      const allFlags = new Set(isRegExp(source) ? source.flags + added : added)
+      return new RegExp(source, [...allFlags].join('').replace(/[gy]/g, ''))
     } catch (error) {
       return this.#fail(`The $regex is not valid. ${(error as Error).message}.`)
     }
@@ -244,7 +245,11 @@ export class ColumnCompiler {
     const kind = this.#kind
     if (Number.isNaN(operand) && kind.place(0)) return undefined
     const place = operand === undefined ? undefined : kind.place(operand)
-    const advice = Array.isArray(operand) ? ' Use $in for a choice of values.' : ''
+    const advice = Array.isArray(operand)
+      ? ' Use $in for a choice of values.'
+      : isRegExp(operand)
+        ? ' Use $regex for a pattern.'
+        : ''
     return (
       place ??
       this.#fail(

@@ -39,6 +39,9 @@ export interface TableMessage {
   stats: ReadStats
 }
 
+const hasItsArrays = (chunk: ColumnChunk): boolean =>
+  chunk.layout === 'struct' ? chunk.children.every(hasItsArrays) : Object.values(chunk).some(ArrayBuffer.isView)
+
 export class Table<T = Row> implements Iterable<T> {
   readonly numRows: number
   readonly schema: Schema
@@ -113,8 +116,10 @@ export class Table<T = Row> implements Iterable<T> {
   }
 
   static async fromMessage<T = Row>(message: TableMessage): Promise<Table<T>> {
-    if (!message?.chunks) throw invalidArgument('the message', 'the result of toMessage()', message)
-    const { fields, chunks, numRows, options, stats } = message
+    const { fields, chunks, numRows, options, stats } = message ?? {}
+    // JSON has no typed arrays, so a message that went through it has lost its values.
+    if (!Array.isArray(fields) || chunks?.length !== fields.length || !options || !chunks.flat().every(hasItsArrays))
+      throw invalidArgument('the message', 'the result of toMessage(), or a structured clone of it', message)
     await Promise.all([prepareValues(fields), options.geometry === 'geojson' && loadGeoJson()])
     return new Table(fields, chunks, numRows, options, stats)
   }

@@ -5,7 +5,7 @@ import { inFileOrder } from '../../read/api/results.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable, ScanRequest } from '../../read/scan/parts.js'
-import { onAbort } from '../../support/abort.js'
+import { onAbort, throwIfAborted } from '../../support/abort.js'
 import { ParquetError, placed } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { categoryEncoder } from '../../table/categories.js'
@@ -63,6 +63,8 @@ async function* sorted(
   let sorter: Sorter | undefined
   const { readable, writable } = new TransformStream<Batch, Batch>()
   const [reader, writer] = [readable.getReader(), writable.getWriter()]
+  // A consumer that has stopped asking for rows never gets to `finally`, so the temporary files go at once.
+  onAbort(ending.signal, () => sorter?.close())
   try {
     const engine = await startEngine({ backend, threads, encryption }, ending.signal)
     sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, ending.signal)
@@ -75,6 +77,9 @@ async function* sorted(
       )
       .catch(ignore)
     for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value
+  } catch (error) {
+    throwIfAborted(ending.signal)
+    throw error
   } finally {
     for (const stopListening of listeners) stopListening()
     ending.abort(SORT_ENDED)

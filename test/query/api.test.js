@@ -159,6 +159,15 @@ describe('orderBy', () => {
     expect((await batches.next().catch(error => error)).code).toBe(code)
   })
 
+  test('takes a list beyond the default limit through temporary files', async () => {
+    const length = 2 ** 24 + 1
+    const schema = defineSchema({ id: t.int32(), bytes: t.list(t.int8()) })
+    const long = await open({ id: [2, 1], bytes: [new Int8Array(length), new Int8Array(1)] }, { schema })
+    const table = await long.read({ orderBy: ['id'], sortBytes: 2 ** 20, limits: { listLength: length } })
+    expect(table.column('id').toArray()).toEqual([1, 2])
+    expect(table.column('bytes').chunks.at(-1).child.length).toBeGreaterThanOrEqual(length)
+  })
+
   test('keeps the order of categories', async () => {
     const data = tableFromArrays(
       { size: ['s', 'm', 'l'], rank: [3, 2, 1] },

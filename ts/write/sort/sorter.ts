@@ -25,6 +25,13 @@ const DEFAULT_SORT_BYTES = 2 ** 27
 const MAX_RUN_ROWS = 2 ** 22
 /** How many runs are merged at once; each has a few row groups in memory meanwhile. */
 const FAN_IN = 16
+/** Limits guard against the files of strangers, and a run holds only what has been in memory already. */
+const RUN_LIMITS = Object.fromEntries(
+  ['footerBytes', 'footerEntries', 'schemaDepth', 'pageBytes', 'listLength'].map(name => [
+    name,
+    Number.POSITIVE_INFINITY,
+  ]),
+)
 
 interface Run {
   file: ScratchFile
@@ -127,7 +134,7 @@ export class Sorter implements BatchConsumer {
 
   async *#readRun({ file, decryption }: Run): AsyncGenerator<Batch> {
     const given = { backend: this.#engine.backend.name, signal: this.#signal, string: 'bytes', decryption }
-    const [options, stats] = [resolveOptions(given, OPEN_RULES), emptyStats()]
+    const [options, stats] = [resolveOptions({ ...given, limits: RUN_LIMITS }, OPEN_RULES), emptyStats()]
     const opened = await open(file, options, stats)
     const { schema, rowGroups } = opened.footer
     let offset = 0

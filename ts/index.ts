@@ -15,7 +15,15 @@ export type {
 export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'
 export type { Split } from './dataset/scan/splits.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
-export { openParquet, ParquetFile, readMetadata, readRows, readTable } from './file/parquet-file.js'
+export {
+  openParquet,
+  ParquetFile,
+  readMetadata,
+  readRows,
+  readTable,
+  type TypedParquetFile,
+} from './file/parquet-file.js'
+export type { FilterOf } from './file/typed.js'
 export type { Box } from './format/box.js'
 export type {
   DurationUnit,

@@ -3,6 +3,7 @@ import {
   OPEN_RULES,
   type OpenOptions,
   type ResolvedOptions,
+  schemaRule,
   TAKE_RULES,
   type TakeOptions,
 } from '../read/file/options.js'
@@ -61,7 +62,7 @@ export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgres
 
 export const DATASET_RULES: Rules<DatasetOptions> = {
   ...OPEN_RULES,
-  schema: rule('a schema', value => Array.isArray(Object(value).fields)),
+  schema: schemaRule,
   partitioning: rule('a schema, or false', value => value === false || Array.isArray(Object(value).fields)),
 }
 

@@ -16,6 +16,7 @@ import {
   type ReadOptions,
   type ResolvedOptions,
   resolveOptions,
+  schemaRule,
   TAKE_RULES,
   type TakeOptions,
 } from '../read/file/options.js'
@@ -24,11 +25,14 @@ import { placed } from '../support/errors.js'
 import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
 import type { Row, Table } from '../table/table.js'
+import type { NameOf, TypedOpenOptions, TypedReads } from './typed.js'
 
 // A page that only shows metadata downloads none of these.
 const loadResults = lazy(() => import('../query/api.js'))
 const loadTake = lazy(() => import('../read/api/take.js'))
 const loadExplain = lazy(() => import('../read/api/explain.js'))
+
+const FILE_RULES = { ...OPEN_RULES, schema: schemaRule }
 
 /** An open file. The options that it was opened with are the defaults of each of its reads. */
 export class ParquetFile<T = Row> implements AsyncDisposable {
@@ -118,8 +122,17 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   }
 }
 
-export async function openParquet<T = Row>(source: Source, options?: OpenOptions): Promise<ParquetFile<T>> {
-  const resolved = resolveOptions(options, OPEN_RULES)
+/** A file that was opened with a schema. */
+export type TypedParquetFile<Shape, Name extends NameOf<Shape> = NameOf<Shape>> = TypedReads<Shape, Name> &
+  Omit<ParquetFile<Pick<Shape, Name>>, keyof TypedReads<Shape, Name>>
+
+export function openParquet<Shape, Name extends NameOf<Shape> = NameOf<Shape>>(
+  source: Source,
+  options: TypedOpenOptions<Shape, Name>,
+): Promise<TypedParquetFile<Shape, Name>>
+export function openParquet<T = Row>(source: Source, options?: OpenOptions): Promise<ParquetFile<T>>
+export async function openParquet(source: Source, options?: unknown): Promise<unknown> {
+  const resolved = resolveOptions(options, FILE_RULES)
   await checkBackend(resolved.backend)
   return new ParquetFile(await open(source, resolved, emptyStats()), resolved)
 }
@@ -130,9 +143,15 @@ function prepare({ backend }: ResolvedOptions): Promise<void> {
   return preloadBackend(backend)
 }
 
+/** With a schema, the file is checked against it, and the rows have its type. */
+export function readTable<Shape, Name extends NameOf<Shape> = NameOf<Shape>>(
+  source: Source,
+  options: TypedOpenOptions<Shape, Name>,
+): Promise<Table<Pick<Shape, Name>>>
 /** Resolves when every value is decoded. */
-export async function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>> {
-  const resolved = resolveOptions(options, OPEN_RULES)
+export function readTable<T = Row>(source: Source, options?: OpenOptions): Promise<Table<T>>
+export async function readTable<T>(source: Source, options?: unknown): Promise<Table<T>> {
+  const resolved = resolveOptions(options, FILE_RULES)
   const stats = emptyStats()
   await prepare(resolved)
   return withFile(source, resolved, stats, async file => {
@@ -141,9 +160,15 @@ export async function readTable<T = Row>(source: Source, options?: OpenOptions):
   })
 }
 
+/** With a schema, the file is checked against it, and the rows have its type. */
+export function readRows<Shape, Name extends NameOf<Shape> = NameOf<Shape>>(
+  source: Source,
+  options: TypedOpenOptions<Shape, Name>,
+): Promise<Pick<Shape, Name>[]>
 /** One plain object for each row. */
-export async function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]> {
-  const resolved = resolveOptions(options, OPEN_RULES)
+export function readRows<T = Row>(source: Source, options?: OpenOptions): Promise<T[]>
+export async function readRows<T>(source: Source, options?: unknown): Promise<T[]> {
+  const resolved = resolveOptions(options, FILE_RULES)
   await prepare(resolved)
   return withFile(source, resolved, emptyStats(), async file => {
     const { collectRows, scannableFile, inOrder } = await loadResults()

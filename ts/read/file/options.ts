@@ -2,6 +2,7 @@ import type { BackendName } from '../../backend/contract.js'
 import type { DecryptionOptions } from '../../encryption/options.js'
 import type { HttpOptions } from '../../io/http/client.js'
 import { type S3Options, s3Rule } from '../../io/s3/options.js'
+import type { ExpectedField } from '../../plan/expected-schema.js'
 import type { Filter } from '../../plan/filter.js'
 import type { ColumnSelector } from '../../plan/projection.js'
 import { type SortColumn, sortRule } from '../../plan/sort-column.js'
@@ -122,6 +123,8 @@ export const OPEN_RULES: Rules<OpenOptions> = {
   decryption: secretObject,
 }
 
+export const schemaRule = rule('a schema', value => Array.isArray(Object(value).fields))
+
 export const BATCH_RULES: Rules<BatchOptions> = { ...READ_RULES, batchRows: positiveNumber }
 
 /** Checked options over those that the file was opened with, and the default limits beneath both. */
@@ -138,4 +141,4 @@ export function resolveOptions<Options extends Partial<ReadOptions>>(
   }
 }
 
-export type ResolvedOptions = OpenOptions & { limits: Limits }
+export type ResolvedOptions = OpenOptions & { limits: Limits; schema?: { fields: readonly ExpectedField[] } }

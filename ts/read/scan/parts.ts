@@ -45,6 +45,7 @@ export interface Scannable {
   plan(request: ScanRequest, signal: AbortSignal): Promise<Part[]>
 }
 
+const loadExpected = lazy(() => import('../../plan/expected-schema.js'))
 const loadFiltering = lazy(() => import('../filter/filtering.js'))
 
 /** With a filter, `offset` and `limit` cannot be planned for, as they count the rows that pass. */
@@ -61,10 +62,14 @@ export function scannableFile(file: OpenFile): Scannable {
     rowGroupCount: footer.rowGroups.length,
     closed,
     async plan({ fields, options, rows }) {
+      const adapt =
+        options.schema && (await loadExpected()).expectSchema(options.schema.fields, footer.schema.fields, fields)
       const filtering = options.filter && (await loadFiltering()).filteringOf(footer, options)
       const unfiltered = (): RowGroupPlan[] =>
         rows ? planRows(footer, rows) : planRange(footer, options.offset, options.limit)
-      return [{ file, fields, filtering, plans: filtering ? planFiltered(file, filtering, options) : unfiltered() }]
+      return [
+        { file, fields, filtering, adapt, plans: filtering ? planFiltered(file, filtering, options) : unfiltered() },
+      ]
     },
   }
 }

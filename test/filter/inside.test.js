@@ -2,12 +2,15 @@
 import { mkdirSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import {
+  Decimal,
+  defineSchema,
   encodeParquet,
   openDataset,
   openParquet,
   openSplit,
   readRows,
   readTable,
+  t,
   writeDataset,
 } from '../../ts/index.ts'
 import { copyTo, query } from '../support/duckdb.js'
@@ -115,4 +118,66 @@ test.each([
   [{ 'lines.sku': 'a' }, /Use \$some/],
 ])('%j is refused with its cause', async (filter, message) => {
   await expect(readRows(path, { filter })).rejects.toThrow(message)
+})
+
+describe.each(BACKENDS)('on %s', backend => {
+  const idsOf = async (bytes, filter) => (await readRows(bytes, { filter, backend })).map(row => row.id)
+
+  test('a long list of keys gives the rows that a Set gives', async () => {
+    const rows = times(5000, id => ({
+      id,
+      shop: id % 13 ? `s${id % 50}` : null,
+      sku: BigInt(id % 997),
+      code: `c${id}`,
+      rate: (id % 3) - 1,
+    }))
+    const bytes = await encodeParquet(rows, { rowGroupRows: 2000 })
+    for (const names of [
+      ['shop', 'sku'],
+      ['rate', 'code', 'id'],
+    ]) {
+      const terms = times(400, term => Object.fromEntries(names.map(name => [name, rows[(term * 31) % 5000][name]])))
+      const wanted = new Set(terms.map(term => names.map(name => term[name]).join()))
+      const isWanted = row => row.id < 3 || wanted.has(names.map(name => row[name]).join())
+      const filter = { $or: [...terms, { id: { $lt: 3 } }] }
+      expect(await idsOf(bytes, filter)).toEqual(rows.filter(isWanted).map(row => row.id))
+      expect(await idsOf(bytes, { $not: filter })).toEqual(rows.filter(row => !isWanted(row)).map(row => row.id))
+    }
+  })
+
+  const EVENTS = [
+    { user: { id: 7n, name: 'Ada' }, tags: ['new'] },
+    { user: { id: 7.5, name: null }, price: new Decimal(1999n, 2) },
+    { user: { id: '7' }, at: new Date('2024-03-01') },
+    'ping',
+    null,
+  ]
+  const withEvents = encodeParquet(
+    EVENTS.map((event, id) => ({ id, event, box: id === 1 ? null : { event }, all: [event] })),
+    {
+      schema: defineSchema({
+        id: t.int32(),
+        event: t.optional(t.variant()),
+        box: t.optional(t.struct({ event: t.variant() })),
+        all: t.list(t.variant()),
+      }),
+    },
+  )
+
+  test.each([
+    [{ 'event.user.id': 7 }, [0]],
+    [{ 'event.user.id': { $gte: 7n } }, [0, 1]],
+    [{ 'event.user.id': { $in: ['7', 7.5] } }, [1, 2]],
+    [{ 'event.user.name': null }, [1, 2, 3, 4]],
+    [{ 'event.user.name': { $regex: /^a/i } }, [0]],
+    [{ 'event.user': { $hasKey: 'name' } }, [0, 1]],
+    [{ 'event.price': 19.99 }, [1]],
+    [{ 'event.at': { $gt: '2024-01-01' } }, [2]],
+    [{ 'event.tags': { $some: 'new' } }, [0]],
+    [{ 'box.event.user.id': { $lt: 8 } }, [0]],
+    [{ all: { $some: { 'user.id': 7.5 } } }, [1]],
+  ])('a path into a Variant, case %#, and its complement', async (filter, ids) => {
+    expect(await idsOf(await withEvents, filter)).toEqual(ids)
+    expect(await idsOf(await withEvents, { $not: filter })).toEqual([0, 1, 2, 3, 4].filter(id => !ids.includes(id)))
+  })
 })

@@ -11,6 +11,7 @@ import { ALWAYS, all, any, type Condition, isNever, NEVER, not, substitute, type
 import { complement, type KeySet, keysBetween, keysFrom, keysOfRanges, NO_KEYS } from './key-set.js'
 import { type OperandKind, operandKindOf, type Place } from './operands.js'
 import type { Columns } from './projection.js'
+import { memberMatcher } from './variant-matcher.js'
 
 const MAX_DEPTH = 100
 
@@ -97,6 +98,7 @@ export class ColumnCompiler {
     const { field } = this.#blank
     if (field.type === 'map') return this.#compileEntry(path, value, depth)
     if (field.type !== 'struct') return undefined
+    if (field.annotation === 'variant') return this.#compileMember(path, value, depth)
     const own = field.fields.findIndex(({ name }) => name === path)
     if (own >= 0) return this.#child(own).compile(value, depth)
     for (const [index, { name }] of field.fields.entries()) {
@@ -105,6 +107,17 @@ export class ColumnCompiler {
       if (found) return found
     }
     return undefined
+  }
+
+  #compileMember(path: string, value: unknown, depth: number): Test {
+    const matches = memberMatcher(
+      path,
+      value,
+      { fail: reason => this.#fail(reason), checkDepth, regexOf: (source, flags) => this.#regexOf(source, flags) },
+      depth,
+    )
+    const leaves = primitivesOf(this.#blank.field).map(leaf => this.#columns.leafOf(leaf))
+    return { ...this.#decidedBy({ variant: { matches, leaves } }), matchesNull: matches(null) }
   }
 
   /** A key that the map lacks counts as null. Below values that are groups, the key ends at the first dot. */
@@ -149,7 +162,7 @@ export class ColumnCompiler {
     return new ColumnCompiler(blank, this.#columns, this.#options)
   }
 
-  #decidedBy(rule: Pick<Test, 'box' | 'pattern' | 'some'>): Test {
+  #decidedBy(rule: Pick<Test, 'box' | 'pattern' | 'some' | 'variant'>): Test {
     return { ...this.#blank, keys: complement(NO_KEYS), ...rule }
   }
 
@@ -170,7 +183,11 @@ export class ColumnCompiler {
     }
     if (operator === '$contains') return this.#decidedBy({ pattern: { contains: this.#partOfText(operator, operand) } })
     if (operator === '$endsWith') return this.#decidedBy({ pattern: { endsWith: this.#partOfText(operator, operand) } })
-    if (operator === '$regex') return this.#decidedBy({ pattern: { regex: operand as RegExp } })
+    if (operator === '$regex') {
+      if (!isText(field) && field.type !== 'binary')
+        this.#fail(`$regex needs text, and this column is of type ${field.type}.`)
+      return this.#decidedBy({ pattern: { regex: operand as RegExp } })
+    }
     if (operator === '$some' || operator === '$hasKey') {
       const kind = operator === '$some' ? 'list' : 'map'
       if (field.type !== kind) this.#fail(`${operator} needs a ${kind}, and this column is of type ${field.type}.`)
@@ -222,9 +239,6 @@ export class ColumnCompiler {
 
   /** With its own flags and those of `$options`, but without the two that make one match depend on the one before. */
   #regexOf(source: unknown, flags: unknown): RegExp {
-    const { field } = this.#blank
-    if (!isText(field) && field.type !== 'binary')
-      this.#fail(`$regex needs text, and this column is of type ${field.type}.`)
     if (!isRegExp(source) && typeof source !== 'string')
       this.#fail(`Expected a RegExp or text for $regex, but received ${describe(source)}.`)
     try {

@@ -22,12 +22,14 @@ export interface Test {
   keys: KeySet
   matchesNull: boolean
   matchesNaN: boolean
-  /** Each of these three decides in place of `keys`, which then hold every key. A geometry must meet the box. */
+  /** Each of these four decides in place of `keys`, which then hold every key. A geometry must meet the box. */
   box?: Box
   pattern?: TextPattern
   /** What one element of a list, or one entry of a map, must pass. */
   some?: Condition
-  /** Whether a value that is not null passes just if it fails `box`, `pattern` or `some`. */
+  /** What the value of a Variant must pass, and the columns that it is made from. */
+  variant?: { matches(value: unknown): boolean; leaves: Leaf[] }
+  /** Whether a value that is not null passes just if it fails the one of those four. */
   isNegated?: boolean
   /** Some of `keys`, of which it cannot be known whether they match. A row that holds one ends the read with `error`. */
   undecidable?: { test: Test; error: ParquetError }
@@ -41,7 +43,7 @@ export const NEVER: Condition = { kind: 'any', parts: [] }
 
 export const isNever = (condition: Condition): boolean => condition.kind === 'any' && condition.parts.length === 0
 
-export const isByKeys = (test: Test): boolean => !(test.box ?? test.pattern ?? test.some)
+export const isByKeys = (test: Test): boolean => !(test.box ?? test.pattern ?? test.some ?? test.variant)
 
 export const testsOf = (condition: Condition): Test[] =>
   condition.kind === 'test' ? [condition] : condition.parts.flatMap(testsOf)
@@ -77,11 +79,15 @@ export function all(conditions: Condition[]): Condition {
 
 export const any = (conditions: Condition[]): Condition => not(all(conditions.map(not)))
 
+const isConstant = (part: Condition): boolean => part.kind !== 'test' && part.parts.length === 0
+
 export function substitute(condition: Condition, replace: (test: Test) => Condition): Condition {
   if (condition.kind === 'test') return replace(condition)
   const { kind } = condition
   const parts = condition.parts.map(part => substitute(part, replace))
-  const isConstant = (part: Condition): boolean => part.kind !== 'test' && part.parts.length === 0
+  // What is known of a condition, such as that it is a list of keys, stays with it while it is unchanged.
+  if (parts.length > 1 && parts.every((part, index) => part === condition.parts[index] && !isConstant(part)))
+    return condition
   const deciding = parts.find(part => isConstant(part) && part.kind !== kind)
   const open = parts.filter(part => !isConstant(part))
   return deciding ?? (open.length === 1 ? open[0] : { kind, parts: open })
@@ -93,7 +99,10 @@ export const substituteAll = (condition: Condition, replace: (test: Test) => Con
 
 /** With those of the tests of elements. */
 export const leavesOf = (condition: Condition): Leaf[] =>
-  testsOf(condition).flatMap(({ leaf, some }) => [leaf, ...(some ? leavesOf(some) : [])])
+  testsOf(condition).flatMap(({ leaf, some, variant }) => [
+    ...(variant?.leaves ?? [leaf]),
+    ...(some ? leavesOf(some) : []),
+  ])
 
 /** What is left once `failed` tests are known to match no row. */
 export const without = (condition: Condition, failed: Set<Test>): Condition =>

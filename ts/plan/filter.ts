@@ -1,5 +1,5 @@
 // From the `filter` option to a condition, checked against the schema.
-import { childrenOf, type Field, primitivesOf } from '../format/fields.js'
+import { childrenOf, type Field, groupAnnotationOf, primitivesOf } from '../format/fields.js'
 import { ParquetError, quote } from '../support/errors.js'
 import { suggest } from '../support/suggest.js'
 import type { ValueOptions } from '../table/scalars.js'
@@ -10,11 +10,13 @@ import { ColumnFinder, type Columns } from './projection.js'
 
 export type { Comparisons, Filter, Operand } from './filter-types.js'
 
-const hasMap = (field: Field): boolean => field.type === 'map' || childrenOf(field).some(hasMap)
+/** The keys of a map and the members of a Variant are not in the schema. */
+const hasFreeNames = (field: Field): boolean =>
+  field.type === 'map' || groupAnnotationOf(field) === 'variant' || childrenOf(field).some(hasFreeNames)
 
 export function compileFilter(filter: unknown, columns: Columns, options: ValueOptions): Condition {
   const finder = new ColumnFinder(columns)
-  const withMaps = columns.schema.fields.filter(hasMap)
+  const withFreeNames = columns.schema.fields.filter(hasFreeNames)
 
   const compileIn = (field: Field, name: string, value: unknown, depth: number): Condition | undefined => {
     const place = {
@@ -40,11 +42,11 @@ export function compileFilter(filter: unknown, columns: Columns, options: ValueO
         'INVALID_ARGUMENT',
         `There is no operator ${quote(name)} for joining filters. ${suggest(name, CONNECTIVES)}`,
       )
-    // The keys of a map are not in the schema. A top-level name with a dot wins over a path.
-    const owner = withMaps.find(field => name.startsWith(`${field.name}.`))
-    const inMap =
+    // A top-level name with a dot wins over a path.
+    const owner = withFreeNames.find(field => name.startsWith(`${field.name}.`))
+    const inOwner =
       owner && !columns.schema.fields.some(field => field.name === name) && compileIn(owner, name, value, depth)
-    const condition = inMap || compileIn(finder.find(name).root, name, value, depth)
+    const condition = inOwner || compileIn(finder.find(name).root, name, value, depth)
     if (condition) return condition
     throw new ParquetError(
       'INVALID_ARGUMENT',

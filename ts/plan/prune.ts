@@ -17,9 +17,9 @@ import {
   substitute,
   substituteAll,
   type Test,
-  testsOf,
   without,
 } from './condition.js'
+import { keyListOf, separateTestsOf } from './key-list.js'
 import {
   complement,
   has,
@@ -98,9 +98,12 @@ export class Pruner {
   byStatistics(rowGroup: number): Condition {
     const known = this.#survivors.get(rowGroup)
     if (known) return known
+    const summaries = new Map<Leaf, Summary>()
     const condition = substituteAll(this.#condition, test => {
       if (test.some && isNever(test.some) && !test.isNegated && !test.matchesNull) return NEVER
-      return mayMatch(test, this.#summary(this.#footer.chunk(rowGroup, test.leaf))) ? test : NEVER
+      const summary = summaries.get(test.leaf) ?? this.#summary(this.#footer.chunk(rowGroup, test.leaf))
+      summaries.set(test.leaf, summary)
+      return mayMatch(test, summary) ? test : NEVER
     })
     if (!isNever(condition)) this.#survivors.set(rowGroup, condition)
     return condition
@@ -111,7 +114,7 @@ export class Pruner {
     if (isNever(condition)) return { skippedBy: 'statistics', condition, rows: [] }
 
     const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
-    for (const test of testsOf(condition)) {
+    for (const test of separateTestsOf(condition)) {
       if (test.field !== test.leaf.field || test.field.type === 'null' || !isByKeys(test)) continue
       const chunk = evidence.chunk(test.leaf)
       subjects.set(test, { chunk, summary: this.#summary(chunk) })
@@ -120,7 +123,7 @@ export class Pruner {
       ask: (test: Test, chunk: Chunk, summary: Summary) => Promise<T> | undefined,
     ): Promise<[Test, T | undefined][]> =>
       settleAll(
-        testsOf(condition).map(async (test): Promise<[Test, T | undefined]> => {
+        separateTestsOf(condition).map(async (test): Promise<[Test, T | undefined]> => {
           const subject = subjects.get(test)
           return [test, await (subject && ask(test, subject.chunk, subject.summary))]
         }),
@@ -136,8 +139,8 @@ export class Pruner {
       await forEachTest((test, chunk, summary) => this.#pagesThatMayMatch(test, chunk, summary, evidence)),
     )
     const rowsOf = (part: Condition): KeySet =>
-      part.kind === 'test'
-        ? (rowsOfTest.get(part) ?? EVERY_ROW)
+      part.kind === 'test' || keyListOf(part)
+        ? (rowsOfTest.get(part as Test) ?? EVERY_ROW)
         : (part.kind === 'all' ? intersectAll : uniteAll)(part.parts.map(rowsOf))
     const rows = intersect(rowsOf(condition), keysBetween(0, this.#footer.rowGroups[rowGroup].rowCount))
       .cuts as number[]

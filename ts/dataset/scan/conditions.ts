@@ -67,7 +67,17 @@ export function testInFile(test: Test, file: Columns, dataset: Columns): Conditi
   }
   const keys = { ...test.keys, cuts: narrowCuts(test.keys.cuts, test.field, field) }
   const some = test.some && substitute(test.some, inner => elementTestInFile(inner, file, dataset))
-  return { ...test, path, field, level, keys, some, leaf: file.leafOf(primitivesOf(field)[0]) }
+  const leaves = primitivesOf(field).map(leaf => file.leafOf(leaf))
+  return {
+    ...test,
+    path,
+    field,
+    level,
+    keys,
+    some,
+    variant: test.variant && { ...test.variant, leaves },
+    leaf: leaves[0],
+  }
 }
 
 function elementTestInFile(test: Test, file: Columns, dataset: Columns): Condition {

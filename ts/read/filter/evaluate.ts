@@ -1,16 +1,22 @@
 // Which of some rows pass a condition, as one bit for each.
 import type { DecodedRun, Values } from '../../backend/contract.js'
 import { bitAt, emptyBitmap, setBit, setBits } from '../../format/bitmap.js'
+import type { Leaf } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
 import type { Condition, Test } from '../../plan/condition.js'
+import { keyListOf, negatedKeyList } from '../../plan/key-list.js'
+import { matchKeyList } from '../../plan/match-key-list.js'
 import { predicateOf } from '../../plan/predicate.js'
 import type { Selection } from '../../plan/selection.js'
 import { ParquetError, placed } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
 import { settleAll } from '../../support/promises.js'
 import type { RowGroupReader } from '../chunk/row-group-reader.js'
 import { matchValues } from './match-values.js'
 
 const PARTS_AT_ONCE = 16
+
+const loadVariants = lazy(() => import('../../table/variant/match.js'))
 
 /** What is tested: the selected rows, or within `$some` all the elements of their lists. */
 export interface Slots {
@@ -25,6 +31,9 @@ function uniformBitmap(length: number, isSet: boolean): Uint8Array {
   if (isSet) setBits(bitmap, 0, length)
   return bitmap
 }
+
+const decodeLeaves = (leaves: Leaf[], { reader, rows, lease }: Slots): Promise<DecodedRun[]> =>
+  settleAll(leaves.map(leaf => reader.readerOf(leaf).read(rows, lease, null)))
 
 /** The run's values are one bit for each slot of the test's leaf. */
 async function decodeTested(test: Test, slots: Slots): Promise<DecodedRun> {
@@ -65,6 +74,11 @@ async function evaluateTest(test: Test, slots: Slots): Promise<Uint8Array> {
   const { count } = slots
   const isPrimitive = test.field === test.leaf.field
   if (test.field.type === 'null') return uniformBitmap(count, test.matchesNull)
+  if (test.variant) {
+    const { matches, leaves } = test.variant
+    const [{ matchVariants }, runs] = [await loadVariants(), await decodeLeaves(leaves, slots)]
+    return matchVariants(test.field, test.level, runs, count, value => matches(value) !== !!test.isNegated)
+  }
   // A group has no keys: once it is not null, it either always passes or never does.
   if (!isPrimitive && !test.some && test.level === 0) return uniformBitmap(count, test.keys.startsInside)
 
@@ -84,11 +98,24 @@ async function evaluateTest(test: Test, slots: Slots): Promise<Uint8Array> {
 
 export async function evaluate(condition: Condition, slots: Slots): Promise<Uint8Array> {
   if (condition.kind === 'test') return evaluateTest(condition, slots)
+  const complement = negatedKeyList(condition)
+  if (complement) {
+    const failing = await evaluate(complement, slots)
+    return uniformBitmap(slots.count, true).map((byte, index) => byte & ~failing[index])
+  }
   const isAll = condition.kind === 'all'
-  const result = uniformBitmap(slots.count, isAll)
+  const list = keyListOf(condition)
+  const listed =
+    list &&
+    (await decodeLeaves(
+      list.columns.map(({ test }) => test.leaf),
+      slots,
+    ))
+  const result = list && listed ? await matchKeyList(list, listed, slots.count) : uniformBitmap(slots.count, isAll)
+  const separate = list?.others ?? condition.parts
   // In groups, so that a filter of very many parts does not hold a bitmap for each.
-  for (let first = 0; first < condition.parts.length; first += PARTS_AT_ONCE) {
-    const parts = condition.parts.slice(first, first + PARTS_AT_ONCE)
+  for (let first = 0; first < separate.length; first += PARTS_AT_ONCE) {
+    const parts = separate.slice(first, first + PARTS_AT_ONCE)
     for (const other of await settleAll(parts.map(part => evaluate(part, slots)))) {
       for (let i = 0; i < result.length; i++) result[i] = isAll ? result[i] & other[i] : result[i] | other[i]
     }

@@ -1,6 +1,6 @@
 // Times every kernel job on one set of kernels, one job at a time.
 import { loadKernels } from '../test/support/backends.js'
-import type { Backend } from '../ts/backend/contract.js'
+import type { Backend } from '../ts/backend/backend.js'
 import { runChecksum } from './checksum.js'
 import { KERNEL_JOBS } from './kernel-jobs.js'
 import { time } from './timing.js'

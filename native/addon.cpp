@@ -42,6 +42,8 @@ struct Task {
         outcome = decode_run(*decoding);
       } else if (const auto* chunks = std::get_if<ChunkJobs>(&job)) {
         outcome = decode_chunks(*chunks, is_on_pool);
+      } else if (const auto* query = std::get_if<QueryJob>(&job)) {
+        outcome = run_query(*query);
       } else {
         outcome = encode_chunk(std::get<EncodeJob>(job));
       }
@@ -54,9 +56,9 @@ struct Task {
     memory.clear();
   }
 
-  std::variant<DecodeJob, ChunkJobs, EncodeJob> job;
+  std::variant<DecodeJob, ChunkJobs, EncodeJob, QueryJob> job;
   std::vector<SharedBuffer> memory;
-  std::variant<DecodedRun, DecodedChunks, EncodedChunk, KernelFault> outcome;
+  std::variant<DecodedRun, DecodedChunks, EncodedChunk, QueryReply, KernelFault> outcome;
   std::optional<Napi::Promise::Deferred> deferred;
 };
 
@@ -68,10 +70,10 @@ class Addon : public Napi::Addon<Addon> {
         exports,
         {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
          InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::run<ChunkJobs>>("decodeChunks"),
-         InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
-         InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
-         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
-         InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
+         InstanceMethod<&Addon::run<QueryJob>>("query"), InstanceMethod<&Addon::allocate>("allocate"),
+         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
+         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
+         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
          InstanceValue("simd", Napi::String::New(env, simd::active().name))});
   }
 

@@ -8,7 +8,7 @@ import { root } from './stamps.mjs'
 
 /** @typedef {import('./bundle.mjs').Files} Files */
 
-const WASM_FILES = ['marquetry.wasm', 'encode.wasm']
+const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'query.wasm']
 /** Too large to ship both as a file and inside a script. */
 const EMBEDDED_ONLY = ['inflate.wasm', 'brotli.wasm']
 /** As a folder, since a chunk is named after the last part of its module's id. */

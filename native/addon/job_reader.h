@@ -2,6 +2,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
+#include "kernels/query/message.h"
 #include "stored/stored_chunk.h"
 
 namespace marquetry {
@@ -63,6 +64,11 @@ class JobReader {
     if (job.codec == Codec::kZstd) job.level = from.Get("level").As<Napi::Number>().Int32Value();
     if (const Napi::Value set = from.Get("ordering"); !set.IsNull()) job.ordering = ordering(set.As<Napi::Object>());
     job.bloom_blocks = integer(from.Get("bloomBlocks"));
+  }
+
+  void read(Napi::Object from, QueryJob& job) {
+    const uint32_t count = from.As<Napi::Array>().Length();
+    for (uint32_t i = 0; i < count; ++i) job.buffers.push_back(hold<uint8_t>(from.Get(i)));
   }
 
  private:

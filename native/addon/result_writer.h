@@ -4,6 +4,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
+#include "kernels/query/message.h"
 #include "stored/stored_chunk.h"
 
 namespace marquetry {
@@ -47,6 +48,12 @@ class ResultWriter {
     return object({field("bytes", array<uint8_t>(std::move(chunk.bytes))),
                    field("pages", array<uint32_t>(std::move(chunk.pages))),
                    field("entryCount", number(chunk.entry_count)), field("bloom", array<uint8_t>(chunk.bloom))});
+  }
+
+  Napi::Value write(QueryReply& reply) const {
+    Napi::Array buffers = Napi::Array::New(env_, reply.buffers.size());
+    for (uint32_t i = 0; i < reply.buffers.size(); ++i) buffers.Set(i, array<uint8_t>(std::move(reply.buffers[i])));
+    return buffers;
   }
 
   Napi::ArrayBuffer array_buffer(Buffer&& contents) const {

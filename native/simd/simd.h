@@ -36,12 +36,16 @@ MARQUETRY_INLINE void store(void* to, T value) {
   std::memcpy(to, &value, sizeof(T));
 }
 
-// Asks for memory that a loop will come to soon. It need not exist.
-MARQUETRY_INLINE void prefetch_ahead([[maybe_unused]] const void* position) {
+MARQUETRY_INLINE void prefetch([[maybe_unused]] const void* position) {
 #ifdef __GNUC__
-  constexpr uintptr_t kDistance = 2048;
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(position) + kDistance));
+  __builtin_prefetch(position);
 #endif
+}
+
+// Asks for memory that a loop will come to soon. It need not exist.
+MARQUETRY_INLINE void prefetch_ahead(const void* position) {
+  constexpr uintptr_t kDistance = 2048;
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(position) + kDistance));
 }
 
 // `count` is at most 63.

@@ -181,8 +181,10 @@ export class ColumnCompiler {
       const prefix = this.#partOfText(operator, operand)
       return { ...this.#blank, keys: keysBetween(prefix, afterPrefix(prefix)) }
     }
-    if (operator === '$contains') return this.#decidedBy({ pattern: { contains: this.#partOfText(operator, operand) } })
-    if (operator === '$endsWith') return this.#decidedBy({ pattern: { endsWith: this.#partOfText(operator, operand) } })
+    if (operator === '$contains' || operator === '$endsWith')
+      return this.#decidedBy({
+        pattern: { part: this.#partOfText(operator, operand), isAtEnd: operator === '$endsWith' },
+      })
     if (operator === '$regex') {
       if (!isText(field) && field.type !== 'binary')
         this.#fail(`$regex needs text, and this column is of type ${field.type}.`)

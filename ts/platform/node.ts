@@ -29,6 +29,8 @@ export const loaders: Loaders = {
   ts: loadReference,
 }
 
+export const queryModuleLocation = (): URL => new URL('../../dist/browser/query.wasm', import.meta.url)
+
 export const probes: Probes = {}
 
 const loadZlib = lazy(() => import('node:zlib'))

@@ -1,9 +1,8 @@
 // The columns that a question names, and their chunks in a batch.
-import { bothSet } from '../format/bitmap.js'
 import { type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import { ParquetError } from '../support/errors.js'
-import type { Batch, ColumnChunk, StructChunk } from '../table/chunk.js'
-import { withValidity } from '../table/slice.js'
+import type { Batch, ColumnChunk } from '../table/chunk.js'
+import { memberAt } from '../table/vector.js'
 
 /** A column or a member of a struct, which has one value for each row. */
 export interface NamedColumn<Kind extends Field = Field> {
@@ -39,11 +38,7 @@ export function namedColumn(fields: Field[], name: string): NamedColumn {
   }
   return {
     field: { ...field, name, nullable },
-    chunkIn: ({ columns }) =>
-      steps.reduce((group, step) => {
-        const member = (group as StructChunk).children[step]
-        return { ...member, ...withValidity(member.length, bothSet(group.validity, member.validity)) }
-      }, columns[position]),
+    chunkIn: ({ columns }) => memberAt(columns[position], steps),
   }
 }
 

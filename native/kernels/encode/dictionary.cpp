@@ -1,6 +1,6 @@
 #include "kernels/encode/dictionary.h"
 
-#include "kernels/encode/index_table.h"
+#include "kernels/index_table.h"
 
 namespace marquetry::encode {
 namespace {

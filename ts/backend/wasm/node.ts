@@ -32,7 +32,7 @@ function reusedInputs(): Pick<Backend, 'allocate' | 'release'> {
   }
 }
 
-async function compile(location: URL, name: string): Promise<WebAssembly.Module> {
+export async function compile(location: URL, name: string): Promise<WebAssembly.Module> {
   try {
     // As `require` reads the addon. Four trips to another thread would take longer than the read.
     return await WebAssembly.compile(readFileSync(location))

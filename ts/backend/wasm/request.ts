@@ -34,7 +34,7 @@ export function throwAsFault(error: unknown): never {
 }
 
 /** The exports that answer through `reply_with` of wasm/src/exports.rs. */
-export type CallName = 'encode' | 'compressBrotli'
+export type CallName = 'encode' | 'query' | 'compressBrotli'
 
 /** Gives the buffers of the reply, or rejects with a KernelFault. */
 export type Call = (parts: Uint8Array[]) => Promise<Uint8Array[]>

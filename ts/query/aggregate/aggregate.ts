@@ -1,24 +1,25 @@
 // `count` and `aggregate`, of a file or a dataset.
+import type { Groups, QueryKernels } from '../../backend/query-contract.js'
 import { indexLeaves, type Leaf } from '../../format/schema.js'
 import { project } from '../../plan/projection.js'
 import { READ_RULES, type ResolvedOptions, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable } from '../../read/scan/parts.js'
 import { scan } from '../../read/scan/scan.js'
-import { throwIfAborted } from '../../support/abort.js'
 import { placed } from '../../support/errors.js'
-import { checkLimit } from '../../support/limits.js'
-import { sum } from '../../support/sum.js'
+import { settleAll } from '../../support/promises.js'
 import { inTurn } from '../../support/turns.js'
 import type { Batch } from '../../table/chunk.js'
-import { type ReadStats, Table } from '../../table/table.js'
+import { Table } from '../../table/table.js'
 import { prepareValues } from '../../table/values.js'
+import { chunkLike, emptyChunk } from '../../table/vector.js'
+import { rowCountOf } from '../../write/sort/sort-order.js'
+import { withKernels } from '../kernels.js'
 import type { AggregateOptions } from '../options.js'
 import { FirstRows } from '../order/first-rows.js'
 import { inRange } from '../order/range.js'
-import { SortKeys } from '../order/sort-keys.js'
-import { forEachBlock } from '../values.js'
-import { Groups } from './groups.js'
+import { keyNamesOf, type OrderKey, orderKeysOf } from '../order/sort-keys.js'
+import { accumulate } from './accumulate.js'
 import { AGGREGATE_RULES, type AggregatePlan, planAggregate } from './plan.js'
 
 /** Without a filter the footers answer, and no page is read. */
@@ -34,46 +35,17 @@ export async function count(source: Scannable, given: unknown, base: ResolvedOpt
   return total
 }
 
-async function accumulate(
-  source: Scannable,
-  { fields, keys, values }: AggregatePlan,
-  given: ResolvedOptions,
-  stats: ReadStats,
-): Promise<Groups> {
-  const options = { ...given, offset: undefined, limit: undefined }
-  const groups = new Groups(keys)
-  const add = (block: Batch): void => {
-    throwIfAborted(options.signal)
-    const ids = groups.assign(block)
-    for (const { accumulator, chunkIn } of values) accumulator.add(chunkIn(block), ids, groups.count)
-    const bytes = groups.byteLength + sum(values, ({ accumulator }) => accumulator.byteLength)
-    checkLimit(
-      options.limits,
-      'decodedBytes',
-      bytes,
-      'The groups and distinct values take',
-      'Group by less, or filter the rows. ',
-    )
-  }
-  for await (const batch of scan(source, { fields, options, stats, isStreaming: true }, batch => batch))
-    await forEachBlock(batch, add)
-  return groups
+function batchOf({ count: rowCount, keys, values }: Groups, plan: AggregatePlan): Batch {
+  const vectors = [...keys, ...plan.values.map(value => value.finish(values))]
+  return { rowCount, columns: plan.resultFields.map((field, at) => chunkLike(emptyChunk(field), vectors[at])) }
 }
 
-async function* resultsOf(groups: Groups, { values }: AggregatePlan): AsyncGenerator<Batch> {
-  let start = 0
-  for (const { rowCount, columns } of groups.keys) {
-    const results = await inTurn(() => values.map(({ accumulator }) => accumulator.results(start, start + rowCount)))
-    yield { rowCount, columns: [...columns, ...results] }
-    start += rowCount
-  }
-}
-
-async function* sorted(batches: AsyncIterable<Batch>, keys: SortKeys, mostRows: number): AsyncGenerator<Batch> {
-  const first = new FirstRows(keys, mostRows)
-  for await (const batch of batches) await first.add(keys.before(batch))
-  const rows = await first.finish()
-  if (rows) yield keys.without(rows)
+async function firstOf(kernels: QueryKernels, batches: Batch[], keys: OrderKey[], mostRows: number): Promise<Batch[]> {
+  if (mostRows === 0) return []
+  const first = new FirstRows(kernels, keys, mostRows)
+  for (const { batch } of await settleAll(batches.map(each => first.narrow(each)))) await first.add(batch)
+  const rows = await first.soFar()
+  return rows ? [rows] : []
 }
 
 async function run<T>(source: Scannable, options: ResolvedOptions & AggregateOptions): Promise<Table<T>> {
@@ -82,23 +54,21 @@ async function run<T>(source: Scannable, options: ResolvedOptions & AggregateOpt
   const fields = plan.resultFields
   // A misspelt name is refused before any row is read.
   const { schema, leaves, leafOf } = indexLeaves(structuredClone(fields))
-  project({ schema, leaves, leafOf: field => leafOf.get(field) as Leaf }, SortKeys.namesOf(orderBy))
-  const keys = new SortKeys(fields, orderBy)
+  project({ schema, leaves, leafOf: field => leafOf.get(field) as Leaf }, keyNamesOf(orderBy))
+  const keys = orderKeysOf(fields, orderBy)
 
-  const stats = emptyStats()
-  const results = resultsOf(await accumulate(source, plan, options, stats), plan)
+  const request = { options: { ...options, offset: undefined, limit: undefined }, stats: emptyStats() }
+  const results = await withKernels(source, request, async kernels => {
+    const unordered: Batch[] = []
+    for (const groups of await accumulate(kernels, source, plan, request))
+      unordered.push(await inTurn(() => batchOf(groups, plan)))
+    return keys.length > 0 ? firstOf(kernels, unordered, keys, offset + limit) : unordered
+  })
   const batches: Batch[] = []
-  for await (const batch of inRange(orderBy.length > 0 ? sorted(results, keys, offset + limit) : results, options))
-    batches.push(batch)
+  for await (const batch of inRange(results, options)) batches.push(batch)
   await prepareValues(fields)
   const chunks = fields.map((_, index) => batches.map(batch => batch.columns[index]))
-  return new Table(
-    fields,
-    chunks,
-    sum(batches, batch => batch.rowCount),
-    options,
-    stats,
-  )
+  return new Table(fields, chunks, rowCountOf(batches), options, request.stats)
 }
 
 /** Of the options that the source was opened with, those that shape the rows of a read do not apply. */

@@ -1,27 +1,16 @@
-// From the options of `aggregate` to the columns to read, the keys and the accumulators.
+// From the options of `aggregate` to the columns to read, the keys and the values.
 import type { Field, PrimitiveField } from '../../format/fields.js'
 import { type Columns, project } from '../../plan/projection.js'
 import { READ_RULES } from '../../read/file/options.js'
 import { invalidArgument, ParquetError, quote } from '../../support/errors.js'
 import { arrayOf, checkOptions, isPlainObject, type Rules, text } from '../../support/validate.js'
-import type { Batch, ColumnChunk, FixedChunk } from '../../table/chunk.js'
+import type { FixedChunk } from '../../table/chunk.js'
 import { keyRule, type PeriodKey, truncationOf } from '../../table/truncate.js'
 import { comparedColumn, type NamedColumn, namedColumn } from '../columns.js'
 import type { AggregateOptions, AggregateValue } from '../options.js'
-import type { Accumulator } from './accumulator.js'
-import { Count, DistinctCount } from './counts.js'
-import { extremeOf } from './extremes.js'
-import { Average, Sum } from './sums.js'
+import { OPERATORS, type PlannedValue, type State, States } from './values.js'
 
-const ACCUMULATORS: Record<string, (source: PrimitiveField) => Accumulator> = {
-  $countDistinct: source => new DistinctCount(source),
-  $sum: source => new Sum(source),
-  $avg: source => new Average(source),
-  $min: source => extremeOf(source, false),
-  $max: source => extremeOf(source, true),
-}
-
-const OPERATOR_RULES = Object.fromEntries(['$count', ...Object.keys(ACCUMULATORS)].map(operator => [operator, text]))
+const OPERATOR_RULES = Object.fromEntries(Object.keys(OPERATORS).map(operator => [operator, text]))
 
 const { columns: _columns, sortBytes: _sortBytes, tempFolder: _tempFolder, ...SHARED_RULES } = READ_RULES
 
@@ -38,18 +27,14 @@ export const AGGREGATE_RULES: Rules<AggregateOptions> = {
   },
 }
 
-export interface PlannedValue {
-  name: string
-  accumulator: Accumulator
-  chunkIn(batch: Batch): Pick<ColumnChunk, 'validity'>
-}
-
 export interface AggregatePlan {
   /** What is read. */
   fields: Field[]
   keys: NamedColumn<PrimitiveField>[]
+  states: State[]
+  addsFloats: boolean
   values: PlannedValue[]
-  resultFields: Field[]
+  resultFields: PrimitiveField[]
 }
 
 function keyOf(fields: Field[], key: string | PeriodKey): NamedColumn<PrimitiveField> {
@@ -64,20 +49,6 @@ const operatorOf = (value: AggregateValue): [operator: string, column: string] =
 
 const countsRows = ([operator, column]: [string, string]): boolean => operator === '$count' && column === '*'
 
-function plannedValue(fields: Field[], name: string, value: AggregateValue): PlannedValue {
-  const [operator, column] = operatorOf(value)
-  if (countsRows([operator, column])) return { name, accumulator: new Count(), chunkIn: () => ({ validity: null }) }
-  if (operator !== '$count') {
-    const { field, chunkIn } = comparedColumn(fields, column, operator)
-    return { name, accumulator: ACCUMULATORS[operator](field), chunkIn }
-  }
-  const { field, chunkIn } = namedColumn(fields, column)
-  const allNull = ({ rowCount }: Batch): Pick<ColumnChunk, 'validity'> => ({
-    validity: new Uint8Array(Math.ceil(rowCount / 8)),
-  })
-  return { name, accumulator: new Count(), chunkIn: field.type === 'null' ? allNull : chunkIn }
-}
-
 export function planAggregate(columns: Columns, { groupBy = [], values: given = {} }: AggregateOptions): AggregatePlan {
   const operators = Object.values(given).map(operatorOf)
   const fields = project(columns, [
@@ -85,10 +56,11 @@ export function planAggregate(columns: Columns, { groupBy = [], values: given = 
     ...operators.flatMap(operator => (countsRows(operator) ? [] : [operator[1]])),
   ])
   const keys = groupBy.map(key => keyOf(fields, key))
-  const values = Object.entries(given).map(([name, value]) => plannedValue(fields, name, value))
+  const states = new States(fields)
+  const values = operators.map(([operator, column]) => OPERATORS[operator](states, column))
   const resultFields = [
     ...keys.map(key => key.field),
-    ...values.map(({ name, accumulator }) => ({ ...accumulator.field, name })),
+    ...Object.keys(given).map((name, index) => ({ ...values[index].field, name })),
   ]
   if (resultFields.length === 0) throw new ParquetError('INVALID_ARGUMENT', 'aggregate needs groupBy, values or both.')
   const repeated = resultFields.find(({ name }, index) => resultFields.findIndex(other => other.name === name) < index)
@@ -96,5 +68,5 @@ export function planAggregate(columns: Columns, { groupBy = [], values: given = 
     const reason = `Two columns of the result would be named ${quote(repeated.name)}. Rename a value, or give a key an "as".`
     throw new ParquetError('INVALID_ARGUMENT', reason)
   }
-  return { fields, keys, values, resultFields }
+  return { fields, keys, states: states.all, addsFloats: states.addsFloats, values, resultFields }
 }

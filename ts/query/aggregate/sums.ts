@@ -1,58 +1,23 @@
+// From the kernels' sums and counts to the columns of `$sum` and `$avg`.
+import type { Vector } from '../../backend/query-contract.js'
 import type { PrimitiveField } from '../../format/fields.js'
-import { toLittleEndian } from '../../format/numbers.js'
+import { signedBigEndian, toLittleEndian } from '../../format/numbers.js'
+import { Order } from '../../format/order.js'
+import { viewOf } from '../../support/bytes.js'
 import { ParquetError } from '../../support/errors.js'
-import type { ColumnChunk, NumericArray } from '../../table/chunk.js'
 import { unfit } from '../columns.js'
-import { type Accumulator, nullWhereZero } from './accumulator.js'
-import { isFloat, Totals } from './totals.js'
 
-const DOUBLE: PrimitiveField = { name: '', nullable: true, type: 'double', physicalType: 'DOUBLE' }
+export const DOUBLE: PrimitiveField = { name: '', nullable: true, type: 'double', physicalType: 'DOUBLE' }
 
-abstract class OfTotals implements Accumulator {
-  abstract readonly field: PrimitiveField
-  protected readonly source: PrimitiveField
-  protected readonly totals: Totals
+export const isFloat = ({ type }: PrimitiveField): boolean =>
+  type === 'float16' || type === 'float' || type === 'double'
 
-  constructor(source: PrimitiveField, use: string) {
-    if (!isFloat(source) && !/^(u?int(8|16|32|64)|decimal|null)$/.test(source.type))
-      throw unfit(`${use} needs numbers, and this column is of type ${source.type}.`, source.name)
-    this.source = source
-    this.totals = new Totals(source)
-  }
-
-  get byteLength(): number {
-    return this.totals.byteLength
-  }
-
-  add(chunk: ColumnChunk, groups: Int32Array, groupCount: number): void {
-    this.totals.add(chunk, groups, groupCount)
-  }
-
-  results(start: number, end: number): ColumnChunk {
-    const base = nullWhereZero(this.totals.counts.subarray(start, end))
-    return { layout: 'fixed', ...base, values: this.valuesOf(start, end), stride: this.field.typeLength ?? 1 }
-  }
-
-  protected abstract valuesOf(start: number, end: number): NumericArray
+export function checkSummable(source: PrimitiveField, use: string): void {
+  if (!isFloat(source) && !/^(u?int(8|16|32|64)|decimal|null)$/.test(source.type))
+    throw unfit(`${use} needs numbers, and this column is of type ${source.type}.`, source.name)
 }
 
-export class Average extends OfTotals {
-  readonly field = DOUBLE
-
-  constructor(source: PrimitiveField) {
-    super(source, '$avg')
-  }
-
-  protected valuesOf(start: number, end: number): Float64Array {
-    const { totals, source } = this
-    const unit = source.type === 'decimal' ? 10 ** source.scale : 1
-    return new Float64Array(end - start).map(
-      (_, at) => totals.doubleOf(start + at) / (unit * (totals.counts[start + at] || 1)),
-    )
-  }
-}
-
-function sumField(source: PrimitiveField): PrimitiveField {
+export function sumField(source: PrimitiveField): PrimitiveField {
   if (isFloat(source)) return DOUBLE
   const { duration } = source
   if (source.type !== 'decimal')
@@ -69,33 +34,42 @@ function sumField(source: PrimitiveField): PrimitiveField {
   }
 }
 
-export class Sum extends OfTotals {
-  readonly field: PrimitiveField
+function sumReader({ order, width, bytes }: Vector): (group: number) => number | bigint {
+  const view = viewOf(bytes)
+  if (order === Order.FLOAT) return group => view.getFloat64(8 * group, true)
+  if (order === Order.SIGNED) return group => view.getBigInt64(8 * group, true)
+  return group => signedBigEndian(bytes, group * width, (group + 1) * width)
+}
 
-  constructor(source: PrimitiveField) {
-    super(source, '$sum')
-    this.field = sumField(source)
+/** As values of `sumField(source)`. */
+export function sumsOf(source: PrimitiveField, sums: Vector): Vector {
+  const field = sumField(source)
+  const overflow = (room: string): ParquetError =>
+    new ParquetError('OUT_OF_RANGE', `A sum does not fit into ${room}.`, { column: source.name })
+  if (field.type !== 'decimal') {
+    if (sums.order === Order.DECIMAL) throw overflow('an int64')
+    return sums
   }
-
-  protected valuesOf(start: number, end: number): NumericArray {
-    const { totals, field } = this
-    if (field.type === 'double') return new Float64Array(end - start).map((_, at) => totals.doubleOf(start + at))
-    if (field.type !== 'decimal')
-      return new BigInt64Array(end - start).map((_, at) =>
-        this.#within(start + at, -(2n ** 63n), 2n ** 63n - 1n, 'an int64'),
-      )
-    const [width, most] = [field.typeLength as number, 10n ** BigInt(field.precision) - 1n]
-    const bytes = new Uint8Array((end - start) * width)
-    for (let group = start; group < end; group++) {
-      const total = this.#within(group, -most, most, `${field.precision} digits`)
-      bytes.set(toLittleEndian(total, width).reverse(), (group - start) * width)
+  const [width, most, sumOf] = [field.typeLength as number, 10n ** BigInt(field.precision) - 1n, sumReader(sums)]
+  const bytes = new Uint8Array(sums.count * width)
+  const view = viewOf(bytes)
+  for (let group = 0, end = width; group < sums.count; group++, end += width) {
+    const total = sumOf(group) as bigint
+    if (total < -most || total > most) throw overflow(`${field.precision} digits`)
+    if (sums.order === Order.DECIMAL) bytes.set(toLittleEndian(total, width).reverse(), end - width)
+    else {
+      if (total < 0n) bytes.fill(255, end - width, end)
+      view.setBigInt64(end - 8, total)
     }
-    return bytes
   }
+  return { ...sums, order: Order.DECIMAL, width, bytes }
+}
 
-  #within(group: number, least: bigint, most: bigint, room: string): bigint {
-    const total = this.totals.exactOf(group)
-    if (total >= least && total <= most) return total
-    throw new ParquetError('OUT_OF_RANGE', `A sum does not fit into ${room}.`, { column: this.source.name })
-  }
+export function averagesOf(source: PrimitiveField, sums: Vector, counts: Vector): Vector {
+  const unit = source.type === 'decimal' ? 10 ** source.scale : 1
+  const [sumOf, countOf] = [sumReader(sums), sumReader(counts)]
+  const averages = new Float64Array(sums.count)
+  for (let group = 0; group < averages.length; group++)
+    averages[group] = Number(sumOf(group)) / (unit * (Number(countOf(group)) || 1))
+  return { ...sums, order: Order.FLOAT, width: 8, bytes: new Uint8Array(averages.buffer) }
 }

@@ -10,11 +10,12 @@ import { ParquetError, placed } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { categoryEncoder } from '../../table/categories.js'
 import type { Batch, ColumnChunk, StructChunk } from '../../table/chunk.js'
-import type { Layout } from '../../write/file/layout.js'
+import { type Layout, layOut } from '../../write/file/layout.js'
 import { startEngine } from '../../write/session.js'
+import type { SortKey } from '../../write/sort/sort-order.js'
 import { Sorter } from '../../write/sort/sorter.js'
 import { inRange } from './range.js'
-import { SortKeys } from './sort-keys.js'
+import { keyNamesOf, orderKeysOf } from './sort-keys.js'
 import { winnersOf } from './winners.js'
 
 /** For more rows, finding them first saves little over sorting all. */
@@ -52,6 +53,7 @@ function narrow(wanted: Field, read: Field, chunk: ColumnChunk): ColumnChunk {
 async function* sorted(
   batches: AsyncIterable<Batch>,
   layout: Layout,
+  keys: SortKey[],
   options: ResolvedOptions,
   closed: AbortSignal,
 ): AsyncGenerator<Batch> {
@@ -67,7 +69,7 @@ async function* sorted(
   onAbort(ending.signal, () => sorter?.close())
   try {
     const engine = await startEngine({ backend, threads, encryption }, ending.signal)
-    sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, ending.signal)
+    sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, ending.signal, keys)
     for await (const batch of batches) await sorter.add(batch)
     sorter
       .drain({ add: batch => writer.write(batch) })
@@ -103,21 +105,29 @@ async function* orderedBatches(
 ): AsyncGenerator<Batch> {
   const { orderBy = [], offset = 0, limit = Number.POSITIVE_INFINITY } = options
   const { columns = source.columns.schema.fields.map((_, position) => position) } = options
-  const fields = project(source.columns, [...columns, ...SortKeys.namesOf(orderBy)])
-  const keys = new SortKeys(fields, orderBy)
+  const fields = project(source.columns, [...columns, ...keyNamesOf(orderBy)])
+  const keys = orderKeysOf(fields, orderBy)
   if (limit === 0) return
   const request = { fields, options: { ...options, offset: undefined, limit: undefined }, stats, isStreaming: true }
   const encoders = wanted.map(categoryEncoder)
-  async function* withKeys(): AsyncGenerator<Batch> {
-    for await (const batch of candidates(source, request, offset + limit))
-      yield keys.before(
-        batch,
-        wanted.map((field, at) => encoders[at](narrow(field, fields[at], batch.columns[at]))),
-      )
+  const wantedOf = ({ rowCount, columns: chunks }: Batch): Batch => ({
+    rowCount,
+    columns: wanted.map((field, at) => encoders[at](narrow(field, fields[at], chunks[at]))),
+  })
+  async function* unsorted(): AsyncGenerator<Batch> {
+    for await (const batch of candidates(source, request, offset + limit)) {
+      // The encoders learn the order of categories, which sorting loses.
+      wantedOf(batch)
+      yield batch
+    }
   }
-  const layout = keys.layoutWith(wanted.map(asStored))
-  for await (const batch of inRange(sorted(withKeys(), layout, options, source.closed), options))
-    yield { rowCount: batch.rowCount, columns: keys.without(batch).columns.map((chunk, at) => encoders[at](chunk)) }
+  // Columns are named by their positions, so that no two names clash.
+  const layout = layOut(
+    fields.map((field, index) => ({ ...asStored(field), name: `${index}` })),
+    {},
+  )
+  for await (const batch of inRange(sorted(unsorted(), layout, keys, options, source.closed), options))
+    yield wantedOf(batch)
 }
 
 export async function* readInOrder(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {

@@ -4,7 +4,7 @@ import { sliceBatch } from '../../write/batch.js'
 
 /** Applies `offset` and `limit` to batches that come in their final order. */
 export async function* inRange(
-  batches: AsyncIterable<Batch>,
+  batches: Iterable<Batch> | AsyncIterable<Batch>,
   { offset = 0, limit = Number.POSITIVE_INFINITY }: ReadOptions,
 ): AsyncGenerator<Batch> {
   let rowsBefore = 0

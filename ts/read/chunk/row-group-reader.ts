@@ -25,7 +25,7 @@ export class RowGroupReader implements RowGroupState {
   readonly dictionaries: Meter
   isSliced = false
   longPageBytes = 0
-  readonly #context: ReadContext
+  readonly context: ReadContext
   readonly #fields: Field[]
   readonly #readerOfLeaf = new Map<Leaf, ChunkReader>()
   #storedBytes = 0
@@ -33,7 +33,7 @@ export class RowGroupReader implements RowGroupState {
   constructor(context: ReadContext, rowGroup: number, fields: Field[]) {
     this.rowGroup = rowGroup
     this.dictionaries = new Meter(context.options.limits)
-    this.#context = context
+    this.context = context
     this.#fields = fields
     for (const field of fields)
       for (const leaf of primitivesOf(field)) this.readers.push(this.readerOf(context.file.footer.leafOf(leaf)))
@@ -42,7 +42,7 @@ export class RowGroupReader implements RowGroupState {
   readerOf(leaf: Leaf): ChunkReader {
     let reader = this.#readerOfLeaf.get(leaf)
     if (!reader) {
-      reader = new ChunkReader(this.#context, this.#context.file.footer.chunk(this.rowGroup, leaf), this)
+      reader = new ChunkReader(this.context, this.context.file.footer.chunk(this.rowGroup, leaf), this)
       this.#checkOverlap(reader.chunk)
       this.#readerOfLeaf.set(leaf, reader)
     }
@@ -58,7 +58,7 @@ export class RowGroupReader implements RowGroupState {
 
   /** One column for each field. */
   async read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
-    const { options, table } = this.#context
+    const { options, table } = this.context
     const batch = new Meter(options.limits, checkBatchBytes, table)
     const reading = this.readers.map(reader => reader.read(rows, lease, null, batch))
     try {
@@ -70,7 +70,7 @@ export class RowGroupReader implements RowGroupState {
   }
 
   #assemble(runs: DecodedRun[], rowCount: number): ColumnChunk[] {
-    const { footer } = this.#context.file
+    const { footer } = this.context.file
     let next = 0
     return this.#fields.map(field => {
       try {
@@ -87,7 +87,7 @@ export class RowGroupReader implements RowGroupState {
 
   /** Chunks that share their bytes would multiply the file. A little is let pass, as writers overstate sizes. */
   #checkOverlap({ byteLength, offsetIndexLength = 0, columnIndexLength = 0 }: Chunk): void {
-    const { file, options } = this.#context
+    const { file, options } = this.context
     const dataBytes = file.footer.byteOffset
     this.#storedBytes += Math.min(byteLength + Math.abs(offsetIndexLength) + Math.abs(columnIndexLength), dataBytes)
     const excess = PARSED_BYTES_PER_BYTE * (this.#storedBytes - 4 * dataBytes)

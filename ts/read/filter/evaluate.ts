@@ -45,7 +45,7 @@ async function decodeTested(test: Test, slots: Slots): Promise<DecodedRun> {
   }
   if (!test.box && !test.pattern) return column.read(rows, lease, predicateOf(test))
   const run = await column.read(rows, lease, null)
-  const bytes = await matchValues(test, run).catch(error =>
+  const bytes = await matchValues(test, run, reader.context).catch(error =>
     Promise.reject(placed(error, { column: test.name, rowGroup: reader.rowGroup })),
   )
   return {

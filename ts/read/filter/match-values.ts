@@ -1,13 +1,15 @@
-// Tests that the kernels do not know run on the decoded values.
+// Tests that no set of keys can express run on the decoded values.
 import type { DecodedRun, Values } from '../../backend/contract.js'
 import { emptyBitmap, isPresent } from '../../format/bitmap.js'
 import type { Test } from '../../plan/condition.js'
 import { type BytesMatcher, matcherOf } from '../../plan/text-pattern.js'
 import { lazy } from '../../support/lazy.js'
 import { inTurn } from '../../support/turns.js'
+import type { ReadContext } from '../file/context.js'
 
 const BYTES_IN_A_TURN = 2 ** 18
 
+const loadSearch = lazy(() => import('./search.js'))
 const loadBox = lazy(() => import('./box.js'))
 
 async function matcherFor(test: Test): Promise<BytesMatcher> {
@@ -16,8 +18,10 @@ async function matcherFor(test: Test): Promise<BytesMatcher> {
   return test.isNegated ? (bytes, start, end) => !matches(bytes, start, end) : matches
 }
 
-/** One bit for each slot; those of nulls are clear. */
-export async function matchValues(test: Test, { levels, values, indices }: DecodedRun): Promise<Uint8Array> {
+/** One bit for each slot. That of a null has no meaning. */
+export async function matchValues(test: Test, run: DecodedRun, context: ReadContext): Promise<Uint8Array> {
+  if (test.pattern && 'part' in test.pattern) return (await loadSearch()).search(test, test.pattern, run, context)
+  const { levels, values, indices } = run
   const passes = await matcherFor(test)
   const { bytes, offsets, count } = values as Values
   const width = test.leaf.field.typeLength ?? 0

@@ -22,7 +22,7 @@ export class SelectionOrigin implements RowOrigin {
   rowNumbers(from: number, to: number): Float64Array {
     if (!this.#numbers) {
       const { start, mask, list, count } = this.#rows
-      const rowsBefore = sum(this.footer.rowGroups.slice(0, this.#rowGroup), ({ rowCount }) => rowCount)
+      const rowsBefore = this.#rowsBefore()
       this.#numbers = new Float64Array(count)
       for (let index = 0, row = -1; index < count; index++) {
         row = mask ? nextSetBit(mask, row + 1) : index
@@ -30,5 +30,15 @@ export class SelectionOrigin implements RowOrigin {
       }
     }
     return this.#numbers.subarray(from, to)
+  }
+
+  rowNumbersAt(slots: Uint32Array): Float64Array {
+    const { start, mask, list } = this.#rows
+    const [all, first] = mask || list ? [this.rowNumbers(0, this.rowCount), 0] : [undefined, this.#rowsBefore() + start]
+    return new Float64Array(slots).map(slot => (all ? all[slot] : first + slot))
+  }
+
+  #rowsBefore(): number {
+    return sum(this.footer.rowGroups.slice(0, this.#rowGroup), ({ rowCount }) => rowCount)
   }
 }

@@ -18,6 +18,8 @@ export interface ScanRequest {
   isStreaming: boolean
   /** Ascending row numbers without repeats, in place of `filter`, `offset` and `limit`. */
   rows?: Float64Array
+  /** Cuts row groups as for so many threads, however many there are. */
+  sliceThreads?: number
 }
 
 /** Runs as soon as a batch is decoded, in any order, so that only its result waits for the consumer. */

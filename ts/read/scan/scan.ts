@@ -98,7 +98,8 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
   // Under a lowered limit little runs ahead, since any slice may prove as large as the limit, whatever the footer says.
   const budgetBytes = reservesExpansion(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
   const tasks = tasksOf(parts, contextOf, {
-    rowGroupCount: plans.length,
+    threadsPerRowGroup:
+      (request.sliceThreads ?? Math.min(options.threads ?? backend.threads, backend.threads)) / plans.length,
     sliceBytes: Math.min(sizes.sliceBytes, limits.decodedBytes / 8),
     rowBytes: leastRowBytes(fields),
     estimate: tableMeter(),

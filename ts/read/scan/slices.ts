@@ -20,8 +20,7 @@ export type Outcome<T> = { rowCount: number; reduced: T } | (() => Promise<Outco
 
 /** What the slices of one read have in common. */
 export interface Slicing<T> {
-  /** Of all the parts. */
-  rowGroupCount: number
+  threadsPerRowGroup: number
   sliceBytes: number
   /** What a row takes at the least, with the columns that its file lacks. */
   rowBytes: number
@@ -49,7 +48,6 @@ export class Slices<T> {
   #isRead = false
 
   constructor(context: ReadContext, part: Part, plan: RowGroupPlan, slicing: Slicing<T>) {
-    const { options, backend, file } = context
     const { fields, plans, filtering } = part
     this.#context = context
     this.#part = part
@@ -58,8 +56,8 @@ export class Slices<T> {
     this.#reader = new RowGroupReader(context, plan.rowGroup, fields)
     this.#chunks = this.#reader.chunksWith(filtering?.leaves ?? [])
     // A filter that leaves one row group usually leaves few of its pages, which are not worth sharing out.
-    const isSparse = context.isRandomAccess || (filtering && plans.length < file.footer.rowGroups.length)
-    const threads = isSparse ? 1 : Math.min(options.threads ?? backend.threads, backend.threads) / slicing.rowGroupCount
+    const isSparse = context.isRandomAccess || (filtering && plans.length < context.file.footer.rowGroups.length)
+    const threads = isSparse ? 1 : slicing.threadsPerRowGroup
     this.rowCount = rowsPerSlice(plan, this.#chunks, { sliceBytes: slicing.sliceBytes, threads })
     this.#reader.isSliced = this.rowCount < plan.end - plan.start
   }

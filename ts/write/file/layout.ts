@@ -12,7 +12,7 @@ import { orderingToWrite } from '../encode/statistics.js'
 import type { WriteOptions } from '../options.js'
 import { checkVariants } from '../schema/check-variants.js'
 
-export interface SortKey {
+export interface SortedLeaf {
   leaf: Leaf
   descending: boolean
   nullsFirst: boolean
@@ -22,12 +22,12 @@ export interface Layout extends FileSchema {
   elements: SchemaElement[]
   /** One for each leaf. */
   columns: ColumnPlan[]
-  sortKeys: SortKey[]
+  sortKeys: SortedLeaf[]
 }
 
 const unfit = (reason: string, column: string): ParquetError => new ParquetError('INVALID_ARGUMENT', reason, { column })
 
-function sortKeysOf(finder: ColumnFinder, { sortBy = [] }: WriteOptions): SortKey[] {
+function sortedLeavesOf(finder: ColumnFinder, { sortBy = [] }: WriteOptions): SortedLeaf[] {
   return sortBy.map(key => {
     const { column, descending = false, nullsFirst = false } = typeof key === 'string' ? { column: key } : key
     const [leaf] = finder.find(column).leaves
@@ -72,5 +72,5 @@ export function layOut(fields: Field[], options: WriteOptions): Layout {
     encodings: encodings[leaf.index],
     hasBloomFilter: withBloomFilter.has(leaf),
   }))
-  return { ...parsed, elements, columns, sortKeys: sortKeysOf(finder, options) }
+  return { ...parsed, elements, columns, sortKeys: sortedLeavesOf(finder, options) }
 }

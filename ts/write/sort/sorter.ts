@@ -1,15 +1,18 @@
 // Sorts a whole input: in memory while it fits, and otherwise in runs that are spilled as Parquet and then merged.
 
 import { openScratchFile } from '#platform'
+import type { QueryKernels } from '../../backend/query-contract.js'
 import type { DecryptionOptions } from '../../encryption/options.js'
 import { Codec, Encoding } from '../../format/enums.js'
 import type { ScratchFile } from '../../io/file-sink.js'
+import { loadQueryKernels } from '../../platform/query-kernels.js'
 import { inFileOrder } from '../../read/api/results.js'
 import { open } from '../../read/file/open.js'
 import { OPEN_RULES, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { scannableFile } from '../../read/scan/parts.js'
 import { throwIfAborted } from '../../support/abort.js'
+import { lazy } from '../../support/lazy.js'
 import { sum } from '../../support/sum.js'
 import type { Batch } from '../../table/chunk.js'
 import { lastAtOrBelow } from '../../table/column.js'
@@ -18,7 +21,7 @@ import type { Engine } from '../file/engine.js'
 import { FileWriter } from '../file/file-writer.js'
 import type { Layout } from '../file/layout.js'
 import type { WriteOptions } from '../options.js'
-import { firstRowsOf, gatherRows, rowCountOf, sortRows } from './sort-order.js'
+import { firstRowsOf, gatherRows, rowCountOf, type SortKey, sortKeysOf, sortRows } from './sort-order.js'
 
 const DEFAULT_SORT_BYTES = 2 ** 27
 /** Row numbers and words of keys take memory too, however narrow the rows are. */
@@ -48,6 +51,8 @@ interface Cursor {
 export class Sorter implements BatchConsumer {
   readonly #engine: Engine
   readonly #layout: Layout
+  readonly #keys: SortKey[]
+  readonly #loadKernels: () => Promise<QueryKernels>
   readonly #options: WriteOptions
   readonly #signal: AbortSignal
   readonly #batcher: Batcher
@@ -58,10 +63,12 @@ export class Sorter implements BatchConsumer {
   readonly #openFiles = new Set<ScratchFile>()
   #stepRows = 1
 
-  constructor(engine: Engine, layout: Layout, options: WriteOptions, signal: AbortSignal) {
+  constructor(engine: Engine, layout: Layout, options: WriteOptions, signal: AbortSignal, keys = sortKeysOf(layout)) {
     const { sortBytes = DEFAULT_SORT_BYTES } = options
     this.#engine = engine
     this.#layout = layout
+    this.#keys = keys
+    this.#loadKernels = lazy(() => loadQueryKernels(engine.backend.name, engine.onThread))
     this.#options = options
     this.#signal = signal
     this.#stepBytes = sortBytes / (4 * FAN_IN)
@@ -83,7 +90,7 @@ export class Sorter implements BatchConsumer {
       await this.#merge(this.#runs, out)
     } else if (rest.length > 0) {
       this.#measure(rest)
-      await this.#emit(rest, await sortRows(rest, this.#layout), out)
+      await this.#emit(rest, await this.#sort(rest), out)
     }
   }
 
@@ -96,17 +103,22 @@ export class Sorter implements BatchConsumer {
     this.#stepRows = Math.ceil((rowCountOf(batches) * this.#stepBytes) / bytes)
   }
 
+  async #sort(batches: Batch[]): Promise<Uint32Array> {
+    throwUnlessIntact(batches)
+    return sortRows(await this.#loadKernels(), batches, this.#keys)
+  }
+
   async #emit(batches: Batch[], order: Uint32Array, out: BatchConsumer): Promise<void> {
-    for (let start = 0; start < order.length; start += this.#stepRows) {
+    for await (const batch of gatherRows(await this.#loadKernels(), batches, order, this.#stepRows)) {
       throwIfAborted(this.#signal)
-      await out.add(await gatherRows(batches, order.subarray(start, start + this.#stepRows)))
+      await out.add(batch)
     }
     throwUnlessIntact(batches)
   }
 
   async #spill(batches: Batch[]): Promise<void> {
     this.#measure(batches)
-    const order = await sortRows(batches, this.#layout)
+    const order = await this.#sort(batches)
     await this.#writeRun(0, out => this.#emit(batches, order, out))
     for (let generation = 0; this.#runs.at(-FAN_IN)?.generation === generation; generation++) {
       const merged = this.#runs.splice(-FAN_IN)
@@ -159,7 +171,7 @@ export class Sorter implements BatchConsumer {
       if (cursors.length === 0) return
 
       const ends = cursors.flatMap(({ batch }) => [0, batch.rowCount - 1].map(row => sliceBatch(batch, row, row + 1)))
-      const endOrder = await sortRows(ends, this.#layout)
+      const endOrder = await this.#sort(ends)
       const bounding = endOrder.findIndex(end => end % 2 === 1)
       const starting = new Set(endOrder.subarray(0, bounding))
       const involved = cursors.filter((_, index) => starting.has(2 * index))
@@ -167,7 +179,7 @@ export class Sorter implements BatchConsumer {
       const starts = firstRowsOf(batches)
       const last = involved.indexOf(cursors[endOrder[bounding] >>> 1])
 
-      const order = await sortRows(batches, this.#layout)
+      const order = await this.#sort(batches)
       const going = order.subarray(0, order.indexOf(starts[last] + batches[last].rowCount - 1) + 1)
       await this.#emit(batches, going, out)
       const counts = new Uint32Array(batches.length)

@@ -19,10 +19,6 @@ export class PairTable {
   #slots = new Int32Array(3 * FIRST_SLOTS)
   #mask = FIRST_SLOTS - 1
 
-  get byteLength(): number {
-    return this.#slots.byteLength
-  }
-
   idOf(a: number, b: number): number {
     const slots = this.#slots
     for (let slot = hashPair(a, b) & this.#mask; ; slot = (slot + 1) & this.#mask) {

@@ -4,7 +4,7 @@
 
 #include "kernels/bits.h"
 
-namespace marquetry::encode {
+namespace marquetry {
 
 constexpr uint32_t kNoIndex = UINT32_MAX;
 
@@ -87,4 +87,4 @@ class IndexTable {
   size_t count_ = 0;
 };
 
-}  // namespace marquetry::encode
+}  // namespace marquetry

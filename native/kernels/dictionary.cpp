@@ -85,6 +85,23 @@ class DictionaryValues final : public DictionaryIndices {
   ValuesView dictionary_;
 };
 
+// A test for one value leaves a dictionary of flags that are all alike but one, so a comparison does for a lookup.
+class OneOddEntry final : public DictionaryIndices {
+ public:
+  OneOddEntry(Bytes bytes, size_t entry_count, uint8_t index, uint8_t odd, uint8_t usual)
+      : DictionaryIndices(bytes, entry_count), index_(index), odd_(odd), usual_(usual) {}
+
+  void read(size_t count, ValueBuilder& out) override {
+    uint8_t* const items = out.extend_items(count);
+    read_checked(count, items);
+    const uint8_t index = index_, odd = odd_, usual = usual_;
+    for (size_t i = 0; i < count; ++i) items[i] = items[i] == index ? odd : usual;
+  }
+
+ private:
+  uint8_t index_, odd_, usual_;
+};
+
 }  // namespace
 
 std::unique_ptr<ValueDecoder> open_dictionary_indices(Bytes bytes, size_t entry_count) {
@@ -92,6 +109,15 @@ std::unique_ptr<ValueDecoder> open_dictionary_indices(Bytes bytes, size_t entry_
 }
 
 std::unique_ptr<ValueDecoder> open_dictionary_values(Bytes bytes, const ValuesView& dictionary) {
+  const Bytes entries = dictionary.bytes;
+  if (dictionary.offsets.empty() && entries.size() == dictionary.count && entries.size() > 1 && entries.size() <= 256) {
+    const uint8_t usual = entries.size() > 2 && entries[1] == entries[2] ? entries[1] : entries[0];
+    const auto is_odd = [=](uint8_t entry) { return entry != usual; };
+    if (std::count_if(entries.begin(), entries.end(), is_odd) == 1) {
+      const auto odd = std::find_if(entries.begin(), entries.end(), is_odd);
+      return std::make_unique<OneOddEntry>(bytes, entries.size(), uint8_t(odd - entries.begin()), *odd, usual);
+    }
+  }
   return std::make_unique<DictionaryValues>(bytes, dictionary);
 }
 

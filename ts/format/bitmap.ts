@@ -1,15 +1,22 @@
 // Bitmaps as Arrow has them: lowest bit first, spare bits zero.
+import { viewOf } from '../support/bytes.js'
 
 export const bitAt = (bitmap: Uint8Array, index: number): number => (bitmap[index >>> 3] >> (index & 7)) & 1
 
 export const emptyBitmap = (length: number): Uint8Array => new Uint8Array(Math.ceil(length / 8))
 
-const ONES = new Uint8Array(256)
-for (let byte = 1; byte < 256; byte++) ONES[byte] = ONES[byte >> 1] + (byte & 1)
+function onesIn(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x5555_5555)
+  const fours = (pairs & 0x3333_3333) + ((pairs >>> 2) & 0x3333_3333)
+  return Math.imul((fours + (fours >>> 4)) & 0x0f0f_0f0f, 0x0101_0101) >>> 24
+}
 
 export function countBits(bitmap: Uint8Array): number {
+  const view = viewOf(bitmap)
   let count = 0
-  for (let i = 0; i < bitmap.length; i++) count += ONES[bitmap[i]]
+  let at = 0
+  for (; at + 4 <= bitmap.length; at += 4) count += onesIn(view.getInt32(at))
+  for (; at < bitmap.length; at++) count += onesIn(bitmap[at])
   return count
 }
 
@@ -17,7 +24,14 @@ export function sliceBits(bitmap: Uint8Array, start: number, end: number): Uint8
   const out = emptyBitmap(end - start)
   const first = start >>> 3
   const shift = start & 7
-  for (let i = 0; i < out.length; i++) {
+  let i = 0
+  // A view costs more than a few bytes do.
+  if (out.length > 64) {
+    const [from, to] = [viewOf(bitmap), viewOf(out)]
+    for (const last = Math.min(out.length, bitmap.length - first) - 4; i < last; i += 4)
+      to.setInt32(i, (from.getInt32(first + i, true) >>> shift) | ((bitmap[first + i + 4] << 24) << (8 - shift)), true)
+  }
+  for (; i < out.length; i++) {
     const next = first + i + 1 < bitmap.length ? bitmap[first + i + 1] : 0
     out[i] = ((next << 8) | bitmap[first + i]) >> shift
   }

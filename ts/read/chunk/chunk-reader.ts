@@ -26,6 +26,8 @@ const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(p
 export interface RowGroupState {
   /** Set once the rows are known to come in several slices, which then share dictionaries and long pages. */
   isSliced: boolean
+  /** Of the columns that are wanted. */
+  readers: ChunkReader[]
   dictionaries: Meter
   longPageBytes: number
 }
@@ -65,10 +67,11 @@ export class ChunkReader {
   ): Promise<DecodedRun> {
     const { chunk } = this
     const context = this.#context
-    const isWhole =
-      rows.count === chunk.rowCount && !predicate && !lease?.notes.has(this) && hasShortCut(context, chunk)
+    // The short cut keeps no pages, so it is not for a test of a column whose values are wanted next.
+    const needsPages = lease?.notes.has(this) || (predicate && this.#group.readers.includes(this))
+    const isWhole = rows.count === chunk.rowCount && !needsPages && hasShortCut(context, chunk)
     try {
-      const inPlace = isWhole && (await takeShortCutInPlace(context, chunk, batch))
+      const inPlace = isWhole && (await takeShortCutInPlace(context, chunk, predicate, batch))
       if (inPlace) {
         countRequest({ traffic: context.stats }, chunk.byteLength)
         return this.#withPagesCounted(inPlace)
@@ -77,7 +80,7 @@ export class ChunkReader {
         const store = this.#storeOf(held)
         // The back end may have declined only because the bytes were not in the system's cache.
         const bytes = isWhole && (await store.fetchRange(chunk.byteOffset, chunk.byteLength))
-        const decoded = bytes && (await takeShortCut(context, chunk, bytes, batch))
+        const decoded = bytes && (await takeShortCut(context, chunk, bytes, predicate, batch))
         return decoded ? this.#withPagesCounted(decoded) : this.#readPagesOf(rows, store, predicate, batch)
       }
       return await (lease ? fetchAndDecode(lease) : context.fetcher.withLease(fetchAndDecode))

@@ -5,7 +5,7 @@ import {
   type DecodedChunk,
   MIN_POOLED_CHUNK_BYTES,
 } from '../../backend/chunk-contract.js'
-import { MAX_OFFSET } from '../../backend/contract.js'
+import { MAX_OFFSET, type Predicate } from '../../backend/contract.js'
 import { PhysicalType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
 import { isInList } from '../../format/schema.js'
@@ -17,7 +17,7 @@ import { mustBeUtf8, nestingOf } from './job.js'
 /** A small chunk may be decoded on the event loop, so its byte arrays may expand only this many times. */
 const MAX_SMALL_EXPANSION = 16
 
-function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk, from: ChunkJob['from']): ChunkJob {
+function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk, from: ChunkJob['from'], predicate: Predicate | null): ChunkJob {
   const { leaf, meta, byteOffset, byteLength, rowCount } = chunk
   const levelCount = isInList(leaf) ? meta.levelCount : rowCount
   const levelBytes = bytesPerLevel(leaf)
@@ -37,7 +37,8 @@ function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk, from: ChunkJob
     physicalType: PhysicalType[leaf.field.physicalType],
     typeLength: leaf.field.typeLength ?? 0,
     nesting: nestingOf(leaf),
-    utf8: mustBeUtf8(leaf, options),
+    utf8: !predicate && mustBeUtf8(leaf, options),
+    predicate,
     rowCount,
     byteLimit: isSmall ? Math.min(byteLimit, MAX_SMALL_EXPANSION * claimedBytes) : byteLimit,
   }
@@ -51,10 +52,11 @@ export function takeShortCut(
   context: ReadContext,
   chunk: Chunk,
   from: ChunkJob['from'],
+  predicate: Predicate | null,
   batch: Meter,
 ): Promise<DecodedChunk | undefined> {
   const { backend, options, workspace, onThread, inTurn } = context
-  const job = jobOf(context, chunk, from)
+  const job = jobOf(context, chunk, from, predicate)
   if (job.claimedBytes > Math.min(options.limits.decodedBytes, MAX_OFFSET)) return Promise.resolve(undefined)
   const decode = (): Promise<DecodedChunk | undefined> => {
     batch.check()
@@ -73,14 +75,11 @@ export function takeShortCut(
 export function takeShortCutInPlace(
   context: ReadContext,
   chunk: Chunk,
+  predicate: Predicate | null,
   batch: Meter,
 ): Promise<DecodedChunk | undefined> | undefined {
   const { source } = context.file
-  if (!source.whole) return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, batch))
-  return takeShortCut(
-    context,
-    chunk,
-    source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength),
-    batch,
-  )
+  if (!source.whole) return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch))
+  const bytes = source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength)
+  return takeShortCut(context, chunk, bytes, predicate, batch)
 }

@@ -32,6 +32,12 @@ function uniformBitmap(length: number, isSet: boolean): Uint8Array {
   return bitmap
 }
 
+function combine(into: Uint8Array, other: Uint8Array, isAll: boolean): void {
+  const [a, b] = [into, other].map(({ buffer, byteOffset, length }) => new Int32Array(buffer, byteOffset, length >>> 2))
+  for (let i = 0; i < a.length; i++) a[i] = isAll ? a[i] & b[i] : a[i] | b[i]
+  for (let i = 4 * a.length; i < into.length; i++) into[i] = isAll ? into[i] & other[i] : into[i] | other[i]
+}
+
 const decodeLeaves = (leaves: Leaf[], { reader, rows, lease }: Slots): Promise<DecodedRun[]> =>
   settleAll(leaves.map(leaf => reader.readerOf(leaf).read(rows, lease, null)))
 
@@ -116,9 +122,7 @@ export async function evaluate(condition: Condition, slots: Slots): Promise<Uint
   // In groups, so that a filter of very many parts does not hold a bitmap for each.
   for (let first = 0; first < separate.length; first += PARTS_AT_ONCE) {
     const parts = separate.slice(first, first + PARTS_AT_ONCE)
-    for (const other of await settleAll(parts.map(part => evaluate(part, slots)))) {
-      for (let i = 0; i < result.length; i++) result[i] = isAll ? result[i] & other[i] : result[i] | other[i]
-    }
+    for (const other of await settleAll(parts.map(part => evaluate(part, slots)))) combine(result, other, isAll)
   }
   return result
 }

@@ -84,7 +84,8 @@ class JobReader {
     job.utf8 = from.Get("utf8").ToBoolean();
     job.row_count = integer(from.Get("rowCount"));
     job.byte_limit = integer(from.Get("byteLimit"));
-    if (const Napi::Value set = from.Get("predicate"); set.IsObject()) job.predicate = predicate(set.As<Napi::Object>());
+    if (const Napi::Value set = from.Get("predicate"); set.IsObject())
+      job.predicate = predicate(set.As<Napi::Object>());
   }
 
   static size_t integer(Napi::Value value, double limit = 0x1p53) {

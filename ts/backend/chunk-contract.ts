@@ -5,7 +5,10 @@ import type { DecodedRun, DecodeJob } from './contract.js'
 
 /** Every row of one column chunk. */
 export interface ChunkJob
-  extends Pick<DecodeJob, 'codec' | 'physicalType' | 'typeLength' | 'nesting' | 'utf8' | 'rowCount' | 'byteLimit' | 'predicate'> {
+  extends Pick<
+    DecodeJob,
+    'codec' | 'physicalType' | 'typeLength' | 'nesting' | 'utf8' | 'rowCount' | 'byteLimit' | 'predicate'
+  > {
   /** The chunk's bytes, or an open file that has them at `byteOffset`. */
   from: Uint8Array | Descriptor
   byteOffset: number

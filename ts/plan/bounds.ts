@@ -57,21 +57,27 @@ function summarise({ leaf, rowCount }: Pick<Chunk, 'leaf' | 'rowCount'>, trust: 
 }
 
 export function summariseChunk(chunk: Chunk, trust: Trust): Summary {
-  const { min, max, signedMin, signedMax, ...counts } = chunk.meta.statistics ?? {}
+  const { min, max, signedMin, signedMax, isMaxExact, nullCount, nanCount } = chunk.meta.statistics ?? {}
+  const [low, high] = trust.bounds && min && max ? [min, max] : trust.signedBounds ? [signedMin, signedMax] : []
   const { xmin, ymin, xmax, ymax } = chunk.meta.geospatial?.box ?? {}
   const box = [xmin, ymin, xmax, ymax]
-  if (isBox(box) && !trust.bounds) return { ...summarise(chunk, trust, counts), box }
-  if (trust.bounds && min && max) return summarise(chunk, trust, { ...counts, min, max })
-  return summarise(chunk, trust, trust.signedBounds ? { ...counts, min: signedMin, max: signedMax } : counts)
+  if (isBox(box) && !trust.bounds) return { ...summarise(chunk, trust, { nullCount, nanCount }), box }
+  return summarise(chunk, trust, { min: low, max: high, isMaxExact, nullCount, nanCount })
 }
 
 /** Writers also mark a page as all null when they have no bounds for it, so only its count can show that it is. */
 export function summarisePage(chunk: Chunk, trust: Trust, index: ColumnIndex, page: number, rowCount: number): Summary {
-  const bounds = trust.bounds && !index.isAllNull[page] ? { min: index.mins[page], max: index.maxes[page] } : {}
+  const hasBounds = trust.bounds && !index.isAllNull[page]
   const nullCount = index.nullCounts?.[page]
   const isConsistent = index.isAllNull[page] === (nullCount === rowCount)
-  const stated = { ...bounds, nullCount: isConsistent ? nullCount : undefined, nanCount: index.nanCounts?.[page] }
-  return summarise({ leaf: chunk.leaf, rowCount }, trust, stated)
+  // Without a spread, which would take longer than all the rest.
+  return summarise({ leaf: chunk.leaf, rowCount }, trust, {
+    min: hasBounds ? index.mins[page] : undefined,
+    max: hasBounds ? index.maxes[page] : undefined,
+    isMaxExact: undefined,
+    nullCount: isConsistent ? nullCount : undefined,
+    nanCount: index.nanCounts?.[page],
+  })
 }
 
 /** Whether a null or a NaN might match; neither bounds nor Bloom filters know of them. */

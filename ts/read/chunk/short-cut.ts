@@ -17,7 +17,12 @@ import { mustBeUtf8, nestingOf } from './job.js'
 /** A small chunk may be decoded on the event loop, so its byte arrays may expand only this many times. */
 const MAX_SMALL_EXPANSION = 16
 
-function jobOf({ options, byteLimit }: ReadContext, chunk: Chunk, from: ChunkJob['from'], predicate: Predicate | null): ChunkJob {
+function jobOf(
+  { options, byteLimit }: ReadContext,
+  chunk: Chunk,
+  from: ChunkJob['from'],
+  predicate: Predicate | null,
+): ChunkJob {
   const { leaf, meta, byteOffset, byteLength, rowCount } = chunk
   const levelCount = isInList(leaf) ? meta.levelCount : rowCount
   const levelBytes = bytesPerLevel(leaf)
@@ -79,7 +84,8 @@ export function takeShortCutInPlace(
   batch: Meter,
 ): Promise<DecodedChunk | undefined> | undefined {
   const { source } = context.file
-  if (!source.whole) return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch))
+  if (!source.whole)
+    return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch))
   const bytes = source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength)
   return takeShortCut(context, chunk, bytes, predicate, batch)
 }

@@ -33,7 +33,8 @@ function uniformBitmap(length: number, isSet: boolean): Uint8Array {
 }
 
 function combine(into: Uint8Array, other: Uint8Array, isAll: boolean): void {
-  const [a, b] = [into, other].map(({ buffer, byteOffset, length }) => new Int32Array(buffer, byteOffset, length >>> 2))
+  const a = new Int32Array(into.buffer, into.byteOffset, into.length >>> 2)
+  const b = new Int32Array(other.buffer, other.byteOffset, a.length)
   for (let i = 0; i < a.length; i++) a[i] = isAll ? a[i] & b[i] : a[i] | b[i]
   for (let i = 4 * a.length; i < into.length; i++) into[i] = isAll ? into[i] & other[i] : into[i] | other[i]
 }

@@ -2,14 +2,18 @@
 import { BLOCK_BYTES, blockHolds, blockOf, isOdd, readBloomHeader } from '../../format/bloom.js'
 import type { Chunk } from '../../format/footer.js'
 import { readColumnIndex } from '../../format/page-index.js'
+import type { Leaf } from '../../format/schema.js'
 import { predicateOf } from '../../plan/predicate.js'
 import type { Evidence } from '../../plan/prune.js'
 import { settleAll } from '../../support/promises.js'
+import { sum } from '../../support/sum.js'
 import { cacheKey, loadIndex } from '../chunk/indexes.js'
 import type { RowGroupReader } from '../chunk/row-group-reader.js'
 import type { ReadContext } from '../file/context.js'
 
 const BLOOM_HEADER_PROBE = 64
+/** A count tests so many local bytes in less time than it takes to look into their indexes and dictionaries. */
+const QUICK_TEST_BYTES = 2 ** 19
 
 /** A small filter is read whole, and of a large one only the header and the blocks that the hashes pick. */
 async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]): Promise<boolean> {
@@ -48,15 +52,19 @@ async function bloomMayHold(context: ReadContext, chunk: Chunk, hashes: bigint[]
   return (await settleAll(answers)).includes(true)
 }
 
-export function evidenceOf(context: ReadContext, reader: RowGroupReader): Evidence {
+export function evidenceOf(context: ReadContext, reader: RowGroupReader, tested: Leaf[]): Evidence {
+  const { costs } = context.file.source
+  const isOnlyCounted = reader.readers.length === 0 && !costs.isRemote
+  const isQuickToTest = isOnlyCounted && sum(reader.chunksWith(tested), chunk => chunk.byteLength) < QUICK_TEST_BYTES
   return {
-    costs: context.file.source.costs,
+    costs,
     chunk: leaf => reader.readerOf(leaf).chunk,
     bloomMayHold: (chunk, hashes) => bloomMayHold(context, chunk, hashes),
-    dictionaryMayMatch: (chunk, test) => reader.readerOf(chunk.leaf).dictionaryMayMatch(predicateOf(test)),
+    dictionaryMayMatch: async (chunk, test) =>
+      isQuickToTest || reader.readerOf(chunk.leaf).dictionaryMayMatch(predicateOf(test)),
     async pageIndex(chunk) {
       const range = [chunk.columnIndexOffset, chunk.columnIndexLength]
-      if (range.includes(undefined)) return undefined
+      if (isQuickToTest || range.includes(undefined)) return undefined
       const loading = loadIndex(context, cacheKey('bounds', chunk), range, async bytes =>
         readColumnIndex(chunk.cipher ? await chunk.cipher.openIndex('column index', chunk, bytes) : bytes, chunk),
       )

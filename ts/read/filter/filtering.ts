@@ -29,7 +29,7 @@ export class Filtering {
   }
 
   prune(context: ReadContext, reader: RowGroupReader): Promise<Verdict> {
-    return this.#pruner.prune(reader.rowGroup, evidenceOf(context, reader))
+    return this.#pruner.prune(reader.rowGroup, evidenceOf(context, reader, this.leaves))
   }
 
   /** Those of `rows` that pass. */

@@ -96,7 +96,7 @@ test('a git URL reads natively', async () => {
   // A repository of the working tree, so that this tests what is not committed yet too.
   const repository = inScratch('repository')
   const listing = await project.run('git', '-C', inRepository(''), 'ls-files', '-zco', '--exclude-standard')
-  for (const path of listing.split('\0').filter(Boolean)) cpSync(inRepository(path), join(repository, path))
+  for (const path of listing.split('\0').filter(Boolean)) cpSync(join(inRepository(''), path), join(repository, path))
   const git = ['git', '-C', repository, '-c', 'user.name=Test', '-c', 'user.email=test@example.com']
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Snapshot']]) await project.run(...git, ...args)
   await project.install(`git+${pathToFileURL(repository)}`)

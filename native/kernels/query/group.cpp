@@ -29,6 +29,7 @@ std::unique_ptr<Accumulator> accumulator_of(const GroupValue& value) {
 // Returns the first row of each group.
 Array<uint32_t> accumulate(const GroupJob& job, const Accumulators& accumulators) {
   const size_t row_count = std::accumulate(job.row_counts.begin(), job.row_counts.end(), size_t{0});
+  require(row_count < kNoRow, Fault::kBadJob);
   std::optional<GroupIds> group_ids;
   if (!job.keys.empty()) group_ids.emplace(job.keys, row_count);
   Array<uint32_t> first_rows(group_ids || row_count == 0 ? 0 : 1, 0);

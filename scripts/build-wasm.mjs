@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { crate, requireWasmPack, run, rustEnvironment } from './wasm-toolchain.mjs'
 
 /** The cargo feature of each module. */
-const MODULES = { marquetry: 'decode', encode: 'encode', inflate: 'inflate', brotli: 'compress-brotli' }
+const MODULES = { marquetry: 'decode', encode: 'encode', query: 'query', inflate: 'inflate', brotli: 'compress-brotli' }
 /** Rust's functions that word a panic and then trap. */
 const PANICS = /^core\S*::(panicking::|slice::index::slice_index_fail|option::(unwrap|expect)_failed)/
 

@@ -59,7 +59,7 @@ pub fn brotli(stored_size: usize) -> bool {
 
 /// Returns the address of a reply that is valid until the next call: a fault or 0, the number of buffers, and the
 /// address and length of each.
-#[cfg(any(feature = "encode", feature = "compress-brotli"))]
+#[cfg(any(feature = "encode", feature = "query", feature = "compress-brotli"))]
 fn reply_with(answer: fn(&[u8]) -> crate::fault::Result<Vec<Buffer>>) -> usize {
     thread_local! {
         static REPLY: RefCell<(Vec<usize>, Vec<Buffer>)> = RefCell::default();
@@ -77,6 +77,12 @@ fn reply_with(answer: fn(&[u8]) -> crate::fault::Result<Vec<Buffer>>) -> usize {
 #[wasm_bindgen]
 pub fn encode() -> usize {
     reply_with(crate::encode_message::answer)
+}
+
+#[cfg(feature = "query")]
+#[wasm_bindgen]
+pub fn query() -> usize {
+    reply_with(crate::kernels::query::message::answer)
 }
 
 #[cfg(feature = "compress-brotli")]

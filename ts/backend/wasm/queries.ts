@@ -1,10 +1,14 @@
-// Runs jobs in query.wasm. A request is the number of buffers, the length of each, and the buffers.
+// Runs jobs in query.wasm. wasm/src/kernels/query/message.rs describes a request.
 import { Fault, KernelFault } from '../contract.js'
 import type { QueryKernels } from '../query-contract.js'
 import { kernelsBehind } from '../query-messages.js'
 import { type Call, requestParts } from './request.js'
 
-export const requestOf = (buffers: Uint8Array[]): Uint8Array[] => requestParts([buffers.length], buffers)
+/** For the module's hash tables, so that no file can be made whose keys all collide. No result depends on it. */
+const SEED = Math.floor(Math.random() * 2 ** 32)
+
+export const requestOf = (buffers: Uint8Array[], seed = SEED): Uint8Array[] =>
+  requestParts([seed, buffers.length], buffers)
 
 /** A job that does not fit into a module's 4 GiB goes to the fallback. */
 export function wasmQueries(call: Call, loadFallback: () => Promise<QueryKernels>): QueryKernels {

@@ -20,6 +20,8 @@ mod lz4;
 mod lz77;
 mod page;
 mod plain;
+#[cfg(feature = "query")]
+pub mod query;
 mod selection;
 mod slots;
 mod snappy;

@@ -27,6 +27,13 @@ const ROWS = times(10_000, id => ({
 const file = await open(ROWS, { rowGroupRows: 1000 })
 
 describe('count', () => {
+  test.each([{ columns: ['knd'] }, { orderBy: [{ column: 'knd' }] }])(
+    'refuses the misspelt name in %j',
+    async options => {
+      await expect(file.count(options)).rejects.toMatchObject({ code: 'UNKNOWN_COLUMN', column: 'knd' })
+    },
+  )
+
   test('reads nothing but the footer without a filter', async () => {
     const bytes = await encodeParquet(ROWS, { rowGroupRows: 1000 })
     const opened = await openParquet(bytes)

@@ -48,6 +48,14 @@ test('stringify spells rows as cat does', async () => {
   expect(stringify({ table })).toBe(`{"table":${stringify(table.toRows())}}`)
 })
 
+test('stringify keeps a timestamp at midnight apart from a day, also as a Date', async () => {
+  const day = new Date('2024-03-01')
+  const bytes = await encodeParquet([{ day, at: day }], { schema: defineSchema({ day: t.date(), at: t.timestamp() }) })
+  const rows = await readRows(bytes, { timestamp: 'date' })
+  expect(rows).toStrictEqual([{ day, at: day }])
+  expect(stringify(rows)).toBe('[{"day":"2024-03-01","at":"2024-03-01T00:00:00.000Z"}]')
+})
+
 test('stringify treats other values as JSON.stringify does, and refuses a circle', () => {
   const value = { a: undefined, b: [undefined, () => {}], c: new Date(1), d: new URL('https://example.com/'), e: 'é"' }
   expect(stringify(value)).toBe(JSON.stringify(value))

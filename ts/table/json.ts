@@ -3,6 +3,7 @@ import type { Field } from '../format/fields.js'
 import { ParquetError } from '../support/errors.js'
 import { quoteText } from '../support/escape.js'
 import { isBytes, isDate, isMap } from '../support/validate.js'
+import { HAS_TIME } from './timestamp.js'
 
 /** Deeper than any schema or Variant, so only a circle gets there. */
 const MAX_DEPTH = 1000
@@ -27,7 +28,7 @@ export function scalarText(value: unknown, field?: Field): string | undefined {
   // Decimal and Timestamp are known by this and not by their classes, of which the viewer's bundle has none.
   const text = typeof Object(value).toJSON === 'function' ? Object(value).toJSON() : undefined
   if (typeof text !== 'string') return undefined
-  const isTime = field?.type === 'timestamp' || field?.type === 'int96'
+  const isTime = field?.type === 'timestamp' || field?.type === 'int96' || HAS_TIME in value
   const isDay = field?.type === 'date' || (!isTime && isDate(value) && text.endsWith('T00:00:00.000Z'))
   return isDay ? text.slice(0, text.indexOf('T')) : text
 }

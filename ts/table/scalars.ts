@@ -5,7 +5,14 @@ import { halfToNumber, hex, int32At, int96ToNanoseconds, signedBigEndian } from 
 import { ParquetError } from '../support/errors.js'
 import { lazy } from '../support/lazy.js'
 import { Decimal, nearestNumber } from './decimal.js'
-import { formatTime, MAX_DATE_MILLISECONDS, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from './timestamp.js'
+import {
+  formatTime,
+  HAS_TIME,
+  MAX_DATE_MILLISECONDS,
+  MILLISECONDS_PER_DAY,
+  NANOSECONDS_PER,
+  Timestamp,
+} from './timestamp.js'
 
 /** Ways to trade the exact defaults for plainer values. */
 export interface ValueOptions {
@@ -50,7 +57,9 @@ function timestampMaker(unit: TimeUnit, utc: boolean, options: ValueOptions): (t
   return ticks => {
     const timestamp = new Timestamp(ticks * scale, unit, utc)
     const milliseconds = timestamp.valueOf()
-    return Math.abs(milliseconds) <= MAX_DATE_MILLISECONDS ? new Date(milliseconds) : timestamp
+    if (Math.abs(milliseconds) > MAX_DATE_MILLISECONDS) return timestamp
+    const date = new Date(milliseconds)
+    return milliseconds % MILLISECONDS_PER_DAY ? date : Object.defineProperty(date, HAS_TIME, {})
   }
 }
 

@@ -25,6 +25,9 @@ export function formatTime(ticks: bigint, unit: TimeUnit): string {
   return `${pad(seconds / 3600n, 2)}:${pad((seconds / 60n) % 60n, 2)}:${pad(seconds % 60n, 2)}.${pad(ticks % perSecond, DIGITS[unit])}`
 }
 
+/** A hidden property of a `Date` at midnight UTC that was read from a timestamp, and so is not a day. */
+export const HAS_TIME = Symbol()
+
 /** As `Date` spells it, but for any year. */
 function formatDay(epochDay: number): string {
   const cycles = Math.floor(epochDay / DAYS_PER_400_YEARS)

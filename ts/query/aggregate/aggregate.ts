@@ -6,7 +6,7 @@ import { READ_RULES, type ResolvedOptions, resolveOptions } from '../../read/fil
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable } from '../../read/scan/parts.js'
 import { scan } from '../../read/scan/scan.js'
-import { placed } from '../../support/errors.js'
+import { atPlace, placed } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
 import { inTurn } from '../../support/turns.js'
 import type { Batch } from '../../table/chunk.js'
@@ -24,12 +24,11 @@ import { AGGREGATE_RULES, type AggregatePlan, planAggregate } from './plan.js'
 
 /** Without a filter the footers answer, and no page is read. */
 export async function count(source: Scannable, given: unknown, base: ResolvedOptions): Promise<number> {
-  const request = {
-    fields: [],
-    options: resolveOptions(given, READ_RULES, base),
-    stats: emptyStats(),
-    isStreaming: true,
-  }
+  const options = resolveOptions(given, READ_RULES, base)
+  // These change no count, but a misspelt name is refused as a read refuses it.
+  const names = [...(options.columns ?? []), ...keyNamesOf(options.orderBy ?? [])]
+  atPlace({ source: source.name }, () => project(source.columns, names))
+  const request = { fields: [], options, stats: emptyStats(), isStreaming: true }
   let total = 0
   for await (const rowCount of scan(source, request, batch => batch.rowCount)) total += rowCount
   return total

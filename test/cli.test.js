@@ -59,6 +59,12 @@ describe('filters', () => {
     expect(explain('--filter', '{"odd":1}')).toContain('1, 3, 5, 7, 9, 11, …\n')
     expect(explain('--filter', '{"day":3}')).toContain('Sort the file')
     expect(JSON.parse(explain('--limit', '1', '--json'))).toMatchObject({ rowGroupsToRead: 1, rowGroupsSkipped: 99 })
+    expect(explain('--order-by', 'id:desc', '--limit', '5')).toMatch(
+      /Read for all rows +id\nRead for the first rows +odd, day\n[^$]*Skipped by order +99 +202,752 +0-98/,
+    )
+    expect(explain('--values', 'max(day)', '--filter', '{"id":{"$gt":5}}')).toMatch(
+      /Read +1 .*\nAnswered by the footer +99 /,
+    )
   })
 })
 

@@ -2,7 +2,17 @@ import { RULE_NAMES, showBytesToRead } from '../display/plan.js'
 import { escapeControls, showCount, showSize } from '../display/text.js'
 import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanation } from '../index.js'
 import { sum } from '../support/sum.js'
-import { parseFlags, QUERY_FLAGS, QUERY_USAGE, queryOptions } from './flags/arguments.js'
+import {
+  nameList,
+  ORDER_USAGE,
+  parseFlags,
+  QUERY_FLAGS,
+  QUERY_USAGE,
+  queryOptions,
+  sortColumn,
+  UsageError,
+} from './flags/arguments.js'
+import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { jsonByItem } from './print/formats.js'
@@ -12,13 +22,25 @@ import { alignRows } from './print/terminal.js'
 export const usage = `Usage: marquetry explain INPUT... [options]
 
 Shows what cat would skip with the same options, by which rule, and how much it would read.
+With --group-by or --values, it shows the same for aggregate.
 ${INPUT_USAGE}
 
 ${QUERY_USAGE}
+${ORDER_USAGE}
+${GROUP_USAGE}
 ${KEYS_USAGE}
   --json           The whole plan, with the byte ranges of every column`
 
+const FLAGS = {
+  ...QUERY_FLAGS,
+  ...GROUP_FLAGS,
+  ...KEYS_FLAGS,
+  'order-by': { type: 'string', multiple: true },
+  json: { type: 'boolean' },
+} as const
+
 const MAX_RUNS = 6
+const MAX_NAMES = 8
 
 /** Ascending numbers, as in `0-3, 7, …`. */
 function showRuns(numbers: number[]): string {
@@ -31,7 +53,10 @@ function showRuns(numbers: number[]): string {
 const OUTCOMES: [rule: string | undefined, label: string][] = [
   [undefined, 'Read'],
   ['partition', 'Skipped by partition'],
-  ...Object.entries(RULE_NAMES).map(([rule, name]): [string, string] => [rule, `Skipped by ${name}`]),
+  ...Object.entries(RULE_NAMES).map(([rule, name]): [string, string] => [
+    rule,
+    rule === 'footer' ? 'Answered by the footer' : `Skipped by ${name}`,
+  ]),
 ]
 
 /** The numbers of row groups mean something only within one file. */
@@ -45,12 +70,24 @@ function rowGroupLines(rowGroups: RowGroupExplanation[], showsWhich: boolean): s
   return rows.length > 0 ? ['', ...alignRows(table, [false, true, true])] : []
 }
 
+/** Only a read of the first rows in an order treats its columns differently. */
+function columnRows(rowGroups: RowGroupExplanation[]): string[][] {
+  const columns = rowGroups.flatMap(group => group.columns)
+  return Object.entries({ all: 'Read for all rows', winners: 'Read for the first rows' }).flatMap(([kind, label]) => {
+    const names = [...new Set(columns.filter(({ readFor }) => readFor === kind).map(({ path }) => path.join('.')))]
+    const more = names.length > MAX_NAMES ? ` and ${showCount(names.length - MAX_NAMES)} more` : ''
+    return names.length > 0 ? [[label, escapeControls(names.slice(0, MAX_NAMES).join(', ')) + more]] : []
+  })
+}
+
+function outcomeOf({ skippedBy, plan }: FileExplanation): string | undefined {
+  if (plan?.rowGroupsToRead !== 0) return OUTCOMES.find(([rule]) => rule === skippedBy)?.[1]
+  const isAnswered = plan.rowGroups.some(group => group.skippedBy === 'footer')
+  return isAnswered ? 'Answered by the footer' : 'Skipped with all their row groups'
+}
+
 function fileLines(files: FileExplanation[]): string[] {
-  const labels = files.map(({ skippedBy, plan }) =>
-    plan?.rowGroupsToRead === 0
-      ? 'Skipped with all their row groups'
-      : OUTCOMES.find(([rule]) => rule === skippedBy)?.[1],
-  )
+  const labels = files.map(outcomeOf)
   const rows = [...new Set(labels)]
     .sort()
     .map(label => [`${label}`, showCount(labels.filter(each => each === label).length)])
@@ -68,6 +105,7 @@ function reportLines(plan: Explanation | DatasetExplanation): string[] {
       ...(isDataset ? [['Files to read', `${showCount(plan.filesToRead)} of ${showCount(plan.files.length)}`]] : []),
       ['Bytes to read', showBytesToRead(plan)],
       ['Rows to read', isDataset ? rowsToRead : `${rowsToRead} ${outOf}`],
+      ...columnRows(rowGroups),
       ...(pagesSkipped > 0 ? [['Pages skipped', `${showCount(pagesSkipped)} in the row groups that are read`]] : []),
       ...(indexBytes > 0 ? [['Indexes read', showSize(indexBytes)]] : []),
     ]),
@@ -80,11 +118,14 @@ function reportLines(plan: Explanation | DatasetExplanation): string[] {
 }
 
 export async function run(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, { ...QUERY_FLAGS, ...KEYS_FLAGS, json: { type: 'boolean' } })
-  const { filter, ...options } = queryOptions(flags)
+  const { values: flags, positionals } = parseFlags(args, FLAGS)
+  const { filter, columns, ...range } = queryOptions(flags)
+  const groups = flags['group-by'] || flags.values || flags['time-zone'] ? groupOptions(flags) : undefined
+  if (groups && columns) throw new UsageError('--columns does not go with --group-by or --values.')
+  const orderBy = nameList(flags['order-by'])?.map(sortColumn)
   // A dataset that is opened with the filter would not know of the files that it skips.
-  await withInput(positionals, { ...options, decryption: decryptionOf(flags.keys) }, async input => {
-    const plan = await input.explain({ filter })
+  await withInput(positionals, { columns, decryption: decryptionOf(flags.keys) }, async input => {
+    const plan = await input.explain({ filter, orderBy, ...range, ...groups })
     if (!flags.json) return print(reportLines(plan))
     return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
   })

@@ -1,15 +1,7 @@
 import type { PrimitiveField, Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
-import {
-  collectTable,
-  inOrder,
-  loadAggregates,
-  streamBatches,
-  streamRowBlocks,
-  throwIfStopped,
-  toExplain,
-} from '../query/api.js'
+import { collectTable, inOrder, loadAggregates, streamBatches, streamRowBlocks, throwIfStopped } from '../query/api.js'
 import type { AggregateOptions } from '../query/options.js'
 import {
   BATCH_RULES,
@@ -123,9 +115,9 @@ export class Dataset<T = Row> implements AsyncDisposable {
     return (await loadAggregates()).aggregate(this.#collection, options, this.#options)
   }
 
-  /** Which files, row groups and pages a read would skip. */
-  async explain(options?: ReadOptions): Promise<DatasetExplanation> {
-    return explainDataset(this.#collection, toExplain(resolveOptions(options, READ_RULES, this.#options)))
+  /** Which files, row groups and pages a read or an aggregate would skip. */
+  async explain(options?: ReadOptions | AggregateOptions): Promise<DatasetExplanation> {
+    return explainDataset(this.#collection, options, this.#options)
   }
 
   /** The read as JSON descriptions of its parts, each of which `openSplit` opens in any process. */

@@ -10,6 +10,8 @@ export const RULE_NAMES: Record<Rule, string> = {
   dictionary: 'dictionary',
   pageIndex: 'page index',
   range: 'offset and limit',
+  order: 'order',
+  footer: 'footer',
 }
 
 export function showBytesToRead({ bytesToRead, fileBytes }: Pick<Explanation, 'bytesToRead' | 'fileBytes'>): string {

@@ -2,8 +2,8 @@ import type { BackendName } from '../backend/contract.js'
 import type { Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { checkBackend, expectedBackend, preloadBackend } from '../platform/select-backend.js'
+import type { Explanation } from '../query/explain/explain.js'
 import type { AggregateOptions } from '../query/options.js'
-import type { Explanation } from '../read/api/explain.js'
 import { describeFile, type FileMetadata } from '../read/api/metadata.js'
 import type { OpenFile } from '../read/file/context.js'
 import { open, withFile } from '../read/file/open.js'
@@ -30,7 +30,7 @@ import type { NameOf, TypedOpenOptions, TypedReads } from './typed.js'
 // A page that only shows metadata downloads none of these.
 const loadResults = lazy(() => import('../query/api.js'))
 const loadTake = lazy(() => import('../read/api/take.js'))
-const loadExplain = lazy(() => import('../read/api/explain.js'))
+const loadExplain = lazy(() => import('../query/explain/explain.js'))
 
 const FILE_RULES = { ...OPEN_RULES, schema: schemaRule }
 
@@ -106,10 +106,9 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
     )
   }
 
-  /** What a read with these options would skip, by which rule, and how much it would fetch. */
-  async explain(options?: ReadOptions): Promise<Explanation> {
-    const resolved = resolveOptions(options, READ_RULES, this.#options)
-    return (await loadExplain()).explain(this.#file, (await loadResults()).toExplain(resolved))
+  /** What a read or an aggregate with these options would skip, by which rule, and how much it would fetch. */
+  async explain(options?: ReadOptions | AggregateOptions): Promise<Explanation> {
+    return (await loadExplain()).explain(this.#file, options, this.#options)
   }
 
   /** Ends the reads that are still running. */

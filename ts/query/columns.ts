@@ -8,6 +8,8 @@ import { memberAt } from '../table/vector.js'
 export interface NamedColumn<Kind extends Field = Field> {
   /** Under the name that it was asked for by. */
   field: Kind
+  /** The position of its top-level field, and then the positions and names of the members that lead to it. */
+  place: { position: number; steps: number[]; names: string[] }
   chunkIn(batch: Batch): ColumnChunk
 }
 
@@ -32,12 +34,15 @@ export function namedColumn(fields: Field[], name: string): NamedColumn {
     throw unfit('This lies in a list, a map or a Variant, so it is not one value for each row.', name)
   let field = fields[position]
   let { nullable } = field
+  const names: string[] = []
   for (const step of steps) {
     field = (field as Field & { type: 'struct' }).fields[step]
     nullable ||= field.nullable
+    names.push(field.name)
   }
   return {
     field: { ...field, name, nullable },
+    place: { position, steps, names },
     chunkIn: ({ columns }) => memberAt(columns[position], steps),
   }
 }
@@ -46,10 +51,10 @@ const UNORDERED = ['interval', 'geometry', 'geography']
 
 /** The same for a column whose values are compared. `use` starts the message. */
 export function comparedColumn(fields: Field[], name: string, use: string): NamedColumn<PrimitiveField> {
-  const { field, chunkIn } = namedColumn(fields, name)
+  const { field, ...column } = namedColumn(fields, name)
   if (!isPrimitive(field) || UNORDERED.includes(field.type))
     throw unfit(`${use} needs values that can be compared, and this column is of type ${field.type}.`, name)
   // Values are spelt out, so they no longer list the categories.
   const { categorical: _, fieldId: __, ...plain } = field
-  return { field: plain, chunkIn }
+  return { ...column, field: plain }
 }

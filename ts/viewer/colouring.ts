@@ -40,6 +40,8 @@ const RULE_COLOURS: Record<Rule, Shade['colour']> = {
   dictionary: '--cherry',
   pageIndex: '--verdigris',
   range: '--ash',
+  order: '--ash',
+  footer: '--ash',
 }
 const skippedBy = (rule: Rule): Shade => ({ label: `Skipped by ${RULE_NAMES[rule]}`, colour: RULE_COLOURS[rule] })
 

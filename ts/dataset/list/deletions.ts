@@ -39,7 +39,3 @@ export function withoutDeleted(plans: RowGroupPlan[], deletions: Deletions | und
     return cuts.length > 0 ? { ...plan, start: cuts[0], end: cuts[cuts.length - 1], cuts } : []
   })
 }
-
-export function plannedRowCount({ start, end, cuts = [start, end] }: RowGroupPlan): number {
-  return cuts.reduce((count, cut, index) => (index % 2 === 0 ? count - cut : count + cut), 0)
-}

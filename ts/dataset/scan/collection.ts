@@ -18,7 +18,7 @@ import { withoutDeleted } from '../list/deletions.js'
 import { partitionValue } from '../list/key-text.js'
 import { loadMembers, type Member, type Shared } from '../list/member.js'
 import { textsOf } from '../list/partitions.js'
-import { adaptersFor } from '../schema/adapt.js'
+import { adaptersFor, constantChunk } from '../schema/adapt.js'
 import type { DatasetColumns } from '../schema/describe.js'
 import { renamerByFieldId } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
@@ -141,7 +141,7 @@ export class Collection implements Scannable {
       const [stored, adaptAll] = adaptersFor(fields, schema.fields, all)
       const isAlike =
         stored.length === fields.length && stored.every((field, index) => fitsAsItIs(field, fields[index]))
-      return { stored, adaptAll: isAlike ? undefined : adaptAll }
+      return { stored, findStored: finderIn(stored, all), adaptAll: isAlike ? undefined : adaptAll }
     })
     let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     for (const choice of choices) {
@@ -161,7 +161,7 @@ export class Collection implements Scannable {
       const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
       offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
       for (const plan of plans) limit -= plan.end - plan.start
-      const { stored, adaptAll } = await (async () => adaptersIn(file.footer))().catch(inFile)
+      const { stored, findStored, adaptAll } = await (async () => adaptersIn(file.footer))().catch(inFile)
       choice.part = {
         file,
         fields: stored,
@@ -169,6 +169,9 @@ export class Collection implements Scannable {
         plans,
         adapt:
           adaptAll && (async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) })),
+        sourceOf:
+          adaptAll &&
+          (at => findStored(fields[at].name) ?? constantChunk(fields[at], values.get(fields[at].name) ?? null, 1)),
       }
     }
     return choices

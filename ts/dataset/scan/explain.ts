@@ -1,6 +1,6 @@
 import { MAX_OFFSET } from '../../backend/contract.js'
-import { project } from '../../plan/projection.js'
-import { type Explanation, explainPart } from '../../read/api/explain.js'
+import { type Explanation, explainPart } from '../../query/explain/explain.js'
+import { questionOf } from '../../query/explain/question.js'
 import { beginRead, placedInFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
@@ -50,19 +50,22 @@ function summarise(collection: Collection, files: FileExplanation[], indexBytes:
   }
 }
 
-export async function explainDataset(collection: Collection, options: ResolvedOptions): Promise<DatasetExplanation> {
+export async function explainDataset(
+  collection: Collection,
+  given: unknown,
+  base: ResolvedOptions,
+): Promise<DatasetExplanation> {
+  const { fields, options, savingsIn } = await questionOf(collection.columns, given, base)
   const stats = emptyStats()
   const read = beginRead(collection.closed, options, stats)
   try {
     const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
-    const choices = await collection.choose(project(collection.columns, options.columns), options, {
-      signal: read.signal,
-      traffic: stats,
-    })
+    const choices = await collection.choose(fields, options, { signal: read.signal, traffic: stats })
+    const savings = await savingsIn?.(choices.flatMap(({ part }) => part ?? []))
     const inSlot = limitConcurrency(CONCURRENT_FILES)
     const explainFile = async ({ member, skippedBy, part }: Choice): Promise<FileExplanation> => {
       if (!part) return { path: member.name, skippedBy }
-      const plan = await inSlot(() => explainPart(contextOf(part.file), part)).catch(error =>
+      const plan = await inSlot(() => explainPart(contextOf(part.file), part, savings)).catch(error =>
         Promise.reject(placedInFile(part.file, error)),
       )
       return { path: member.name, plan: { ...plan, indexBytes: 0 } }

@@ -1,13 +1,13 @@
 // From the rows of a scan to groups, each with the states that the plan asks for.
 import type { Groups, QueryKernels } from '../../backend/query-contract.js'
 import type { Scannable, ScanRequest } from '../../read/scan/parts.js'
-import { scan } from '../../read/scan/scan.js'
 import { checkLimit } from '../../support/limits.js'
 import { settleAll } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
 import type { Batch } from '../../table/chunk.js'
 import { slotsOf, vectorOf } from '../../table/vector.js'
 import { Grouping } from './grouping.js'
+import { partialsOf } from './partials.js'
 import type { AggregatePlan } from './plan.js'
 
 /** A sum of floats depends on where its rows are cut, so they are cut alike whatever the number of threads. */
@@ -16,9 +16,10 @@ const THREADS_FOR_FLOAT_SUMS = 4
 export async function accumulate(
   kernels: QueryKernels,
   source: Scannable,
-  { fields, keys, states, addsFloats }: AggregatePlan,
+  plan: AggregatePlan,
   { options, stats }: Pick<ScanRequest, 'options' | 'stats'>,
 ): Promise<Groups[]> {
+  const { fields, keys, states, addsFloats } = plan
   const { limits } = options
   const groupingOf = (reductions: number[]): Grouping => new Grouping(kernels, reductions, limits.decodedBytes / 4)
   const main = groupingOf(states.map(state => state.reduction))
@@ -36,7 +37,7 @@ export async function accumulate(
     )
   }
   const reduce = (batch: Batch): Promise<Groups[][]> => {
-    const keyVectors = keys.map(({ field, chunkIn }) => vectorOf(field, chunkIn(batch)))
+    const keyVectors = keys.map(({ field, column, derive }) => vectorOf(field, derive(column.chunkIn(batch))))
     const values = states.map(state => (state.isDistinct ? state.blank : state.vectorIn(batch)))
     return settleAll([
       main.reduce(batch.rowCount, keyVectors, values),
@@ -56,7 +57,8 @@ export async function accumulate(
       ),
     )
   const sliceThreads = addsFloats ? THREADS_FOR_FLOAT_SUMS : undefined
-  for await (const partials of scan(source, { fields, options, stats, isStreaming: true, sliceThreads }, reduce)) {
+  const request = { fields, options, stats, isStreaming: true, sliceThreads }
+  for await (const partials of partialsOf(source, request, plan, reduce)) {
     await settleAll(groupings.map((grouping, index) => grouping.add(partials[index])))
     checkMemory()
   }

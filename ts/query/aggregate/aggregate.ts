@@ -1,7 +1,5 @@
 // `count` and `aggregate`, of a file or a dataset.
 import type { Groups, QueryKernels } from '../../backend/query-contract.js'
-import { indexLeaves, type Leaf } from '../../format/schema.js'
-import { project } from '../../plan/projection.js'
 import { READ_RULES, type ResolvedOptions, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable } from '../../read/scan/parts.js'
@@ -18,9 +16,9 @@ import { withKernels } from '../kernels.js'
 import type { AggregateOptions } from '../options.js'
 import { FirstRows } from '../order/first-rows.js'
 import { inRange } from '../order/range.js'
-import { keyNamesOf, type OrderKey, orderKeysOf } from '../order/sort-keys.js'
+import type { OrderKey } from '../order/sort-keys.js'
 import { accumulate } from './accumulate.js'
-import { AGGREGATE_RULES, type AggregatePlan, planAggregate } from './plan.js'
+import { type AggregatePlan, planAggregate, resolveAggregate } from './plan.js'
 
 /** Without a filter the footers answer, and no page is read. */
 export async function count(source: Scannable, given: unknown, base: ResolvedOptions): Promise<number> {
@@ -48,14 +46,9 @@ async function firstOf(kernels: QueryKernels, batches: Batch[], keys: OrderKey[]
 }
 
 async function run<T>(source: Scannable, options: ResolvedOptions & AggregateOptions): Promise<Table<T>> {
-  const { orderBy = [], offset = 0, limit = Number.POSITIVE_INFINITY } = options
+  const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
   const plan = planAggregate(source.columns, options)
-  const fields = plan.resultFields
-  // A misspelt name is refused before any row is read.
-  const { schema, leaves, leafOf } = indexLeaves(structuredClone(fields))
-  project({ schema, leaves, leafOf: field => leafOf.get(field) as Leaf }, keyNamesOf(orderBy))
-  const keys = orderKeysOf(fields, orderBy)
-
+  const { resultFields: fields, order: keys } = plan
   const request = { options: { ...options, offset: undefined, limit: undefined }, stats: emptyStats() }
   const results = await withKernels(source, request, async kernels => {
     const unordered: Batch[] = []
@@ -70,12 +63,7 @@ async function run<T>(source: Scannable, options: ResolvedOptions & AggregateOpt
   return new Table(fields, chunks, rowCountOf(batches), options, request.stats)
 }
 
-/** Of the options that the source was opened with, those that shape the rows of a read do not apply. */
-export async function aggregate<T>(
-  source: Scannable,
-  given: unknown,
-  { orderBy, offset, limit, ...base }: ResolvedOptions,
-): Promise<Table<T>> {
-  const options = resolveOptions(given, AGGREGATE_RULES, base)
+export async function aggregate<T>(source: Scannable, given: unknown, base: ResolvedOptions): Promise<Table<T>> {
+  const options = resolveAggregate(given, base)
   return run<T>(source, options).catch(error => Promise.reject(placed(error, { source: source.name })))
 }

@@ -15,11 +15,9 @@ import { startEngine } from '../../write/session.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 import { Sorter } from '../../write/sort/sorter.js'
 import { inRange } from './range.js'
+import { MAX_FIRST_ROWS } from './row-group-queue.js'
 import { keyNamesOf, orderKeysOf } from './sort-keys.js'
 import { winnersOf } from './winners.js'
-
-/** For more rows, finding them first saves little over sorting all. */
-const MAX_FIRST_ROWS = 2 ** 20
 
 const SORT_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 

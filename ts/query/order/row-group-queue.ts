@@ -1,63 +1,87 @@
 // The row groups that may hold some of the first rows, by the statistics of the first key.
-import { primitivesOf } from '../../format/fields.js'
 import { compareKeys, type Key } from '../../format/order.js'
-import { leafName } from '../../format/schema.js'
-import { trustOf } from '../../format/trust.js'
 import { summariseChunk } from '../../plan/bounds.js'
 import type { RowGroupPlan } from '../../plan/plan.js'
-import { correctionOf } from '../../read/file/correction.js'
+import { placedInFile } from '../../read/file/context.js'
 import type { Part } from '../../read/scan/parts.js'
+import { type ColumnSource, certainRowCount, columnSourceOf, keyIn } from '../column-source.js'
 import type { OrderKey } from './sort-keys.js'
 
+/** For more rows, finding them first saves little over sorting all. */
+export const MAX_FIRST_ROWS = 2 ** 20
 const FIRST_ROUND_SIZE = 2
+
+/** A place in the order. Null is that of the nulls. */
+type Place = Key | null
 
 interface Reach {
   /** No row comes before it. */
-  earliest?: Key
-  /** No row comes after it, and all of them are in the result. */
-  latest?: Key
+  earliest?: Place
+  /** No row comes after it. */
+  latest?: Place
 }
 
-/** A file whose values are converted has bounds in other terms than the rest, and so tells nothing. */
-function reachOf({ file: { footer }, fields, adapt, filtering }: Part, plan: RowGroupPlan, key: OrderKey): Reach {
-  const leaves = fields.flatMap(primitivesOf).map(field => footer.leafOf(field))
-  const leaf = leaves.find(each => leafName(each) === key.field.name)
-  if (adapt || !leaf || leaf.field.type !== key.field.type || correctionOf(footer, leaf)) return {}
-  const { bounds, mayHaveNulls, mayHaveNaN } = summariseChunk(footer.chunk(plan.rowGroup, leaf), trustOf(footer, leaf))
+interface Candidate extends Reach {
+  part: Part
+  plan: RowGroupPlan
+}
+
+function reachOf({ file }: Part, source: ColumnSource, { rowGroup }: RowGroupPlan, key: OrderKey): Reach {
+  if ('constant' in source) {
+    const value = keyIn(key.field, source.constant)
+    return Number.isNaN(value) ? {} : { earliest: value, latest: value }
+  }
+  const summary = summariseChunk(file.footer.chunk(rowGroup, source.leaf), source.trust)
+  const { bounds, mayHaveValues, mayHaveNulls, mayHaveNaN } = summary
+  if (!mayHaveValues) return { earliest: null, latest: null }
+  // NaN is above every number, and bounds leave it out.
   const [low, high] = [bounds?.min, mayHaveNaN ? undefined : bounds?.max]
   const [earliest, latest] = key.descending ? [high, low] : [low, high]
-  const isWhole = !filtering && !plan.cuts
-  return {
-    earliest: mayHaveNulls && key.nullsFirst ? undefined : earliest,
-    latest: isWhole && (!mayHaveNulls || key.nullsFirst) ? latest : undefined,
+  if (!mayHaveNulls) return { earliest, latest }
+  return key.nullsFirst ? { latest } : { earliest }
+}
+
+function candidatesIn(part: Part, key: OrderKey): Candidate[] {
+  try {
+    const source = part.plans.length > 0 ? columnSourceOf(part, key) : undefined
+    return part.plans.map(plan => ({ part, plan, ...(source && reachOf(part, source, plan, key)) }))
+  } catch (error) {
+    throw placedInFile(part.file, error)
+  }
+}
+
+function comparerOf({ descending, nullsFirst }: OrderKey): (a: Place, b: Place) => number {
+  return (a, b) => {
+    if (a === null || b === null) return (+(a === null) - +(b === null)) * (nullsFirst ? -1 : 1)
+    return descending ? compareKeys(b, a) : compareKeys(a, b)
   }
 }
 
 /** Hands out row groups in rounds, the most promising first, so that the rows of one round can rule out the next. */
 export class RowGroupQueue {
   readonly #parts: Part[]
-  readonly #compare: (a: Key, b: Key) => number
+  readonly #compare: (a: Place, b: Place) => number
   /** Those that may start anywhere, and then the others by where they start. */
-  #waiting: ({ plan: RowGroupPlan } & Reach)[]
+  #waiting: Candidate[]
   #roundSize = FIRST_ROUND_SIZE
 
   constructor(parts: Part[], key: OrderKey, rowCount: number) {
-    const compare = (a: Key, b: Key): number => (key.descending ? compareKeys(b, a) : compareKeys(a, b))
-    const all = parts.flatMap(part => part.plans.map(plan => ({ plan, ...reachOf(part, plan, key) })))
+    const compare = comparerOf(key)
+    const all = parts.flatMap(part => candidatesIn(part, key))
     const bounded = all.filter(({ earliest }) => earliest !== undefined)
     this.#parts = parts
     this.#compare = compare
     this.#waiting = [
       ...all.filter(({ earliest }) => earliest === undefined),
-      ...bounded.sort((a, b) => compare(a.earliest as Key, b.earliest as Key)),
+      ...bounded.sort((a, b) => compare(a.earliest as Place, b.earliest as Place)),
     ]
     // If some row groups surely hold enough rows up to a key, those that start after that key cannot matter.
     const ending = all
       .filter(({ latest }) => latest !== undefined)
-      .sort((a, b) => compare(a.latest as Key, b.latest as Key))
+      .sort((a, b) => compare(a.latest as Place, b.latest as Place))
     let rowsSoFar = 0
-    const last = ending.find(({ plan }) => {
-      rowsSoFar += plan.end - plan.start
+    const last = ending.find(({ part, plan }) => {
+      rowsSoFar += certainRowCount(part, plan) ?? 0
       return rowsSoFar >= rowCount
     })
     this.#dropAfter(last?.latest)
@@ -82,7 +106,7 @@ export class RowGroupQueue {
     return this.#take(this.#waiting.length)
   }
 
-  #dropAfter(key: Key | undefined): void {
+  #dropAfter(key: Place | undefined): void {
     if (key !== undefined)
       this.#waiting = this.#waiting.filter(
         ({ earliest }) => earliest === undefined || this.#compare(earliest, key) <= 0,

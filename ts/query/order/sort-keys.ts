@@ -2,13 +2,11 @@ import type { Field, PrimitiveField } from '../../format/fields.js'
 import type { SortColumn } from '../../plan/sort-column.js'
 import { vectorOf } from '../../table/vector.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
-import { comparedColumn } from '../columns.js'
+import { comparedColumn, type NamedColumn } from '../columns.js'
 
 export type OrderBy = readonly (string | SortColumn)[]
 
-export interface OrderKey extends SortKey {
-  field: PrimitiveField
-}
+export interface OrderKey extends SortKey, Pick<NamedColumn<PrimitiveField>, 'field' | 'place'> {}
 
 export const keyNamesOf = (orderBy: OrderBy): string[] =>
   orderBy.map(key => (typeof key === 'string' ? key : key.column))
@@ -17,7 +15,7 @@ export const keyNamesOf = (orderBy: OrderBy): string[] =>
 export function orderKeysOf(fields: Field[], orderBy: OrderBy): OrderKey[] {
   return orderBy.map(key => {
     const { column, descending = false, nullsFirst = false } = typeof key === 'string' ? { column: key } : key
-    const { field, chunkIn } = comparedColumn(fields, column, 'orderBy')
-    return { field, vectorIn: batch => vectorOf(field, chunkIn(batch)), descending, nullsFirst }
+    const { field, place, chunkIn } = comparedColumn(fields, column, 'orderBy')
+    return { field, place, vectorIn: batch => vectorOf(field, chunkIn(batch)), descending, nullsFirst }
   })
 }

@@ -17,23 +17,10 @@ import type { Batch, ColumnChunk, FixedChunk } from '../../table/chunk.js'
 import { rawVectorOf } from '../../table/vector.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 import { withKernels } from '../kernels.js'
+import { withPlan } from '../with-plan.js'
 import { FirstRows } from './first-rows.js'
 import { RowGroupQueue } from './row-group-queue.js'
 import { keyNamesOf, type OrderKey, orderKeysOf } from './sort-keys.js'
-
-function withPlan(source: Scannable, plan: Scannable['plan']): Scannable {
-  const { name, columns, footer, closed } = source
-  return {
-    name,
-    columns,
-    footer,
-    closed,
-    get rowGroupCount() {
-      return source.rowGroupCount
-    },
-    plan,
-  }
-}
 
 const chunkOf = (values: Float64Array): ColumnChunk => ({
   layout: 'fixed',

@@ -8,14 +8,14 @@ import type { RowOrigin } from '../../table/origin.js'
 export class SelectionOrigin implements RowOrigin {
   readonly footer: Footer
   readonly rowCount: number
-  readonly #rowGroup: number
+  readonly rowGroup: number
   readonly #rows: Selection
   #numbers: Float64Array | undefined
 
   constructor(footer: Footer, rowGroup: number, rows: Selection) {
     this.footer = footer
     this.rowCount = rows.count
-    this.#rowGroup = rowGroup
+    this.rowGroup = rowGroup
     this.#rows = rows
   }
 
@@ -39,6 +39,6 @@ export class SelectionOrigin implements RowOrigin {
   }
 
   #rowsBefore(): number {
-    return sum(this.footer.rowGroups.slice(0, this.#rowGroup), ({ rowCount }) => rowCount)
+    return sum(this.footer.rowGroups.slice(0, this.rowGroup), ({ rowCount }) => rowCount)
   }
 }

@@ -4,7 +4,7 @@ import type { Footer } from '../../format/footer.js'
 import { planRange, planRows, type RowGroupPlan } from '../../plan/plan.js'
 import type { Columns } from '../../plan/projection.js'
 import { lazy } from '../../support/lazy.js'
-import type { Batch } from '../../table/chunk.js'
+import type { Batch, ColumnChunk } from '../../table/chunk.js'
 import type { ReadStats } from '../../table/table.js'
 import type { OpenFile } from '../file/context.js'
 import type { ResolvedOptions } from '../file/options.js'
@@ -34,6 +34,8 @@ export interface Part {
   plans: RowGroupPlan[]
   /** From those fields to the ones that the scan is for. */
   adapt?(batch: Batch): Promise<Batch>
+  /** For one of those: the file's own field, or one slot with the value of every row. Without it, they are `fields`. */
+  sourceOf?(position: number): Field | ColumnChunk
 }
 
 export interface Scannable {

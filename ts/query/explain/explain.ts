@@ -1,28 +1,28 @@
 // The plan of a read, as data. Indexes are fetched as the read would fetch them; data pages are not.
 
 import { MAX_OFFSET } from '../../backend/contract.js'
-import type { Field } from '../../format/fields.js'
+import { primitivesOf } from '../../format/fields.js'
 import type { Chunk } from '../../format/footer.js'
 import { countDataPages } from '../../format/page-index.js'
 import { type ByteRange, mergeRanges } from '../../io/fetcher.js'
 import { adviseOnFilter, adviseOnLayout } from '../../plan/advice.js'
 import { leavesOf } from '../../plan/condition.js'
 import type { RowGroupPlan } from '../../plan/plan.js'
-import { project } from '../../plan/projection.js'
 import type { SkipRule } from '../../plan/prune.js'
 import { intersectRuns, pagesHolding, type Selection, selectAll, selectBetween } from '../../plan/selection.js'
+import { RowGroupReader } from '../../read/chunk/row-group-reader.js'
+import { beginRead, type OpenFile, type ReadContext } from '../../read/file/context.js'
+import type { ResolvedOptions } from '../../read/file/options.js'
+import { emptyStats } from '../../read/file/stats.js'
+import { type Part, scannableFile } from '../../read/scan/parts.js'
 import { unlessAborted } from '../../support/abort.js'
 import { limitConcurrency } from '../../support/concurrency.js'
 import { placed } from '../../support/errors.js'
 import { checkLimit } from '../../support/limits.js'
 import { settleAll } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
-import { RowGroupReader } from '../chunk/row-group-reader.js'
-import { beginRead, type OpenFile, type ReadContext } from '../file/context.js'
-import type { ResolvedOptions } from '../file/options.js'
-import { emptyStats } from '../file/stats.js'
-import type { Filtering } from '../filter/filtering.js'
-import { type Part, scannableFile } from '../scan/parts.js'
+import { questionOf } from './question.js'
+import type { Savings } from './types.js'
 
 export interface ColumnExplanation {
   path: string[]
@@ -34,13 +34,18 @@ export interface ColumnExplanation {
   /** Known where an offset index was used. */
   pagesToRead?: number
   pagesSkipped?: number
+  /** With `orderBy` and `limit`: whether it is decoded for all rows, or only for those that turn out to be the first. */
+  readFor?: 'all' | 'winners'
 }
 
 export interface RowGroupExplanation {
   rowGroup: number
   numRows: number
-  /** The rule that ruled it out; `'range'` stands for `offset` and `limit`. */
-  skippedBy?: SkipRule | 'range'
+  /**
+   * The rule that ruled it out. `'range'` stands for `offset` and `limit`, `'order'` for rows that cannot be among the
+   * first, and `'footer'` for rows whose share of an aggregate is known without reading them.
+   */
+  skippedBy?: SkipRule | 'range' | 'order' | 'footer'
   /** The rows that no index rules out. */
   rowsToRead: number
   /** The columns that are asked for or filtered on. */
@@ -86,11 +91,13 @@ async function explainColumn(
 async function explainRowGroup(
   context: ReadContext,
   plan: RowGroupPlan,
-  fields: Field[],
-  filtering: Filtering | undefined,
+  part: Part,
+  savings: Savings | undefined,
 ): Promise<RowGroupExplanation> {
+  const { fields, filtering } = part
   const { rowGroup, cuts = [plan.start, plan.end] } = plan
   const about = { rowGroup, numRows: context.file.footer.rowGroups[rowGroup].rowCount }
+  if (savings?.spares(plan)) return { ...about, skippedBy: savings.rule, rowsToRead: 0, columns: [] }
   const reader = new RowGroupReader(context, rowGroup, fields)
   const verdict = await filtering?.prune(context, reader)
   // Rows in several runs become a bitmap.
@@ -98,18 +105,20 @@ async function explainRowGroup(
     checkLimit(context.options.limits, 'pageBytes', about.numRows / 8, 'The plan of a row group takes')
   const rows = verdict ? selectBetween(intersectRuns(verdict.rows, cuts), plan) : selectAll(plan)
   if (!rows) return { ...about, skippedBy: verdict?.skippedBy ?? 'pageIndex', rowsToRead: 0, columns: [] }
-  const chunks = reader.chunksWith(verdict ? leavesOf(verdict.condition) : [])
-  return {
-    ...about,
-    rowsToRead: rows.count,
-    columns: await settleAll(chunks.map(chunk => explainColumn(context, reader, chunk, rows))),
-  }
+  const tested = verdict ? leavesOf(verdict.condition) : []
+  const chunks = reader.chunksWith(tested)
+  const columns = await settleAll(chunks.map(chunk => explainColumn(context, reader, chunk, rows)))
+  const keys = savings?.keysIn?.(part).flatMap(primitivesOf)
+  if (keys)
+    for (const [index, { leaf }] of chunks.entries())
+      columns[index].readFor = keys.includes(leaf.field) || tested.includes(leaf) ? 'all' : 'winners'
+  return { ...about, rowsToRead: rows.count, columns }
 }
 
-export async function explainPart(context: ReadContext, part: Part): Promise<Explanation> {
+export async function explainPart(context: ReadContext, part: Part, savings?: Savings): Promise<Explanation> {
   const { file, stats } = context
   const { footer } = file
-  const { fields, filtering, plans } = part
+  const { filtering, plans } = part
   const rowGroups = footer.rowGroups.map(
     ({ rowCount }, rowGroup): RowGroupExplanation => ({
       rowGroup,
@@ -121,7 +130,7 @@ export async function explainPart(context: ReadContext, part: Part): Promise<Exp
   )
   const inSlot = limitConcurrency(CONCURRENT_ROW_GROUPS)
   for (const explained of await settleAll(
-    plans.map(plan => inSlot(() => explainRowGroup(context, plan, fields, filtering))),
+    plans.map(plan => inSlot(() => explainRowGroup(context, plan, part, savings))),
   )) {
     rowGroups[explained.rowGroup] = explained
   }
@@ -144,14 +153,17 @@ export async function explainPart(context: ReadContext, part: Part): Promise<Exp
   }
 }
 
-export async function explain(file: OpenFile, options: ResolvedOptions): Promise<Explanation> {
+export async function explain(file: OpenFile, given: unknown, base: ResolvedOptions): Promise<Explanation> {
+  const { fields, options, savingsIn } = await questionOf(file.footer, given, base).catch(error =>
+    Promise.reject(placed(error, { source: file.source.name })),
+  )
   const stats = emptyStats()
   const read = beginRead(file.closed, options, stats)
   try {
     const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
-    const request = { fields: project(file.footer, options.columns), options, stats, isStreaming: false }
+    const request = { fields, options, stats, isStreaming: false }
     const [part] = await scannableFile(file).plan(request, read.signal)
-    return await unlessAborted(explainPart(contextOf(file), part), read.signal)
+    return await unlessAborted(explainPart(contextOf(file), part, await savingsIn?.([part])), read.signal)
   } catch (error) {
     throw placed(error, { source: file.source.name })
   } finally {

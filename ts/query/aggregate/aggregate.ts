@@ -1,5 +1,6 @@
 // `count` and `aggregate`, of a file or a dataset.
 import type { Groups, QueryKernels } from '../../backend/query-contract.js'
+import { project } from '../../plan/projection.js'
 import { READ_RULES, type ResolvedOptions, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable } from '../../read/scan/parts.js'
@@ -16,7 +17,7 @@ import { withKernels } from '../kernels.js'
 import type { AggregateOptions } from '../options.js'
 import { FirstRows } from '../order/first-rows.js'
 import { inRange } from '../order/range.js'
-import type { OrderKey } from '../order/sort-keys.js'
+import { keyNamesOf, type OrderKey } from '../order/sort-keys.js'
 import { accumulate } from './accumulate.js'
 import { type AggregatePlan, planAggregate, resolveAggregate } from './plan.js'
 

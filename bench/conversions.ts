@@ -41,8 +41,11 @@ export async function cachedInput(name: string, select: string, source: string):
 export const measure = (step: Request['step'] | 'orc', request: Omit<Request, 'step'>): Measured =>
   runScript(step === 'orc' ? 'orc_cell.py' : 'conversion-cell.ts', { step, ...request } as object)
 
-export function printTable(header: string[], rows: string[][]): void {
+export function markdownTable(header: string[], rows: string[][]): string {
   const rule = header.map((_, index) => (index === 0 ? '---' : '---:'))
-  for (const cells of [header, rule, ...rows]) console.log(`| ${cells.join(' | ')} |`)
-  console.log(`\n${MACHINE}.`)
+  return [header, rule, ...rows].map(cells => `| ${cells.join(' | ')} |`).join('\n')
+}
+
+export function printTable(header: string[], rows: string[][]): void {
+  console.log(`${markdownTable(header, rows)}\n\n${MACHINE}.`)
 }

@@ -6,6 +6,7 @@ use crate::fault::{Fault, Result};
 use crate::simd::load;
 
 const MIN_SLOT_COUNT: usize = 256;
+const UNKNOWN: u32 = u32::MAX;
 
 pub trait Key: Copy {
     fn hash(self, seed: u64) -> u64;
@@ -102,6 +103,23 @@ impl<K: Key> IndexTable<K> {
             }
             at = (at + 1) & last;
         }
+    }
+}
+
+impl IndexTable<u64> {
+    /// `find_or_add` for each word. Two passes without branches find most, so that they miss the cache side by side.
+    pub fn assign(&mut self, words: &[u64], ids: &mut [u32]) -> Result {
+        self.make_room(words.len())?;
+        for (id, word) in ids.iter_mut().zip(words) {
+            *id = self.slots[(word.hash(self.seed) >> 32) as usize >> self.shift].number.saturating_sub(1);
+        }
+        for (id, word) in ids.iter_mut().zip(words) {
+            *id = if self.keys.get(*id as usize) == Some(word) { *id } else { UNKNOWN };
+        }
+        for (id, &word) in ids.iter_mut().zip(words).filter(|(id, _)| **id == UNKNOWN) {
+            *id = self.find_or_add(word);
+        }
+        Ok(())
     }
 }
 

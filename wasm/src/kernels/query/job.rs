@@ -257,12 +257,14 @@ impl OwnedVector {
 }
 
 /// Room for `count` items of `width` bytes, with any content.
+#[inline(never)]
 pub fn buffer_for(count: usize, width: usize) -> Result<Buffer> {
     let mut buffer = Buffer::default();
     buffer.extend(count.saturating_mul(width))?;
     Ok(buffer)
 }
 
+#[inline(never)]
 pub fn zeros_for(count: usize, width: usize) -> Result<Buffer> {
     let mut buffer = buffer_for(count, width)?;
     buffer.fill(0);

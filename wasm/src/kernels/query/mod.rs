@@ -19,12 +19,14 @@ use crate::fault::{Fault, Result};
 
 // Lists grow only through these three, which give a fault where the methods of `Vec` would trap for want of memory.
 
+#[inline(never)]
 fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>> {
     let mut items = Vec::new();
     grow_to(&mut items, count, value)?;
     Ok(items)
 }
 
+#[inline(never)]
 fn grow_to<T: Clone>(items: &mut Vec<T>, count: usize, value: T) -> Result {
     if count > items.len() {
         items.try_reserve(count - items.len()).map_err(|_| Fault::TooLarge)?;

@@ -38,10 +38,7 @@ impl Numbering {
     pub fn assign(&mut self, words: &[u64], ids: &mut [u32]) -> Result {
         match self {
             Self::Array { id_of_word, count } => *count = assign_by_array(id_of_word, *count, words, ids),
-            Self::Hashed(table) => {
-                table.make_room(words.len())?;
-                ids.iter_mut().zip(words).for_each(|(id, &word)| *id = table.find_or_add(word));
-            }
+            Self::Hashed(table) => table.assign(words, ids)?,
         }
         Ok(())
     }

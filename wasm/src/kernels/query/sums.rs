@@ -142,6 +142,7 @@ fn add_wide(wides: &mut Vec<Wide>, group: usize, value: Result<Wide>) -> Result 
 }
 
 impl ExactSum<'_> {
+    #[inline(never)]
     fn sum_of(&self, group: u32) -> Wide {
         let narrow = self.sums[group as usize];
         let mut sum = self.wides.get(group as usize).copied().unwrap_or_default();

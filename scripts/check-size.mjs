@@ -11,7 +11,7 @@ const { inRepository, serveSite } = await fromTests('browser/site.js')
 const { launchChromium } = await fromTests('support/chromium.js')
 const { copyTo } = await fromTests('support/duckdb.js')
 
-const PACKAGE_LIMIT = 5_000_000
+const PACKAGE_LIMIT = 6_000_000
 const ROWS = 500_000
 const READ = "(await readRows('data.parquet', { backend: 'wasm' })).length"
 /** Each `rowCount` is an expression in the page. The file is large enough for workers. */

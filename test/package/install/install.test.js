@@ -8,7 +8,7 @@ import { inRepository } from '../../browser/site.js'
 import { scratchFolder } from '../../support/files.js'
 import { Project, sampleRowCount } from './project.js'
 
-const MAX_INSTALLED_BYTES = 5_000_000
+const MAX_INSTALLED_BYTES = 6_000_000
 const NO_COMPILER = { CC: 'no-such-compiler', CXX: 'no-such-compiler' }
 const OWN_ADDON = 'node_modules/marquetry/build/Release/marquetry.node'
 const inScratch = scratchFolder()
@@ -61,7 +61,7 @@ function expectSmall(project) {
   expect(bytes).toBeLessThan(MAX_INSTALLED_BYTES)
 }
 
-test('the tarball reads natively, in under 5 MB', async () => {
+test('the tarball reads natively, in under 6 MB', async () => {
   const project = await withTarball('plain')
   await expectToWorkOn('native', project)
   expectSmall(project)
@@ -112,6 +112,7 @@ test('a platform package is loaded, and a file tracer finds it and the WASM', as
       `node_modules/marquetry-linux-${process.arch}-gnu/marquetry.linux-${process.arch}-gnu.node`,
       'node_modules/marquetry/dist/browser/marquetry.wasm',
       'node_modules/marquetry/dist/browser/encode.wasm',
+      'node_modules/marquetry/dist/browser/query.wasm',
     ]),
   )
 })

@@ -5,8 +5,10 @@ import { join } from 'node:path'
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { MAX_OFFSET, PAGE_WORDS, PageFlag } from '../../ts/backend/contract.ts'
+import { kernelsBehind } from '../../ts/backend/query-messages.ts'
 import { requestOf as encodeRequest } from '../../ts/backend/wasm/encoder.ts'
 import { requestOf as decodeRequest } from '../../ts/backend/wasm/kernels.ts'
+import { requestOf as queryRequest } from '../../ts/backend/wasm/queries.ts'
 import { Codec, Encoding, PhysicalType } from '../../ts/format/enums.ts'
 import { Order } from '../../ts/format/order.ts'
 import { encodeParquet, readTable } from '../../ts/index.ts'
@@ -17,13 +19,14 @@ import { KINDS, randomEncodeCase } from '../support/encode-jobs.js'
 import { TYPED_ENCODINGS } from '../support/encodings.js'
 import { jobOf } from '../support/pages.js'
 import { Random, times } from '../support/random.js'
+import { anyKind, randomJob, TEXT_KINDS } from './query/jobs.js'
 import { anyColumn, anyEncodeShape, anyLayout, caseOf } from './shapes.js'
 
 const MAX_SEED_BYTES = 16_384
 const WRITTEN_CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
 
 const random = new Random(1)
-const seeds = { decode: [], chunk: [], encode: [] }
+const seeds = { decode: [], chunk: [], encode: [], query: [] }
 const sample = (arbitraries, numRuns) => fc.sample(fc.record(arbitraries), { seed: random.bits(30), numRuns })
 
 function add(kind, parts) {
@@ -135,10 +138,23 @@ function addStreams() {
   }
 }
 
+/** No job is run, so each call ends in a rejection. */
+async function addQueryJobs() {
+  const kernels = kernelsBehind(buffers => Promise.reject(add('query', queryRequest(buffers, 1))))
+  for (const [kernel, jobOfShape] of Object.entries(randomJob)) {
+    for (let left = 150; left > 0; left--) {
+      const kinds = kernel === 'search' ? [random.pick(TEXT_KINDS)] : times(random.between(1, 3), () => anyKind(random))
+      const job = jobOfShape(random, { rowCount: random.skewed(0, 400), kinds })
+      await Promise.allSettled([kernels[kernel](job)])
+    }
+  }
+}
+
 await addFiles()
 addDecodeJobs()
 addEncodeJobs()
 addStreams()
+await addQueryJobs()
 for (const [kind, requests] of Object.entries(seeds)) {
   const folder = join(process.argv[2], kind)
   rmSync(folder, { recursive: true, force: true })

@@ -126,7 +126,13 @@ QueryReply answer(std::span<const Bytes> buffers) {
 }  // namespace
 }  // namespace query
 
-QueryReply run_query(const QueryJob& job) { return query::answer(job.buffers); }
+QueryReply run_query(const QueryJob& job) {
+  try {
+    return query::answer(job.buffers);
+  } catch (const std::bad_alloc&) {
+    throw KernelFault{Fault::kOutOfMemory};
+  }
+}
 
 size_t estimate_cost(const QueryJob& job) {
   size_t size = 0;

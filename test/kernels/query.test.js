@@ -2,8 +2,12 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Fault } from '../../ts/backend/contract.ts'
-import { Reduction, WIDE_SUM_BYTES } from '../../ts/backend/query-contract.ts'
+import { NO_ROW, Reduction, WIDE_SUM_BYTES } from '../../ts/backend/query-contract.ts'
+import { compile } from '../../ts/backend/wasm/node.ts'
+import { wasmQueries } from '../../ts/backend/wasm/queries.ts'
+import { createCall } from '../../ts/backend/wasm/request.ts'
 import { Order } from '../../ts/format/order.ts'
+import { queryModuleLocation } from '../../ts/platform/node.ts'
 import { queryLoaders } from '../../ts/platform/queries/node.ts'
 import { loadKernels } from '../support/backends.js'
 import { times } from '../support/random.js'
@@ -163,6 +167,15 @@ describe('wide sums', () => {
 test('a gather of more than 2 GiB is too large', () => {
   const pieces = [byteArrays(Order.BYTES, [Buffer.alloc(2 ** 16)])]
   return expectFault('gather', { pieces, rows: new Uint32Array(2 ** 15) }, Fault.TOO_LARGE)
+})
+
+test('a job that does not fit into WebAssembly goes to the fallback', async () => {
+  const call = createCall(await compile(queryModuleLocation(), 'query.wasm'), 'query')
+  const kernels = wasmQueries(call, async () => ({ sort: () => 'sorted', gather: () => 'gathered' }))
+  expect(await kernels.sort({ rowCount: 2 ** 31, keys: [], limit: 1 })).toBe('sorted')
+  const wide = { ...items(Order.BYTES, new Uint8Array(0)), width: 2 ** 31 }
+  expect(await kernels.gather({ pieces: [wide], rows: Uint32Array.of(NO_ROW, NO_ROW) })).toBe('gathered')
+  expect(await kernels.sort({ rowCount: 2, keys: [], limit: 1 })).toEqual(Uint32Array.of(0))
 })
 
 describe('a job that breaks the contract', () => {

@@ -10,10 +10,11 @@ export interface Vector {
   /** One of Order in ts/format/order.ts. SIGNED and UNSIGNED are 1, 2, 4 or 8 bytes wide, FLOAT 2, 4 or 8, and INT96 12. */
   order: number
   width: number
+  /** Numbers start at a multiple of their width, as in a typed array. */
   bytes: Uint8Array
   /** Entry `i` is `bytes` from `offsets[i] - offsets[0]` to `offsets[i + 1] - offsets[0]`. For BYTES and DECIMAL only. */
   offsets: Int32Array | null
-  /** The entry of each slot. Without them, slot `i` has entry `i`. */
+  /** The entry of each slot, or anything for a null. They need `offsets`. Without them, slot `i` has entry `i`. */
   indices: Uint8Array | Uint16Array | Uint32Array | null
   validity: Uint8Array | null
 }

@@ -3,7 +3,7 @@ import { queryLoaders } from '#queries'
 import { type BackendName, Fault, KernelFault } from '../backend/contract.js'
 import type { QueryKernels } from '../backend/query-contract.js'
 import type { Limiter } from '../support/concurrency.js'
-import { bufferGone, messageOf, ParquetError } from '../support/errors.js'
+import { bufferGone, ParquetError } from '../support/errors.js'
 
 const TOO_LARGE = 'These rows pass 2 GiB in one column, or a sum passes 96 digits. Take fewer rows at a time.'
 
@@ -16,11 +16,25 @@ function inWords(error: unknown): never {
   throw bufferGone()
 }
 
+const load = (backend: BackendName): Promise<QueryKernels> => (queryLoaders[backend] as () => Promise<QueryKernels>)()
+
+/** So that a module that is missing is not asked for again by every batch. */
+const failed = new Set<BackendName>()
+
+/** A back end that reads and writes may still lack query.wasm. The TypeScript kernels give the same results. */
+async function loadOrFallBack(backend: BackendName): Promise<QueryKernels> {
+  if (backend !== 'ts' && !failed.has(backend)) {
+    try {
+      return await load(backend)
+    } catch {
+      failed.add(backend)
+    }
+  }
+  return load('ts')
+}
+
 export async function loadQueryKernels(backend: BackendName, onThread: Limiter): Promise<QueryKernels> {
-  const kernels = await (queryLoaders[backend] as () => Promise<QueryKernels>)().catch(cause => {
-    const reason = `The ${backend} back end cannot group, sort or search: ${messageOf(cause)}`
-    throw new ParquetError('BACKEND_UNAVAILABLE', reason, { cause })
-  })
+  const kernels = await loadOrFallBack(backend)
   return {
     gather: job => onThread(() => kernels.gather(job)).catch(inWords),
     group: job => onThread(() => kernels.group(job)).catch(inWords),

@@ -29,18 +29,20 @@ void match_keys(const Predicate& predicate, std::span<uint8_t> flags, KeyAt key_
     }
     return;
   }
-  for (size_t i = 0; i < flags.size(); ++i) {
-    const auto key = key_at(i);
-    size_t low = 0;
-    for (size_t high = cut_count; low < high;) {
-      const size_t middle = (low + high) / 2;
-      if (below(key, cut_at(middle))) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
+  // Several searches go in step and take no branch on their keys, so that their reads overlap.
+  constexpr size_t kLanes = 8;
+  for (size_t first = 0; first < flags.size(); first += kLanes) {
+    const size_t lane_count = std::min(kLanes, flags.size() - first);
+    decltype(key_at(0)) keys[kLanes];
+    size_t lows[kLanes] = {};
+    for (size_t lane = 0; lane < kLanes; ++lane) keys[lane] = key_at(first + std::min(lane, lane_count - 1));
+    // The count of cuts at or below a key is one of the `choices` numbers from its low on.
+    for (size_t choices = cut_count + 1; choices > 1; choices -= choices / 2) {
+      const size_t half = choices / 2;
+      for (size_t lane = 0; lane < kLanes; ++lane)
+        lows[lane] += half * !below(keys[lane], cut_at(lows[lane] + half - 1));
     }
-    flags[i] = starts_inside ^ (low % 2 == 1);
+    for (size_t lane = 0; lane < lane_count; ++lane) flags[first + lane] = starts_inside ^ (lows[lane] % 2 == 1);
   }
 }
 

@@ -1,5 +1,5 @@
 export type { BackendName } from './backend/contract.js'
-export { compact, deleteRows, openDataset, openSplit, writeDataset } from './dataset/api.js'
+export { compact, deleteRows, openDataset, openSplit, type TypedDataset, writeDataset } from './dataset/api.js'
 export type { CompactReport, DatasetSize } from './dataset/change/compact.js'
 export type { DeleteReport } from './dataset/change/delete.js'
 export type { DatasetSummary } from './dataset/change/write.js'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { defineSchema, encodeParquet, openParquet, readRows, t } from '../../ts/index.ts'
+import { defineSchema, encodeParquet, openDataset, openParquet, readRows, t } from '../../ts/index.ts'
 
 // Without a schema, every column is written as nullable.
 const ROWS = [
@@ -30,4 +30,22 @@ test.each([
   const refusal = { code: 'SCHEMA_MISMATCH', column, message: expect.stringMatching(message) }
   await expect(readRows(bytes, { schema })).rejects.toMatchObject(refusal)
   await expect((await openParquet(bytes, { schema })).take([1])).rejects.toMatchObject(refusal)
+})
+
+test('a dataset is held to the schema once its files are merged and converted', async () => {
+  const files = [await encodeParquet([{ id: 0, place: { city: 'Oslo', zip: 1 }, tags: ['y'] }]), bytes]
+  const open = change => openDataset(files, { schema: defineSchema({ ...FITTING, ...change }) })
+  const dataset = await open({ later: t.optional(t.int32()) })
+  expect((await dataset.read({ orderBy: ['id'], limit: 2 })).toRows()).toMatchObject([
+    { id: 0n, note: null, place: { city: 'Oslo' }, later: null },
+    ROWS[0],
+  ])
+  await expect((await open({ tags: t.string() })).read()).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH' })
+})
+
+test('a first-N read with a schema passes over row groups', async () => {
+  const sorted = await encodeParquet({ id: Int32Array.from({ length: 1000 }, (_, id) => id) }, { rowGroupRows: 10 })
+  const file = await openParquet(sorted, { schema: defineSchema({ id: t.int32() }) })
+  const { stats } = await file.read({ orderBy: [{ column: 'id', descending: true }], limit: 3 })
+  expect(stats.rowGroupsSkipped).toBeGreaterThan(90)
 })

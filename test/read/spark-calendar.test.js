@@ -44,6 +44,13 @@ describe.each(BACKENDS)('files by Spark, on %s', backend => {
       expect((await opened.take([299, 3, 170])).toRows().map(show)).toEqual([GIVEN[299], GIVEN[3], GIVEN[170]])
     })
 
+    test('are filtered by their elements, and by long lists', async () => {
+      const ids = [0, 14, 173, 226, 270]
+      const $in = ids.map(id => `${timeOf(id)}Z`)
+      expect(await idsOf(file, { times: { $some: { $in } } }, { backend })).toEqual(ids)
+      expect(await idsOf(file, { day: { $in: times(1100, n => dayOf(ids[n % 5])) } }, { backend })).toEqual(ids)
+    })
+
     test.each([0, 14, 173, 225, 226, 268, 270, 272])('are filtered by the values of row %i', async id => {
       const withTime = ids => ids.filter(other => timeOf(other))
       const before = times(id, other => other)

@@ -1,5 +1,5 @@
 // Compiled by `npm run typecheck`; never run.
-import { type Decimal, defineSchema, openParquet, readRows, readTable, t } from '../../ts/index.js'
+import { type Decimal, defineSchema, openDataset, openParquet, readRows, readTable, t } from '../../ts/index.js'
 
 const schema = defineSchema({
   id: t.int64(),
@@ -43,3 +43,20 @@ await file.aggregate({ values: { total: { $sum: 'country' } } })
 await file.aggregate({ groupBy: ['country'], orderBy: ['id'] })
 // @ts-expect-error: the name is misspelt
 await file.count({ filter: { contry: 'DE' } })
+
+await using dataset = await openDataset('orders', { schema, partitioning: false, filter: { country: 'DE' } })
+for await (const row of dataset.rows({ columns: ['id'], orderBy: ['at'] })) row satisfies { id: bigint | null }
+const [nested] = await dataset.read({ filter: { 'place.city': 'Bern' } })
+nested.place satisfies { city: string | null } | null
+// @ts-expect-error: a file may lack the column
+nested.id satisfies bigint
+const [country] = await dataset.aggregate({ groupBy: ['country'], values: { total: { $sum: 'price' } } })
+country satisfies { country: string | null; total: Decimal | null }
+dataset.files[0].path satisfies string
+// @ts-expect-error: the name is misspelt
+await dataset.read({ filter: { contry: 'DE' } })
+// @ts-expect-error: the name is misspelt
+await openDataset('orders', { schema, columns: ['contry'] })
+// A schema of only some columns must not hide the others.
+await (await openDataset('orders', { schema: { fields: schema.fields }, int64: 'number' })).read({ columns: ['more'] })
+await openDataset('orders', { schema: dataset.schema, columns: ['more'] })

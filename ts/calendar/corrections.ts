@@ -5,7 +5,7 @@ import type { PrimitiveField } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
 import { type Leaf, leafName } from '../format/schema.js'
 import type { SparkMarks } from '../format/spark-marks.js'
-import type { Test } from '../plan/condition.js'
+import { type Test, withKeys } from '../plan/condition.js'
 import { isEmpty, uniteAll } from '../plan/key-set.js'
 import type { ValueCorrection } from '../plan/value-correction.js'
 import { viewOf } from '../support/bytes.js'
@@ -55,7 +55,8 @@ class CalendarCorrection implements ValueCorrection {
     return stored.length === this.#layout.byteWidth ? this.#rebased(new Uint8Array(stored)) : stored
   }
 
-  test(test: Test): Test {
+  test(asked: Test): Test {
+    const test = withKeys(asked)
     if (!test.keys.cuts.some(cut => isOldCut(this.#inUtc, cut as bigint))) return test
     const scale = this.#scale()
     const keys = storedKeys(scale ?? this.#inUtc, test.keys)

@@ -1,4 +1,5 @@
 import { upkeep } from '#upkeep'
+import type { NameOf, TypedOpenOptions, TypedReads, WithNulls } from '../file/typed.js'
 import type { Source } from '../io/source.js'
 import type { Filter } from '../plan/filter.js'
 import type { OpenOptions } from '../read/file/options.js'
@@ -16,11 +17,23 @@ import type { Split } from './scan/splits.js'
 const load = lazy(() => import('./dataset.js'))
 const loadWriting = lazy(() => import('./change/write.js'))
 
+type DatasetInput = string | URL | readonly Source[]
+
+/** A dataset that was opened with a schema. */
+export type TypedDataset<Shape, Name extends NameOf<Shape> = NameOf<Shape>> = TypedReads<
+  WithNulls<Shape>,
+  Name & keyof WithNulls<Shape>
+> &
+  Omit<Dataset, keyof TypedReads<Shape, Name>>
+
+/** With a schema, values are converted to its types, and the rows have its type. */
+export function openDataset<Shape, Name extends NameOf<Shape> = NameOf<Shape>>(
+  input: DatasetInput,
+  options: TypedOpenOptions<Shape, Name> & Pick<DatasetOptions, 'partitioning'>,
+): Promise<TypedDataset<Shape, Name>>
 /** Opens a folder, a glob, an `s3://` prefix, a `_metadata` file or a list of sources as one table. */
-export async function openDataset<T = Row>(
-  input: string | URL | readonly Source[],
-  options?: DatasetOptions,
-): Promise<Dataset<T>> {
+export function openDataset<T = Row>(input: DatasetInput, options?: DatasetOptions): Promise<Dataset<T>>
+export async function openDataset(input: DatasetInput, options?: unknown): Promise<unknown> {
   return (await load()).openDataset(input, options)
 }
 

@@ -21,7 +21,7 @@ import { canonicalText, partitionValue } from './list/key-text.js'
 import { rowCountOf } from './list/member.js'
 import { partitionField, textsOf } from './list/partitions.js'
 import { openCollection } from './open.js'
-import { DATASET_RULES, type DatasetOptions, SPLIT_RULES, type SplitOptions } from './options.js'
+import { DATASET_RULES, SPLIT_RULES, type SplitOptions } from './options.js'
 import type { Collection } from './scan/collection.js'
 import { type DatasetExplanation, explainDataset } from './scan/explain.js'
 import { collectionOfSplit, type Split, splitDataset } from './scan/splits.js'
@@ -135,10 +135,7 @@ export class Dataset<T = Row> implements AsyncDisposable {
   }
 }
 
-export async function openDataset<T>(
-  input: string | URL | readonly Source[],
-  options?: DatasetOptions,
-): Promise<Dataset<T>> {
+export async function openDataset<T>(input: string | URL | readonly Source[], options?: unknown): Promise<Dataset<T>> {
   if (typeof input !== 'string' && !(input instanceof URL) && !Array.isArray(input))
     throw invalidArgument('the dataset', 'a folder, a pattern or an array of sources', input)
   const resolved = resolveOptions(options, DATASET_RULES)

@@ -16,8 +16,11 @@ import type { SchemaDescription } from '../write/schema/schema-builder.js'
 export interface DatasetOptions extends OpenOptions {
   /** The types of some partition keys, or false to take no folder for a partition. */
   partitioning?: SchemaDescription | false
-  /** The types of some columns. Each file's values are converted to them exactly, or give an error. */
-  schema?: SchemaDescription
+  /**
+   * The types of some columns. Each file's values are converted to them exactly, or give an error. A whole schema of
+   * `defineSchema` also types the rows, and `{ fields: schema.fields }` leaves them untyped.
+   */
+  schema?: { fields: SchemaDescription['fields']; read?: undefined }
 }
 
 export type ResolvedDatasetOptions = DatasetOptions & ResolvedOptions

@@ -14,6 +14,15 @@ export type NameOf<Row> = keyof Row & string
 
 type Scalar = string | number | bigint | boolean | Uint8Array | Date | Timestamp | Decimal
 
+type OrNull<Value> = Value extends Scalar | null
+  ? Value | null
+  : Value extends Map<infer Key, infer Item>
+    ? Map<Key, OrNull<Item>> | null
+    : WithNulls<Value> | null
+
+/** Any file of a dataset may lack a column or a member, which is then null. */
+export type WithNulls<Row> = unknown extends Row ? Row : { [Name in keyof Row]: OrNull<Row[Name]> }
+
 /** The names of the columns whose values are of a kind. */
 type NameWith<Row, Kind> = { [Name in NameOf<Row>]: NonNullable<Row[Name]> extends Kind ? Name : never }[NameOf<Row>]
 
@@ -110,7 +119,7 @@ type TypedAggregateOptions<Row, Key, Values> = Omit<
   orderBy?: OrderOf<NoInfer<NameOf<GroupOf<Row, Key, Values>>>>
 }
 
-/** The reads of a file that was opened with a schema. `Opened` are the columns that it was opened with. */
+/** The reads of a file or a dataset that was opened with a schema. `Opened` are the columns that it was opened with. */
 export interface TypedReads<Row, Opened extends NameOf<Row>> {
   read<Name extends NameOf<Row> = Opened>(options?: Typed<ReadOptions, Row, Name>): Promise<Table<Pick<Row, Name>>>
   batches<Name extends NameOf<Row> = Opened>(

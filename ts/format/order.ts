@@ -77,7 +77,7 @@ export function compareKeys(a: Key, b: Key): number {
 }
 
 /** How many of the ascending `keys` are at or below `key`. */
-export function countAtOrBelow(keys: readonly Key[], key: Key): number {
+export function countAtOrBelow(keys: ArrayLike<Key>, key: Key): number {
   let low = 0
   for (let high = keys.length; low < high; ) {
     const middle = (low + high) >>> 1

@@ -13,7 +13,8 @@ const MANY_ROW_GROUPS = 50
 
 function adviseOn(footer: Footer, test: Test, rowGroups: number[]): string[] {
   const name = quote(test.name)
-  if (test.variant) return [`No statistic is used for the members of ${name}, a Variant.`]
+  if (test.variant)
+    return [`Statistics rule out only those members of ${name}, a Variant, that are shredded in every row.`]
   if (test.some) return [`No statistic rules out the elements of ${name}.`]
   if (test.field !== test.leaf.field) return [`No statistic tells whether ${name}, a ${test.field.type}, is null.`]
   const trust = trustOf(footer, test.leaf)

@@ -90,5 +90,7 @@ export function mayMatch(test: Test, summary: Summary): boolean {
   if (!summary.mayHaveValues || isEmpty(test.keys)) return false
   if (test.box && summary.box)
     return !!test.isNegated || boxesMeet(test.box, summary.box, test.field.type === 'geography')
-  return !summary.bounds || overlaps(test.keys, summary.bounds.min, summary.bounds.max)
+  if (!summary.bounds) return true
+  const { min, max } = summary.bounds
+  return test.among ? !!test.isNegated || test.among.mayHaveKeyBetween(min, max) : overlaps(test.keys, min, max)
 }

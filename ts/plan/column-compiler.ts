@@ -1,15 +1,16 @@
 // From what a filter asks of one column to a condition, checked against the column's type.
 
 import { isBox } from '../format/box.js'
-import { childrenOf, isPrimitive, isText, primitivesOf } from '../format/fields.js'
-import { afterPrefix, type Key } from '../format/order.js'
+import { childrenOf, groupAnnotationOf, isPrimitive, isText, primitivesOf } from '../format/fields.js'
+import { afterPrefix } from '../format/order.js'
 import { describe, invalidArgument, ParquetError, quote } from '../support/errors.js'
 import { suggest } from '../support/suggest.js'
 import { isRegExp } from '../support/validate.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { ALWAYS, all, any, type Condition, isNever, NEVER, not, substitute, type Test } from './condition.js'
-import { complement, type KeySet, keysBetween, keysFrom, keysOfRanges, NO_KEYS } from './key-set.js'
-import { type OperandKind, operandKindOf, type Place } from './operands.js'
+import { complement, type KeySet, keysBetween, keysFrom, NO_KEYS } from './key-set.js'
+import { MAX_SORTED_OPERANDS, ValueList } from './lists/value-list.js'
+import { keysOfPlaces, type OperandKind, operandKindOf, type Place } from './operands.js'
 import type { Columns } from './projection.js'
 import { memberMatcher } from './variant-matcher.js'
 
@@ -44,6 +45,11 @@ function isLiteral(value: unknown): value is Record<string, unknown> {
   const prototype = Object.getPrototypeOf(value)
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
+
+/** The levels of one column answer that, and no Variant need be decoded. */
+const asksOnlyForNull = (value: unknown): boolean =>
+  value === null ||
+  (isLiteral(value) && Object.entries(value).every(([key, operand]) => /^\$(eq|ne)$/.test(key) && operand === null))
 
 function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new ParquetError('LIMIT_EXCEEDED', `The filter nests deeper than ${MAX_DEPTH} levels.`)
@@ -83,6 +89,8 @@ export class ColumnCompiler {
 
   compile(value: unknown, depth: number): Condition {
     checkDepth(depth)
+    if (groupAnnotationOf(this.#blank.field) === 'variant' && !asksOnlyForNull(value))
+      return this.#compileMember(undefined, value, depth)
     const isInterval = this.#blank.field.type === 'interval' && isLiteral(value) && 'months' in value
     if (!isLiteral(value) || isInterval) return this.#oneOf([value])
     const { $options, ...operators } = value
@@ -109,7 +117,8 @@ export class ColumnCompiler {
     return undefined
   }
 
-  #compileMember(path: string, value: unknown, depth: number): Test {
+  /** Without a `path`, for the Variant itself. */
+  #compileMember(path: string | undefined, value: unknown, depth: number): Test {
     const matches = memberMatcher(
       path,
       value,
@@ -117,7 +126,7 @@ export class ColumnCompiler {
       depth,
     )
     const leaves = primitivesOf(this.#blank.field).map(leaf => this.#columns.leafOf(leaf))
-    return { ...this.#decidedBy({ variant: { matches, leaves } }), matchesNull: matches(null) }
+    return { ...this.#decidedBy({ variant: { matches, path, wanted: value, leaves } }), matchesNull: matches(null) }
   }
 
   /** A key that the map lacks counts as null. Below values that are groups, the key ends at the first dot. */
@@ -137,7 +146,8 @@ export class ColumnCompiler {
   /** Of a struct or a map, names are those of its members. */
   #compileElement(value: unknown, depth: number): Condition {
     const { field } = this.#blank
-    if ((field.type !== 'struct' && field.type !== 'map') || !isLiteral(value)) return this.compile(value, depth)
+    const hasMembers = field.type === 'map' || (field.type === 'struct' && field.annotation !== 'variant')
+    if (!hasMembers || !isLiteral(value)) return this.compile(value, depth)
     const names = childrenOf(field).map(child => child.name)
     return compileTerms(value, depth, (key, inner, at) =>
       OPERATORS.includes(key)
@@ -162,7 +172,7 @@ export class ColumnCompiler {
     return new ColumnCompiler(blank, this.#columns, this.#options)
   }
 
-  #decidedBy(rule: Pick<Test, 'box' | 'pattern' | 'some' | 'variant'>): Test {
+  #decidedBy(rule: Pick<Test, 'among' | 'box' | 'pattern' | 'some' | 'variant'>): Test {
     return { ...this.#blank, keys: complement(NO_KEYS), ...rule }
   }
 
@@ -212,9 +222,13 @@ export class ColumnCompiler {
   }
 
   #oneOf(operands: unknown[]): Test {
-    const places = Array.from(operands, operand => this.#place(operand))
-    const keys = keysOfRanges(places.filter((place): place is Place & { from: Key } => place?.from !== undefined))
-    return { ...this.#blank, keys, matchesNull: operands.includes(null), matchesNaN: operands.includes(Number.NaN) }
+    const { field } = this.#blank
+    const place = (operand: unknown): Place | undefined => this.#place(operand)
+    const [matchesNull, matchesNaN] = [operands.includes(null), operands.includes(Number.NaN)]
+    if (operands.length <= MAX_SORTED_OPERANDS || !isPrimitive(field) || field.type === 'null')
+      return { ...this.#blank, keys: keysOfPlaces(Array.from(operands, place)), matchesNull, matchesNaN }
+    const among = new ValueList(field, operands, place, !!operandKindOf(field, this.#options).takesText)
+    return { ...this.#decidedBy({ among }), matchesNull, matchesNaN }
   }
 
   #meeting(box: unknown): Test {
@@ -261,16 +275,14 @@ export class ColumnCompiler {
     const kind = this.#kind
     if (Number.isNaN(operand) && kind.place(0)) return undefined
     const place = operand === undefined ? undefined : kind.place(operand)
+    if (place) return place
     const advice = Array.isArray(operand)
       ? ' Use $in for a choice of values.'
       : isRegExp(operand)
         ? ' Use $regex for a pattern.'
         : ''
-    return (
-      place ??
-      this.#fail(
-        `Expected ${kind.expected} to compare with type ${field.type}, but received ${describe(operand)}.${advice}`,
-      )
+    return this.#fail(
+      `Expected ${kind.expected} to compare with type ${field.type}, but received ${describe(operand)}.${advice}`,
     )
   }
 

@@ -9,6 +9,7 @@ import { childChunks } from '../table/leaves.js'
 /** As much of what `defineSchema` gives as decides the JavaScript type of a value. */
 export interface ExpectedType {
   type: string
+  annotation?: string
   nullable?: boolean
   fields?: readonly ExpectedField[]
   element?: ExpectedType
@@ -47,7 +48,7 @@ function checkMembers(fields: Field[], expected: readonly ExpectedField[], path:
 
 function checkType(field: Field, expected: ExpectedType, path: string[]): void {
   const type = groupAnnotationOf(field) === 'variant' ? 'variant' : field.type
-  if (type === 'null') return
+  if (type === 'null' || (type === 'variant' && expected.annotation === type)) return
   if (kindOf(type) !== kindOf(expected.type))
     throw mismatch(`The schema says ${expected.type}, and the file has ${type}.`, path)
   if (type === 'struct') checkMembers(childrenOf(field), expected.fields ?? [], path)
@@ -78,7 +79,7 @@ function checkNulls(
   const hasNull = field.type === 'null' || (!!own && countBits(own) < (present ? countBits(present) : chunk.length))
   if (hasNull && chunk.length > 0 && !expected.nullable)
     throw mismatch('The file has a null where the schema allows none. Wrap the type in t.optional().', path)
-  if (isPrimitive(field)) return
+  if (isPrimitive(field) || groupAnnotationOf(field) === 'variant') return
   const chunks = childChunks(field, chunk)
   for (const [index, child] of childrenOf(field).entries()) {
     const part = expectedOf(expected, child, index)
@@ -95,12 +96,11 @@ export function expectSchema(
   expected: readonly ExpectedField[],
   stored: Field[],
   read: Field[],
-): (batch: Batch) => Promise<Batch> {
+): (batch: Batch) => void {
   checkMembers(stored, expected, [])
   const types = read.map(field => expected.find(({ name }) => name === field.name))
-  return async batch => {
+  return batch => {
     for (const [index, type] of types.entries())
       if (type) checkNulls(read[index], type, batch.columns[index], null, [type.name])
-    return batch
   }
 }

@@ -4,7 +4,7 @@ import { ParquetError, quote } from '../support/errors.js'
 import { suggest } from '../support/suggest.js'
 import type { ValueOptions } from '../table/scalars.js'
 import { CONNECTIVES, ColumnCompiler, compileTerms } from './column-compiler.js'
-import type { Condition } from './condition.js'
+import { allTestsOf, type Condition } from './condition.js'
 import { NO_KEYS } from './key-set.js'
 import { ColumnFinder, type Columns } from './projection.js'
 
@@ -56,4 +56,10 @@ export function compileFilter(filter: unknown, columns: Columns, options: ValueO
       },
     )
   })
+}
+
+/** Checks and hashes the operands of long lists, in turns with other work. */
+export async function loadLists(condition: Condition): Promise<Condition> {
+  for (const { among } of allTestsOf(condition)) if (among) await among.load()
+  return condition
 }

@@ -7,6 +7,7 @@ import { Decimal } from '../table/decimal.js'
 import { intervalBytes, nanosecondsOf, parseDecimal, parseTime, parseUuid } from '../table/parse.js'
 import { isReadAsString, type ValueOptions } from '../table/scalars.js'
 import { NANOSECONDS_PER } from '../table/timestamp.js'
+import { type KeySet, keysOfRanges } from './key-set.js'
 
 /** The first key that is at least the operand, and the first that is above it; undefined where there is none. */
 export interface Place {
@@ -19,7 +20,13 @@ export interface OperandKind {
   expected: string
   /** Undefined for an operand of another kind. Null and NaN never get here. */
   place(operand: unknown): Place | undefined
+  /** Whether the key of a string is its UTF-8. */
+  takesText?: boolean
 }
+
+/** The keys that equal one of the operands. */
+export const keysOfPlaces = (places: (Place | undefined)[]): KeySet =>
+  keysOfRanges(places.filter((place): place is Place & { from: Key } => place?.from !== undefined))
 
 function placeOfFraction(numerator: bigint, denominator: bigint): Place {
   const floor = floorDivide(numerator, denominator)
@@ -130,7 +137,7 @@ export function operandKindOf(field: PrimitiveField, options: ValueOptions): Ope
     return { expected: 'a number or a bigint', place }
   }
   if (isReadAsString(field, options))
-    return { expected: 'a well-formed string', place: operand => placeOfKey(textBytes(operand)) }
+    return { expected: 'a well-formed string', place: operand => placeOfKey(textBytes(operand)), takesText: true }
   const expected = field.type === 'binary' ? "a Uint8Array (or a string, with binary: 'string')" : 'a Uint8Array'
   return { expected, place: operand => placeOfKey(isBytes(operand) ? Uint8Array.from(operand) : undefined) }
 }

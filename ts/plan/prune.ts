@@ -19,7 +19,6 @@ import {
   type Test,
   without,
 } from './condition.js'
-import { keyListOf, separateTestsOf } from './key-list.js'
 import {
   complement,
   has,
@@ -31,7 +30,9 @@ import {
   overlaps,
   uniteAll,
 } from './key-set.js'
+import { withKeyLists } from './lists/key-list.js'
 import { bloomHashesOf } from './predicate.js'
+import { variantMayPass } from './variant-bounds.js'
 
 export type SkipRule = 'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex'
 
@@ -57,6 +58,12 @@ const EVERY_ROW = complement(NO_KEYS)
 /** An offset index this small lists one page. */
 const ONE_PAGE_INDEX_BYTES = 14
 
+/** The tests that are worth a look at Bloom filters, dictionaries and page indexes each. */
+function separateTestsOf(condition: Condition): Test[] {
+  if (condition.kind === 'test') return [condition]
+  return condition.list ? [] : condition.parts.flatMap(separateTestsOf)
+}
+
 /** Only the pages of the dictionary's own encoding, by the footer's counts or by the encodings of an old writer. */
 function isAllInDictionary(chunk: Chunk): boolean {
   const counts = countDataPages(chunk)
@@ -78,7 +85,7 @@ function dictionaryMayPay(chunk: Chunk, test: Test, { bounds }: Summary, costs: 
 
 function pageIndexMayPay(chunk: Chunk, test: Test, { bounds, mayHaveNulls }: Summary): boolean {
   const isOnePage = countDataPages(chunk)?.all === 1 || (chunk.offsetIndexLength ?? 0) <= ONE_PAGE_INDEX_BYTES
-  const allValuesPass = bounds && !overlaps(complement(test.keys), bounds.min, bounds.max)
+  const allValuesPass = bounds && !test.among && !overlaps(complement(test.keys), bounds.min, bounds.max)
   return !isOnePage && !(allValuesPass && (test.matchesNull || !mayHaveNulls))
 }
 
@@ -91,7 +98,7 @@ export class Pruner {
 
   constructor(footer: Footer, condition: Condition) {
     this.#footer = footer
-    this.#condition = condition
+    this.#condition = withKeyLists(condition)
   }
 
   /** Needs nothing but the footer. */
@@ -99,12 +106,21 @@ export class Pruner {
     const known = this.#survivors.get(rowGroup)
     if (known) return known
     const summaries = new Map<Leaf, Summary>()
-    const condition = substituteAll(this.#condition, test => {
-      if (test.some && isNever(test.some) && !test.isNegated && !test.matchesNull) return NEVER
-      const summary = summaries.get(test.leaf) ?? this.#summary(this.#footer.chunk(rowGroup, test.leaf))
-      summaries.set(test.leaf, summary)
-      return mayMatch(test, summary) ? test : NEVER
-    })
+    const chunkOf = (leaf: Leaf): Chunk => this.#footer.chunk(rowGroup, leaf)
+    const summaryOf = (leaf: Leaf): Summary => {
+      if (!summaries.has(leaf)) summaries.set(leaf, this.#summary(chunkOf(leaf)))
+      return summaries.get(leaf) as Summary
+    }
+    const mayPass = (part: Condition): boolean => {
+      // Statistics hardly ever show that every row is in a list.
+      if (part.kind !== 'test')
+        return part.kind === 'any' ? part.parts.some(mayPass) : !!part.list || part.parts.every(mayPass)
+      if (part.variant) return variantMayPass(part, { chunkOf, summaryOf })
+      if (part.some && isNever(part.some) && !part.isNegated && !part.matchesNull) return false
+      return mayMatch(part, summaryOf(part.leaf))
+    }
+    const unlessRuledOut = (part: Condition): Condition => (mayPass(part) ? part : NEVER)
+    const condition = substituteAll(this.#condition, unlessRuledOut, unlessRuledOut)
     if (!isNever(condition)) this.#survivors.set(rowGroup, condition)
     return condition
   }
@@ -115,7 +131,7 @@ export class Pruner {
 
     const subjects = new Map<Test, { chunk: Chunk; summary: Summary }>()
     for (const test of separateTestsOf(condition)) {
-      if (test.field !== test.leaf.field || test.field.type === 'null' || !isByKeys(test)) continue
+      if (test.field !== test.leaf.field || test.field.type === 'null' || !(isByKeys(test) || test.among)) continue
       const chunk = evidence.chunk(test.leaf)
       subjects.set(test, { chunk, summary: this.#summary(chunk) })
     }
@@ -139,7 +155,7 @@ export class Pruner {
       await forEachTest((test, chunk, summary) => this.#pagesThatMayMatch(test, chunk, summary, evidence)),
     )
     const rowsOf = (part: Condition): KeySet =>
-      part.kind === 'test' || keyListOf(part)
+      part.kind === 'test' || part.list
         ? (rowsOfTest.get(part as Test) ?? EVERY_ROW)
         : (part.kind === 'all' ? intersectAll : uniteAll)(part.parts.map(rowsOf))
     const rows = intersect(rowsOf(condition), keysBetween(0, this.#footer.rowGroups[rowGroup].rowCount))
@@ -170,7 +186,7 @@ export class Pruner {
     summary: Summary,
     evidence: Evidence,
   ): Promise<boolean> | undefined {
-    if (test.matchesNull && summary.mayHaveNulls) return undefined
+    if (test.among || (test.matchesNull && summary.mayHaveNulls)) return undefined
     if (rule === 'dictionary')
       return dictionaryMayPay(chunk, test, summary, evidence.costs)
         ? evidence.dictionaryMayMatch(chunk, test)

@@ -21,7 +21,7 @@ const encoder = new TextEncoder()
 const isNumeric = (value: unknown): value is number | bigint | Decimal =>
   typeof value === 'number' || typeof value === 'bigint' || value instanceof Decimal
 const isMoment = (value: unknown): boolean => isDate(value) || value instanceof Timestamp
-const isObject = (value: unknown): value is Record<string, unknown> =>
+export const isObject = (value: unknown): value is Record<string, unknown> =>
   isPlainObject(value) && !isNumeric(value) && !isMoment(value)
 
 /** Beside a decimal, a number stands for the digits that it prints as. */
@@ -35,7 +35,7 @@ function compareNumbers(a: number | bigint | Decimal, b: number | bigint | Decim
 }
 
 /** NaN for values of different kinds, which fails every comparison. */
-function compare(value: unknown, operand: unknown): number {
+export function compare(value: unknown, operand: unknown): number {
   if (isNumeric(value) && isNumeric(operand)) return compareNumbers(value, operand)
   if (typeof value === 'string' && typeof operand === 'string')
     return compareKeys(encoder.encode(value), encoder.encode(operand))
@@ -49,7 +49,26 @@ const equals = (value: unknown, operand: unknown): boolean =>
   Object.is(value, operand) ||
   (!(typeof value === 'string' && typeof operand === 'string') && compare(value, operand) === 0)
 
-const ORDERS: Record<string, (order: number) => boolean> = {
+/** Values that are equal have the same one. A moment has a bigint, which no other value has. */
+function hashOf(value: unknown): unknown {
+  if (isNumeric(value)) return Number(value instanceof Decimal ? `${value}` : value)
+  if (isMoment(value)) return nanosecondsOf(value)
+  return isBytes(value) ? value.join() : value
+}
+
+/** Compares a value only with the choices that have its hash, so that a long `$in` is one pass. */
+function choiceMatcher(choices: unknown[]): VariantMatcher {
+  const byHash = new Map<unknown, unknown[]>()
+  const add = (hash: unknown, choice: unknown): unknown => byHash.get(hash)?.push(choice) ?? byHash.set(hash, [choice])
+  for (const choice of new Set(choices)) {
+    add(hashOf(choice), choice)
+    const time = typeof choice === 'string' ? nanosecondsOf(choice) : undefined
+    if (time !== undefined) add(time, choice)
+  }
+  return value => !!byHash.get(hashOf(value))?.some(choice => equals(value, choice))
+}
+
+export const ORDERS: Record<string, (order: number) => boolean> = {
   $lt: order => order < 0,
   $lte: order => order <= 0,
   $gt: order => order > 0,
@@ -75,7 +94,8 @@ function memberAt(value: unknown, path: string): unknown {
 
 function checked(operand: unknown, { fail }: Checks): unknown {
   const isScalar = operand === null || ['string', 'boolean'].includes(typeof operand)
-  if (isScalar || isNumeric(operand) || isMoment(operand) || isBytes(operand)) return operand
+  const isTime = isMoment(operand) && nanosecondsOf(operand) !== undefined
+  if (isScalar || isNumeric(operand) || isTime || isBytes(operand)) return operand
   return fail(`Expected a single value to compare with a Variant, but received ${describe(operand)}.`)
 }
 
@@ -85,9 +105,9 @@ function termMatcher(key: string, terms: Record<string, unknown>, checks: Checks
   const list = (): unknown[] =>
     Array.isArray(operand) ? operand : checks.fail(`Expected an array for ${key}, but received ${describe(operand)}.`)
   if (key === '$eq' || key === '$ne' || key === '$in' || key === '$nin') {
-    const choices = (key.endsWith('in') ? list() : [operand]).map(choice => checked(choice, checks))
-    const isWanted = key === '$eq' || key === '$in'
-    return value => choices.some(choice => equals(value, choice)) === isWanted
+    const choices = Array.from(key.endsWith('in') ? list() : [operand], choice => checked(choice, checks))
+    const isChoice = choiceMatcher(choices)
+    return key === '$eq' || key === '$in' ? isChoice : value => !isChoice(value)
   }
   if (Object.hasOwn(ORDERS, key)) {
     checked(operand, checks)
@@ -122,8 +142,13 @@ function variantMatcher(wanted: unknown, checks: Checks, depth: number): Variant
   return value => matchers.every(matches => matches(value))
 }
 
-/** For what a filter wants of the member at the dotted `path`. */
-export function memberMatcher(path: string, wanted: unknown, checks: Checks, depth: number): VariantMatcher {
+/** For what a filter wants of the member at the dotted `path`, or without one of the whole value. */
+export function memberMatcher(
+  path: string | undefined,
+  wanted: unknown,
+  checks: Checks,
+  depth: number,
+): VariantMatcher {
   const matches = variantMatcher(wanted, checks, depth)
-  return value => matches(memberAt(value, path))
+  return path === undefined ? matches : value => matches(memberAt(value, path))
 }

@@ -5,7 +5,7 @@ import type { Footer } from '../../format/footer.js'
 import { indexLeaves, type Leaf } from '../../format/schema.js'
 import type { Requester } from '../../io/source.js'
 import { ALWAYS, type Condition, testsOf } from '../../plan/condition.js'
-import { compileFilter, type Filter } from '../../plan/filter.js'
+import { compileFilter, type Filter, loadLists } from '../../plan/filter.js'
 import { planRange } from '../../plan/plan.js'
 import type { Columns } from '../../plan/projection.js'
 import type { OpenFile } from '../../read/file/context.js'
@@ -127,7 +127,7 @@ export class Collection implements Scannable {
     const hasDeletions = this.members.some(member => member.loadDeletedRows ?? member.deletions)
     const condition =
       this.check(fields, allOf(this.filter, options.filter), options) ?? (hasDeletions ? ALWAYS : undefined)
-    const filters = condition && new FileFilters(condition, this.columns)
+    const filters = condition && new FileFilters(await loadLists(condition), this.columns)
     const choices = this.members.map(
       (member): Choice => ({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) }),
     )

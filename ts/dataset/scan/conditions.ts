@@ -1,13 +1,13 @@
 // A dataset's filter as it applies to one file, whose partition is known and whose types may be narrower.
-import { childrenOf, type Field, isPrimitive, primitivesOf } from '../../format/fields.js'
+import { childrenOf, type Field, isPrimitive, type PrimitiveField, primitivesOf } from '../../format/fields.js'
 import { floorDivide } from '../../format/numbers.js'
 import { type Key, Order, orderingOf } from '../../format/order.js'
-import { ALWAYS, type Condition, NEVER, substitute, type Test } from '../../plan/condition.js'
+import { ALWAYS, type Condition, isByKeys, NEVER, type Test, withKeys } from '../../plan/condition.js'
 import { has } from '../../plan/key-set.js'
+import { ABSENT, tableKindOf } from '../../plan/lists/key-table.js'
 import { operandKindOf } from '../../plan/operands.js'
 import type { Columns } from '../../plan/projection.js'
 import { matcherOf } from '../../plan/text-pattern.js'
-import { ParquetError } from '../../support/errors.js'
 import { isPlainObject } from '../../support/validate.js'
 import { checkShape } from '../schema/adapt.js'
 import { isLongAsDouble } from '../schema/convert.js'
@@ -16,14 +16,20 @@ import { isWidening } from '../schema/widen.js'
 
 const constant = (isTrue: boolean): Condition => (isTrue ? ALWAYS : NEVER)
 
-export function passes(test: Test, value: unknown): boolean {
-  if (value === null || Number.isNaN(value)) return value === null ? test.matchesNull : test.matchesNaN
-  const key = operandKindOf(test.leaf.field, {}).place(value)?.from as Key
+export function keyOf(field: PrimitiveField, value: unknown): Key | null {
+  if (value === null || Number.isNaN(value)) return value as number | null
+  return operandKindOf(field, {}).place(value)?.from as Key
+}
+
+export function passesKey(test: Test, key: Key | null): boolean {
+  if (key === null || Number.isNaN(key)) return key === null ? test.matchesNull : test.matchesNaN
+  if (test.among) return (test.among.table.find(key) === ABSENT) === !!test.isNegated
   if (!test.pattern) return has(test.keys, key)
   return matcherOf(test.pattern)(key as Uint8Array, 0, (key as Uint8Array).length) !== !!test.isNegated
 }
 
-export const testPartition = (test: Test, value: unknown): Condition => constant(passes(test, value))
+export const testPartition = (test: Test, value: unknown): Condition =>
+  constant(passesKey(test, keyOf(test.leaf.field, value)))
 
 /** Of how many decimal places a field's integers count. */
 function scaleOf(field: Field): bigint {
@@ -45,7 +51,13 @@ function narrowCuts(cuts: Key[], wide: Field, narrow: Field): Key[] {
   })
 }
 
-/** The test with the file's own column in it. Its keys are right unless it `needsValues`. */
+/** Whether a long `$in` must become cuts, since the file stores the same values as other keys. */
+function hasOtherKeys(wide: Field, narrow: Field): boolean {
+  if (!isPrimitive(wide) || !isPrimitive(narrow) || !isWidening(narrow, wide)) return false
+  return tableKindOf(wide) !== tableKindOf(narrow) || scaleOf(wide) !== scaleOf(narrow)
+}
+
+/** The test with the file's own column in it, apart from its `some`. Its keys are right unless it `needsValues`. */
 export function testInFile(test: Test, file: Columns, dataset: Columns): Condition {
   let [stored, merged] = [file.schema.fields, dataset.schema.fields]
   let [field, level] = [test.field, 0]
@@ -65,35 +77,20 @@ export function testInFile(test: Test, file: Columns, dataset: Columns): Conditi
     stored = childrenOf(own)
     merged = childrenOf(whole)
   }
-  const keys = { ...test.keys, cuts: narrowCuts(test.keys.cuts, test.field, field) }
-  const some = test.some && substitute(test.some, inner => elementTestInFile(inner, file, dataset))
+  const own = test.among && hasOtherKeys(test.field, field) ? withKeys(test) : test
+  const keys = { ...own.keys, cuts: narrowCuts(own.keys.cuts, test.field, field) }
   const leaves = primitivesOf(field).map(leaf => file.leafOf(leaf))
-  return {
-    ...test,
-    path,
-    field,
-    level,
-    keys,
-    some,
-    variant: test.variant && { ...test.variant, leaves },
-    leaf: leaves[0],
-  }
-}
-
-function elementTestInFile(test: Test, file: Columns, dataset: Columns): Condition {
-  const inFile = testInFile(test, file, dataset)
-  if (inFile.kind !== 'test' || !needsValues(test, inFile)) return inFile
-  const reason = `A filter cannot reach elements that a file stores as ${inFile.field.type} and the dataset reads as ${test.field.type}.`
-  throw new ParquetError('UNSUPPORTED', reason, { column: test.name })
+  return { ...own, path, field, level, keys, variant: test.variant && { ...test.variant, leaves }, leaf: leaves[0] }
 }
 
 /** Whether only the file's values, once converted, can tell which of them pass. */
-export function needsValues({ field: wanted, keys, matchesNaN, pattern }: Test, { field: stored }: Test): boolean {
+export function needsValues(test: Test, { field: stored }: Test): boolean {
+  const { field: wanted, keys, matchesNaN } = test
   if (!isPrimitive(wanted) || !isPrimitive(stored)) return false
-  if (!isWidening(stored, wanted)) return !!pattern || keys.cuts.length > 0 || matchesNaN !== keys.startsInside
+  if (!isWidening(stored, wanted)) return !isByKeys(test) || keys.cuts.length > 0 || matchesNaN !== keys.startsInside
   // Out there, integers lie between one double and the next.
   const isFar = (cut: Key): boolean => Number.isFinite(cut) && Math.abs(cut as number) >= 2 ** 53
-  return isLongAsDouble(wanted, stored) && keys.cuts.some(isFar)
+  return isLongAsDouble(wanted, stored) && withKeys(test).keys.cuts.some(isFar)
 }
 
 /**

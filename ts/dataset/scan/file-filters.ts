@@ -1,7 +1,16 @@
 // One read's filter, translated for each file of a dataset.
 import type { Schema } from '../../format/fields.js'
 import { mayMatch } from '../../plan/bounds.js'
-import { type Condition, isNever, NEVER, substitute, type Test, testsOf } from '../../plan/condition.js'
+import {
+  allTestsOf,
+  type Condition,
+  isNever,
+  leavesOf,
+  NEVER,
+  substitute,
+  substituteAll,
+  type Test,
+} from '../../plan/condition.js'
 import type { Columns } from '../../plan/projection.js'
 import type { OpenFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
@@ -14,6 +23,7 @@ const loadConvertedTest = lazy(() => import('./converted-test.js'))
 
 /** With the tests of partition keys decided. */
 export function inPartition(condition: Condition, values: Map<string, unknown>): Condition {
+  if (!leavesOf(condition).some(leaf => values.has(leaf.path[0]))) return condition
   return substitute(condition, test =>
     values.has(test.path[0]) ? testPartition(test, values.get(test.path[0])) : test,
   )
@@ -21,6 +31,7 @@ export function inPartition(condition: Condition, values: Map<string, unknown>):
 
 /** Without the tests that the member's bounds show no row to pass. */
 function withinBounds(condition: Condition, member: Member): Condition {
+  if (!member.boundsOf) return condition
   return substitute(condition, test => {
     const summary = member.boundsOf?.(test.leaf)
     return !summary || mayMatch(test, summary) ? test : NEVER
@@ -36,10 +47,17 @@ export function onceForEachSchema<T>(make: (columns: Columns) => T): (columns: C
   }
 }
 
+interface Translation {
+  /** With the file's columns. It is right only if no test needs values. */
+  condition: Condition
+  needingValues: Test[]
+}
+
 export class FileFilters {
   readonly #condition: Condition
   readonly #columns: Columns
-  readonly #testsIn = onceForEachSchema(() => new Map<Test, Condition>())
+  readonly #testsIn = onceForEachSchema(() => new WeakMap<Test, Condition>())
+  readonly #translationsIn = onceForEachSchema(() => new WeakMap<Condition, Translation>())
 
   constructor(condition: Condition, columns: Columns) {
     this.#condition = condition
@@ -53,25 +71,27 @@ export class FileFilters {
     if (isNever(inFolder)) return 'partition'
     const condition = withinBounds(inFolder, member)
     if (isNever(condition)) return 'statistics'
-    if (!summary || this.#needingValues(condition, summary.footer).length > 0) return undefined
-    const filtering = new Filtering(
-      summary.footer,
-      substitute(condition, test => this.#translate(test, summary.footer)),
-    )
+    const inFile = summary && this.#translation(condition, summary.footer)
+    if (!inFile || inFile.needingValues.length > 0) return undefined
+    const filtering = new Filtering(summary.footer, inFile.condition)
     return summary.rowGroups.some(rowGroup => filtering.passesStatistics(rowGroup)) ? undefined : 'statistics'
   }
 
   async of(file: OpenFile, values: Map<string, unknown>, options: ResolvedOptions): Promise<Filtering> {
     const { footer } = file
     const condition = inPartition(this.#condition, values)
-    const byValues = new Map<Test, Test>()
-    for (const test of this.#needingValues(condition, footer)) {
-      const { testByValues } = await loadConvertedTest()
-      byValues.set(test, await testByValues(test, this.#translate(test, footer) as Test, file, options))
-    }
+    const inFile = this.#translation(condition, footer)
+    if (inFile.needingValues.length === 0) return new Filtering(footer, inFile.condition)
+    const { testsByValues } = await loadConvertedTest()
+    const byValues = await testsByValues(
+      inFile.needingValues,
+      test => this.#translate(test, footer) as Test,
+      file,
+      options,
+    )
     return new Filtering(
       footer,
-      substitute(condition, test => byValues.get(test) ?? this.#translate(test, footer)),
+      substituteAll(condition, test => byValues.get(test) ?? this.#translate(test, footer)),
     )
   }
 
@@ -81,10 +101,17 @@ export class FileFilters {
     return known.get(test) as Condition
   }
 
-  #needingValues(condition: Condition, file: Columns): Test[] {
-    return testsOf(condition).filter(test => {
+  #translation(condition: Condition, file: Columns): Translation {
+    const known = this.#translationsIn(file)
+    const needsFileValues = (test: Test): boolean => {
       const inFile = this.#translate(test, file)
       return inFile.kind === 'test' && needsValues(test, inFile)
-    })
+    }
+    const translation = known.get(condition) ?? {
+      condition: substituteAll(condition, test => this.#translate(test, file)),
+      needingValues: allTestsOf(condition).filter(needsFileValues),
+    }
+    known.set(condition, translation)
+    return translation
   }
 }

@@ -21,6 +21,9 @@ export function settle(
   const find = finderIn(columns.fields, descriptions)
   for (const field of descriptions.length > 0 ? resolveFields(descriptions).map(allowingNulls) : []) {
     const merged = find(field.name)
+    // How a Variant is shredded is no part of its type.
+    const isVariant = [field, merged].every(each => each && groupAnnotationOf(each) === 'variant')
+    if (isVariant && merged?.name === field.name && !columns.clashes.has(field.name)) continue
     columns.fields[merged ? columns.fields.indexOf(merged) : columns.fields.length] = field
     if (merged) columns.clashes.delete(merged.name)
     columns.settled.push(field.name)

@@ -4,8 +4,7 @@ import { bitAt, emptyBitmap, setBit, setBits } from '../../format/bitmap.js'
 import type { Leaf } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
 import type { Condition, Test } from '../../plan/condition.js'
-import { keyListOf, negatedKeyList } from '../../plan/key-list.js'
-import { matchKeyList } from '../../plan/match-key-list.js'
+import { matchKeyList } from '../../plan/lists/match.js'
 import { predicateOf } from '../../plan/predicate.js'
 import type { Selection } from '../../plan/selection.js'
 import { ParquetError, placed } from '../../support/errors.js'
@@ -50,7 +49,7 @@ async function decodeTested(test: Test, slots: Slots): Promise<DecodedRun> {
     const { values } = await decodeTested(test.undecidable.test, slots)
     if (values?.bytes.some(byte => byte > 0)) throw placed(test.undecidable.error, { rowGroup: reader.rowGroup })
   }
-  if (!test.box && !test.pattern) return column.read(rows, lease, predicateOf(test))
+  if (!test.among && !test.box && !test.pattern) return column.read(rows, lease, predicateOf(test))
   const run = await column.read(rows, lease, null)
   const bytes = await matchValues(test, run, reader.context).catch(error =>
     Promise.reject(placed(error, { column: test.name, rowGroup: reader.rowGroup })),
@@ -105,24 +104,12 @@ async function evaluateTest(test: Test, slots: Slots): Promise<Uint8Array> {
 
 export async function evaluate(condition: Condition, slots: Slots): Promise<Uint8Array> {
   if (condition.kind === 'test') return evaluateTest(condition, slots)
-  const complement = negatedKeyList(condition)
-  if (complement) {
-    const failing = await evaluate(complement, slots)
-    return uniformBitmap(slots.count, true).map((byte, index) => byte & ~failing[index])
-  }
   const isAll = condition.kind === 'all'
-  const list = keyListOf(condition)
-  const listed =
-    list &&
-    (await decodeLeaves(
-      list.columns.map(({ test }) => test.leaf),
-      slots,
-    ))
-  const result = list && listed ? await matchKeyList(list, listed, slots.count) : uniformBitmap(slots.count, isAll)
-  const separate = list?.others ?? condition.parts
+  if (condition.list) return matchKeyList(condition.list, isAll, slots.count, leaves => decodeLeaves(leaves, slots))
+  const result = uniformBitmap(slots.count, isAll)
   // In groups, so that a filter of very many parts does not hold a bitmap for each.
-  for (let first = 0; first < separate.length; first += PARTS_AT_ONCE) {
-    const parts = separate.slice(first, first + PARTS_AT_ONCE)
+  for (let first = 0; first < condition.parts.length; first += PARTS_AT_ONCE) {
+    const parts = condition.parts.slice(first, first + PARTS_AT_ONCE)
     for (const other of await settleAll(parts.map(part => evaluate(part, slots)))) combine(result, other, isAll)
   }
   return result

@@ -2,8 +2,8 @@
 import type { Footer } from '../../format/footer.js'
 import type { Leaf } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
-import { type Condition, isNever, leavesOf, substituteAll, testsOf } from '../../plan/condition.js'
-import { compileFilter } from '../../plan/filter.js'
+import { type Condition, isAlways, isNever, leavesOf, substituteAll } from '../../plan/condition.js'
+import { compileFilter, loadLists } from '../../plan/filter.js'
 import { Pruner, type Verdict } from '../../plan/prune.js'
 import { refine, type Selection } from '../../plan/selection.js'
 import type { RowGroupReader } from '../chunk/row-group-reader.js'
@@ -19,8 +19,10 @@ export class Filtering {
   readonly #pruner: Pruner
 
   constructor(footer: Footer, condition: Condition) {
-    this.condition = substituteAll(condition, test => correctionOf(footer, test.leaf)?.test(test) ?? test)
-    this.leaves = leavesOf(this.condition)
+    this.leaves = leavesOf(condition)
+    this.condition = this.leaves.some(leaf => correctionOf(footer, leaf))
+      ? substituteAll(condition, test => correctionOf(footer, test.leaf)?.test(test) ?? test)
+      : condition
     this.#pruner = new Pruner(footer, this.condition)
   }
 
@@ -39,10 +41,10 @@ export class Filtering {
     rows: Selection,
     lease: Lease,
   ): Promise<Selection | undefined> {
-    if (testsOf(condition).length === 0 && !isNever(condition)) return rows
+    if (isAlways(condition)) return rows
     return refine(rows, await evaluate(condition, { reader, rows, lease, count: rows.count }))
   }
 }
 
-export const filteringOf = (footer: Footer, options: ResolvedOptions): Filtering =>
-  new Filtering(footer, compileFilter(options.filter, footer, options))
+export const filteringOf = async (footer: Footer, options: ResolvedOptions): Promise<Filtering> =>
+  new Filtering(footer, await loadLists(compileFilter(options.filter, footer, options)))

@@ -36,6 +36,8 @@ export interface Part {
   adapt?(batch: Batch): Promise<Batch>
   /** For one of those: the file's own field, or one slot with the value of every row. Without it, they are `fields`. */
   sourceOf?(position: number): Field | ColumnChunk
+  /** Throws if a batch does not fit the schema that the read was given. */
+  check?(batch: Batch): void
 }
 
 export interface Scannable {
@@ -66,13 +68,13 @@ export function scannableFile(file: OpenFile): Scannable {
     rowGroupCount: footer.rowGroups.length,
     closed,
     async plan({ fields, options, rows }) {
-      const adapt =
+      const check =
         options.schema && (await loadExpected()).expectSchema(options.schema.fields, footer.schema.fields, fields)
-      const filtering = options.filter && (await loadFiltering()).filteringOf(footer, options)
+      const filtering = options.filter && (await (await loadFiltering()).filteringOf(footer, options))
       const unfiltered = (): RowGroupPlan[] =>
         rows ? planRows(footer, rows) : planRange(footer, options.offset, options.limit)
       return [
-        { file, fields, filtering, adapt, plans: filtering ? planFiltered(file, filtering, options) : unfiltered() },
+        { file, fields, filtering, check, plans: filtering ? planFiltered(file, filtering, options) : unfiltered() },
       ]
     },
   }

@@ -116,6 +116,7 @@ export class Slices<T> {
       const origin = new SelectionOrigin(this.#part.file.footer, this.#plan.rowGroup, rows)
       const batch = { rowCount, columns: await this.#reader.read(rows, lease), origin }
       this.#countAsRead()
+      this.#part.check?.(batch)
       return { rowCount, reduced: await this.#slicing.reduce(this.#part.adapt ? await this.#part.adapt(batch) : batch) }
     } catch (error) {
       // No footer tells how far strings expand from a dictionary or from prefixes, so rows may prove too many.

@@ -1,10 +1,10 @@
 // The rows that pass `$intersectsBox`.
-import { type Box, boxesMeet, unwrap } from '../../format/box.js'
-import { coverOnGlobe } from '../../geo/globe.js'
-import { meetsInPlane } from '../../geo/plane.js'
-import { placedPaths, type Shape, shapesOf, toGeoJson } from '../../geo/wkb.js'
-import type { Test } from '../../plan/condition.js'
-import type { BytesMatcher } from '../../plan/text-pattern.js'
+import { type Box, boxesMeet, unwrap } from '../format/box.js'
+import { coverOnGlobe } from '../geo/globe.js'
+import { meetsInPlane } from '../geo/plane.js'
+import { placedPaths, type Shape, shapesOf, toGeoJson } from '../geo/wkb.js'
+import type { Test } from './condition.js'
+import type { BytesMatcher } from './text-pattern.js'
 
 /** On the globe, a row in doubt passes both the test and its negation. */
 function passes(shapes: Shape[], { field, isNegated }: Test, box: Box): boolean {

@@ -1,11 +1,19 @@
 // Hash tables that number keys, and look up decoded values where they lie. A Map would need an object for each value.
 import type { Values } from '../../backend/contract.js'
-import { bitAt } from '../../format/bitmap.js'
+import { bitAt, setBit } from '../../format/bitmap.js'
 import { byteWidthOf, type PrimitiveField } from '../../format/fields.js'
 import { type Key, keyReader, Order, orderingOf } from '../../format/order.js'
 import { viewOf } from '../../support/bytes.js'
 
 export const ABSENT = -1
+
+/** The items that `findAll` takes at once, few enough for their slots to stay in the cache. */
+export const BLOCK_ITEMS = 1024
+
+/** Room for the pairs of one block. */
+export const blockPairs = new Int32Array(2 * BLOCK_ITEMS)
+const candidates = new Int32Array(BLOCK_ITEMS)
+const firstSlots = new Int32Array(BLOCK_ITEMS)
 
 type TableKind = 'integer' | 'uint64' | 'float' | 'bytes' | 'other'
 
@@ -40,17 +48,21 @@ export class PairTable {
   /** For each slot the pair and its number, which is 0 while the slot is free. At most two thirds are taken. */
   readonly #slots: Int32Array
   readonly #mask: number
+  /** A bit for each hash that a pair has. It is small enough to stay in the cache, and spares most absent pairs the slots. */
+  readonly #hashBits: Uint8Array
   readonly #seed = randomSeed()
   #count = 0
 
   constructor(most: number) {
     this.#mask = (1 << Math.ceil(Math.log2(1.5 * most + 1))) - 1
     this.#slots = new Int32Array(3 * (this.#mask + 1))
+    this.#hashBits = new Uint8Array(Math.ceil((this.#mask + 1) / 2))
   }
 
   add(first: number, second: number): number {
     const at = placeOf(this.#slots, this.#mask, this.#seed, first, second)
     const slots = this.#slots
+    setBit(this.#hashBits, hashOf(this.#seed, first, second) & (4 * this.#mask + 3))
     slots[at] = first
     slots[at + 1] = second
     slots[at + 2] ||= ++this.#count
@@ -66,18 +78,23 @@ export class PairTable {
     const slots = this.#slots
     const mask = this.#mask
     const seed = this.#seed
-    // No branch waits for these reads, so their cache misses overlap. The second loop finds the slots in the cache.
-    for (let i = 0; i < ids.length; i++) ids[i] = slots[3 * (hashOf(seed, pairs[2 * i], pairs[2 * i + 1]) & mask) + 2]
-    for (let i = 0; i < ids.length; i++)
-      ids[i] = ids[i] === 0 ? ABSENT : slots[placeOf(slots, mask, seed, pairs[2 * i], pairs[2 * i + 1]) + 2] || ABSENT
+    const hashBits = this.#hashBits
+    let count = 0
+    for (let i = 0; i < ids.length; i++) {
+      const hash = hashOf(seed, pairs[2 * i], pairs[2 * i + 1])
+      candidates[count] = i
+      firstSlots[count] = hash & mask
+      count += bitAt(hashBits, hash & (4 * mask + 3))
+    }
+    ids.fill(ABSENT)
+    // No branch waits for these reads, so their cache misses overlap. The last loop finds the slots in the cache.
+    for (let at = 0; at < count; at++) ids[candidates[at]] = slots[3 * firstSlots[at] + 2]
+    for (let at = 0; at < count; at++) {
+      const i = candidates[at]
+      ids[i] = slots[placeOf(slots, mask, seed, pairs[2 * i], pairs[2 * i + 1]) + 2] || ABSENT
+    }
   }
 }
-
-/** The items that `findAll` takes at once, few enough for their slots to stay in the cache. */
-export const BLOCK_ITEMS = 1024
-
-/** Room for the pairs of one block. */
-export const blockPairs = new Int32Array(2 * BLOCK_ITEMS)
 
 /** For the keys of the items of a column. */
 export function itemReader(field: PrimitiveField, { bytes, offsets }: Values): (item: number) => Key {

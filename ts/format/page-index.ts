@@ -3,7 +3,7 @@
 import { sum } from '../support/sum.js'
 import { failsChecksum } from './checksum.js'
 import { isDictionaryEncoding, PageType } from './enums.js'
-import type { Chunk } from './footer.js'
+import type { Chunk, Footer } from './footer.js'
 import { tryRead } from './thrift/reader.js'
 import { binary, bool, type Infer, i32, i64, list, type Shape, struct } from './thrift/shape.js'
 
@@ -36,6 +36,11 @@ export interface PageMap {
   /** Whether a page may begin with the rest of the row before its first. */
   rowsSpanPages: boolean
 }
+
+export const isParquetJs = (createdBy: string): boolean => /parquet\.?js/i.test(createdBy)
+
+/** parquetjs counts the sizes and rows of pages wrongly, and hashes some types in its own way. */
+export const trustsIndexes = (footer: Footer): boolean => !isParquetJs(footer.raw.createdBy ?? '')
 
 /** Undefined unless the index fills its bytes and matches any checksum. */
 function readIndex<T>(shape: Shape<T>, bytes: Uint8Array): T | undefined {

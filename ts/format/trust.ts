@@ -1,6 +1,7 @@
 // Which of a file's statistics and indexes may be acted on, judged by the order that it declares and by its writer.
 import type { Footer } from './footer.js'
 import { Order, orderingOf } from './order.js'
+import { isParquetJs, trustsIndexes } from './page-index.js'
 import type { Leaf } from './schema.js'
 
 export interface Trust {
@@ -19,11 +20,6 @@ function isBefore(createdBy: string, writer: RegExp, major: number, minor = 0): 
   const [, foundMajor = 0, foundMinor = 0] = /version (\d+)\.(\d+)/.exec(createdBy) ?? []
   return Number(foundMajor) < major || (Number(foundMajor) === major && Number(foundMinor) < minor)
 }
-
-const isParquetJs = (createdBy: string): boolean => /parquet\.?js/i.test(createdBy)
-
-/** parquetjs counts the sizes and rows of pages wrongly, and hashes some types in its own way. */
-export const trustsIndexes = (footer: Footer): boolean => !isParquetJs(footer.raw.createdBy ?? '')
 
 function hasWrongBounds(createdBy: string, { field }: Leaf, order: number): boolean {
   // These compare JavaScript values: strings by UTF-16, and dates and decimals before they are converted.

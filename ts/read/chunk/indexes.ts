@@ -1,7 +1,6 @@
 // Loads what a file stores beside its pages, through the open file's cache.
 import type { Chunk } from '../../format/footer.js'
-import { type PageMap, readOffsetIndex } from '../../format/page-index.js'
-import { trustsIndexes } from '../../format/trust.js'
+import { type PageMap, readOffsetIndex, trustsIndexes } from '../../format/page-index.js'
 import type { ReadContext } from '../file/context.js'
 
 /** About what an entry costs besides its content, and what each stored byte of an index becomes in objects. */

@@ -1,4 +1,5 @@
 // What can be known of a file's rows before any page is read. It follows the same rules of trust as skipping does.
+import type { Vector } from '../backend/query-contract.js'
 import { isPresent } from '../format/bitmap.js'
 import { type Field, isPrimitive, memberOf, type PrimitiveField } from '../format/fields.js'
 import { type Key, keyReader, orderingOf } from '../format/order.js'
@@ -46,14 +47,16 @@ export function columnSourceOf(part: Part, column: Placed): ColumnSource | undef
   return { leaf, trust: correctionOf(footer, leaf) ? { ...trust, bounds: false, signedBounds: false } : trust }
 }
 
-/** Of the first slot. */
-export function keyIn(field: PrimitiveField, chunk: ColumnChunk): Key | null {
-  const { width, bytes, offsets, indices, validity } = vectorOf(field, chunk)
-  if (!isPresent(validity, 0)) return null
-  const entry = indices?.[0] ?? 0
+export function keyAt(field: PrimitiveField, vector: Vector, slot: number): Key | null {
+  const { width, bytes, offsets, indices, validity } = vector
+  if (!isPresent(validity, slot)) return null
+  const entry = indices?.[slot] ?? slot
   const [start, end] = [entry, entry + 1].map(at => (offsets ? offsets[at] - offsets[0] : at * width))
   return keyReader(orderingOf(field), bytes)(start, end)
 }
+
+/** Of the first slot. */
+export const keyIn = (field: PrimitiveField, chunk: ColumnChunk): Key | null => keyAt(field, vectorOf(field, chunk), 0)
 
 /** How many rows the plan gives, unless the filter might turn some of them down. */
 export function certainRowCount({ file: { footer }, filtering }: Part, plan: RowGroupPlan): number | undefined {

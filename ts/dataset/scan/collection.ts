@@ -11,7 +11,7 @@ import type { Columns } from '../../plan/projection.js'
 import type { OpenFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { type Part, planFiltered, type Scannable, type ScanRequest } from '../../read/scan/parts.js'
-import { ParquetError, placed } from '../../support/errors.js'
+import { atPlace, ParquetError, placed } from '../../support/errors.js'
 import { sum } from '../../support/sum.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { withoutDeleted } from '../list/deletions.js'
@@ -23,7 +23,7 @@ import type { DatasetColumns } from '../schema/describe.js'
 import { renamerByFieldId } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
 import { finderIn } from '../schema/names.js'
-import { FileFilters, onceForEachSchema } from './file-filters.js'
+import { FileFilters, OncePerSchema } from './file-filters.js'
 
 export function columnsOf(fields: Field[]): Columns {
   const { schema, leaves, leafOf } = indexLeaves(structuredClone(fields))
@@ -112,11 +112,11 @@ export class Collection implements Scannable {
     const values = partitionValues(member, this.keys)
     const footer = (member.file ?? member.summary)?.footer
     if (!footer) for (const name of this.described.storedKeys ?? []) values.delete(name)
-    else for (const name of this.#keysIn(footer)) values.delete(name)
+    else for (const name of this.#keysIn.of(footer)) values.delete(name)
     return values
   }
 
-  readonly #keysIn = onceForEachSchema(({ schema }) => {
+  readonly #keysIn = new OncePerSchema(({ schema }) => {
     const find = finderIn(schema.fields, this.columns.schema.fields)
     return this.keys.map(key => key.name).filter(name => (find(name)?.type ?? 'null') !== 'null')
   })
@@ -137,12 +137,13 @@ export class Collection implements Scannable {
     if (failure) throw failure
 
     const all = fields.some(field => this.#isMerged(field)) ? this.columns.schema.fields : fields
-    const adaptersIn = onceForEachSchema(({ schema }) => {
+    const adaptersIn = new OncePerSchema(({ schema }) => {
       const [stored, adaptAll] = adaptersFor(fields, schema.fields, all)
       const isAlike =
         stored.length === fields.length && stored.every((field, index) => fitsAsItIs(field, fields[index]))
       return { stored, findStored: finderIn(stored, all), adaptAll: isAlike ? undefined : adaptAll }
     })
+    const withSignal = { ...options, signal: requester.signal }
     let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     for (const choice of choices) {
       const { member } = choice
@@ -150,8 +151,9 @@ export class Collection implements Scannable {
       if (choice.skippedBy || !file) continue
       if (late.has(member)) this.#checkLateFile(member, file)
       const values = this.#folderValues(member)
-      const inFile = (error: unknown): Promise<never> => Promise.reject(placed(error, { source: member.name }))
-      const filtering = await filters?.of(file, values, { ...options, signal: requester.signal }).catch(inFile)
+      const place = { source: member.name }
+      const filtering =
+        filters && (await filters.of(file, values, withSignal).catch(error => Promise.reject(placed(error, place))))
       const { start = 0, end = file.footer.rowGroups.length } = member.share ?? {}
       const rowsBefore = (rowGroup: number): number =>
         sum(file.footer.rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
@@ -161,7 +163,7 @@ export class Collection implements Scannable {
       const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
       offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
       for (const plan of plans) limit -= plan.end - plan.start
-      const { stored, findStored, adaptAll } = await (async () => adaptersIn(file.footer))().catch(inFile)
+      const { stored, findStored, adaptAll } = atPlace(place, () => adaptersIn.of(file.footer))
       choice.part = {
         file,
         fields: stored,

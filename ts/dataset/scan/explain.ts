@@ -1,7 +1,7 @@
 import { MAX_OFFSET } from '../../backend/contract.js'
 import { type Explanation, explainPart } from '../../query/explain/explain.js'
 import { questionOf } from '../../query/explain/question.js'
-import { beginRead, placedInFile } from '../../read/file/context.js'
+import { beginRead, contextOf, placedInFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { limitConcurrency } from '../../support/concurrency.js'
@@ -59,13 +59,13 @@ export async function explainDataset(
   const stats = emptyStats()
   const read = beginRead(collection.closed, options, stats)
   try {
-    const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
+    const shared = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
     const choices = await collection.choose(fields, options, { signal: read.signal, traffic: stats })
     const savings = await savingsIn?.(choices.flatMap(({ part }) => part ?? []))
     const inSlot = limitConcurrency(CONCURRENT_FILES)
     const explainFile = async ({ member, skippedBy, part }: Choice): Promise<FileExplanation> => {
       if (!part) return { path: member.name, skippedBy }
-      const plan = await inSlot(() => explainPart(contextOf(part.file), part, savings)).catch(error =>
+      const plan = await inSlot(() => explainPart(contextOf(shared, part.file), part, savings)).catch(error =>
         Promise.reject(placedInFile(part.file, error)),
       )
       return { path: member.name, plan: { ...plan, indexBytes: 0 } }

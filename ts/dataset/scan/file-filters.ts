@@ -39,11 +39,22 @@ function withinBounds(condition: Condition, member: Member): Condition {
 }
 
 /** Files that were written alike share one schema, and with it this work. */
-export function onceForEachSchema<T>(make: (columns: Columns) => T): (columns: Columns) => T {
-  const made = new Map<Schema, T>()
-  return columns => {
-    if (!made.has(columns.schema)) made.set(columns.schema, make(columns))
-    return made.get(columns.schema) as T
+export class OncePerSchema<T> {
+  readonly #make: (columns: Columns) => T
+  readonly #made = new Map<Schema, T>()
+
+  constructor(make: (columns: Columns) => T) {
+    this.#make = make
+  }
+
+  of(columns: Columns): T {
+    return this.#made.get(columns.schema) ?? this.#add(columns)
+  }
+
+  #add(columns: Columns): T {
+    const made = this.#make(columns)
+    this.#made.set(columns.schema, made)
+    return made
   }
 }
 
@@ -56,8 +67,8 @@ interface Translation {
 export class FileFilters {
   readonly #condition: Condition
   readonly #columns: Columns
-  readonly #testsIn = onceForEachSchema(() => new WeakMap<Test, Condition>())
-  readonly #translationsIn = onceForEachSchema(() => new WeakMap<Condition, Translation>())
+  readonly #testsIn = new OncePerSchema(() => new WeakMap<Test, Condition>())
+  readonly #translationsIn = new OncePerSchema(() => new WeakMap<Condition, Translation>())
 
   constructor(condition: Condition, columns: Columns) {
     this.#condition = condition
@@ -96,13 +107,13 @@ export class FileFilters {
   }
 
   #translate(test: Test, file: Columns): Condition {
-    const known = this.#testsIn(file)
+    const known = this.#testsIn.of(file)
     if (!known.has(test)) known.set(test, testInFile(test, file, this.#columns))
     return known.get(test) as Condition
   }
 
   #translation(condition: Condition, file: Columns): Translation {
-    const known = this.#translationsIn(file)
+    const known = this.#translationsIn.of(file)
     const needsFileValues = (test: Test): boolean => {
       const inFile = this.#translate(test, file)
       return inFile.kind === 'test' && needsValues(test, inFile)

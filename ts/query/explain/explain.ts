@@ -11,7 +11,7 @@ import type { RowGroupPlan } from '../../plan/plan.js'
 import type { SkipRule } from '../../plan/prune.js'
 import { intersectRuns, pagesHolding, type Selection, selectAll, selectBetween } from '../../plan/selection.js'
 import { RowGroupReader } from '../../read/chunk/row-group-reader.js'
-import { beginRead, type OpenFile, type ReadContext } from '../../read/file/context.js'
+import { beginRead, contextOf, type OpenFile, type ReadContext } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { type Part, scannableFile } from '../../read/scan/parts.js'
@@ -160,10 +160,10 @@ export async function explain(file: OpenFile, given: unknown, base: ResolvedOpti
   const stats = emptyStats()
   const read = beginRead(file.closed, options, stats)
   try {
-    const { contextOf } = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
+    const shared = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
     const request = { fields, options, stats, isStreaming: false }
     const [part] = await scannableFile(file).plan(request, read.signal)
-    return await unlessAborted(explainPart(contextOf(file), part, await savingsIn?.([part])), read.signal)
+    return await unlessAborted(explainPart(contextOf(shared, file), part, await savingsIn?.([part])), read.signal)
   } catch (error) {
     throw placed(error, { source: file.source.name })
   } finally {

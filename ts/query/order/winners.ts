@@ -1,9 +1,8 @@
 // A read of the first rows decodes only the keys of all the others.
 import type { QueryKernels } from '../../backend/query-contract.js'
-import { isPresent } from '../../format/bitmap.js'
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
-import { type Key, keyReader, Order, orderingOf } from '../../format/order.js'
+import { type Key, Order } from '../../format/order.js'
 import { planRows, type RowGroupPlan } from '../../plan/plan.js'
 import { project } from '../../plan/projection.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
@@ -16,6 +15,7 @@ import { withoutNulls } from '../../table/assemble.js'
 import type { Batch, ColumnChunk, FixedChunk } from '../../table/chunk.js'
 import { rawVectorOf } from '../../table/vector.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
+import { keyAt } from '../column-source.js'
 import { withKernels } from '../kernels.js'
 import { withPlan } from '../with-plan.js'
 import { FirstRows } from './first-rows.js'
@@ -38,13 +38,8 @@ const placeKeys = (fields: Field[]): SortKey[] =>
   }))
 
 /** Undefined for a null. */
-function lastKeyOf(batch: Batch, { field, vectorIn }: OrderKey): Key | undefined {
-  const { count, width, bytes, offsets, indices, validity } = vectorIn(batch)
-  if (!isPresent(validity, count - 1)) return undefined
-  const entry = indices?.[count - 1] ?? count - 1
-  const [start, end] = [entry, entry + 1].map(at => (offsets ? offsets[at] - offsets[0] : at * width))
-  return keyReader(orderingOf(field), bytes)(start, end)
-}
+const lastKeyOf = (batch: Batch, { field, vectorIn }: OrderKey): Key | undefined =>
+  keyAt(field, vectorIn(batch), batch.rowCount - 1) ?? undefined
 
 /** Several scans report their progress as one. */
 function progressOver(

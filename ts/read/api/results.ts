@@ -29,7 +29,10 @@ const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
 /** A batch has an origin only if its rows are in the order of its file. */
 export type BatchReader = (source: Scannable, request: ScanRequest) => AsyncGenerator<Batch>
 
-export const inFileOrder: BatchReader = (source, request) => scan(source, request, batch => batch)
+/** One function for all reads, since V8 drops the optimised code that called a closure once that is collected. */
+const whole = (batch: Batch): Batch => batch
+
+export const inFileOrder: BatchReader = (source, request) => scan(source, request, whole)
 
 export async function collectTable<T>(
   source: Scannable,

@@ -53,16 +53,22 @@ export interface ReadContext {
   stats: ReadStats
 }
 
+/** What the contexts of all the files of a read have in common. */
+export type SharedContext = Omit<ReadContext, 'file' | 'fetcher'> & { signal: AbortSignal }
+
+export function contextOf(shared: SharedContext, file: OpenFile): ReadContext {
+  const { options, backend, stats, onThread, inTurn, workspace, byteLimit, isRandomAccess, table, signal } = shared
+  const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend, inTurn)
+  return { file, fetcher, options, backend, stats, onThread, inTurn, workspace, byteLimit, isRandomAccess, table }
+}
+
 /** Stops what ran ahead; no caller sees it. */
 const READ_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 
 export interface Read {
   /** Aborted when the read ends, for whatever reason. */
   signal: AbortSignal
-  /** Resolves to the back end, and to what makes the context of each file. */
-  contexts(
-    manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess' | 'table'>,
-  ): Promise<{ backend: Backend; contextOf(file: OpenFile): ReadContext }>
+  contexts(manner: Pick<ReadContext, 'byteLimit' | 'isRandomAccess' | 'table'>): Promise<SharedContext>
   end(): void
 }
 
@@ -78,11 +84,7 @@ export function beginRead(closed: AbortSignal, options: ResolvedOptions, stats: 
       const onThread = threadLimiter(options.threads, backend.threads, signal)
       const workspace = new Workspace(options.limits.decodedBytes)
       const inTurn = sharedTurns()
-      const contextOf = (file: OpenFile): ReadContext => {
-        const fetcher = new Fetcher(file.source, { signal, traffic: stats }, backend, inTurn)
-        return { file, fetcher, options, backend, stats, onThread, inTurn, workspace, byteLimit, isRandomAccess, table }
-      }
-      return { backend, contextOf }
+      return { options, backend, stats, onThread, inTurn, workspace, byteLimit, isRandomAccess, table, signal }
     },
     end() {
       for (const stopListening of listeners) stopListening()

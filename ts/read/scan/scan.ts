@@ -9,7 +9,7 @@ import { sum } from '../../support/sum.js'
 import { loadGeoJson } from '../../table/scalars.js'
 import { prepareValues } from '../../table/values.js'
 import { checkTableBytes, Meter, reservesExpansion } from '../chunk/budget.js'
-import { beginRead, placedInFile, type Read, type ReadContext } from '../file/context.js'
+import { beginRead, contextOf, placedInFile, type Read, type SharedContext } from '../file/context.js'
 import type { Part, Reducer, Scannable, ScanRequest } from './parts.js'
 import { runAhead, type Task } from './pipeline.js'
 import { type Outcome, Slices, type Slicing } from './slices.js'
@@ -34,13 +34,9 @@ interface SliceResult<T> {
 }
 
 /** The slices of all the parts, in order. A row group is planned only when its turn comes. */
-function* tasksOf<T>(
-  parts: Part[],
-  contextOf: (file: Part['file']) => ReadContext,
-  slicing: Slicing<T>,
-): Generator<Task<SliceResult<T>>> {
+function* tasksOf<T>(parts: Part[], shared: SharedContext, slicing: Slicing<T>): Generator<Task<SliceResult<T>>> {
   for (const part of parts) {
-    const context = contextOf(part.file)
+    const context = contextOf(shared, part.file)
     const fail = (error: unknown): never => {
       throw placedInFile(part.file, error)
     }
@@ -77,7 +73,8 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
   const { limits } = options
   const byteLimit = Math.min((isStreaming ? STREAMING : COLLECTING).byteLimit, Math.ceil(limits.decodedBytes / 8))
   const tableMeter = (): Meter | undefined => (isStreaming ? undefined : new Meter(limits, checkTableBytes))
-  const { backend, contextOf } = await read.contexts({ byteLimit, isRandomAccess: !!rows, table: tableMeter() })
+  const shared = await read.contexts({ byteLimit, isRandomAccess: !!rows, table: tableMeter() })
+  const { backend } = shared
   await unlessAborted(prepareValues(fields), signal)
   if (options.geometry === 'geojson') await loadGeoJson()
   const parts = await unlessAborted(source.plan(request, signal), signal)
@@ -97,7 +94,7 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
   const mostTasks = isRemote ? Number.POSITIVE_INFINITY : LOCAL_SLICES_PER_THREAD * backend.threads
   // Under a lowered limit little runs ahead, since any slice may prove as large as the limit, whatever the footer says.
   const budgetBytes = reservesExpansion(limits) ? 0 : isAlone ? ONE_THREAD_BUDGET_BYTES : sizes.budgetBytes
-  const tasks = tasksOf(parts, contextOf, {
+  const tasks = tasksOf(parts, shared, {
     threadsPerRowGroup:
       (request.sliceThreads ?? Math.min(options.threads ?? backend.threads, backend.threads)) / plans.length,
     sliceBytes: Math.min(sizes.sliceBytes, limits.decodedBytes / 8),

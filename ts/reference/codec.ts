@@ -2,8 +2,8 @@ import { Fault, KernelFault } from '../backend/contract.js'
 import { decompressLz4, decompressLz4Raw } from '../codecs/lz4.js'
 import { Scratch } from '../codecs/scratch.js'
 import { decompressSnappy } from '../codecs/snappy.js'
+import { decompressZstd } from '../codecs/zstd.js'
 import { Codec } from '../format/enums.js'
-import { decompressZstd } from './zstd.js'
 
 const scratch = new Scratch()
 

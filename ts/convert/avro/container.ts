@@ -2,16 +2,15 @@
 /// <reference path="./avsc-types.d.ts" />
 import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
-import { deflateRaw, inflateRaw } from 'node:zlib'
+import { deflateRaw } from 'node:zlib'
 import avsc from 'avsc/lib/types.js'
-import { decompress as decompressZstd } from 'fzstd'
+import { decompressorOf } from '../../avro/codecs.js'
 import { compress } from '../../codecs/compress.js'
 import { Output } from '../../codecs/output.js'
-import { decompressSnappy } from '../../codecs/snappy.js'
 import { Codec } from '../../format/enums.js'
 import type { ByteReader } from '../../io/byte-reader.js'
 import { crc32 } from '../../support/crc32.js'
-import { ParquetError, quote } from '../../support/errors.js'
+import { ParquetError } from '../../support/errors.js'
 
 export type AvroCodec = 'deflate' | 'snappy' | 'none'
 
@@ -30,21 +29,10 @@ const MAGIC = Buffer.from('Obj\x01')
 const SYNC_BYTES = 16
 const MAX_LONG_BYTES = 10
 const MAX_BLOCK_BYTES = 2 ** 30
-/** No element of Snappy expands more. */
-const MAX_SNAPPY_RATIO = 22
 const LONG = avsc.Type.forSchema('long')
 const METADATA = avsc.Type.forSchema({ type: 'map', values: 'string' })
 
 export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
-
-function fromSnappy(bytes: Buffer): Uint8Array {
-  let byteLength = 0
-  for (let at = 0; at === 0 || bytes[at - 1] > 127; at++) byteLength += (bytes[at] & 127) * 128 ** at
-  if (!(byteLength <= bytes.length * MAX_SNAPPY_RATIO)) throw new Error('a block states an impossible size')
-  const plain = decompressSnappy(bytes.subarray(0, -4), byteLength)
-  if (crc32(plain) === bytes.readUInt32BE(bytes.length - 4)) return plain
-  throw new ParquetError('CRC_MISMATCH', 'An Avro block does not match its checksum.')
-}
 
 function toSnappy(bytes: Buffer): Uint8Array {
   const out = new Output()
@@ -56,13 +44,6 @@ function toSnappy(bytes: Buffer): Uint8Array {
 }
 
 type Transform = (bytes: Buffer) => Uint8Array | Promise<Uint8Array>
-
-const DECOMPRESSORS = new Map<string, Transform>([
-  ['null', bytes => bytes],
-  ['deflate', bytes => promisify(inflateRaw)(bytes, { maxOutputLength: MAX_BLOCK_BYTES })],
-  ['snappy', fromSnappy],
-  ['zstandard', bytes => decompressZstd(bytes)],
-])
 
 const COMPRESSORS: Record<AvroCodec, Transform> = {
   none: bytes => bytes,
@@ -95,14 +76,14 @@ export async function readHeader(reader: ByteReader): Promise<Header> {
 }
 
 export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): AsyncGenerator<Block> {
-  const decompress = DECOMPRESSORS.get(codec)
-  if (!decompress)
-    throw new ParquetError('UNSUPPORTED', `The Avro codec ${quote(codec)} is not supported. Use deflate or snappy.`)
+  const decompress = decompressorOf(codec)
   while (!(await reader.isAtEnd())) {
     const rowCount = await takeLong(reader)
     const stored = await takeBytes(reader)
     if (!sync.equals(await reader.take(SYNC_BYTES))) throw new Error('a block does not end with the sync marker')
-    yield { rowCount, bytes: asBuffer(await decompress(stored)) }
+    const bytes = decompress(stored, MAX_BLOCK_BYTES)
+    if (!bytes) throw new ParquetError('LIMIT_EXCEEDED', `An Avro block holds more than ${MAX_BLOCK_BYTES} bytes.`)
+    yield { rowCount, bytes: asBuffer(bytes) }
   }
 }
 

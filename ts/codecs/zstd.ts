@@ -1,6 +1,6 @@
 import { Decompress } from 'fzstd'
 import { Fault, KernelFault } from '../backend/contract.js'
-import { Cursor } from '../codecs/cursor.js'
+import { Cursor } from './cursor.js'
 
 const FRAME_MAGIC = 0xfd2fb528
 const SINGLE_SEGMENT = 32
@@ -33,14 +33,17 @@ function withSmallWindows(input: Uint8Array, byteLength: number): Uint8Array {
 }
 
 /** By blocks, because fzstd's one-call form neither stops at a size nor tells how much it wrote. */
+export function streamZstd(input: Uint8Array, maxBytes: number, take: (block: Uint8Array) => void): void {
+  new Decompress(take).push(withSmallWindows(input, maxBytes), true)
+}
+
 export function decompressZstd(input: Uint8Array, out: Uint8Array): Uint8Array {
-  const frames = withSmallWindows(input, out.length)
   let at = 0
   try {
-    new Decompress(block => {
+    streamZstd(input, out.length, block => {
       out.set(block, at)
       at += block.length
-    }).push(frames, true)
+    })
   } catch {
     throw new KernelFault(Fault.BAD_COMPRESSION)
   }

@@ -14,6 +14,7 @@ export type {
 } from './dataset/options.js'
 export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'
 export type { Split } from './dataset/scan/splits.js'
+export type { TableInfo, TableVersion } from './dataset/tables/format.js'
 export type { DecryptionOptions, EncryptionKey, EncryptionOptions } from './encryption/options.js'
 export {
   openParquet,

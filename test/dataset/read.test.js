@@ -69,9 +69,9 @@ test.each([
   ['Delta Lake', '_delta_log/0.json'],
   ['Hudi', '.hoodie/hoodie.properties'],
   ['Iceberg', 'metadata/v1.metadata.json'],
-])('a %s table is refused by name, also from within', async (name, marker) => {
+])('a %s table is refused by name from within', async (name, marker) => {
   const root = await folderWith({ 'data/k=1/f.parquet': [{ x: 1 }], [marker]: '{}' })
-  for (const input of [root, `${root}/data/k=1`, `${root}/**/*.parquet`])
+  for (const input of [`${root}/data/k=1`, `${root}/**/*.parquet`])
     await expect(openDataset(input)).rejects.toThrow(name)
 })
 

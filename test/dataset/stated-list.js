@@ -1,6 +1,6 @@
 import { Dataset } from '../../ts/dataset/dataset.ts'
 import { openMember } from '../../ts/dataset/list/discover.ts'
-import { shareAmongFiles } from '../../ts/dataset/open.ts'
+import { shareAmongFiles } from '../../ts/dataset/list/member.ts'
 import { Collection } from '../../ts/dataset/scan/collection.ts'
 import { openSplit } from '../../ts/index.ts'
 import { DEFAULT_LIMITS } from '../../ts/support/limits.ts'

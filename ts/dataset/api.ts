@@ -29,7 +29,8 @@ export type TypedDataset<Shape, Name extends NameOf<Shape> = NameOf<Shape>> = Ty
 /** With a schema, values are converted to its types, and the rows have its type. */
 export function openDataset<Shape, Name extends NameOf<Shape> = NameOf<Shape>>(
   input: DatasetInput,
-  options: TypedOpenOptions<Shape, Name> & Pick<DatasetOptions, 'partitioning'>,
+  options: TypedOpenOptions<Shape, Name> &
+    Pick<DatasetOptions, 'partitioning' | 'version' | 'asOf' | 'allowedLocations'>,
 ): Promise<TypedDataset<Shape, Name>>
 /** Opens a folder, a glob, an `s3://` prefix, a `_metadata` file or a list of sources as one table. */
 export function openDataset<T = Row>(input: DatasetInput, options?: DatasetOptions): Promise<Dataset<T>>

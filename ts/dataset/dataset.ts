@@ -1,4 +1,4 @@
-import type { PrimitiveField, Schema } from '../format/fields.js'
+import type { Field, PrimitiveField, Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
 import { collectTable, inOrder, loadAggregates, streamBatches, streamRowBlocks, throwIfStopped } from '../query/api.js'
@@ -17,8 +17,9 @@ import { emptyStats } from '../read/file/stats.js'
 import { invalidArgument, ParquetError } from '../support/errors.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
+import { filesOrTable, loadTables } from './detect.js'
 import { canonicalText, partitionValue } from './list/key-text.js'
-import { rowCountOf } from './list/member.js'
+import { knownRowCount } from './list/member.js'
 import { partitionField, textsOf } from './list/partitions.js'
 import { openCollection } from './open.js'
 import { DATASET_RULES, SPLIT_RULES, type SplitOptions } from './options.js'
@@ -26,13 +27,14 @@ import type { Collection } from './scan/collection.js'
 import { type DatasetExplanation, explainDataset } from './scan/explain.js'
 import { collectionOfSplit, type Split, splitDataset } from './scan/splits.js'
 import { constantChunk } from './schema/adapt.js'
+import type { TableInfo } from './tables/format.js'
 
 export interface DatasetFile {
   /** A path, or a URL without its credentials. */
   path: string
-  /** The values of its folders. */
+  /** The values of its folders, or those that a table's log gives. */
   partition: Record<string, unknown>
-  /** Known once its footer has been read. */
+  /** Without deleted rows. Known from a table's log, or once the footer has been read. */
   numRows?: number
   byteLength?: number
 }
@@ -41,14 +43,17 @@ const DATASET_CLOSED = new ParquetError('CLOSED', 'The dataset has been closed.'
 
 /** Files that are read as one table. No descriptor is held between reads. */
 export class Dataset<T = Row> implements AsyncDisposable {
-  /** The columns of all its files, then the partition keys. */
+  /** A table's columns, or those of all the files and then the partition keys. */
   readonly schema: Schema
+  /** Set if it is a Delta, Iceberg or Hudi table. */
+  readonly table: TableInfo | undefined
   readonly #collection: Collection
   readonly #options: ResolvedOptions
   readonly #closing: AbortController
 
   /** @internal */
-  constructor(collection: Collection, options: ResolvedOptions, closing: AbortController) {
+  constructor(collection: Collection, options: ResolvedOptions, closing: AbortController, table?: TableInfo) {
+    this.table = table
     this.schema = { fields: [...collection.columns.schema.fields] }
     this.#collection = collection
     this.#options = { ...options, filter: undefined }
@@ -65,11 +70,12 @@ export class Dataset<T = Row> implements AsyncDisposable {
           keys[index].name,
           this.#valueOf(keys[index], text),
         ])
+        for (const [name, value] of member.constants ?? []) partition.push([name, this.#constantOf(name, value)])
         return {
           path: member.name,
           partition: Object.fromEntries(partition),
-          numRows: member.file && rowCountOf({ ...member, file: member.file }),
-          byteLength: member.file?.source.byteLength,
+          numRows: knownRowCount(member),
+          byteLength: member.file?.source.byteLength ?? member.stated?.byteLength,
         }
       })
   }
@@ -84,6 +90,11 @@ export class Dataset<T = Row> implements AsyncDisposable {
     if (canonicalText(text, key) === undefined) return text
     const field = partitionField(key)
     return readValues(field, constantChunk(field, partitionValue(text, key), 1), this.#options, 0, 1)[0]
+  }
+
+  #constantOf(name: string, value: unknown): unknown {
+    const field = this.schema.fields.find(column => column.name === name) as Field
+    return readValues({ ...field, nullable: true }, constantChunk(field, value, 1), this.#options, 0, 1)[0]
   }
 
   async read<R = T>(options?: ReadOptions): Promise<Table<R>> {
@@ -141,7 +152,15 @@ export async function openDataset<T>(input: string | URL | readonly Source[], op
   const resolved = resolveOptions(options, DATASET_RULES)
   const closing = new AbortController()
   await preloadBackend(resolved.backend)
-  return new Dataset(await openCollection(input, resolved, closing.signal), resolved, closing)
+  return filesOrTable(
+    input,
+    resolved,
+    async () => new Dataset<T>(await openCollection(input, resolved, closing.signal), resolved, closing),
+    async found => {
+      const { collection, table } = await (await loadTables()).openTable(found, resolved, closing.signal)
+      return new Dataset<T>(collection, resolved, closing, table)
+    },
+  )
 }
 
 export function openSplit<T>(split: Split, options?: OpenOptions): Dataset<T> {

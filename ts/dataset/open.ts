@@ -1,17 +1,13 @@
-import type { DecryptionOptions } from '../encryption/options.js'
 import type { Field, PrimitiveField } from '../format/fields.js'
-import { SchemaMemo } from '../format/footer.js'
 import type { Requester, Source } from '../io/source.js'
 import { isNever } from '../plan/condition.js'
 import { compileFilter } from '../plan/filter.js'
 import { project } from '../plan/projection.js'
-import { IndexCache } from '../read/file/cache.js'
 import { emptyStats } from '../read/file/stats.js'
 import { throwIfAborted } from '../support/abort.js'
 import { ParquetError, placed } from '../support/errors.js'
-import type { Limits } from '../support/limits.js'
 import { discover, type Found } from './list/discover.js'
-import { loadMembers, type Member, type Shared } from './list/member.js'
+import { loadMembers, type Member, type Shared, shareAmongFiles } from './list/member.js'
 import { readTypes } from './list/partitions.js'
 import type { ResolvedDatasetOptions } from './options.js'
 import { Collection, columnsOf, partitionValues } from './scan/collection.js'
@@ -22,17 +18,6 @@ import { type FileFields, mergeSchemas } from './schema/merge.js'
 
 /** A file that is listed and then gone means that a commit came between. */
 const OPEN_ATTEMPTS = 20
-
-export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?: DecryptionOptions): Shared {
-  return {
-    decryption,
-    limits,
-    closed,
-    cache: new IndexCache(limits.cacheBytes),
-    schemas: new SchemaMemo(),
-    spareBytes: limits.cacheBytes,
-  }
-}
 
 /** The distinct schemas of the members whose footers are known. */
 export function schemasOf(members: Member[]): FileFields[] {
@@ -123,6 +108,7 @@ async function collect(
   }
 }
 
+/** For files that no table's log lists. */
 export async function openCollection(
   input: string | URL | readonly Source[],
   options: ResolvedDatasetOptions,
@@ -133,6 +119,11 @@ export async function openCollection(
     throwIfAborted(options.signal)
     const found = await discover(input, options, requester)
     try {
+      if (options.version !== undefined || options.asOf)
+        throw new ParquetError(
+          'INVALID_ARGUMENT',
+          'Only a Delta, Iceberg or Hudi table has versions, and this is none.',
+        )
       if (found.members.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.')
       return await collect(found, options, shareAmongFiles(options.limits, closed, options.decryption), requester)
     } catch (error) {

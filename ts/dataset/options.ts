@@ -7,7 +7,7 @@ import {
   TAKE_RULES,
   type TakeOptions,
 } from '../read/file/options.js'
-import { arrayOf, callback, flag, positiveNumber, type Rules, rule } from '../support/validate.js'
+import { arrayOf, callback, flag, isDate, positiveNumber, type Rules, rule } from '../support/validate.js'
 import { keyRule, type PeriodKey } from '../table/truncate.js'
 import { REWRITE_RULES, type RewriteOptions } from '../write/encrypt/rewrite.js'
 import { WRITE_RULES, type WriteOptions } from '../write/options.js'
@@ -21,6 +21,12 @@ export interface DatasetOptions extends OpenOptions {
    * `defineSchema` also types the rows, and `{ fields: schema.fields }` leaves them untyped.
    */
   schema?: { fields: SchemaDescription['fields']; read?: undefined }
+  /** Of a table: a Delta version, an Iceberg snapshot id or a Hudi instant. */
+  version?: number | bigint
+  /** Of a table: its state at this time. */
+  asOf?: Date
+  /** Folders, prefixes and URLs outside a table whose files its log may name. */
+  allowedLocations?: readonly (string | URL)[]
 }
 
 export type ResolvedDatasetOptions = DatasetOptions & ResolvedOptions
@@ -66,6 +72,11 @@ export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgres
 export const DATASET_RULES: Rules<DatasetOptions> = {
   ...OPEN_RULES,
   schema: schemaRule,
+  version: rule('a safe integer or a bigint', value => Number.isSafeInteger(value) || typeof value === 'bigint'),
+  asOf: rule('a valid Date', value => isDate(value) && !Number.isNaN(value.getTime())),
+  allowedLocations: arrayOf(
+    rule('a folder or a URL', value => value instanceof URL || (typeof value === 'string' && value !== '')),
+  ),
   partitioning: rule('a schema, or false', value => value === false || Array.isArray(Object(value).fields)),
 }
 

@@ -25,6 +25,10 @@ export interface Limits extends HttpLimits {
   decodedBytes: number
   /** What an open file keeps of its indexes between reads. */
   cacheBytes: number
+  /** All that is read of a table's log to open it, and of its delete files for one read. */
+  logBytes: number
+  /** The files or commits that a table's log lists. */
+  logEntries: number
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -36,6 +40,8 @@ export const DEFAULT_LIMITS: Limits = {
   listLength: 2 ** 24,
   decodedBytes: 2 ** 33,
   cacheBytes: 2 ** 25,
+  logBytes: 2 ** 30,
+  logEntries: 2 ** 22,
 }
 
 export const overLimit = (limits: Limits, name: keyof Limits, what: string, advice = ''): string =>

@@ -5,9 +5,8 @@ import { emptyStats } from '../../read/file/stats.js'
 import type { ParquetError } from '../../support/errors.js'
 import { DEFAULT_LIMITS } from '../../support/limits.js'
 import { memberOf } from '../list/discover.js'
-import { loadMembers, type Member, type Shared } from '../list/member.js'
+import { loadMembers, type Member, type Shared, shareAmongFiles } from '../list/member.js'
 import type { Removal, StoredFile } from '../list/store.js'
-import { shareAmongFiles } from '../open.js'
 
 export type Listed = Member & { path: string }
 export type Input = Listed & { file: OpenFile }

@@ -9,12 +9,21 @@ import type { Requester, Source } from '../../io/source.js'
 import { openSource } from '../../platform/open-source.js'
 import { loadFooter } from '../../read/file/load-footer.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
-import { ParquetError } from '../../support/errors.js'
+import { ParquetError, placed } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { settleAll } from '../../support/promises.js'
 import type { Member } from './member.js'
 import { partitionsOf } from './partitions.js'
-import { checkInside, LOG_FILE, RECORD_FILE, type Store, type StoredFile, SUMMARY_FILE, TYPES_FILE } from './store.js'
+import {
+  checkInside,
+  LOG_FILE,
+  RECORD_FILE,
+  type Store,
+  type StoredFile,
+  SUMMARY_FILE,
+  TableMet,
+  TYPES_FILE,
+} from './store.js'
 
 const loadS3 = lazy(() => import('./s3-store.js'))
 
@@ -25,7 +34,7 @@ export interface Found {
   types?: string
 }
 
-async function pathOf(location: string | URL): Promise<string> {
+export async function pathOf(location: string | URL): Promise<string> {
   const text = isS3(location) ? s3Text(location) : String(location)
   return /^file:/i.test(text) && folders ? (await folders()).toPath(new URL(text)) : text
 }
@@ -124,7 +133,10 @@ async function fromStore(
   { signal }: Requester,
 ): Promise<Found> {
   const store = await openStore(root, options)
-  const files = await store.list(signal)
+  const files = await store.list(signal).catch(error => {
+    // A pattern would choose among a table's files.
+    throw glob && error instanceof TableMet ? placed(error, {}) : error
+  })
   // After the listing, so that the types are no older than the files.
   const types = await store.readText(TYPES_FILE, signal)
   if (!glob) return { name: store.name, members: inOrder(files).map(file => memberOf(file)), types }

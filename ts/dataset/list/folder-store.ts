@@ -23,7 +23,7 @@ async function refuseTableAbove(folder: string): Promise<void> {
   if (!/=|^data$/.test(basename(folder))) return
   const above = dirname(folder)
   const inMetadata = (await readdir(join(above, 'metadata')).catch(() => [])).map(name => `metadata/${name}`)
-  for (const path of [...(await readdir(above).catch(() => [])), ...inMetadata]) refuseTableFormat(path, above)
+  for (const path of [...(await readdir(above).catch(() => [])), ...inMetadata]) refuseTableFormat(path, above, false)
   await refuseTableAbove(above)
 }
 
@@ -48,6 +48,9 @@ async function walk(root: string, signal: AbortSignal | undefined, most: number)
         if (!above.some(folder => (folder + sep).startsWith(real + sep))) folders.push([`${path}/`, [...above, real]])
       }
     }
+    // An Iceberg table is told before its data files are listed.
+    const first = prefix ? -1 : folders.findIndex(([path]) => path === 'metadata/')
+    if (first >= 0) await visit(...folders.splice(first, 1)[0])
     await settleAll(folders.map(folder => visit(...folder)))
   }
   await visit('', [await realpath(root)])
@@ -104,7 +107,8 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
   const inFolder = <T>(work: Promise<T>): Promise<T> => work.catch(error => Promise.reject(fileError(error, root)))
   return {
     name: root,
-    list: (signal, most = Number.POSITIVE_INFINITY) => inFolder(refuseTableAbove(root).then(() => list(signal, most))),
+    list: (signal, most = Number.POSITIVE_INFINITY) =>
+      inFolder(list(signal, most).then(files => refuseTableAbove(root).then(() => files))),
     file: path => ({
       ...listed(path),
       async open(requester) {

@@ -1,9 +1,10 @@
 import type { DecryptionOptions } from '../../encryption/options.js'
-import type { Footer, SchemaMemo } from '../../format/footer.js'
+import { type Footer, SchemaMemo } from '../../format/footer.js'
 import type { Leaf, Renamer } from '../../format/schema.js'
 import type { ByteSource, Requester } from '../../io/source.js'
 import type { Summary } from '../../plan/bounds.js'
-import type { IndexCache } from '../../read/file/cache.js'
+import type { Test } from '../../plan/condition.js'
+import { IndexCache } from '../../read/file/cache.js'
 import type { OpenFile } from '../../read/file/context.js'
 import { loadFooter } from '../../read/file/load-footer.js'
 import { unlessAborted } from '../../support/abort.js'
@@ -22,10 +23,21 @@ export interface Member {
   name: string
   /** By which another process can open it, if it can. */
   location: string | undefined
+  /** Whether it is on another server than its table, so that no headers go with its requests. */
+  isForeign?: boolean
   partition: PartitionText
+  /**
+   * A table's partition values: by top-level column, the value of every row, whatever the file holds. Each is null or in a
+   * form that both a write and a filter take. Files with equal values should share one map, since work is done once for each.
+   */
+  constants?: ReadonlyMap<string, unknown>
+  /** What a table's log says of it. `rowCount` includes the deleted rows. */
+  stated?: { byteLength?: number; rowCount?: number; deletedRowCount?: number }
   open(requester: Requester): Promise<ByteSource>
   /** What is known of a column of the dataset without opening the file. The bounds are keys of the dataset's type. */
   boundsOf?(leaf: Leaf): Summary | undefined
+  /** False if a hidden partition, such as a bucket, shows that no row passes. `test` is of a column of the dataset. */
+  mayPass?(test: Test): boolean
   /** The numbers of the rows that no read may give. Called when the file is first opened. */
   loadDeletedRows?(requester: Requester): Promise<ArrayLike<number>>
   /** What `loadDeletedRows` gave, or a split says. It is set before `file` is. */
@@ -46,6 +58,13 @@ export interface Member {
 export const rowCountOf = ({ file, deletions }: { file: OpenFile; deletions?: Deletions }): number =>
   file.footer.rowCount - (deletions?.rowCount ?? 0)
 
+/** Likewise, from its footer or else from a table's log. */
+export function knownRowCount({ file, deletions, stated, loadDeletedRows }: Member): number | undefined {
+  if (file) return rowCountOf({ file, deletions })
+  const deleted = loadDeletedRows ? stated?.deletedRowCount : 0
+  return stated?.rowCount === undefined || deleted === undefined ? undefined : stated.rowCount - deleted
+}
+
 /** What the files of one dataset have in common. */
 export interface Shared {
   limits: Limits
@@ -59,6 +78,17 @@ export interface Shared {
   /** How much more of small files may stay in memory, which spares opening them twice. */
   spareBytes: number
   closed: AbortSignal
+}
+
+export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?: DecryptionOptions): Shared {
+  return {
+    decryption,
+    limits,
+    closed,
+    cache: new IndexCache(limits.cacheBytes),
+    schemas: new SchemaMemo(),
+    spareBytes: limits.cacheBytes,
+  }
 }
 
 async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {

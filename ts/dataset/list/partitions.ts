@@ -18,7 +18,7 @@ const MAX_NAME_BYTES = 255
 export type PartitionText = [key: string, value: string | null][]
 
 /** Runs of escapes are UTF-8, as pyarrow and DuckDB write them; a stray `%` stands for itself. */
-function unescapeName(text: string): string {
+export function unescapeName(text: string): string {
   return text.replace(/(%[\da-f]{2})+/gi, run => {
     try {
       return decodeURIComponent(run)

@@ -5,29 +5,42 @@ import { ParquetError } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
 import { isHidden, refuseTableFormat, type Store, type StoredFile, SUMMARY_FILE, type Transaction } from './store.js'
 
+const PAGES_BEFORE_PROBE = 4
+
+/** The answers to a listing. `keysIn` gives the unescaped texts of an element. */
+export async function* listPages(
+  bucket: Bucket,
+  asked: { prefix: string } & Record<string, string>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<{ text: string; keysIn(element: string): string[] }> {
+  const tokens = new Set<string>()
+  for (let token: string | undefined; ; ) {
+    const query = { 'list-type': '2', 'encoding-type': 'url', ...asked, ...(token && { 'continuation-token': token }) }
+    const { text } = await bucket.call('', { method: 'GET', query, signal, expectsXml: true })
+    const isEscaped = textsOf(text, 'EncodingType')[0] === 'url'
+    const keyOf = (key: string): string => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key)
+    yield { text, keysIn: element => textsOf(text, element).map(keyOf) }
+    const [isTruncated] = textsOf(text, 'IsTruncated')
+    if (isTruncated === 'false') return
+    const [next] = textsOf(text, 'NextContinuationToken')
+    if (!next || tokens.has(next))
+      throw new ParquetError('HTTP', 'The server did not answer as ListObjectsV2 asks, so files could be missed.', {
+        source: bucket.locationOf(asked.prefix),
+      })
+    token = next
+    tokens.add(next)
+  }
+}
+
 /** Each page has the ETag of each key. */
 async function* listKeys(
   bucket: Bucket,
   prefix: string,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Map<string, string | undefined>> {
-  const tokens = new Set<string>()
-  for (let token: string | undefined; ; ) {
-    const query = { 'list-type': '2', 'encoding-type': 'url', prefix, ...(token && { 'continuation-token': token }) }
-    const { text } = await bucket.call('', { method: 'GET', query, signal, expectsXml: true })
-    const isEscaped = textsOf(text, 'EncodingType')[0] === 'url'
-    const keys = textsOf(text, 'Key').map(key => (isEscaped ? decodeURIComponent(key.replaceAll('+', ' ')) : key))
-    const tags = textsOf(text, 'ETag')
+  for await (const { text, keysIn } of listPages(bucket, { prefix }, signal)) {
+    const [keys, tags] = [keysIn('Key'), textsOf(text, 'ETag')]
     yield new Map(keys.map((key, index) => [key, tags.length === keys.length ? tags[index] : undefined]))
-    const [isTruncated] = textsOf(text, 'IsTruncated')
-    if (isTruncated === 'false') return
-    const [next] = textsOf(text, 'NextContinuationToken')
-    if (!next || tokens.has(next))
-      throw new ParquetError('HTTP', 'The server did not answer as ListObjectsV2 asks, so files could be missed.', {
-        source: bucket.locationOf(prefix),
-      })
-    token = next
-    tokens.add(next)
   }
 }
 
@@ -94,17 +107,14 @@ export function s3Store(location: string, options: BucketOptions): Store {
     open: requester => bucket.open(prefix + path, requester),
   })
 
-  /** The files of a table can be reached through its `data` folder or one of its partitions too. */
-  const refuseTableAbove = async (signal: AbortSignal | undefined): Promise<void> => {
-    const above = prefix.replace(/(?<=^|\/)(data\/)?([^/]+=[^/]*\/)*$/, '')
-    if (above === prefix) return
+  const refuseTableAt = async (above: string, signal: AbortSignal | undefined): Promise<void> => {
     const firstPages = ['_delta_log/', '.hoodie/', 'metadata/'].map(marker =>
       listKeys(bucket, above + marker, signal).next(),
     )
     // The right to list may end at the prefix.
     for (const page of await Promise.allSettled(firstPages)) {
       for (const found of page.status === 'fulfilled' ? page.value.value.keys() : [])
-        refuseTableFormat(found.slice(above.length), name)
+        refuseTableFormat(found.slice(above.length), name, above === prefix)
     }
   }
 
@@ -112,7 +122,10 @@ export function s3Store(location: string, options: BucketOptions): Store {
     name,
     file,
     async list(signal, most = Number.POSITIVE_INFINITY) {
-      await refuseTableAbove(signal)
+      // The files of a table can be reached through its `data` folder or one of its partitions too.
+      const above = prefix.replace(/(?<=^|\/)(data\/)?([^/]+=[^/]*\/)*$/, '')
+      if (above !== prefix) await refuseTableAt(above, signal)
+      let pageCount = 0
       const files: StoredFile[] = []
       for await (const keys of listKeys(bucket, prefix, signal)) {
         for (const [found, tag] of keys) {
@@ -122,6 +135,8 @@ export function s3Store(location: string, options: BucketOptions): Store {
           if (path !== '' && !path.endsWith('/') && !path.split('/').some(isHidden)) files.push(file(path))
         }
         if (files.length >= most) break
+        // A table's log may sort after millions of data files.
+        if (++pageCount === PAGES_BEFORE_PROBE) await refuseTableAt(prefix, signal)
       }
       return files
     },

@@ -66,18 +66,35 @@ export const isHidden = (name: string): boolean =>
   /(\.crc|_\$folder\$)$/.test(name) ||
   name === 'Thumbs.db'
 
-const TABLE_FORMATS: [RegExp, string][] = [
-  [/(^|\/)_delta_log(\/|$)/, 'a Delta Lake'],
-  [/(^|\/)\.hoodie(\/|$)/, 'an Apache Hudi'],
-  [/(^|\/)metadata\/([^/]*\.metadata\.json(\.gz)?|version-hint\.text)$/, 'an Apache Iceberg'],
+export type TableFormatName = 'delta' | 'iceberg' | 'hudi'
+
+const TABLE_FORMATS: [RegExp, TableFormatName, string][] = [
+  [/(^|\/)_delta_log(\/|$)/, 'delta', 'a Delta Lake'],
+  [/(^|\/)\.hoodie(\/|$)/, 'hudi', 'an Apache Hudi'],
+  [/(^|\/)metadata\/([^/]*\.metadata\.json(\.gz)?|version-hint\.text)$/, 'iceberg', 'an Apache Iceberg'],
 ]
 
-/** Call with every path that a listing meets, hidden ones too. */
-export function refuseTableFormat(path: string, source: string): void {
-  const format = TABLE_FORMATS.find(([pattern]) => pattern.test(path))?.[1]
-  if (!format) return
-  const reason = `This is ${format} table. Its Parquet files also hold rows that were deleted or replaced, so read it with a library for that format.`
-  throw new ParquetError('UNSUPPORTED', reason, { source })
+/** A path or URL of one state of an Iceberg table. */
+export const METADATA_FILE = /\.metadata\.json(\.gz)?([?#].*)?$/
+
+/** What a listing fails with when it meets a table. So a plain folder pays nothing for the question. */
+export class TableMet extends ParquetError {
+  /** Set if the folder that was listed is the table itself. */
+  readonly format: TableFormatName | undefined
+
+  constructor(title: string, source: string, format: TableFormatName | undefined) {
+    const reason = `These files belong to ${title} table, and may hold rows that were deleted or replaced. Open the table's own folder, and choose rows with a filter.`
+    super('UNSUPPORTED', reason, { source })
+    this.format = format
+  }
+}
+
+/** Call with every path that a listing meets, hidden ones too. `isListed` says that it starts at the listed folder. */
+export function refuseTableFormat(path: string, source: string, isListed = true): void {
+  for (const [pattern, format, title] of TABLE_FORMATS) {
+    const match = pattern.exec(path)
+    if (match) throw new TableMet(title, source, isListed && match.index === 0 ? format : undefined)
+  }
 }
 
 /** For a path that a file names. */

@@ -18,12 +18,13 @@ import { withoutDeleted } from '../list/deletions.js'
 import { partitionValue } from '../list/key-text.js'
 import { loadMembers, type Member, type Shared } from '../list/member.js'
 import { textsOf } from '../list/partitions.js'
-import { adaptersFor, constantChunk } from '../schema/adapt.js'
+import { absentValue, constantChunk } from '../schema/adapt.js'
 import type { DatasetColumns } from '../schema/describe.js'
 import { renamerByFieldId } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
 import { finderIn } from '../schema/names.js'
-import { FileFilters, OncePerSchema } from './file-filters.js'
+import { type Constants, FileFilters, OncePerSchema } from './file-filters.js'
+import { Readings } from './readings.js'
 
 export function columnsOf(fields: Field[]): Columns {
   const { schema, leaves, leafOf } = indexLeaves(structuredClone(fields))
@@ -69,7 +70,8 @@ export class Collection implements Scannable {
     this.described = columns
     this.closed = shared.closed
     this.filter = filter
-    const renamer = columns.matchBy === 'fieldId' ? renamerByFieldId(this.columns.schema.fields) : undefined
+    const isById = columns.matchBy && columns.matchBy !== 'name'
+    const renamer = isById ? renamerByFieldId(this.columns.schema.fields, columns) : undefined
     this.#shared = columns.matchBy ? { ...shared, isStated: true, renamer } : shared
   }
 
@@ -108,7 +110,8 @@ export class Collection implements Scannable {
   }
 
   /** The values of the keys that the file does not hold itself, as far as that is known. */
-  #folderValues(member: Member): Map<string, unknown> {
+  #folderValues(member: Member): Constants {
+    if (member.constants) return member.constants
     const values = partitionValues(member, this.keys)
     const footer = (member.file ?? member.summary)?.footer
     if (!footer) for (const name of this.described.storedKeys ?? []) values.delete(name)
@@ -123,11 +126,12 @@ export class Collection implements Scannable {
 
   /** For each file, how it would be read, or why not. */
   async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
+    const { defaults } = this.described
     // Under a filter, `offset` and `limit` count the rows that come out, which deleted ones do not.
     const hasDeletions = this.members.some(member => member.loadDeletedRows ?? member.deletions)
     const condition =
       this.check(fields, allOf(this.filter, options.filter), options) ?? (hasDeletions ? ALWAYS : undefined)
-    const filters = condition && new FileFilters(await loadLists(condition), this.columns)
+    const filters = condition && new FileFilters(await loadLists(condition), this.columns, defaults)
     const choices = this.members.map(
       (member): Choice => ({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) }),
     )
@@ -137,12 +141,7 @@ export class Collection implements Scannable {
     if (failure) throw failure
 
     const all = fields.some(field => this.#isMerged(field)) ? this.columns.schema.fields : fields
-    const adaptersIn = new OncePerSchema(({ schema }) => {
-      const [stored, adaptAll] = adaptersFor(fields, schema.fields, all)
-      const isAlike =
-        stored.length === fields.length && stored.every((field, index) => fitsAsItIs(field, fields[index]))
-      return { stored, findStored: finderIn(stored, all), adaptAll: isAlike ? undefined : adaptAll }
-    })
+    const readings = new Readings(fields, all, defaults)
     const withSignal = { ...options, signal: requester.signal }
     let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     for (const choice of choices) {
@@ -163,7 +162,7 @@ export class Collection implements Scannable {
       const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
       offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
       for (const plan of plans) limit -= plan.end - plan.start
-      const { stored, findStored, adaptAll } = atPlace(place, () => adaptersIn.of(file.footer))
+      const { stored, findStored, adaptAll } = atPlace(place, () => readings.of(file.footer, member.constants))
       choice.part = {
         file,
         fields: stored,
@@ -173,7 +172,8 @@ export class Collection implements Scannable {
           adaptAll && (async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) })),
         sourceOf:
           adaptAll &&
-          (at => findStored(fields[at].name) ?? constantChunk(fields[at], values.get(fields[at].name) ?? null, 1)),
+          (at =>
+            findStored(fields[at].name) ?? constantChunk(fields[at], absentValue(fields[at], values, defaults), 1)),
       }
     }
     return choices

@@ -9,7 +9,7 @@ import { operandKindOf } from '../../plan/operands.js'
 import type { Columns } from '../../plan/projection.js'
 import { matcherOf } from '../../plan/text-pattern.js'
 import { isPlainObject } from '../../support/validate.js'
-import { checkShape } from '../schema/adapt.js'
+import { checkShape, type Defaults } from '../schema/adapt.js'
 import { isLongAsDouble } from '../schema/convert.js'
 import { finderIn } from '../schema/names.js'
 import { isWidening } from '../schema/widen.js'
@@ -58,7 +58,7 @@ function hasOtherKeys(wide: Field, narrow: Field): boolean {
 }
 
 /** The test with the file's own column in it, apart from its `some`. Its keys are right unless it `needsValues`. */
-export function testInFile(test: Test, file: Columns, dataset: Columns): Condition {
+export function testInFile(test: Test, file: Columns, dataset: Columns, defaults: Defaults): Condition {
   let [stored, merged] = [file.schema.fields, dataset.schema.fields]
   let [field, level] = [test.field, 0]
   const path: string[] = []
@@ -68,6 +68,24 @@ export function testInFile(test: Test, file: Columns, dataset: Columns): Conditi
     // Writers name the elements of lists and maps as they like.
     const own: Field | undefined = isInList ? stored[position] : finderIn(stored, merged)(step)
     const whole = merged[position]
+    if (!own && whole === test.field && defaults?.has(whole.fieldId as number)) {
+      const ofDefault = testPartition(test, defaults.get(whole.fieldId as number))
+      if (path.length === 0 || ofDefault === constant(test.matchesNull)) return ofDefault
+      // The default stands only where the group around it is not null.
+      const keys = { startsInside: !test.matchesNull, cuts: [] }
+      const leaf = file.leafOf(primitivesOf(field)[0])
+      return {
+        kind: 'test',
+        name: test.name,
+        path,
+        field,
+        leaf,
+        level,
+        keys,
+        matchesNull: test.matchesNull,
+        matchesNaN: !test.matchesNull,
+      }
+    }
     if (!own || own.type === 'null') return constant(test.matchesNull)
     checkShape(whole, own)
     path.push(own.name)

@@ -17,12 +17,15 @@ import type { ResolvedOptions } from '../../read/file/options.js'
 import { Filtering } from '../../read/filter/filtering.js'
 import { lazy } from '../../support/lazy.js'
 import type { Member } from '../list/member.js'
+import type { Defaults } from '../schema/adapt.js'
 import { needsValues, testInFile, testPartition } from './conditions.js'
 
 const loadConvertedTest = lazy(() => import('./converted-test.js'))
 
+export type Constants = ReadonlyMap<string, unknown>
+
 /** With the tests of partition keys decided. */
-export function inPartition(condition: Condition, values: Map<string, unknown>): Condition {
+export function inPartition(condition: Condition, values: Constants): Condition {
   if (!leavesOf(condition).some(leaf => values.has(leaf.path[0]))) return condition
   return substitute(condition, test =>
     values.has(test.path[0]) ? testPartition(test, values.get(test.path[0])) : test,
@@ -67,19 +70,24 @@ interface Translation {
 export class FileFilters {
   readonly #condition: Condition
   readonly #columns: Columns
+  readonly #defaults: Defaults
+  readonly #inPartitions = new WeakMap<Constants, Condition>()
   readonly #testsIn = new OncePerSchema(() => new WeakMap<Test, Condition>())
   readonly #translationsIn = new OncePerSchema(() => new WeakMap<Condition, Translation>())
 
-  constructor(condition: Condition, columns: Columns) {
+  constructor(condition: Condition, columns: Columns, defaults: Defaults) {
+    this.#defaults = defaults
     this.#condition = condition
     this.#columns = columns
   }
 
   /** What rules the file out without its own footer, if anything does. `values` are those of its folders. */
-  skips(member: Member, values: Map<string, unknown>): 'partition' | 'statistics' | undefined {
+  skips(member: Member, values: Constants): 'partition' | 'statistics' | undefined {
     const { summary } = member
-    const inFolder = inPartition(this.#condition, values)
+    const inFolder = this.#inPartition(values)
     if (isNever(inFolder)) return 'partition'
+    if (member.mayPass && isNever(substitute(inFolder, test => (member.mayPass?.(test) ? test : NEVER))))
+      return 'partition'
     const condition = withinBounds(inFolder, member)
     if (isNever(condition)) return 'statistics'
     const inFile = summary && this.#translation(condition, summary.footer)
@@ -88,9 +96,9 @@ export class FileFilters {
     return summary.rowGroups.some(rowGroup => filtering.passesStatistics(rowGroup)) ? undefined : 'statistics'
   }
 
-  async of(file: OpenFile, values: Map<string, unknown>, options: ResolvedOptions): Promise<Filtering> {
+  async of(file: OpenFile, values: Constants, options: ResolvedOptions): Promise<Filtering> {
     const { footer } = file
-    const condition = inPartition(this.#condition, values)
+    const condition = this.#inPartition(values)
     const inFile = this.#translation(condition, footer)
     if (inFile.needingValues.length === 0) return new Filtering(footer, inFile.condition)
     const { testsByValues } = await loadConvertedTest()
@@ -106,9 +114,15 @@ export class FileFilters {
     )
   }
 
+  #inPartition(values: Constants): Condition {
+    const condition = this.#inPartitions.get(values) ?? inPartition(this.#condition, values)
+    this.#inPartitions.set(values, condition)
+    return condition
+  }
+
   #translate(test: Test, file: Columns): Condition {
     const known = this.#testsIn.of(file)
-    if (!known.has(test)) known.set(test, testInFile(test, file, this.#columns))
+    if (!known.has(test)) known.set(test, testInFile(test, file, this.#columns, this.#defaults))
     return known.get(test) as Condition
   }
 

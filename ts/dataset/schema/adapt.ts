@@ -20,6 +20,17 @@ export function constantChunk(field: Field, value: unknown, length: number): Col
   return gatherChunks([one], { chunks: zeros, slots: zeros })
 }
 
+export type Defaults = ReadonlyMap<number, unknown> | undefined
+
+/** Of a field that is not read from the file. */
+export function absentValue(
+  field: Field,
+  constants: ReadonlyMap<string, unknown> | undefined,
+  defaults: Defaults,
+): unknown {
+  return (constants?.has(field.name) ? constants.get(field.name) : defaults?.get(field.fieldId as number)) ?? null
+}
+
 /** One leaf is enough to tell where a group is null, and how long a list is. */
 function leanest(field: Field): Field {
   if (field.type === 'struct') return { ...field, fields: [leanest(field.fields[0])] }
@@ -40,12 +51,12 @@ export function checkShape(whole: Field, stored: Field): void {
  * The parts of `stored` that `wanted` needs, and what makes a chunk of `wanted` from one of those. `wanted` is `whole`,
  * or some of it.
  */
-function adapterFor(wanted: Field, stored: Field, whole: Field): [Field, Adapter] {
+function adapterFor(wanted: Field, stored: Field, whole: Field, defaults: Defaults): [Field, Adapter] {
   checkShape(whole, stored)
   if (stored.type === 'null') return [stored, chunk => constantChunk(wanted, null, chunk.length)]
   if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted as PrimitiveField, stored)]
   if (stored.type === 'struct') {
-    const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole))
+    const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole), defaults)
     const findWanted = finderIn(childrenOf(wanted), stored.fields)
     // Under a null group, the slot of a required field holds no value that could be converted.
     const inherits = fields.map(field => !field.nullable && findWanted(field.name)?.nullable)
@@ -57,7 +68,7 @@ function adapterFor(wanted: Field, stored: Field, whole: Field): [Field, Adapter
     return [fields.length > 0 ? { ...stored, fields } : leanest(stored), adapt]
   }
   const children = childrenOf(wanted).map((child, index) =>
-    adapterFor(child, childrenOf(stored)[index], childrenOf(whole)[index]),
+    adapterFor(child, childrenOf(stored)[index], childrenOf(whole)[index], defaults),
   )
   if (wanted.type === 'map' && stored.type === 'map') {
     const adapt: Adapter = async chunk => {
@@ -80,20 +91,25 @@ function adapterFor(wanted: Field, stored: Field, whole: Field): [Field, Adapter
 export type GroupAdapter = (
   chunks: ColumnChunk[],
   length: number,
-  constants?: Map<string, unknown>,
+  constants?: ReadonlyMap<string, unknown>,
 ) => Promise<ColumnChunk[]>
 
 /**
- * A field that the file lacks is null, unless there is a constant for it. Where `wanted` is only some of the merged
+ * A field that the file lacks is null, unless there is a constant or a default for it. Where `wanted` is only some of the merged
  * fields, `all` of them tell whether letter case sets two names apart.
  */
-export function adaptersFor(wanted: Field[], stored: Field[], all = wanted): [Field[], GroupAdapter] {
+export function adaptersFor(
+  wanted: Field[],
+  stored: Field[],
+  all = wanted,
+  defaults?: Defaults,
+): [Field[], GroupAdapter] {
   const [findStored, findWhole] = [finderIn(stored, all), finderIn(all, all)]
   const fields: Field[] = []
   const sources = wanted.map(field => {
     const own = findStored(field.name)
     if (!own || (own.type === 'null' && field.type !== 'null')) return undefined
-    const [needed, adapt] = adapterFor(field, own, findWhole(field.name) ?? field)
+    const [needed, adapt] = adapterFor(field, own, findWhole(field.name) ?? field, defaults)
     return { position: fields.push(needed) - 1, adapt }
   })
   const adaptAll: GroupAdapter = async (chunks, length, constants) => {
@@ -102,7 +118,7 @@ export function adaptersFor(wanted: Field[], stored: Field[], all = wanted): [Fi
       adapted.push(
         source
           ? await source.adapt(chunks[source.position])
-          : constantChunk(wanted[index], constants?.get(wanted[index].name) ?? null, length),
+          : constantChunk(wanted[index], absentValue(wanted[index], constants, defaults), length),
       )
     }
     return adapted

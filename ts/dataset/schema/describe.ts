@@ -20,7 +20,27 @@ export interface Evidence {
   settled?: readonly FieldDescription[]
 }
 
-export interface DatasetColumns {
+/** The names under which files may store the field with this id. It has the form of Iceberg's name mapping. */
+export interface MappedField {
+  fieldId?: number
+  names: string[]
+  /** Of a list there is one, and of a map two. Those are told by their place, unless they are named `element`, `key` or `value`. */
+  fields?: MappedField[]
+}
+
+/** For columns that were stated, and not merged from the files. A file may lack some, and have others. */
+export interface StatedColumns {
+  /**
+   * How to find them in a file. With `'fieldId'`, a file that has no ids gets them from `nameMapping`, or is refused. With
+   * `'mappedName'`, every file gets them from there.
+   */
+  matchBy: 'name' | 'fieldId' | 'mappedName'
+  nameMapping?: MappedField[]
+  /** By field id, at any depth: the value in files that lack the field, in place of null. In the form of a constant. */
+  defaults?: ReadonlyMap<number, unknown>
+}
+
+export interface DatasetColumns extends Partial<StatedColumns> {
   /** Without the keys. */
   fields: Field[]
   keys: PrimitiveField[]
@@ -30,8 +50,6 @@ export interface DatasetColumns {
   storedKeys?: string[]
   /** The columns whose type the caller chose, to which each file's values are converted. */
   settled?: string[]
-  /** Set if the columns were stated, and not merged from the files: how to find them in a file, which may have others. */
-  matchBy?: 'name' | 'fieldId'
 }
 
 function textsByKey(partitions: PartitionText[]): { name: string; texts: Set<string> }[] {
@@ -77,7 +95,7 @@ export function describeColumns({ schemas, partitions, recorded, asked = [], set
   const unknown = asked.find(({ name }) => !finderIn(found, asked)(name))
   if (unknown) throw new ParquetError('UNKNOWN_COLUMN', 'No folder has this partition key.', { column: unknown.name })
   const { fields, clashes } = mergeColumns(schemas)
-  const columns: Required<Omit<DatasetColumns, 'matchBy'>> = {
+  const columns: Required<Omit<DatasetColumns, keyof StatedColumns>> = {
     fields: [...fields],
     keys: [],
     clashes,

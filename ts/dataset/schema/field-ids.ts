@@ -2,6 +2,7 @@
 import { childrenOf, type Field, groupAnnotationOf, type Schema, withChildren } from '../../format/fields.js'
 import { type FileSchema, indexLeaves, type Renamer } from '../../format/schema.js'
 import { ParquetError } from '../../support/errors.js'
+import type { MappedField, StatedColumns } from './describe.js'
 
 const hasId = (field: Field): boolean => field.fieldId !== undefined
 const identityOf = (field: Field): number | string => field.fieldId ?? field.name
@@ -20,13 +21,13 @@ function checkIds(stored: Field[], wanted: Field[]): void {
 }
 
 /** The fields of one group. One that the dataset lacks gets a name that no other answers to, in any letter case. */
-function renameAll(stored: Field[], wanted: Field[]): Field[] {
-  checkIds(stored, wanted)
+function renameAll(stored: Field[], wanted: Field[], isMapped: boolean): Field[] {
+  if (!isMapped) checkIds(stored, wanted)
   const byIdentity = new Map(wanted.map(field => [identityOf(field), field]))
   const taken = new Set(wanted.map(field => field.name.toLowerCase()))
   return stored.map(field => {
     const match = byIdentity.get(identityOf(field))
-    if (match) return { ...renameWithin(field, match), name: match.name }
+    if (match) return { ...renameWithin(field, match, isMapped), name: match.name }
     let { name } = field
     while (taken.has(name.toLowerCase())) name += ' (dropped)'
     return { ...field, name }
@@ -34,19 +35,36 @@ function renameAll(stored: Field[], wanted: Field[]): Field[] {
 }
 
 /** The parts of a list or a map are told by their place, and those of a variant by their names. */
-function renameWithin(stored: Field, wanted: Field): Field {
+function renameWithin(stored: Field, wanted: Field, isMapped: boolean): Field {
   if (stored.type !== wanted.type || groupAnnotationOf(stored)) return stored
   const [own, theirs] = [childrenOf(stored), childrenOf(wanted)]
   const children =
-    stored.type === 'struct' ? renameAll(own, theirs) : own.map((child, index) => renameWithin(child, theirs[index]))
+    stored.type === 'struct'
+      ? renameAll(own, theirs, isMapped)
+      : own.map((child, index) => renameWithin(child, theirs[index], isMapped))
   return withChildren(stored, children)
 }
 
+/** `stored` with the ids that the mapping gives, and no others. */
+function withMappedIds(stored: Field[], mapping: MappedField[], parent?: Field): Field[] {
+  const byName = new Map(mapping.flatMap(mapped => mapped.names.map(name => [name, mapped])))
+  const roles = parent?.type === 'list' ? ['element'] : parent?.type === 'map' ? ['key', 'value'] : undefined
+  return stored.map((field, index) => {
+    const mapped = roles ? (byName.get(roles[index]) ?? mapping[index]) : byName.get(field.name)
+    const children = withMappedIds(childrenOf(field), mapped?.fields ?? [], field)
+    return { ...withChildren(field, children), fieldId: mapped?.fieldId }
+  })
+}
+
 /** Files that share a schema share the renamed one too. */
-export function renamerByFieldId(wanted: Field[]): Renamer {
+export function renamerByFieldId(wanted: Field[], { matchBy, nameMapping }: Partial<StatedColumns>): Renamer {
   const renamed = new Map<Schema, FileSchema>()
+  const rename = (stored: Field[]): Field[] => {
+    const isMapped = nameMapping && (matchBy === 'mappedName' || !stored.some(hasId))
+    return isMapped ? renameAll(withMappedIds(stored, nameMapping), wanted, true) : renameAll(stored, wanted, false)
+  }
   return ({ schema, leaves }) => {
-    if (!renamed.has(schema)) renamed.set(schema, indexLeaves(renameAll(schema.fields, wanted), leaves))
+    if (!renamed.has(schema)) renamed.set(schema, indexLeaves(rename(schema.fields), leaves))
     return renamed.get(schema) as FileSchema
   }
 }

@@ -110,6 +110,17 @@ export class Bucket {
     return source
   }
 
+  /** For plain GET requests. An answer that is not a success is thrown. */
+  clientFor(key: string): HttpClient {
+    const fetch: Fetch = async (_, init) => {
+      const response = await this.#send(key, init)
+      if (response.ok) return response
+      throw errorOf(response, await readErrorCode(response), this.#credentials.whyUnsigned)
+    }
+    const options = { name: this.locationOf(key), headers: this.#headers, limits: this.#limits, inSlot: this.#inSlot }
+    return new HttpClient(this.#urlOf(key), { ...options, fetch })
+  }
+
   /** With retries. Resolves to the headers and the text of an answer that is not an error. */
   async call(
     key: string,

@@ -65,17 +65,7 @@ export interface BatchOptions extends ReadOptions {
   batchRows?: number
 }
 
-const LIMIT_RULES: Rules<Limits> = {
-  downloadBytes: upperBound,
-  stallMilliseconds: upperBound,
-  footerBytes: upperBound,
-  footerEntries: upperBound,
-  schemaDepth: upperBound,
-  listLength: upperBound,
-  pageBytes: upperBound,
-  decodedBytes: upperBound,
-  cacheBytes: upperBound,
-}
+const LIMIT_RULES = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map(name => [name, upperBound])) as Rules<Limits>
 
 const isPath = (value: unknown): boolean =>
   Array.isArray(value) && value.length > 0 && value.every(step => typeof step === 'string')

@@ -1,0 +1,16 @@
+// The table formats. Each loads when such a table is met.
+import { ParquetError } from '../../support/errors.js'
+import type { TableFormatName } from '../list/store.js'
+import type { TableFormat } from './format.js'
+
+const FORMATS: Partial<Record<TableFormatName, () => Promise<TableFormat>>> = {
+  // Apache Hudi
+  // Apache Iceberg
+  // Delta Lake
+}
+
+export async function loadFormat(name: TableFormatName): Promise<TableFormat> {
+  const load = FORMATS[name]
+  if (!load) throw new ParquetError('UNSUPPORTED', `Tables of the format ${name} cannot be read.`)
+  return load()
+}

@@ -1,0 +1,91 @@
+import { constants, lstatSync } from 'node:fs'
+import { lstat, open, readdir, realpath, stat } from 'node:fs/promises'
+import { sep } from 'node:path'
+import { cachedAccess } from '../../../backend/native.js'
+import { fileError } from '../../../io/file.js'
+import { openReopenable } from '../../../io/reopenable-file.js'
+import { limitConcurrency } from '../../../support/concurrency.js'
+import { ParquetError } from '../../../support/errors.js'
+import { lazy } from '../../../support/lazy.js'
+import type { FolderEntry, Place, SmallFile } from './place.js'
+
+/** Callers may ask for a whole log at once, and descriptors are scarce. */
+const inSlot = limitConcurrency(16)
+
+function unlessMissing(error: unknown, path: string): undefined {
+  const failure = fileError(error, path)
+  if (failure.code !== 'NOT_FOUND') throw failure
+}
+
+async function readWhole(path: string, admit: (byteLength: number) => void): Promise<SmallFile> {
+  // Without O_NONBLOCK, opening a named pipe waits for a writer.
+  const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  try {
+    const stats = await handle.stat()
+    if (!stats.isFile()) throw new ParquetError('CORRUPT_METADATA', 'This is not a regular file.', { source: path })
+    admit(stats.size)
+    const bytes = new Uint8Array(stats.size)
+    let filled = 0
+    while (filled < bytes.length) {
+      const { bytesRead } = await handle.read(bytes, filled, Math.min(bytes.length - filled, 2 ** 30), filled)
+      if (bytesRead === 0) break
+      filled += bytesRead
+    }
+    return { bytes: bytes.subarray(0, filled), modified: Math.floor(stats.mtimeMs) }
+  } finally {
+    await handle.close()
+  }
+}
+
+/** Links are followed only as far as they stay within the `allowed` folders, of which `root` is one. */
+export function localPlace(root: string, allowed: string[]): Place {
+  const loadRealRoots = lazy(() => Promise.all(allowed.map(folder => realpath(folder).catch(() => folder))))
+  const checkedFolders = new Map<string, Promise<void>>()
+  const locationOf = (path: string): string => `${root}/${path}`
+
+  async function checkTarget(path: string): Promise<void> {
+    const real = (await realpath(path)) + sep
+    if ((await loadRealRoots()).some(folder => real.startsWith(folder.endsWith(sep) ? folder : folder + sep))) return
+    const reason =
+      'This is a link to a place outside the table. If you trust the table, name that place in allowedLocations.'
+    throw new ParquetError('CORRUPT_METADATA', reason, { source: path })
+  }
+
+  /** Each folder is resolved once, so that a file costs one system call. */
+  async function checked(path: string): Promise<string> {
+    const location = locationOf(path)
+    const folder = location.slice(0, location.lastIndexOf('/') + 1)
+    const stats = cachedAccess.hasPath(location) ? lstatSync(location) : await lstat(location)
+    if (!checkedFolders.has(folder)) checkedFolders.set(folder, checkTarget(folder))
+    await (stats.isSymbolicLink() ? checkTarget(location) : checkedFolders.get(folder))
+    return location
+  }
+
+  async function entriesOf(folder: string): Promise<FolderEntry[]> {
+    await checkTarget(folder)
+    const entries: FolderEntry[] = []
+    for (const entry of await readdir(folder, { withFileTypes: true })) {
+      const target = entry.isSymbolicLink() ? await stat(`${folder}/${entry.name}`).catch(() => entry) : entry
+      entries.push({ name: entry.name, isFolder: target.isDirectory() })
+    }
+    return entries
+  }
+
+  return {
+    locationOf,
+    open: path =>
+      checked(path).then(
+        location => openReopenable([location], cachedAccess),
+        error => Promise.reject(fileError(error, locationOf(path))),
+      ),
+    read: (path, _, admit) =>
+      inSlot(async () => readWhole(await checked(path), admit)).catch(error => unlessMissing(error, locationOf(path))),
+    stat: path =>
+      checked(path)
+        .then(async location => ({ modified: Math.floor((await stat(location)).mtimeMs) }))
+        .catch(error => unlessMissing(error, locationOf(path))),
+    async *list(folder) {
+      yield (await entriesOf(locationOf(folder)).catch(error => unlessMissing(error, locationOf(folder)))) ?? []
+    },
+  }
+}

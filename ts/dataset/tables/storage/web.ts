@@ -1,0 +1,47 @@
+import { type ClientOptions, HttpClient } from '../../../io/http/client.js'
+import { openHttp } from '../../../io/http/open.js'
+import type { Requester } from '../../../io/source.js'
+import { limitConcurrency } from '../../../support/concurrency.js'
+import type { ParquetError } from '../../../support/errors.js'
+import { downloadFile } from './download.js'
+import type { Place, SmallFile } from './place.js'
+
+const MAX_CONCURRENT_REQUESTS = 64
+const ABSENT_FILE = '_no_such_file'
+
+const isForbidden = (error: ParquetError): boolean => Object(error.cause).status === 403
+
+/** The user, password and query of `root`, such as a shared access signature, go with every request below it. */
+export function webPlace(root: URL, { headers, fetch, limits }: ClientOptions): Place {
+  const options = { headers, fetch, limits, inSlot: limitConcurrency(MAX_CONCURRENT_REQUESTS) }
+  const urlOf = (path: string): URL => {
+    const url = new URL(root)
+    const steps = path.toWellFormed().split('/').map(encodeURIComponent)
+    url.pathname = `${root.pathname.replace(/\/+$/, '')}/${steps.join('/').replaceAll('%3D', '=')}`
+    return url
+  }
+
+  /** A bucket that may not be listed answers 403 for an absent file. Any other server means what it says. */
+  const forbidsAbsent = (path: string, requester: Requester): Promise<boolean> =>
+    downloadFile(new HttpClient(urlOf(path.replace(/[^/]*$/, ABSENT_FILE)), options), requester).then(
+      () => false,
+      isForbidden,
+    )
+
+  const read = (
+    path: string,
+    requester: Requester,
+    admit?: (byteLength: number) => void,
+  ): Promise<SmallFile | undefined> =>
+    downloadFile(new HttpClient(urlOf(path), options), requester, admit).catch(async error => {
+      if (error.code === 'NOT_FOUND' || (isForbidden(error) && (await forbidsAbsent(path, requester)))) return undefined
+      throw error
+    })
+
+  return {
+    locationOf: path => urlOf(path).href,
+    open: (path, requester) => openHttp(urlOf(path), options, requester),
+    read,
+    stat: read,
+  }
+}

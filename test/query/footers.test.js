@@ -5,7 +5,18 @@ import { defineSchema, encodeParquet, openDataset, openParquet, t, writeDataset,
 import { statedDataset } from '../dataset/stated-list.js'
 import { utf8Bytes } from '../support/columns.js'
 import { copyTo, query } from '../support/duckdb.js'
-import { BACKENDS, buildFile, fixture, int32, plainPage, primitive, scratchFolder, UTF8 } from '../support/files.js'
+import {
+  BACKENDS,
+  buildFile,
+  fixture,
+  group,
+  int32,
+  plainPage,
+  primitive,
+  requiredPage,
+  scratchFolder,
+  UTF8,
+} from '../support/files.js'
 import { Random, times } from '../support/random.js'
 
 const inScratch = scratchFolder()
@@ -175,6 +186,7 @@ describe('statistics that mislead', () => {
     ['bounds of no values', 'INT32', [null, null], { min: 0, max: 0, nulls: 2 }],
     ['a NaN that is left out', 'DOUBLE', [1, Number.NaN], { min: 1, max: 1 }],
     ['a zero of the other sign', 'DOUBLE', [0, 1], { min: -0, max: 1 }],
+    ['a minimum below infinity', 'DOUBLE', [Infinity], { min: Number.MAX_VALUE, max: Infinity, isExact: true }],
   ])('are not taken for an answer: %s', async (_, type, rows, stated) => {
     const file = await fileOf(type, rows, stated)
     const present = rows.filter(value => value !== null)
@@ -182,6 +194,36 @@ describe('statistics that mislead', () => {
     for (const [name, value] of Object.entries(values))
       expect((await file.aggregate({ values: { v: value } })).toRows()).toEqual([{ v: expected[name] }])
     expect((await file.aggregate({ groupBy: ['v'] })).column('v').toArray()).toEqual([...new Set(rows)])
+  })
+
+  test('are those of values under a null struct from parquet-cpp', async () => {
+    const page = plainPage([1], [[0, 0], ...['m', 'n'].map(text => [0, 1, utf8Bytes(text)])], 'BYTE_ARRAY')
+    const statistics = { 3: 1n, 5: utf8Bytes('n'), 6: utf8Bytes('a'), 7: true, 8: true }
+    const bytes = buildFile(
+      [group('OPTIONAL', 's', [primitive('REQUIRED', 'BYTE_ARRAY', 'v', UTF8)])],
+      [{ rowCount: 3, chunks: [{ pages: [page], meta: { 12: statistics } }] }],
+      { 6: 'parquet-cpp-arrow version 23.0.0', 7: [{ 1: {} }] },
+    )
+    const table = await (await openParquet(bytes)).aggregate({ values: { min: { $min: 's.v' } } })
+    expect(table.toRows()).toEqual([{ min: 'm' }])
+  })
+
+  test.each([
+    ['a categorical', [0, 8], [3, 1, 9, 5], false],
+    ['other numbers', [0], [3, 4, 5], true],
+  ])('from fastparquet are just those of a dictionary: %s', async (_, encodings, rows, isAnswered) => {
+    const statistics = { 1: int32(5), 2: int32(3), 3: 0n }
+    const chunks = [{ pages: [requiredPage(rows.map(int32), 'INT32')], meta: { 2: encodings, 12: statistics } }]
+    const file = await openParquet(
+      buildFile([primitive('REQUIRED', 'INT32', 'v')], [{ rowCount: rows.length, chunks }], {
+        6: 'fastparquet-python version 2026.11.0 (build 0)',
+      }),
+    )
+    const [min, max] = [Math.min(...rows), Math.max(...rows)]
+    const table = await file.aggregate({ values })
+    expect(table.toRows()).toEqual([{ n: BigInt(rows.length), min, max }])
+    expect(table.stats.pagesRead === 0).toBe(isAnswered)
+    expect(await file.count({ filter: { v: max } })).toBe(1)
   })
 
   test("are those of Spark's old calendar", async () => {

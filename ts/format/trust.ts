@@ -9,6 +9,8 @@ export interface Trust {
   bounds: boolean
   /** The old `min` and `max`, which are always in signed order. */
   signedBounds: boolean
+  /** Whether those two also hold for a chunk that has a dictionary. */
+  dictionaryBounds: boolean
   nullCounts: boolean
   /** Page indexes and Bloom filters. */
   indexes: boolean
@@ -49,6 +51,8 @@ export function trustOf(footer: Footer, leaf: Leaf): Trust {
   return {
     bounds: isSound && !!isDeclared,
     signedBounds: isSound && isSignedAlike && (!orderPositions || !!declared.TYPE_ORDER),
+    // fastparquet has a dictionary just for a categorical, whose bounds it finds in the order of the categories.
+    dictionaryBounds: !/^fastparquet/.test(createdBy),
     // parquet-cpp before 6 counted no nulls in dictionary arrays. Writers differ on counting those of an outer group.
     nullCounts:
       !isParquetJs(createdBy) && !isBefore(createdBy, /^parquet-cpp/, 6) && leaf.nesting.length <= +leaf.field.nullable,

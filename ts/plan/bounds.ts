@@ -1,6 +1,7 @@
 // What statistics tell of a chunk or a page, once all that may mislead is dropped.
 
 import { type Box, boxesMeet, isBox } from '../format/box.js'
+import { Encoding } from '../format/enums.js'
 import { byteWidthOf, type PrimitiveField } from '../format/fields.js'
 import type { Chunk } from '../format/footer.js'
 import { afterPrefix, compareKeys, type Key, keyReader, Order, orderingOf } from '../format/order.js'
@@ -56,8 +57,12 @@ function summarise({ leaf, rowCount }: Pick<Chunk, 'leaf' | 'rowCount'>, trust: 
   }
 }
 
+const hasDictionary = ({ meta: { encodings = [] } }: Chunk): boolean =>
+  encodings.includes(Encoding.PLAIN_DICTIONARY) || encodings.includes(Encoding.RLE_DICTIONARY)
+
 export function summariseChunk(chunk: Chunk, trust: Trust): Summary {
   const { min, max, signedMin, signedMax, isMaxExact, nullCount, nanCount } = chunk.meta.statistics ?? {}
+  if (!trust.dictionaryBounds && hasDictionary(chunk)) return summarise(chunk, trust, { nullCount, nanCount })
   const [low, high] = trust.bounds && min && max ? [min, max] : trust.signedBounds ? [signedMin, signedMax] : []
   const { xmin, ymin, xmax, ymax } = chunk.meta.geospatial?.box ?? {}
   const box = [xmin, ymin, xmax, ymax]

@@ -3,7 +3,8 @@
 import { isPresent } from '../../format/bitmap.js'
 import { byteWidthOf, type PrimitiveField } from '../../format/fields.js'
 import type { Chunk, Footer } from '../../format/footer.js'
-import { compareKeys } from '../../format/order.js'
+import { compareKeys, type Key } from '../../format/order.js'
+import type { Leaf } from '../../format/schema.js'
 import type { Trust } from '../../format/trust.js'
 import { type Summary, summariseChunk } from '../../plan/bounds.js'
 import { primitiveChunk } from '../../table/assemble.js'
@@ -20,8 +21,20 @@ export interface Facts {
   max?: ColumnChunk
 }
 
-/** DuckDB 1.3 gives an ENUM the bounds of its whole type and calls them exact. Nothing tells that column from other text. */
-const OVERSTATES_TEXT_BOUNDS = /^DuckDB/
+/** Of each width of float. parquet-cpp starts its search for bounds from these, and keeps them if all values are infinite. */
+const LARGEST_FLOATS = [65_504, 3.4028234663852886e38, Number.MAX_VALUE]
+
+/** A float bound of zero is written with a fixed sign, whichever the rows have. */
+const mayBeMadeUp = (bound: Key | undefined): boolean =>
+  typeof bound === 'number' && (bound === 0 || LARGEST_FLOATS.includes(Math.abs(bound)))
+
+/** Whether the writer may call bounds of text or bytes exact that no row holds. */
+function overstatesBounds(createdBy: string, { field, nesting }: Leaf, isOneValue: boolean): boolean {
+  // DuckDB 1.3 gives an ENUM the bounds of its whole type. Nothing tells that column from other text.
+  if (/^DuckDB/.test(createdBy)) return !isOneValue
+  // The bounds of a dictionary array take in the values that lie under null structs.
+  return /^parquet-cpp/.test(createdBy) && nesting.length > +field.nullable
+}
 
 function slotOf(field: PrimitiveField, value: Uint8Array | null): ColumnChunk {
   const isVariable = field.physicalType === 'BYTE_ARRAY'
@@ -37,16 +50,16 @@ function extremesOf(footer: Footer, { leaf, meta }: Chunk, trust: Trust, { bound
   if (!bounds) return {}
   const isVariable = field.physicalType === 'BYTE_ARRAY'
   const isOneValue = bounds.max !== undefined && compareKeys(bounds.min, bounds.max) === 0
-  if (isVariable && !isOneValue && OVERSTATES_TEXT_BOUNDS.test(footer.raw.createdBy ?? '')) return {}
+  if (isVariable && overstatesBounds(footer.raw.createdBy ?? '', leaf, isOneValue)) return {}
   // Writers shorten byte arrays, and old ones do not say so. A value of a fixed width shows by its length that it is whole.
   const exact = (bytes: Uint8Array | undefined, isExact = !isVariable): ColumnChunk | undefined =>
     bytes && isExact && (isVariable || bytes.length === (byteWidthOf(field) ?? 1)) ? slotOf(field, bytes) : undefined
   const [min, max] =
     trust.bounds && stated.min && stated.max ? [stated.min, stated.max] : [stated.signedMin, stated.signedMax]
-  // A float bound of zero is written with a fixed sign, whichever the rows have. NaN is above every number.
+  // NaN is above every number.
   return {
-    min: bounds.min === 0 ? undefined : exact(min, stated.isMinExact),
-    max: bounds.max === 0 || mayHaveNaN ? undefined : exact(max, stated.isMaxExact),
+    min: mayBeMadeUp(bounds.min) ? undefined : exact(min, stated.isMinExact),
+    max: mayBeMadeUp(bounds.max) || mayHaveNaN ? undefined : exact(max, stated.isMaxExact),
   }
 }
 

@@ -1,8 +1,10 @@
 import { nextSetBit } from '../../format/bitmap.js'
 import type { Footer } from '../../format/footer.js'
 import type { Selection } from '../../plan/selection.js'
-import { sum } from '../../support/sum.js'
 import type { RowOrigin } from '../../table/origin.js'
+
+/** The number of the first row of each row group, as far as they have been asked for. */
+const firstRows = new WeakMap<Footer, number[]>()
 
 /** Few reads are asked for their row numbers, so they are worked out only then. */
 export class SelectionOrigin implements RowOrigin {
@@ -39,6 +41,10 @@ export class SelectionOrigin implements RowOrigin {
   }
 
   #rowsBefore(): number {
-    return sum(this.footer.rowGroups.slice(0, this.rowGroup), ({ rowCount }) => rowCount)
+    const starts = firstRows.get(this.footer) ?? [0]
+    firstRows.set(this.footer, starts)
+    for (let at = starts.length - 1; at < this.rowGroup; at++)
+      starts.push(starts[at] + this.footer.rowGroups[at].rowCount)
+    return starts[this.rowGroup]
   }
 }

@@ -38,8 +38,8 @@ export interface Member {
   boundsOf?(leaf: Leaf): Summary | undefined
   /** False if a hidden partition, such as a bucket, shows that no row passes. `test` is of a column of the dataset. */
   mayPass?(test: Test): boolean
-  /** The numbers of the rows that no read may give. Called when the file is first opened. */
-  loadDeletedRows?(requester: Requester): Promise<ArrayLike<number>>
+  /** The numbers of the rows that no read may give. Called when the file is first opened, with the footer's count. */
+  loadDeletedRows?(requester: Requester, rowCount: number): Promise<ArrayLike<number>>
   /** What `loadDeletedRows` gave, or a split says. It is set before `file` is. */
   deletions?: Deletions
   /** Whether a listing found it. If it is gone then, the dataset has changed. */
@@ -101,7 +101,8 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
     member.isEmpty = source.byteLength === 0 && !member.summary && !member.share && !shared.isStated
     if (member.isEmpty) return await source.close()
     const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
-    if (member.loadDeletedRows) member.deletions = deletionsOf(footer, await member.loadDeletedRows(requester))
+    if (member.loadDeletedRows)
+      member.deletions = deletionsOf(footer, await member.loadDeletedRows(requester, footer.rowCount))
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
   } finally {
     // It opens itself again for each later read.

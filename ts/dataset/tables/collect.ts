@@ -9,7 +9,7 @@ import { collectTable, streamBatches } from '../../read/api/results.js'
 import type { OpenFile } from '../../read/file/context.js'
 import { loadFooter } from '../../read/file/load-footer.js'
 import { withFooter } from '../../read/file/open.js'
-import type { ReadOptions, ResolvedOptions } from '../../read/file/options.js'
+import type { BatchOptions, ReadOptions, ResolvedOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { scannableFile } from '../../read/scan/parts.js'
 import { placed } from '../../support/errors.js'
@@ -101,7 +101,7 @@ export function readFiles(
 export async function* readBatches(
   storage: TableStorage,
   { path, byteLength }: Pick<TableFile, 'path' | 'byteLength'>,
-  choose: (footer: OpenFile['footer']) => ReadOptions = () => ({}),
+  choose: (footer: OpenFile['footer']) => BatchOptions = () => ({}),
   requester = storage.requester,
 ): AsyncGenerator<Table> {
   const source = await storage.open(path, byteLength, requester)

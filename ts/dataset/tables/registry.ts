@@ -7,6 +7,7 @@ const FORMATS: Partial<Record<TableFormatName, () => Promise<TableFormat>>> = {
   // Apache Hudi
   // Apache Iceberg
   // Delta Lake
+  delta: async () => (await import('./delta/delta.js')).delta,
 }
 
 export async function loadFormat(name: TableFormatName): Promise<TableFormat> {

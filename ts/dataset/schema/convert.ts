@@ -54,7 +54,7 @@ function asFloat(value: unknown, wanted: Field): unknown {
 }
 
 /** In a form that builders and filters of `wanted` take. What has no such form is left for the builder to refuse. */
-function convertValue(value: unknown, stored: PrimitiveField, wanted: PrimitiveField): unknown {
+export function convertValue(value: unknown, stored: PrimitiveField, wanted: PrimitiveField): unknown {
   if (value === null) return null
   if (isText(wanted)) {
     if (stored.type === 'date') return textOf(stored, value)

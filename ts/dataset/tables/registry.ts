@@ -1,10 +1,12 @@
 // The table formats. Each loads when such a table is met.
 import { ParquetError } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
 import type { TableFormatName } from '../list/store.js'
 import type { TableFormat } from './format.js'
 
 const FORMATS: Partial<Record<TableFormatName, () => Promise<TableFormat>>> = {
   // Apache Hudi
+  hudi: lazy(async () => (await import('./hudi/hudi.js')).hudi),
   // Apache Iceberg
   // Delta Lake
   delta: async () => (await import('./delta/delta.js')).delta,

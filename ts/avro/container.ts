@@ -24,6 +24,8 @@ export interface ContainerOptions<Value> {
   limits: Limits
   /** By default, every field is read. */
   readerFor?(header: Header): Reader<Value>
+  /** Is told by how many bytes each block grew, and may throw. */
+  onGrowth?(byteLength: number): void
   /** Files that are given the same map, and have the same schema, get the same object for it. */
   schemas?: Map<string, AvroType>
 }
@@ -59,6 +61,7 @@ export function* readContainer<Value = unknown>(
       if (!plain)
         throw new ParquetError('LIMIT_EXCEEDED', overLimit(limits, 'footerBytes', 'The Avro data is too large'))
       bytesLeft -= plain.length
+      options.onGrowth?.(plain.length - stored.length)
       const block = new Decoder(plain)
       block.expect(count)
       const values: Value[] = []

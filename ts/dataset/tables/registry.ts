@@ -8,6 +8,7 @@ const FORMATS: Partial<Record<TableFormatName, () => Promise<TableFormat>>> = {
   // Apache Hudi
   hudi: lazy(async () => (await import('./hudi/hudi.js')).hudi),
   // Apache Iceberg
+  iceberg: async () => (await import('./iceberg/iceberg.js')).iceberg,
   // Delta Lake
   delta: async () => (await import('./delta/delta.js')).delta,
 }

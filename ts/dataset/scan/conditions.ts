@@ -10,7 +10,7 @@ import type { Columns } from '../../plan/projection.js'
 import { matcherOf } from '../../plan/text-pattern.js'
 import { isPlainObject } from '../../support/validate.js'
 import { checkShape, type Defaults } from '../schema/adapt.js'
-import { isLongAsDouble } from '../schema/convert.js'
+import { isBareUuid, isLongAsDouble } from '../schema/convert.js'
 import { finderIn } from '../schema/names.js'
 import { isWidening } from '../schema/widen.js'
 
@@ -30,6 +30,25 @@ export function passesKey(test: Test, key: Key | null): boolean {
 
 export const testPartition = (test: Test, value: unknown): Condition =>
   constant(passesKey(test, keyOf(test.leaf.field, value)))
+
+/** Whether a value of `field`, which the first `depth` steps of each test's path lead to, passes. */
+function passesValue(condition: Condition, field: Field, value: unknown, depth: number): boolean {
+  if (condition.kind !== 'test')
+    return condition.parts[condition.kind === 'all' ? 'every' : 'some'](part => passesValue(part, field, value, depth))
+  if (value === null) return condition.matchesNull
+  if (isPrimitive(field)) return passesKey(condition, keyOf(field, value))
+  if (field === condition.field) {
+    if (!condition.some) return condition.keys.startsInside
+    const { some } = condition
+    const items = Array.from(value as Iterable<unknown>, item => (field.type === 'list' ? [item] : item))
+    return items.some(item => passesValue(some, field, item, depth)) !== !!condition.isNegated
+  }
+  // Within a list or a map, the value is one entry, as an array of its parts.
+  const position = childrenOf(field).findIndex(({ name }) => name === condition.path[depth])
+  const child = childrenOf(field)[position]
+  const item = (value as Record<string, unknown>)[field.type === 'struct' ? child.name : position]
+  return passesValue(condition, child, item, depth + 1)
+}
 
 /** Of how many decimal places a field's integers count. */
 function scaleOf(field: Field): bigint {
@@ -68,8 +87,8 @@ export function testInFile(test: Test, file: Columns, dataset: Columns, defaults
     // Writers name the elements of lists and maps as they like.
     const own: Field | undefined = isInList ? stored[position] : finderIn(stored, merged)(step)
     const whole = merged[position]
-    if (!own && whole === test.field && defaults?.has(whole.fieldId as number)) {
-      const ofDefault = testPartition(test, defaults.get(whole.fieldId as number))
+    if (!own && defaults?.has(whole.fieldId as number)) {
+      const ofDefault = constant(passesValue(test, whole, defaults.get(whole.fieldId as number), path.length + 1))
       if (path.length === 0 || ofDefault === constant(test.matchesNull)) return ofDefault
       // The default stands only where the group around it is not null.
       const keys = { startsInside: !test.matchesNull, cuts: [] }
@@ -104,7 +123,7 @@ export function testInFile(test: Test, file: Columns, dataset: Columns, defaults
 /** Whether only the file's values, once converted, can tell which of them pass. */
 export function needsValues(test: Test, { field: stored }: Test): boolean {
   const { field: wanted, keys, matchesNaN } = test
-  if (!isPrimitive(wanted) || !isPrimitive(stored)) return false
+  if (!isPrimitive(wanted) || !isPrimitive(stored) || isBareUuid(wanted, stored)) return false
   if (!isWidening(stored, wanted)) return !isByKeys(test) || keys.cuts.length > 0 || matchesNaN !== keys.startsInside
   // Out there, integers lie between one double and the next.
   const isFar = (cut: Key): boolean => Number.isFinite(cut) && Math.abs(cut as number) >= 2 ** 53

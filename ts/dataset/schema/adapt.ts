@@ -28,7 +28,18 @@ export function absentValue(
   constants: ReadonlyMap<string, unknown> | undefined,
   defaults: Defaults,
 ): unknown {
-  return (constants?.has(field.name) ? constants.get(field.name) : defaults?.get(field.fieldId as number)) ?? null
+  if (constants?.has(field.name)) return constants.get(field.name) ?? null
+  return projected(field, defaults?.get(field.fieldId as number) ?? null)
+}
+
+/** A read may want only some members of a struct. */
+function projected(field: Field, value: unknown): unknown {
+  if (value === null || isPrimitive(field)) return value
+  if (field.type === 'list') return Array.from(value as Iterable<unknown>).map(item => projected(field.element, item))
+  if (field.type === 'map')
+    return new Map(Array.from(value as Map<unknown, unknown>, ([key, item]) => [key, projected(field.value, item)]))
+  const members = value as Record<string, unknown>
+  return Object.fromEntries(field.fields.map(member => [member.name, projected(member, members[member.name])]))
 }
 
 /** One leaf is enough to tell where a group is null, and how long a list is. */

@@ -23,6 +23,10 @@ const ROUNDINGS: Record<string, (value: number) => number> = {
 export const isLongAsDouble = (wanted: Field, stored: Field): boolean =>
   wanted.type === 'double' && (stored.type === 'int64' || stored.type === 'uint64')
 
+/** Older writers of Iceberg tables leave the annotation out. The bytes, and their order, are the same. */
+export const isBareUuid = (wanted: Field, stored: PrimitiveField): boolean =>
+  wanted.type === 'uuid' && stored.type === 'binary' && stored.typeLength === 16
+
 function wouldRound(value: unknown, { name, type }: Field): never {
   const reason = `The value ${value} would be rounded as a ${type}. Choose another type with the schema option.`
   throw new ParquetError('INVALID_VALUE', reason, { column: name })
@@ -88,6 +92,7 @@ export const convertValues = (
 
 export function primitiveAdapter(wanted: PrimitiveField, stored: PrimitiveField): Adapter {
   if (isText(stored) && isText(wanted)) return chunk => chunk
+  if (isBareUuid(wanted, stored)) return chunk => chunk
   if (isLongAsDouble(wanted, stored)) return chunk => longsAsDoubles(chunk as FixedChunk, wanted)
   if (!isWidening(stored, wanted)) {
     const options = isText(wanted) ? ({ binary: 'string' } as const) : {}

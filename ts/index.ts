@@ -10,6 +10,7 @@ export type {
   DatasetOptions,
   DatasetWriteOptions,
   DeleteOptions,
+  HistoryOptions,
   SplitOptions,
 } from './dataset/options.js'
 export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'

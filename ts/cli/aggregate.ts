@@ -11,6 +11,7 @@ import {
 } from './flags/arguments.js'
 import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
+import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { FORMATS } from './print/formats.js'
 import { print } from './print/output.js'
@@ -25,6 +26,7 @@ ${FILTER_USAGE}
 ${ORDER_USAGE}
   --offset N       Pass over the first N groups
   --limit N        At most N groups
+${TABLE_USAGE}
 ${KEYS_USAGE}
   --format NAME    table (the default), jsonl or csv`
 
@@ -32,6 +34,7 @@ const { columns: _, ...ROW_FLAGS } = QUERY_FLAGS
 
 const FLAGS = {
   ...ROW_FLAGS,
+  ...TABLE_FLAGS,
   ...KEYS_FLAGS,
   ...GROUP_FLAGS,
   'order-by': { type: 'string', multiple: true },
@@ -44,10 +47,14 @@ export async function run(args: string[]): Promise<void> {
   const { filter, offset, limit } = queryOptions(flags)
   const { groupBy, values } = groupOptions(flags)
   const orderBy = nameList(flags['order-by'])?.map(sortColumn)
-  await withInput(positionals, { filter, decryption: decryptionOf(flags.keys) }, async input => {
-    const table = await input.aggregate({ groupBy, values, orderBy, offset, limit })
-    const format = FORMATS[formatName](table.schema.fields, false)
-    await print(format.header(table))
-    await print(linesOf(table, format))
-  })
+  await withInput(
+    positionals,
+    { filter, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
+    async input => {
+      const table = await input.aggregate({ groupBy, values, orderBy, offset, limit })
+      const format = FORMATS[formatName](table.schema.fields, false)
+      await print(format.header(table))
+      await print(linesOf(table, format))
+    },
+  )
 }

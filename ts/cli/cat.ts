@@ -11,6 +11,7 @@ import {
   UsageError,
 } from './flags/arguments.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
+import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { FORMATS } from './print/formats.js'
 import { print } from './print/output.js'
@@ -22,6 +23,7 @@ ${INPUT_USAGE}
 
 ${QUERY_USAGE}
 ${ORDER_USAGE}
+${TABLE_USAGE}
 ${KEYS_USAGE}
   --format NAME    table (the default), jsonl or csv
   --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
@@ -31,6 +33,7 @@ ${KEYS_USAGE}
 
 const FLAGS = {
   ...QUERY_FLAGS,
+  ...TABLE_FLAGS,
   ...KEYS_FLAGS,
   'order-by': { type: 'string', multiple: true },
   format: { type: 'string' },
@@ -51,15 +54,19 @@ export async function run(args: string[]): Promise<void> {
     string: choice('--string', flags.string, ['string', 'bytes']),
     backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
   }
-  await withInput(positionals, { ...options, decryption: decryptionOf(flags.keys) }, async input => {
-    const empty = await input.read({ limit: 0 })
-    const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
-    let hasRows = false
-    for await (const table of input.batches()) {
-      if (!hasRows) await print(format.header(table))
-      hasRows = true
-      await print(linesOf(table, format))
-    }
-    if (!hasRows) await print(format.header(empty))
-  })
+  await withInput(
+    positionals,
+    { ...options, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
+    async input => {
+      const empty = await input.read({ limit: 0 })
+      const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
+      let hasRows = false
+      for await (const table of input.batches()) {
+        if (!hasRows) await print(format.header(table))
+        hasRows = true
+        await print(linesOf(table, format))
+      }
+      if (!hasRows) await print(format.header(empty))
+    },
+  )
 }

@@ -14,6 +14,7 @@ import {
 } from './flags/arguments.js'
 import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
+import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { jsonByItem } from './print/formats.js'
 import { print } from './print/output.js'
@@ -28,12 +29,14 @@ ${INPUT_USAGE}
 ${QUERY_USAGE}
 ${ORDER_USAGE}
 ${GROUP_USAGE}
+${TABLE_USAGE}
 ${KEYS_USAGE}
   --json           The whole plan, with the byte ranges of every column`
 
 const FLAGS = {
   ...QUERY_FLAGS,
   ...GROUP_FLAGS,
+  ...TABLE_FLAGS,
   ...KEYS_FLAGS,
   'order-by': { type: 'string', multiple: true },
   json: { type: 'boolean' },
@@ -124,9 +127,13 @@ export async function run(args: string[]): Promise<void> {
   if (groups && columns) throw new UsageError('--columns does not go with --group-by or --values.')
   const orderBy = nameList(flags['order-by'])?.map(sortColumn)
   // A dataset that is opened with the filter would not know of the files that it skips.
-  await withInput(positionals, { columns, decryption: decryptionOf(flags.keys) }, async input => {
-    const plan = await input.explain({ filter, orderBy, ...range, ...groups })
-    if (!flags.json) return print(reportLines(plan))
-    return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
-  })
+  await withInput(
+    positionals,
+    { columns, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
+    async input => {
+      const plan = await input.explain({ filter, orderBy, ...range, ...groups })
+      if (!flags.json) return print(reportLines(plan))
+      return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
+    },
+  )
 }

@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { type FileHandle, open, stat, unlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { METADATA_FILE } from '../dataset/list/store.js'
 import {
   type Dataset,
+  type DatasetOptions,
   type OpenOptions,
   openDataset,
   openParquet,
@@ -53,11 +55,13 @@ async function withStandardInput(options: OpenOptions, use: Use): Promise<void> 
   }
 }
 
-export const INPUT_USAGE = `INPUT is a file, a URL, - for standard input, or a dataset: a folder, a glob, an s3:// prefix, a _metadata file or
-several files and folders.`
+export const INPUT_USAGE = `INPUT is a file, a URL, - for standard input, or a dataset: a folder, a glob, an s3:// prefix, a _metadata file,
+several files and folders, or a Delta, Iceberg or Hudi table.`
 
 /** What exists under this very name is no glob, whatever its characters. */
 async function mayBeDataset(name: string): Promise<boolean> {
+  if (METADATA_FILE.test(name)) return true
+  if (/^https?:\/\//i.test(name)) return !/\.parquet([?#]|$)/i.test(name)
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(name)) return /^s3:/i.test(name)
   if (/(^|[\\/])_metadata$/.test(name)) return true
   return stat(name).then(
@@ -69,19 +73,23 @@ async function mayBeDataset(name: string): Promise<boolean> {
 /** Opens what a command line names. */
 export async function withInput(
   names: string[],
-  options: OpenOptions,
+  { version, asOf, allowedLocations, ...options }: DatasetOptions,
   use: (input: ParquetFile | Dataset) => Promise<void>,
 ): Promise<void> {
   const [name] = names
   const isAlone = names.length === 1
   if (names.length === 0) throw new UsageError('Expected one file or more, a folder, or - for standard input.')
+  const isOfTable = version !== undefined || asOf !== undefined
+  if (isOfTable && name === '-') throw new UsageError('Standard input has no versions.')
   if (isAlone && name === '-') return withStandardInput(options, use)
   if (names.includes('-')) throw new UsageError('Standard input cannot be read together with other files.')
-  if (isAlone && !(await mayBeDataset(name))) return withSource(name, options, use)
-  const dataset = await openDataset(isAlone ? name : names, options)
+  if (isAlone && !isOfTable && !(await mayBeDataset(name))) return withSource(name, options, use)
+  const dataset = await openDataset(isAlone ? name : names, { ...options, version, asOf, allowedLocations })
   try {
-    // Only a listing tells an object on S3 from a prefix.
-    const isObject = isAlone && /^s3:/i.test(name) && dataset.files[0]?.path === name
+    // Only opening it tells a remote file from a prefix or a table.
+    const isRemoteFile = (): boolean =>
+      /^https?:/i.test(name) || (/^s3:/i.test(name) && dataset.files[0]?.path === name)
+    const isObject = isAlone && !dataset.table && isRemoteFile()
     await (isObject ? withSource(name, options, use) : use(dataset))
   } finally {
     await dataset.close()

@@ -1,6 +1,6 @@
 import { showCount, showSize, showText } from '../display/text.js'
 import { toJson } from '../display/values.js'
-import type { ColumnSelector, Dataset, DatasetFile, Schema } from '../index.js'
+import type { ColumnSelector, Dataset, DatasetFile, Schema, TableInfo } from '../index.js'
 import { sum } from '../support/sum.js'
 import { type Section, schemaSection, sectionLines } from './print/sections.js'
 import { alignRows } from './print/terminal.js'
@@ -8,6 +8,7 @@ import { alignRows } from './print/terminal.js'
 const BRIEF_FILES = 10
 
 interface DatasetDescription {
+  table?: TableInfo
   numRows: number
   byteLength: number
   schema: Schema
@@ -20,13 +21,18 @@ export async function describeDataset(dataset: Dataset, columns?: ColumnSelector
   // Planning a read loads the footers that a summary file stood in for, and reports any that is damaged.
   // No column is read, so that one whose types clash stops nothing.
   await dataset.read({ columns: [], limit: 0 })
+  // This loads the footers of those files whose rows a table's log does not count.
+  if (dataset.table) await dataset.count()
   const chosen = columns && new Set((await dataset.read({ columns, limit: 0 })).columnNames)
-  const { files, skippedFiles, schema } = dataset
+  const { files, skippedFiles, schema, table } = dataset
   return {
+    ...(table && { table }),
     numRows: sum(files, file => file.numRows ?? 0),
     byteLength: sum(files, file => file.byteLength ?? 0),
     schema: { fields: schema.fields.filter(field => chosen?.has(field.name) ?? true) },
-    partitionKeys: schema.fields.map(field => field.name).filter(name => Object.hasOwn(files[0].partition, name)),
+    partitionKeys: schema.fields
+      .map(field => field.name)
+      .filter(name => Object.hasOwn(files[0]?.partition ?? {}, name)),
     files,
     skippedFiles,
   }
@@ -50,12 +56,19 @@ const skippedSection = (paths: string[]): Section<string> => ({
   cells: path => [showText(path)],
 })
 
+const tableRows = ({ format, version, timestamp, metadata }: TableInfo): string[][] => [
+  ['Table', format],
+  ['Version', `${version ?? 'none'}${timestamp ? `, of ${timestamp.toISOString()}` : ''}`],
+  ['Metadata', showText(metadata)],
+]
+
 export function datasetLines(description: DatasetDescription, showsAll: boolean): string[] {
-  const { numRows, byteLength, schema, partitionKeys, files, skippedFiles } = description
+  const { table, numRows, byteLength, schema, partitionKeys, files, skippedFiles } = description
   const partitionCount = new Set(files.map(file => toJson(file.partition))).size
   const partitions = `${showCount(partitionCount)}, by ${partitionKeys.map(showText).join(', ')}`
   return [
     ...alignRows([
+      ...(table ? tableRows(table) : []),
       ['Files', showCount(files.length)],
       ['Size', showSize(byteLength)],
       ['Rows', showCount(numRows)],

@@ -5,6 +5,7 @@ import { sum } from '../support/sum.js'
 import { totalsOf } from './column-totals.js'
 import { COLUMNS_USAGE, columnList, parseFlags } from './flags/arguments.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
+import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { datasetLines, describeDataset } from './inspect-dataset.js'
 import { jsonByItem } from './print/formats.js'
@@ -18,11 +19,13 @@ Describes INPUT from its footers.
 ${INPUT_USAGE}
 
 ${COLUMNS_USAGE}
+${TABLE_USAGE}
 ${KEYS_USAGE}
   --all            Do not shorten long lists
   --json           Everything, down to each column of each row group, as one JSON object`
 
 const FLAGS = {
+  ...TABLE_FLAGS,
   ...KEYS_FLAGS,
   columns: { type: 'string', multiple: true },
   all: { type: 'boolean' },
@@ -117,7 +120,7 @@ function narrow(metadata: FileMetadata, fields: Field[]): FileMetadata {
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   const columns = columnList(flags.columns)
-  await withInput(positionals, { decryption: decryptionOf(flags.keys) }, async input => {
+  await withInput(positionals, { ...tableOptions(flags), decryption: decryptionOf(flags.keys) }, async input => {
     if (!(input instanceof ParquetFile)) {
       const description = await describeDataset(input, columns)
       return print(flags.json ? jsonByItem(description, 'files') : datasetLines(description, flags.all ?? false))

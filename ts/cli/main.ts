@@ -16,6 +16,7 @@ const COMMANDS = new Map<string, Command>([
   ['aggregate', { summary: 'Count, sum and average by group', load: () => import('./aggregate.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
   ['explain', { summary: 'Show what a filter skips, and why', load: () => import('./explain.js') }],
+  ['history', { summary: 'List the versions of a Delta, Iceberg or Hudi table', load: () => import('./history.js') }],
   ['convert', { summary: 'Convert between Parquet, CSV, JSON, Avro and Arrow', load: () => import('./convert.js') }],
   ['compact', { summary: 'Merge the small files of a folder', load: () => import('./compact.js') }],
   ['delete', { summary: 'Remove the rows that match a filter from a folder', load: () => import('./delete.js') }],

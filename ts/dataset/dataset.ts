@@ -15,19 +15,23 @@ import {
 } from '../read/file/options.js'
 import { emptyStats } from '../read/file/stats.js'
 import { invalidArgument, ParquetError } from '../support/errors.js'
+import { checkOptions } from '../support/validate.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
 import { filesOrTable, loadTables } from './detect.js'
 import { canonicalText, partitionValue } from './list/key-text.js'
 import { knownRowCount } from './list/member.js'
 import { partitionField, textsOf } from './list/partitions.js'
-import { openCollection } from './open.js'
-import { DATASET_RULES, SPLIT_RULES, type SplitOptions } from './options.js'
+import { noVersions, openCollection } from './open.js'
+import { DATASET_RULES, HISTORY_RULES, type HistoryOptions, SPLIT_RULES, type SplitOptions } from './options.js'
 import type { Collection } from './scan/collection.js'
+import { countRows } from './scan/count.js'
 import { type DatasetExplanation, explainDataset } from './scan/explain.js'
+import type { Constants } from './scan/file-filters.js'
 import { collectionOfSplit, type Split, splitDataset } from './scan/splits.js'
 import { constantChunk } from './schema/adapt.js'
-import type { TableInfo } from './tables/format.js'
+import type { TableInfo, TableVersion } from './tables/format.js'
+import type { OpenTable } from './tables/open.js'
 
 export interface DatasetFile {
   /** A path, or a URL without its credentials. */
@@ -49,11 +53,13 @@ export class Dataset<T = Row> implements AsyncDisposable {
   readonly table: TableInfo | undefined
   readonly #collection: Collection
   readonly #options: ResolvedOptions
+  readonly #history: OpenTable['history'] | undefined
   readonly #closing: AbortController
 
   /** @internal */
-  constructor(collection: Collection, options: ResolvedOptions, closing: AbortController, table?: TableInfo) {
-    this.table = table
+  constructor(collection: Collection, options: ResolvedOptions, closing: AbortController, table?: OpenTable) {
+    this.table = table?.info
+    this.#history = table?.history
     this.schema = { fields: [...collection.columns.schema.fields] }
     this.#collection = collection
     this.#options = { ...options, filter: undefined }
@@ -63,6 +69,12 @@ export class Dataset<T = Row> implements AsyncDisposable {
   /** In the order in which they are read. */
   get files(): DatasetFile[] {
     const { members, keys } = this.#collection
+    const constantsOf = new Map<Constants | undefined, [string, unknown][]>()
+    for (const constants of new Set(members.map(member => member.constants)))
+      constantsOf.set(
+        constants,
+        Array.from(constants ?? [], ([name, value]) => [name, this.#constantOf(name, value)]),
+      )
     return members
       .filter(member => !member.isEmpty)
       .map(member => {
@@ -70,10 +82,9 @@ export class Dataset<T = Row> implements AsyncDisposable {
           keys[index].name,
           this.#valueOf(keys[index], text),
         ])
-        for (const [name, value] of member.constants ?? []) partition.push([name, this.#constantOf(name, value)])
         return {
           path: member.name,
-          partition: Object.fromEntries(partition),
+          partition: Object.fromEntries([...partition, ...(constantsOf.get(member.constants) ?? [])]),
           numRows: knownRowCount(member),
           byteLength: member.file?.source.byteLength ?? member.stated?.byteLength,
         }
@@ -116,9 +127,9 @@ export class Dataset<T = Row> implements AsyncDisposable {
     }
   }
 
-  /** How many rows a read with these options gives. Footers and folder names answer what they can. */
+  /** How many rows a read with these options gives. Logs, footers and folder names answer what they can. */
   async count(options?: ReadOptions): Promise<number> {
-    return (await loadAggregates()).count(this.#collection, options, this.#options)
+    return countRows(this.#collection, options, this.#options)
   }
 
   /** One row for each group: its keys, and then its values. */
@@ -134,6 +145,14 @@ export class Dataset<T = Row> implements AsyncDisposable {
   /** The read as JSON descriptions of its parts, each of which `openSplit` opens in any process. */
   async splits(options?: SplitOptions): Promise<Split[]> {
     return splitDataset(this.#collection, resolveOptions(options, SPLIT_RULES, this.#options))
+  }
+
+  /** A table's versions, newest first. Those after the one that was opened are among them. */
+  async history(options?: HistoryOptions): Promise<TableVersion[]> {
+    const { limit = Number.POSITIVE_INFINITY, signal } = checkOptions(options, HISTORY_RULES)
+    if (!this.#history) throw noVersions()
+    if (this.#closing.signal.aborted) throw DATASET_CLOSED
+    return this.#history(limit, signal)
   }
 
   /** Ends the reads that are still running. */

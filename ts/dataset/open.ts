@@ -108,6 +108,9 @@ async function collect(
   }
 }
 
+export const noVersions = (): ParquetError =>
+  new ParquetError('INVALID_ARGUMENT', 'Only a Delta, Iceberg or Hudi table has versions, and this is none.')
+
 /** For files that no table's log lists. */
 export async function openCollection(
   input: string | URL | readonly Source[],
@@ -119,11 +122,7 @@ export async function openCollection(
     throwIfAborted(options.signal)
     const found = await discover(input, options, requester)
     try {
-      if (options.version !== undefined || options.asOf)
-        throw new ParquetError(
-          'INVALID_ARGUMENT',
-          'Only a Delta, Iceberg or Hudi table has versions, and this is none.',
-        )
+      if (options.version !== undefined || options.asOf) throw noVersions()
       if (found.members.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.')
       return await collect(found, options, shareAmongFiles(options.limits, closed, options.decryption), requester)
     } catch (error) {

@@ -37,6 +37,12 @@ export interface SplitOptions extends Pick<TakeOptions, 'columns' | 'signal'> {
   splitBytes?: number
 }
 
+export interface HistoryOptions {
+  /** The most versions to give. */
+  limit?: number
+  signal?: AbortSignal
+}
+
 export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row>, RewriteOptions {
   /** Top-level columns, which become folders and leave the files, or periods of a column that stays. */
   partitionBy?: readonly (string | PeriodKey)[]
@@ -86,6 +92,8 @@ export const SPLIT_RULES: Rules<SplitOptions> = {
   filter: OPEN_RULES.filter,
   splitBytes: positiveNumber,
 }
+
+export const HISTORY_RULES: Rules<HistoryOptions> = { limit: OPEN_RULES.limit, signal: TAKE_RULES.signal }
 
 export const DATASET_WRITE_RULES: Rules<DatasetWriteOptions> = {
   ...WRITE_RULES,

@@ -12,15 +12,17 @@ import type { OpenFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
 import { type Part, planFiltered, type Scannable, type ScanRequest } from '../../read/scan/parts.js'
 import { atPlace, ParquetError, placed } from '../../support/errors.js'
+import { ignore } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
+import { inTurn } from '../../support/turns.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { withoutDeleted } from '../list/deletions.js'
 import { partitionValue } from '../list/key-text.js'
-import { loadMembers, type Member, type Shared } from '../list/member.js'
+import { knownRowCount, loadMembers, type Member, type Shared } from '../list/member.js'
 import { textsOf } from '../list/partitions.js'
 import { absentValue, constantChunk } from '../schema/adapt.js'
 import type { DatasetColumns } from '../schema/describe.js'
-import { renamerByFieldId } from '../schema/field-ids.js'
+import { renamerFor } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
 import { finderIn } from '../schema/names.js'
 import { type Constants, FileFilters, OncePerSchema } from './file-filters.js'
@@ -31,6 +33,7 @@ export function columnsOf(fields: Field[]): Columns {
   return { schema, leaves, leafOf: field => leafOf.get(field) as Leaf }
 }
 
+const FILES_BETWEEN_TURNS = 512
 const NO_VALUES = new Map<string, unknown>()
 
 export function partitionValues({ partition }: Member, keys: PrimitiveField[]): Map<string, unknown> {
@@ -70,8 +73,8 @@ export class Collection implements Scannable {
     this.described = columns
     this.closed = shared.closed
     this.filter = filter
-    const isById = columns.matchBy && columns.matchBy !== 'name'
-    const renamer = isById ? renamerByFieldId(this.columns.schema.fields, columns) : undefined
+    const renamer =
+      columns.matchBy && (shared.renamer ?? renamerFor({ ...columns, fields: this.columns.schema.fields }))
     this.#shared = columns.matchBy ? { ...shared, isStated: true, renamer } : shared
   }
 
@@ -124,21 +127,67 @@ export class Collection implements Scannable {
     return this.keys.map(key => key.name).filter(name => (find(name)?.type ?? 'null') !== 'null')
   })
 
-  /** For each file, how it would be read, or why not. */
-  async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
-    const { defaults } = this.described
+  async #filtersFor(fields: Field[], options: ResolvedOptions): Promise<FileFilters | undefined> {
     // Under a filter, `offset` and `limit` count the rows that come out, which deleted ones do not.
     const hasDeletions = this.members.some(member => member.loadDeletedRows ?? member.deletions)
     const condition =
       this.check(fields, allOf(this.filter, options.filter), options) ?? (hasDeletions ? ALWAYS : undefined)
-    const filters = condition && new FileFilters(await loadLists(condition), this.columns, defaults)
-    const choices = this.members.map(
-      (member): Choice => ({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) }),
-    )
+    return condition && new FileFilters(await loadLists(condition), this.columns, this.described.defaults)
+  }
+
+  /** How many rows a file of a table gives, if that is known without testing them. */
+  #statedCount(member: Member, filters: FileFilters | undefined): number | undefined {
+    const isWhole = member.stated && (filters?.passesAll(this.#folderValues(member)) ?? true)
+    return isWhole ? knownRowCount(member) : undefined
+  }
+
+  /** The rows that a table's log can count, and the files that it cannot answer for. */
+  async countStated(options: ResolvedOptions): Promise<{ rowCount: number; others: Collection }> {
+    const filters = await this.#filtersFor([], options)
+    const others: Member[] = []
+    let rowCount = 0
+    for (const member of this.members) {
+      const count = this.#statedCount(member, filters)
+      if (count === undefined) others.push(member)
+      else rowCount += count
+    }
+    return { rowCount, others: new Collection(this.name, others, this.described, this.#shared, this.filter) }
+  }
+
+  /** Loads the footers of as many of the members as it takes to reach `offset` and `limit`. Returns those members. */
+  async #load(
+    members: Member[],
+    filters: FileFilters | undefined,
+    options: ResolvedOptions,
+    requester: Requester,
+  ): Promise<Member[]> {
+    const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
+    const isBounded = Number.isFinite(limit) && !!members[0]?.stated
+    // Once a footer is known, its count replaces the log's, which may call for more files.
+    for (let [loaded, rowCount] = [0, 0]; ; ) {
+      let end = isBounded ? loaded : members.length
+      for (let expected = rowCount; end < members.length && expected < offset + limit; end++)
+        expected += this.#statedCount(members[end], filters) ?? 0
+      if (end === loaded) return members.slice(0, end)
+      const [failure] = await loadMembers(members.slice(loaded, end), this.#shared, requester)
+      if (failure) throw failure
+      if (isBounded) rowCount += sum(members.slice(loaded, end), member => this.#statedCount(member, filters) ?? 0)
+      loaded = end
+    }
+  }
+
+  /** For each file, how it would be read, or why not. */
+  async choose(fields: Field[], options: ResolvedOptions, requester: Requester): Promise<Choice[]> {
+    const { defaults } = this.described
+    const filters = await this.#filtersFor(fields, options)
+    const choices: Choice[] = []
+    for (const member of this.members) {
+      choices.push({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) })
+      if (choices.length % FILES_BETWEEN_TURNS === 0) await inTurn(ignore)
+    }
     const unread = choices.filter(choice => !choice.skippedBy).map(choice => choice.member)
     const late = new Set(unread.filter(member => !member.file))
-    const [failure] = await loadMembers([...late], this.#shared, requester)
-    if (failure) throw failure
+    const needed = new Set(await this.#load(unread, filters, options, requester))
 
     const all = fields.some(field => this.#isMerged(field)) ? this.columns.schema.fields : fields
     const readings = new Readings(fields, all, defaults)
@@ -147,7 +196,7 @@ export class Collection implements Scannable {
     for (const choice of choices) {
       const { member } = choice
       const { file } = member
-      if (choice.skippedBy || !file) continue
+      if (!file || !needed.has(member)) continue
       if (late.has(member)) this.#checkLateFile(member, file)
       const values = this.#folderValues(member)
       const place = { source: member.name }

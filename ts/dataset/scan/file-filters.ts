@@ -4,6 +4,7 @@ import { mayMatch } from '../../plan/bounds.js'
 import {
   allTestsOf,
   type Condition,
+  isAlways,
   isNever,
   leavesOf,
   NEVER,
@@ -94,6 +95,11 @@ export class FileFilters {
     if (!inFile || inFile.needingValues.length > 0) return undefined
     const filtering = new Filtering(summary.footer, inFile.condition)
     return summary.rowGroups.some(rowGroup => filtering.passesStatistics(rowGroup)) ? undefined : 'statistics'
+  }
+
+  /** Whether the values alone show that every row passes. */
+  passesAll(values: Constants): boolean {
+    return isAlways(this.#inPartition(values))
   }
 
   async of(file: OpenFile, values: Constants, options: ResolvedOptions): Promise<Filtering> {

@@ -9,6 +9,7 @@ import { ChunkBuilder } from '../../write/input/builders.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { type Adapter, primitiveAdapter } from './convert.js'
 import { finderIn } from './names.js'
+import { isShredded, reshredder } from './variants.js'
 
 export function constantChunk(field: Field, value: unknown, length: number): ColumnChunk {
   const builder = new ChunkBuilder({ ...field, nullable: true }, [field.name], { bytes: 0 })
@@ -53,7 +54,7 @@ function leanest(field: Field): Field {
 export function checkShape(whole: Field, stored: Field): void {
   const [ours, theirs] = [whole, stored].map(field => groupAnnotationOf(field) ?? field.type)
   if (stored.type === 'null' || (isPrimitive(whole) && isPrimitive(stored))) return
-  if (ours === theirs && (ours !== 'variant' || fitsAsItIs({ ...stored, nullable: false }, whole))) return
+  if (ours === theirs) return
   const reason = `The file's ${theirs} cannot be converted to the ${ours} of the dataset's schema.`
   throw new ParquetError('SCHEMA_MISMATCH', reason, { column: whole.name })
 }
@@ -66,6 +67,8 @@ function adapterFor(wanted: Field, stored: Field, whole: Field, defaults: Defaul
   checkShape(whole, stored)
   if (stored.type === 'null') return [stored, chunk => constantChunk(wanted, null, chunk.length)]
   if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted as PrimitiveField, stored)]
+  const isOtherVariant = groupAnnotationOf(stored) === 'variant' && !fitsAsItIs({ ...stored, nullable: false }, whole)
+  if (isOtherVariant && (isShredded(stored) || isShredded(whole))) return [stored, reshredder(wanted, stored)]
   if (stored.type === 'struct') {
     const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole), defaults)
     const findWanted = finderIn(childrenOf(wanted), stored.fields)

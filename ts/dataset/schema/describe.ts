@@ -38,6 +38,8 @@ export interface StatedColumns {
   nameMapping?: MappedField[]
   /** By field id, at any depth: the value in files that lack the field, in place of null. In the form of a constant. */
   defaults?: ReadonlyMap<number, unknown>
+  /** The columns as the table has them, where the `schema` option has chosen other types. */
+  storedFields?: Field[]
 }
 
 export interface DatasetColumns extends Partial<StatedColumns> {

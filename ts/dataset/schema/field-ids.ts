@@ -1,8 +1,16 @@
 // Matching by field id. A file's fields take the dataset's names as its footer is loaded, so all else can go by name.
-import { childrenOf, type Field, groupAnnotationOf, type Schema, withChildren } from '../../format/fields.js'
+import {
+  childrenOf,
+  type Field,
+  groupAnnotationOf,
+  hasAnnotation,
+  type Schema,
+  withChildren,
+} from '../../format/fields.js'
 import { type FileSchema, indexLeaves, type Renamer } from '../../format/schema.js'
 import { ParquetError } from '../../support/errors.js'
 import type { MappedField, StatedColumns } from './describe.js'
+import { withVariantsMarked } from './variants.js'
 
 const hasId = (field: Field): boolean => field.fieldId !== undefined
 const identityOf = (field: Field): number | string => field.fieldId ?? field.name
@@ -36,7 +44,7 @@ function renameAll(stored: Field[], wanted: Field[], isMapped: boolean): Field[]
 
 /** The parts of a list or a map are told by their place, and those of a variant by their names. */
 function renameWithin(stored: Field, wanted: Field, isMapped: boolean): Field {
-  if (stored.type !== wanted.type || groupAnnotationOf(stored)) return stored
+  if (stored.type !== wanted.type || groupAnnotationOf(stored) || groupAnnotationOf(wanted)) return stored
   const [own, theirs] = [childrenOf(stored), childrenOf(wanted)]
   const children =
     stored.type === 'struct'
@@ -56,15 +64,23 @@ function withMappedIds(stored: Field[], mapping: MappedField[], parent?: Field):
   })
 }
 
-/** Files that share a schema share the renamed one too. */
-export function renamerByFieldId(wanted: Field[], { matchBy, nameMapping }: Partial<StatedColumns>): Renamer {
-  const renamed = new Map<Schema, FileSchema>()
-  const rename = (stored: Field[]): Field[] => {
-    const isMapped = nameMapping && (matchBy === 'mappedName' || !stored.some(hasId))
-    return isMapped ? renameAll(withMappedIds(stored, nameMapping), wanted, true) : renameAll(stored, wanted, false)
-  }
+function renamed(stored: Field[], wanted: Field[], { matchBy, nameMapping }: Partial<StatedColumns>): Field[] {
+  if (matchBy === 'name') return stored
+  const isMapped = nameMapping && (matchBy === 'mappedName' || !stored.some(hasId))
+  return isMapped ? renameAll(withMappedIds(stored, nameMapping), wanted, true) : renameAll(stored, wanted, false)
+}
+
+/** What makes a file's fields those of the stated columns, if they can differ. Files that share a schema share the result. */
+export function renamerFor(columns: Partial<StatedColumns> & { fields: Field[] }): Renamer | undefined {
+  const wanted = columns.storedFields ?? columns.fields
+  const hasVariants = wanted.some(field => hasAnnotation(field, 'variant'))
+  if (columns.matchBy === 'name' && !hasVariants) return undefined
+  const known = new Map<Schema, FileSchema>()
   return ({ schema, leaves }) => {
-    if (!renamed.has(schema)) renamed.set(schema, indexLeaves(rename(schema.fields), leaves))
-    return renamed.get(schema) as FileSchema
+    if (!known.has(schema)) {
+      const fields = renamed(schema.fields, wanted, columns)
+      known.set(schema, indexLeaves(hasVariants ? withVariantsMarked(fields, wanted) : fields, leaves))
+    }
+    return known.get(schema) as FileSchema
   }
 }

@@ -68,13 +68,13 @@ class TableMember implements Member {
 }
 
 export function collectionOf(storage: TableStorage, list: FileList, closed: AbortSignal, filter?: Filter): Collection {
-  const { fields, files, matchBy, nameMapping, defaults } = list
+  const { fields, files, matchBy, nameMapping, defaults, storedFields } = list
   const { limits, decryption } = storage.options
   storage.checkEntries(files.length)
   return new Collection(
     storage.name,
     files.map(file => new TableMember(storage, file)),
-    { fields, keys: [], clashes: new Map(), matchBy, nameMapping, defaults },
+    { fields, keys: [], clashes: new Map(), matchBy, nameMapping, defaults, storedFields },
     shareAmongFiles(limits, closed, decryption),
     filter,
   )

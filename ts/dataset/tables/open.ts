@@ -6,8 +6,9 @@ import { METADATA_FILE, type TableFormatName } from '../list/store.js'
 import type { ResolvedDatasetOptions } from '../options.js'
 import type { Collection } from '../scan/collection.js'
 import { collectionOf } from './collect.js'
-import type { TableFormat, TableInfo } from './format.js'
+import type { TableFormat, TableInfo, TableVersion } from './format.js'
 import { loadFormat } from './registry.js'
+import { withChosenTypes } from './retype.js'
 import { type StorageOptions, TableStorage } from './storage/storage.js'
 
 /** Where there is no listing, a table has at least one of these. */
@@ -46,19 +47,33 @@ export async function tableAt(
   return format && { storage, format: await loadFormat(format) }
 }
 
+export interface OpenTable {
+  info: TableInfo
+  history(limit: number, signal: AbortSignal | undefined): Promise<TableVersion[]>
+}
+
 export async function openTable(
   { storage, format, metadataFile }: FoundTable,
   options: ResolvedDatasetOptions,
   closed: AbortSignal,
-): Promise<{ collection: Collection; table: TableInfo }> {
-  const { version, asOf, filter, columns } = options
+): Promise<{ collection: Collection; table: OpenTable }> {
+  const { version, asOf, filter, columns, schema } = options
   try {
     if (version !== undefined && asOf) throw new ParquetError('INVALID_ARGUMENT', 'Pass version or asOf, but not both.')
     const request = { version: version === undefined ? undefined : BigInt(version), asOf, metadataFile }
     const snapshot = await format.snapshot(storage, request)
-    const collection = collectionOf(storage, snapshot, closed, filter)
+    const collection = collectionOf(
+      storage,
+      schema ? await withChosenTypes(snapshot, schema.fields) : snapshot,
+      closed,
+      filter,
+    )
     collection.check(columns ? project(collection.columns, columns) : [], filter, options)
-    return { collection, table: snapshot.info }
+    const history: OpenTable['history'] = (limit, signal) =>
+      format
+        .history(storage.withSignal(signal), { metadataFile, limit })
+        .catch(error => Promise.reject(placed(error, { source: storage.name })))
+    return { collection, table: { info: snapshot.info, history } }
   } catch (error) {
     throw placed(error, { source: storage.name })
   }

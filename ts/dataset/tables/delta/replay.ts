@@ -146,7 +146,7 @@ async function replayUnlisted(
   const needsProbes = version !== undefined && !hinted && !(await storage.stat(commitPath(0)))
   const checkpoints = needsProbes ? await probeCheckpoints(storage, version) : hinted ? [hinted] : []
   const { state, failure } = await startFrom(storage, checkpoints)
-  await advance(state, storage, version)
+  await advance(state, storage, version).catch(error => Promise.reject((state.version < 0 && failure) || error))
   if (failure && state.version < (checkpoints[0]?.version ?? 0)) throw failure
   if (version === undefined) return state.version < 0 ? undefined : state
   if (state.version < 0) throw cleanedUp(version)

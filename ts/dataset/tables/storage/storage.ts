@@ -88,6 +88,11 @@ export class TableStorage {
     return new TableStorage(await Promise.all(roots), options)
   }
 
+  /** The same places for another call, which has its own signal and its own count of bytes. */
+  withSignal(signal: AbortSignal | undefined): TableStorage {
+    return new TableStorage(this.#roots, { ...this.options, signal })
+  }
+
   /**
    * From a path or location in a log to a path from the table's folder, or to a location in a place that is allowed.
    * All else is refused. What lies under `recordedRoot`, where the log says that the table is, is read from where it is now.

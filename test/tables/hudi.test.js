@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
-import { encodeParquet, openDataset, openSplit, ParquetError, tableHistory } from '../../ts/index.ts'
+import { encodeParquet, openDataset, openSplit, ParquetError } from '../../ts/index.ts'
 import { at, avroBlock, block, COLUMNS, deleteBlock, HudiTable, parquetBlock, rollbackBlock } from './hudi-tables.js'
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), 'hudi-'))
@@ -59,7 +59,7 @@ describe.each([6, 9])('table version %i', version => {
     expect(await rowsOf(table, { asOf: new Date('2026-01-01T00:01:59Z') })).toBe('1a 2a 3a 4a')
     for (const options of [{ version: BigInt(at(3)) }, { version: 1 }, { asOf: new Date(0) }])
       await expect(read(table, options)).rejects.toMatchObject(failure('NOT_FOUND', 'has no commit'))
-    const history = await tableHistory(table.folder)
+    const history = await (await openDataset(table.folder)).history()
     expect(history.map(({ version, operation }) => `${version} ${operation}`)).toEqual([
       `${at(4)} replacecommit`,
       `${at(2)} commit`,
@@ -192,6 +192,18 @@ test('without meta fields, keys come from the key fields', async () => {
   table.commit(1)
   change(table, 2, avroBlock(2, [keyless(1, 'c', 'y')]), deleteBlock(2, ['id:2,part:__null__']))
   expect(await rowsOf(table)).toBe('1a 1c')
+})
+
+test('a change applies to every base row of its key', async () => {
+  const table = newTable(9)
+  await table.base(
+    'f',
+    1,
+    [1, 2, 3, 2, 1].map(id => row(id, 5, 'a')),
+  )
+  table.commit(1)
+  change(table, 2, avroBlock(2, [row(1, 6, 'b')]), deleteBlock(2, [2]))
+  expect(await rowsOf(table)).toBe('1b 1b 3a')
 })
 
 test('older files and blocks take the newest schema', async () => {

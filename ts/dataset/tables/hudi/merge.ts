@@ -39,9 +39,9 @@ async function forEachInTurns<Item>(
 }
 
 function combine(older: Change, newer: Change): Change {
-  const [loser, winner] = supersedes(newer, older) ? [older, newer] : [newer, older]
   // A later delete takes nothing from one that holds unconditionally.
   if (!older.row && !older.ordering && !newer.row) return older
+  const [loser, winner] = supersedes(newer.ordering, older.ordering) ? [older, newer] : [newer, older]
   if (!winner.isPartial || !loser.row) return winner
   return { ...winner, row: { ...loser.row, ...winner.row }, isPartial: loser.isPartial }
 }
@@ -77,29 +77,26 @@ async function applyToBase(
   { storage, fields, rules }: Merging,
   requester: Requester,
 ): Promise<{ deletedRows: number[]; rows: Row[] }> {
-  const read = (file: TableFile, columns?: string[]) =>
-    readFiles(storage, { fields, files: [file], matchBy: 'name' }, { columns }, requester)
-  const winners = new Map<number, Change>()
+  const columns = [...changes.values()].some(({ isPartial }) => isPartial) ? undefined : rules.columns
+  const filter = rules.filterFor([...changes.keys()])
+  const table = await readFiles(storage, { fields, files: [base], matchBy: 'name' }, { columns, filter }, requester)
+  const rowNumbers = table.origins.flatMap(origin => Array.from(origin.rowNumbers(0, origin.rowCount)))
+  const deletedRows: number[] = []
+  const rows: Row[] = []
+  // An insert may repeat a key. A change then applies to each of its rows.
   const met = new Set<string>()
-  let rowCount = 0
-  await forEachInTurns(await read(base, rules.columns), requester, row => {
+  let index = 0
+  await forEachInTurns(table, requester, row => {
+    const rowNumber = rowNumbers[index++]
     const change = changes.get(rules.keyOf(row))
-    if (change) met.add(change.key)
-    if (change && supersedes(change, { ...change, ordering: rules.orderingOf(row) })) winners.set(rowCount, change)
-    rowCount++
+    if (!change) return
+    met.add(change.key)
+    if (!supersedes(change.ordering, rules.orderingOf(row))) return
+    deletedRows.push(rowNumber)
+    if (change.row) rows.push(change.isPartial ? { ...row, ...change.row } : change.row)
   })
   for (const key of met) changes.delete(key)
-
-  const rows = [...winners.values()].flatMap(({ row, isPartial }) => (row && !isPartial ? [row] : []))
-  const partials = [...winners.values()].filter(({ isPartial }) => isPartial)
-  if (partials.length > 0) {
-    const others = Float64Array.from({ length: rowCount }, (_, row) => row).filter(row => !winners.get(row)?.isPartial)
-    let next = 0
-    await forEachInTurns(await read({ ...base, loadDeletedRows: async () => others }), requester, row => {
-      rows.push({ ...row, ...partials[next++].row })
-    })
-  }
-  return { deletedRows: [...winners.keys()], rows }
+  return { deletedRows, rows }
 }
 
 async function merge(

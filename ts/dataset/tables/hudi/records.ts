@@ -1,6 +1,7 @@
 // What merging needs to know of a record: its key, its ordering values, and whether it is a delete.
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../../../format/fields.js'
 import { hex } from '../../../format/numbers.js'
+import type { Filter } from '../../../plan/filter.js'
 import { quote } from '../../../support/errors.js'
 import { Decimal } from '../../../table/decimal.js'
 import { nanosecondsOf } from '../../../table/parse.js'
@@ -58,7 +59,7 @@ function compareValues(a: unknown, b: unknown): number {
 }
 
 /** Whether `newer` wins. It does on a tie. */
-export function supersedes({ ordering: newer }: Change, { ordering: older }: Change): boolean {
+export function supersedes(newer: Change['ordering'], older: Change['ordering']): boolean {
   if (!newer || !older) return true
   for (let index = 0; index < newer.length; index++) {
     const order = compareValues(newer[index], older[index])
@@ -121,6 +122,11 @@ export class RecordRules {
     if (odd) throw unsupported(`deletes by a ${odd.field.type} key without meta fields (${quote(odd.name)})`)
     const prefix = `${this.#keys[0].name}:`
     return this.#keys.length === 1 && key.startsWith(prefix) ? [key, key.slice(prefix.length)] : [key]
+  }
+
+  /** Passes at least the rows with these keys, and those without a key, which are damage. */
+  filterFor(keys: string[]): Filter | undefined {
+    return this.#hasStoredKeys ? { $or: [{ [RECORD_KEY]: { $in: keys } }, { [RECORD_KEY]: null }] } : undefined
   }
 
   orderingOf(row: Row): unknown[] {

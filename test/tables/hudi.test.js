@@ -302,6 +302,14 @@ describe('refusals', () => {
     expect(await rowsOf(table, { version: BigInt(at(1)) })).toBe('1a 2a 3a 4a')
   })
 
+  test('a file that labels milliseconds as microseconds', async () => {
+    const table = newTable(6)
+    const schema = { fields: [{ name: 'time', type: 'timestamp', unit: 'us', utc: true }] }
+    table.put(`f_0-1-1_${at(1)}.parquet`, await encodeParquet([{ time: new Date(1_700_000_000) }], { schema }))
+    table.commit(1, { columns: { time: { type: 'long', logicalType: 'timestamp-millis' } } })
+    await expect(read(table)).rejects.toMatchObject(failure('UNSUPPORTED', 'as microseconds'))
+  })
+
   test('a path outside the table, a schema that holds itself, and logs past the limits', async () => {
     const [outside, endless, large] = [newTable(6), newTable(6), await started(9)]
     outside.put(`.hoodie/${at(1)}.commit`, '{"partitionToWriteStats":{"":[{"path":"../f_0_1.parquet"}]}}')

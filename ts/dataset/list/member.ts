@@ -1,4 +1,5 @@
 import type { DecryptionOptions } from '../../encryption/options.js'
+import type { Field } from '../../format/fields.js'
 import { type Footer, SchemaMemo } from '../../format/footer.js'
 import type { Leaf, Renamer } from '../../format/schema.js'
 import type { ByteSource, Requester } from '../../io/source.js'
@@ -40,6 +41,8 @@ export interface Member {
   mayPass?(test: Test): boolean
   /** The numbers of the rows that no read may give. Called when the file is first opened, with the footer's count. */
   loadDeletedRows?(requester: Requester, rowCount: number): Promise<ArrayLike<number>>
+  /** Throws if the file's own columns would be misread. Called when it is first opened. */
+  checkStored?(fields: Field[]): void
   /** What `loadDeletedRows` gave, or a split says. It is set before `file` is. */
   deletions?: Deletions
   /** Whether a listing found it. If it is gone then, the dataset has changed. */
@@ -101,6 +104,7 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
     member.isEmpty = source.byteLength === 0 && !member.summary && !member.share && !shared.isStated
     if (member.isEmpty) return await source.close()
     const footer = await loadFooter(source, requester, shared, schemas, keepsWhole)
+    member.checkStored?.(footer.schema.fields)
     if (member.loadDeletedRows)
       member.deletions = deletionsOf(footer, await member.loadDeletedRows(requester, footer.rowCount))
     member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }

@@ -1,4 +1,5 @@
 // From a list of files to something that can be scanned.
+import type { Field } from '../../format/fields.js'
 import type { Leaf } from '../../format/schema.js'
 import { bytesSource } from '../../io/memory.js'
 import type { ByteSource, Requester } from '../../io/source.js'
@@ -60,6 +61,10 @@ class TableMember implements Member {
 
   boundsOf(leaf: Leaf): Summary | undefined {
     return this.stated.boundsOf?.(leaf)
+  }
+
+  checkStored(fields: Field[]): void {
+    this.stated.checkStored?.(fields)
   }
 
   mayPass(test: Test): boolean {

@@ -41,7 +41,8 @@ export interface SnapshotRequest {
  * One data file. There may be millions, so leave the parsing of bounds to `boundsOf`. It and the other optional members
  * are called as methods, so a class can provide them. `Member` describes them.
  */
-export interface TableFile extends Pick<Member, 'constants' | 'boundsOf' | 'mayPass' | 'loadDeletedRows'> {
+export interface TableFile
+  extends Pick<Member, 'constants' | 'boundsOf' | 'mayPass' | 'checkStored' | 'loadDeletedRows'> {
   /** What `TableStorage.resolve` gave. */
   path: string
   byteLength?: number

@@ -45,6 +45,7 @@ export async function withChosenTypes(list: FileList, chosen: readonly FieldDesc
       rowCount: file.rowCount,
       deletedRowCount: file.deletedRowCount,
       constants: converted.get(file.constants),
+      checkStored: file.checkStored?.bind(file),
       loadBytes: file.loadBytes?.bind(file),
       loadDeletedRows: file.loadDeletedRows?.bind(file),
       boundsOf: leaf => (keptNames.has(leaf.path[0]) ? file.boundsOf?.(leaf) : undefined),

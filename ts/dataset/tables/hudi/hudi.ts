@@ -4,19 +4,20 @@ import type { TableFile, TableFormat } from '../format.js'
 import type { TableStorage } from '../storage/storage.js'
 import { mapConcurrently, readCommit } from './commits.js'
 import { mergedFiles } from './merge.js'
-import { type PartitionFacts, partitionFactsOf } from './partitions.js'
+import { partitionFactsOf } from './partitions.js'
 import { PROPERTIES_FILE, readConfig } from './properties.js'
 import { RecordRules } from './records.js'
-import { fieldsOf, refuseRenames } from './schema.js'
+import { fieldsOf, refuseMislabelledTimes, refuseRenames } from './schema.js'
 import { type FileSlice, readSlices, type View } from './slices.js'
 import { readTimeline } from './timeline.js'
 
 function filesOf(storage: TableStorage, { config, includes }: View, slices: FileSlice[], fields: Field[]): TableFile[] {
-  const factsByFolder = new Map<string, PartitionFacts>()
+  const factsByFolder = new Map<string, Omit<TableFile, 'path'>>()
+  const checkStored = (stored: Field[]): void => refuseMislabelledTimes(fields, stored)
   let rules: RecordRules | undefined
   return slices.flatMap(slice => {
     const { folder, base, logs } = slice
-    const facts = factsByFolder.get(folder) ?? partitionFactsOf(folder, config.partitioning, fields)
+    const facts = factsByFolder.get(folder) ?? { ...partitionFactsOf(folder, config.partitioning, fields), checkStored }
     factsByFolder.set(folder, facts)
     if (base && logs.length === 0) return { ...facts, path: base.path }
     if (!config.mergeRules) throw storage.damaged('it is copy-on-write, but has a log file', logs[0].path)

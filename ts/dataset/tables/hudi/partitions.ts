@@ -9,7 +9,7 @@ import { finderIn } from '../../schema/names.js'
 import type { TableFile } from '../format.js'
 import { type Partitioning, unsupported } from './properties.js'
 
-export type PartitionFacts = Pick<TableFile, 'constants' | 'mayPass'>
+type PartitionFacts = Pick<TableFile, 'constants' | 'mayPass'>
 
 /** For null, and for the empty string. */
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'

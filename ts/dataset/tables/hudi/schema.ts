@@ -1,5 +1,5 @@
 // A table's columns at one commit.
-import type { Field } from '../../../format/fields.js'
+import { childrenOf, type Field } from '../../../format/fields.js'
 import { messageOf, ParquetError, quote } from '../../../support/errors.js'
 import { resolveFields } from '../../../write/schema/fields.js'
 import type { FieldDescription } from '../../../write/schema/schema-builder.js'
@@ -45,6 +45,21 @@ export function fieldsOf(storage: TableStorage, view: View, hasFiles: boolean): 
     if (error instanceof ParquetError && error.code !== 'INVALID_ARGUMENT') throw error
     throw storage.damaged(`its schema cannot be read (${messageOf(error)})`)
   }
+}
+
+/** Hudi before 1.1 could label milliseconds as microseconds in a file. Converting those would give times in 1970. */
+export function refuseMislabelledTimes(fields: Field[], stored: Field[]): void {
+  const findStored = finderIn(stored, fields)
+  for (const field of fields) checkUnit(field, findStored(field.name))
+}
+
+function checkUnit(field: Field, stored: Field | undefined): void {
+  if (!stored || stored.type !== field.type) return
+  if (field.type === 'timestamp' && field.unit === 'ms' && stored.type === 'timestamp' && stored.unit === 'us')
+    throw unsupported(`a file that labels the milliseconds of ${quote(field.name)} as microseconds`)
+  const [children, storedChildren] = [childrenOf(field), childrenOf(stored)]
+  if (field.type === 'struct') refuseMislabelledTimes(children, storedChildren)
+  else for (const [index, child] of children.entries()) checkUnit(child, storedChildren[index])
 }
 
 /** A type of Hudi's own schemas, in which each field has an id. */

@@ -1,6 +1,13 @@
 // Between a dataset's fields and those of one of its files: which to read there, and how to turn them into ours.
 
-import { childrenOf, type Field, groupAnnotationOf, isPrimitive, type PrimitiveField } from '../../format/fields.js'
+import {
+  childrenOf,
+  type Field,
+  groupAnnotationOf,
+  isPrimitive,
+  type PrimitiveField,
+  type StructField,
+} from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
 import { withoutNulls } from '../../table/assemble.js'
 import type { ColumnChunk, ListChunk, StructChunk } from '../../table/chunk.js'
@@ -68,7 +75,8 @@ function adapterFor(wanted: Field, stored: Field, whole: Field, defaults: Defaul
   if (stored.type === 'null') return [stored, chunk => constantChunk(wanted, null, chunk.length)]
   if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted as PrimitiveField, stored)]
   const isOtherVariant = groupAnnotationOf(stored) === 'variant' && !fitsAsItIs({ ...stored, nullable: false }, whole)
-  if (isOtherVariant && (isShredded(stored) || isShredded(whole))) return [stored, reshredder(wanted, stored)]
+  if (isOtherVariant && (isShredded(stored) || isShredded(whole)))
+    return [stored, reshredder(wanted as StructField, stored as StructField)]
   if (stored.type === 'struct') {
     const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole), defaults)
     const findWanted = finderIn(childrenOf(wanted), stored.fields)

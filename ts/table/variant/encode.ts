@@ -34,6 +34,17 @@ export function entriesOf(value: unknown): [string, unknown][] | undefined {
 
 export const isInt32 = (value: unknown): value is number => typeof value === 'number' && Object.is(value | 0, value)
 
+/** A value of a type that no JavaScript value is written as, with the bytes that follow its header. */
+export class StoredPrimitive {
+  readonly type: number
+  readonly bytes: Uint8Array
+
+  constructor(type: number, bytes: Uint8Array) {
+    this.type = type
+    this.bytes = bytes
+  }
+}
+
 /** Encodes the values of one row, which share a dictionary of keys. */
 export class VariantEncoder {
   readonly #out = new ByteWriter()
@@ -81,7 +92,10 @@ export class VariantEncoder {
     else if (value instanceof Date && !Number.isNaN(value.getTime()))
       this.#timestamp(new Timestamp(BigInt(value.getTime()) * NANOSECONDS_PER.ms, 'us'))
     else if (Array.isArray(value)) this.#container(value, undefined, depth)
-    else {
+    else if (value instanceof StoredPrimitive) {
+      this.#type(value.type)
+      this.#out.bytes(value.bytes)
+    } else {
       const entries = entriesOf(value) ?? refuse('a value that a variant can hold', value)
       entries.sort(([a], [b]) => compareKeys(a, b))
       const ids = entries.map(([key]) => this.idOf(key))

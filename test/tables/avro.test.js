@@ -86,6 +86,11 @@ describe.each([
   test('keeps to the limit', () => expect(() => read(file, { footerBytes: 9 })).toThrow(/limits.footerBytes/))
 })
 
+test('a long block is inflated too', () => {
+  const text = Array.from({ length: 2000 }, (_, index) => index * index).join()
+  expect(read(container('string', 'deflate', 1, deflateRawSync(encode('string', text))))).toEqual([text])
+})
+
 test.each([node, browser])('inflating stops at a size', ({ inflateUpTo }) => {
   const zeros = new Uint8Array(1000)
   expect(inflateUpTo('gzip', gzipSync(zeros), 1000)).toEqual(zeros)

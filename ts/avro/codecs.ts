@@ -1,7 +1,9 @@
 // The codecs of a container's blocks. None of them stores a size that can be trusted.
+import { inflateSync } from 'fflate/browser'
 import { inflateUpTo } from '#inflate'
 import { Fault } from '../backend/contract.js'
 import { Cursor } from '../codecs/cursor.js'
+import { Scratch } from '../codecs/scratch.js'
 import { decompressSnappy } from '../codecs/snappy.js'
 import { streamZstd } from '../codecs/zstd.js'
 import { joinBytes, viewOf } from '../support/bytes.js'
@@ -11,9 +13,20 @@ import { ParquetError, quote } from '../support/errors.js'
 /** Gives undefined if the block holds more than `maxBytes`. */
 export type Decompressor = (stored: Uint8Array, maxBytes: number) => Uint8Array | undefined
 
-/** No element of Snappy expands more, and no block of zstd. */
+/** No data of these codecs expands more. */
+const MAX_DEFLATE_RATIO = 1032
 const MAX_SNAPPY_RATIO = 22
 const MAX_ZSTD_RATIO = 2 ** 15
+
+/** pyiceberg gives each entry of a manifest a block of its own. Setting up a stream takes longer than inflating that. */
+const SHORT_BLOCK_BYTES = 512
+const scratch = new Scratch()
+
+const fromDeflate: Decompressor = (stored, maxBytes) => {
+  if (stored.length > SHORT_BLOCK_BYTES) return inflateUpTo('raw', stored, maxBytes)
+  const plain = inflateSync(stored, { out: scratch.bytes(stored.length * MAX_DEFLATE_RATIO) })
+  return plain.length > maxBytes ? undefined : plain.slice()
+}
 
 const fromSnappy: Decompressor = (stored, maxBytes) => {
   const byteLength = new Cursor(stored, Fault.BAD_COMPRESSION).varint()
@@ -42,7 +55,7 @@ const fromZstd: Decompressor = (stored, maxBytes) => {
 
 const DECOMPRESSORS = new Map<string, Decompressor>([
   ['null', (stored, maxBytes) => (stored.length > maxBytes ? undefined : stored)],
-  ['deflate', (stored, maxBytes) => inflateUpTo('raw', stored, maxBytes)],
+  ['deflate', fromDeflate],
   ['snappy', fromSnappy],
   ['zstandard', fromZstd],
 ])

@@ -1,5 +1,4 @@
 // An object container file that is in memory: a header, then compressed blocks of values.
-import { areEqual } from '../support/bytes.js'
 import { damaged } from '../support/damage.js'
 import { ParquetError } from '../support/errors.js'
 import { type Limits, overLimit } from '../support/limits.js'
@@ -33,7 +32,7 @@ export interface ContainerOptions<Value> {
 const readMetadata = mapReader(decoder => decoder.bytes())
 
 function readHeader(file: Decoder, schemas = new Map<string, AvroType>()): Header {
-  if (!areEqual(file.fixed(MAGIC.length), MAGIC)) throw new Error('it does not start with "Obj"')
+  if (!file.matches(MAGIC)) throw new Error('it does not start with "Obj"')
   const metadata = readMetadata(file)
   const textOf = (key: string): string | undefined => metadata.get(key) && new TextDecoder().decode(metadata.get(key))
   const text = textOf('avro.schema') ?? ''
@@ -56,7 +55,7 @@ export function* readContainer<Value = unknown>(
     const read = options.readerFor?.(header) ?? (readerOf(header.schema) as Reader<Value>)
     for (let bytesLeft = limits.footerBytes; !file.isAtEnd; ) {
       const [count, stored] = [file.int(), file.bytes()]
-      if (!areEqual(file.fixed(SYNC_BYTES), sync)) throw new Error('a block does not end with the sync marker')
+      if (!file.matches(sync)) throw new Error('a block does not end with the sync marker')
       const plain = decompress(stored, bytesLeft)
       if (!plain)
         throw new ParquetError('LIMIT_EXCEEDED', overLimit(limits, 'footerBytes', 'The Avro data is too large'))

@@ -92,6 +92,13 @@ export class Decoder {
     return this.input.subarray(this.skip(byteLength), this.position)
   }
 
+  /** Moves past as many bytes as `expected` has, and tells whether they are those. */
+  matches(expected: Uint8Array): boolean {
+    const start = this.skip(expected.length)
+    for (let at = 0; at < expected.length; at++) if (this.input[start + at] !== expected[at]) return false
+    return true
+  }
+
   bytes(): Uint8Array {
     return this.fixed(this.int())
   }

@@ -116,9 +116,10 @@ function asRecord(type: AvroType): AvroRecord {
 
 /** Writers have changed some names, so those count only where there is no id. */
 function byIds(ids: Record<string, number>, readerFor: (key: string, field: AvroField) => Reader): Projection {
+  const names = Object.keys(ids)
   return field => {
     const id = field.attributes['field-id']
-    const key = Object.keys(ids).find(name => (id === undefined ? name === field.name : ids[name] === id))
+    const key = names.find(name => (id === undefined ? name === field.name : ids[name] === id))
     return key === undefined ? undefined : { key, read: readerFor(key, field) }
   }
 }

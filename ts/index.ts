@@ -1,8 +1,12 @@
 export type { BackendName } from './backend/contract.js'
-export { compact, deleteRows, openDataset, openSplit, type TypedDataset, writeDataset } from './dataset/api.js'
-export type { CompactReport, DatasetSize } from './dataset/change/compact.js'
-export type { DeleteReport } from './dataset/change/delete.js'
-export type { DatasetSummary } from './dataset/change/write.js'
+export { compact, deleteRows, openDataset, openSplit, type TypedDataset, vacuum, writeDataset } from './dataset/api.js'
+export type {
+  CompactReport,
+  DatasetSize,
+  DatasetSummary,
+  DeleteReport,
+  VacuumReport,
+} from './dataset/change/reports.js'
 export type { Dataset, DatasetFile } from './dataset/dataset.js'
 export type {
   CompactOptions,
@@ -12,6 +16,7 @@ export type {
   DeleteOptions,
   HistoryOptions,
   SplitOptions,
+  VacuumOptions,
 } from './dataset/options.js'
 export type { DatasetExplanation, FileExplanation } from './dataset/scan/explain.js'
 export type { Split } from './dataset/scan/splits.js'

@@ -10,7 +10,8 @@ import { alignRows } from './print/terminal.js'
 
 export const usage = `Usage: marquetry compact FOLDER [options]
 
-Merges the small files of each partition of FOLDER into large ones. Safe to stop at any moment.
+Merges the small files of each partition of FOLDER into large ones. FOLDER may be a Delta table.
+Safe to stop at any moment.
 
   --dry-run               Report what would be merged, and change nothing
   --target-size SIZE      Of a new file (256MiB). Files of under half of it are merged

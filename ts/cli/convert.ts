@@ -37,6 +37,7 @@ Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema. INPUT may be
   --keep-empty-rows       Read an empty row of CSV as nulls
   --raw                   CSV text exactly as stored: no ' before a formula, no escaped control characters
   --avro-codec NAME       ${AVRO_CODECS.join(', ')}
+  --format delta          Add to a Delta table in the folder OUTPUT, and start it if there is none
   --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value.
                           ts:day derives the key day from the column ts; so do year, month, hour and minute
   --target-size SIZE      Of a dataset's files
@@ -59,6 +60,7 @@ const FLAGS = {
   'keep-empty-rows': { type: 'boolean' },
   raw: { type: 'boolean' },
   'avro-codec': { type: 'string' },
+  format: { type: 'string' },
   'partition-by': { type: 'string', multiple: true },
   'target-size': { type: 'string' },
   overwrite: { type: 'boolean' },
@@ -90,6 +92,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   keepEmptyRows: flags['keep-empty-rows'],
   raw: flags.raw,
   avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),
+  format: choice('--format', flags.format, ['delta']),
   partitionBy: nameList(flags['partition-by'])?.map(periodKey),
   targetFileBytes: byteSize('--target-size', flags['target-size']),
   overwrite: flags.overwrite,

@@ -1,4 +1,4 @@
-import { showCount } from '../display/text.js'
+import { counted } from '../display/text.js'
 import { toJson } from '../display/values.js'
 import { type DeleteReport, deleteRows } from '../index.js'
 import { filterOf, parseFlags, QUERY_FLAGS, UsageError } from './flags/arguments.js'
@@ -7,7 +7,7 @@ import { print } from './print/output.js'
 
 export const usage = `Usage: marquetry delete FOLDER --filter JSON [options]
 
-Removes the rows that match from the dataset in FOLDER, in one commit. Only the files that hold such rows are written again.
+Removes the rows that match from the dataset or Delta table in FOLDER, in one commit. Only the files that hold such rows are written again.
 
   --filter JSON           The rows to remove, as in '{"user_id":54321}'
   --dry-run               Count them, and change nothing
@@ -20,8 +20,6 @@ const FLAGS = {
   json: { type: 'boolean' },
   ...REKEY_FLAGS,
 } as const
-
-const counted = (count: number, noun: string): string => `${showCount(count)} ${noun}${count === 1 ? '' : 's'}`
 
 const reportLine = ({ rows, files, dryRun }: DeleteReport): string =>
   `${dryRun ? 'Would delete' : 'Deleted'} ${counted(rows, 'row')} from ${counted(files, 'file')}.`

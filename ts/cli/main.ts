@@ -20,6 +20,7 @@ const COMMANDS = new Map<string, Command>([
   ['convert', { summary: 'Convert between Parquet, CSV, JSON, Avro and Arrow', load: () => import('./convert.js') }],
   ['compact', { summary: 'Merge the small files of a folder', load: () => import('./compact.js') }],
   ['delete', { summary: 'Remove the rows that match a filter from a folder', load: () => import('./delete.js') }],
+  ['vacuum', { summary: 'Delete the files that a Delta table no longer needs', load: () => import('./vacuum.js') }],
   ['demo', { summary: 'Read a sample, then write and search a million orders', load: () => import('./demo.js') }],
   ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
 ])

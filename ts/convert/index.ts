@@ -47,8 +47,8 @@ interface Job {
 const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 
 const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
-const isDataset = ({ partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
-  !!(partitionBy ?? targetFileBytes ?? replaceWhere)
+const isDataset = ({ format, partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
+  !!(format ?? partitionBy ?? targetFileBytes ?? replaceWhere)
 
 async function intoScratch<T>(
   { options, resources }: Job,

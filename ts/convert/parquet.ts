@@ -66,14 +66,14 @@ export const notesOn = ({ indexColumns }: Rewrite): string[] =>
 
 /** For Parquet output. */
 export async function rowsOfParquet(input: ParquetInput, options: ConvertOptions): Promise<Rows> {
-  const { schema, sortBy, partitionBy, targetFileBytes, replaceWhere } = options
+  const { schema, sortBy, format, partitionBy, targetFileBytes, replaceWhere } = options
   refuseUnknownTypes(input.footer)
-  const doRowsMove = sortBy?.length || (partitionBy ?? targetFileBytes ?? replaceWhere)
+  const doRowsMove = sortBy?.length || (format ?? partitionBy ?? targetFileBytes ?? replaceWhere)
   const rewrite = await rewriteOf(input, options, {
     run: doRowsMove ? undefined : { firstRow: 0, rowCount: input.file.numRows },
     keepsUnknownKeys: true,
     // As bytes, text that is not UTF-8 is moved as it is. A new type or a folder's name needs the text.
-    string: schema || partitionBy ? undefined : 'bytes',
+    string: schema || format || partitionBy ? undefined : 'bytes',
   })
   async function* batches(): AsyncGenerator<Rewrite> {
     yield rewrite

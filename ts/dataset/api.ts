@@ -1,18 +1,15 @@
-import { upkeep } from '#upkeep'
 import type { NameOf, TypedOpenOptions, TypedReads, WithNulls } from '../file/typed.js'
 import type { Source } from '../io/source.js'
-import type { Filter } from '../plan/filter.js'
 import type { OpenOptions } from '../read/file/options.js'
-import { ParquetError } from '../support/errors.js'
 import { lazy } from '../support/lazy.js'
 import type { Row } from '../table/table.js'
 import { guard, type WriteData } from '../write/api.js'
-import type { CompactReport } from './change/compact.js'
-import type { DeleteReport } from './change/delete.js'
-import type { DatasetSummary } from './change/write.js'
+import type { DatasetSummary } from './change/reports.js'
 import type { Dataset } from './dataset.js'
-import type { CompactOptions, DatasetOptions, DatasetWriteOptions, DeleteOptions } from './options.js'
+import type { DatasetOptions, DatasetWriteOptions } from './options.js'
 import type { Split } from './scan/splits.js'
+
+export { compact, deleteRows, vacuum } from '#upkeep'
 
 const load = lazy(() => import('./dataset.js'))
 const loadWriting = lazy(() => import('./change/write.js'))
@@ -43,7 +40,7 @@ export async function openSplit<T = Row>(split: Split, options?: OpenOptions): P
   return (await load()).openSplit(split, options)
 }
 
-/** Adds files to a folder or an `s3://` prefix. In a folder, readers see all of them or none. */
+/** Adds files to a folder or an `s3://` prefix. In a folder or a Delta table, readers see all of them or none. */
 export async function writeDataset<T = Row>(
   folder: string | URL,
   data: WriteData<NoInfer<T>>,
@@ -51,16 +48,4 @@ export async function writeDataset<T = Row>(
 ): Promise<DatasetSummary> {
   guard(data)
   return (await loadWriting()).writeDataset(folder, data, options)
-}
-
-/** Removes the rows that pass the filter from a folder, in one commit. */
-export async function deleteRows(folder: string | URL, filter: Filter, options?: DeleteOptions): Promise<DeleteReport> {
-  if (!upkeep) throw new ParquetError('UNSUPPORTED', 'Deleting rows needs a local folder.')
-  return (await upkeep.loadDeletion()).deleteRows(folder, filter, options)
-}
-
-/** Merges the small files of each partition of a folder into large ones. Safe to kill at any moment. */
-export async function compact(folder: string | URL, options?: CompactOptions): Promise<CompactReport> {
-  if (!upkeep) throw new ParquetError('UNSUPPORTED', 'Compaction needs a local folder.')
-  return (await upkeep.loadCompaction()).compact(folder, options)
 }

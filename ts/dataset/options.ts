@@ -7,7 +7,7 @@ import {
   TAKE_RULES,
   type TakeOptions,
 } from '../read/file/options.js'
-import { arrayOf, callback, flag, isDate, positiveNumber, type Rules, rule } from '../support/validate.js'
+import { arrayOf, callback, flag, isDate, oneOf, positiveNumber, type Rules, rule } from '../support/validate.js'
 import { keyRule, type PeriodKey } from '../table/truncate.js'
 import { REWRITE_RULES, type RewriteOptions } from '../write/encrypt/rewrite.js'
 import { WRITE_RULES, type WriteOptions } from '../write/options.js'
@@ -44,6 +44,8 @@ export interface HistoryOptions {
 }
 
 export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row>, RewriteOptions {
+  /** Starts a Delta table. A folder that is one needs no such option. */
+  format?: 'delta'
   /** Top-level columns, which become folders and leave the files, or periods of a column that stays. */
   partitionBy?: readonly (string | PeriodKey)[]
   /** The size at which a file ends and the next begins. */
@@ -55,7 +57,7 @@ export interface DatasetWriteOptions<Row = unknown> extends WriteOptions<Row>, R
 }
 
 export interface DeleteOptions
-  extends Pick<WriteOptions, 'encryption' | 'backend' | 'threads' | 'signal' | 'sortBytes' | 'tempFolder'>,
+  extends Pick<WriteOptions, 'encryption' | 'backend' | 'threads' | 'signal' | 'sortBytes' | 'tempFolder' | 's3'>,
     RewriteOptions {
   /** Counts the rows, and changes nothing. */
   dryRun?: boolean
@@ -68,11 +70,20 @@ export interface CompactProgress {
   totalRows: number
 }
 
-export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgress' | 's3'>, RewriteOptions {
+export interface CompactOptions extends Omit<WriteOptions, 'schema' | 'onProgress'>, RewriteOptions {
   targetFileBytes?: number
   /** Reports what would be merged, and changes nothing. */
   dryRun?: boolean
   onProgress?: (progress: CompactProgress) => void
+}
+
+export interface VacuumOptions extends Pick<WriteOptions, 's3' | 'signal'> {
+  /** How long a file stays after it has left the table. By default what the table says, or a week. */
+  retentionHours?: number
+  /** Allows a retention below the table's. That is safe only while nothing else reads or writes the table. */
+  force?: boolean
+  /** Lists the files, and deletes nothing. */
+  dryRun?: boolean
 }
 
 export const DATASET_RULES: Rules<DatasetOptions> = {
@@ -98,15 +109,16 @@ export const HISTORY_RULES: Rules<HistoryOptions> = { limit: OPEN_RULES.limit, s
 export const DATASET_WRITE_RULES: Rules<DatasetWriteOptions> = {
   ...WRITE_RULES,
   ...REWRITE_RULES,
+  format: oneOf('delta'),
   partitionBy: arrayOf(keyRule),
   replaceWhere: OPEN_RULES.filter,
   targetFileBytes: positiveNumber,
   overwrite: rule("true, false or 'partitions'", value => typeof value === 'boolean' || value === 'partitions'),
 }
 
-const { schema: _schema, s3: _s3, ...OUTPUT_RULES } = WRITE_RULES
+const { schema: _schema, ...OUTPUT_RULES } = WRITE_RULES
 
-const { encryption, backend, threads, signal, sortBytes, tempFolder } = WRITE_RULES
+const { encryption, backend, threads, signal, sortBytes, tempFolder, s3 } = WRITE_RULES
 
 export const DELETE_RULES: Rules<DeleteOptions> = {
   encryption,
@@ -115,6 +127,7 @@ export const DELETE_RULES: Rules<DeleteOptions> = {
   signal,
   sortBytes,
   tempFolder,
+  s3,
   ...REWRITE_RULES,
   dryRun: flag,
 }
@@ -125,4 +138,12 @@ export const COMPACT_RULES: Rules<CompactOptions> = {
   targetFileBytes: positiveNumber,
   dryRun: flag,
   onProgress: callback,
+}
+
+export const VACUUM_RULES: Rules<VacuumOptions> = {
+  s3,
+  signal,
+  retentionHours: rule('a number of hours, or 0', value => Number.isFinite(value) && (value as number) >= 0),
+  force: flag,
+  dryRun: flag,
 }

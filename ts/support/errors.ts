@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'SOURCE_CHANGED'
   | 'SCHEMA_MISMATCH'
   | 'LOCKED'
+  | 'CONFLICT'
   | 'CLOSED'
   | 'ABORTED'
   | 'NOT_PARQUET'

@@ -31,7 +31,8 @@ export async function openForChange(
 /** For a change that writes old rows again. */
 export async function checkRewritable({ name }: Store, what: string): Promise<void> {
   const refuse = (reason: string): ParquetError => new ParquetError('UNSUPPORTED', reason, { source: name })
-  if (/^s3:/i.test(name)) throw refuse(`${what} needs a folder: S3 cannot rename, so rows would be seen twice.`)
+  if (/^s3:/i.test(name))
+    throw refuse(`${what} needs a folder or a Delta table: S3 cannot rename, so rows would be seen twice.`)
   if (await (await folders?.())?.kindOfPath(`${name}/_spark_metadata`))
     throw refuse("A Spark stream lists this folder's files in _spark_metadata, so Spark would not find new ones.")
 }

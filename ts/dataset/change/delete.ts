@@ -1,6 +1,7 @@
 import type { Footer } from '../../format/footer.js'
 import type { Filter } from '../../plan/filter.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
 import { sum } from '../../support/sum.js'
 import { checkOptions, isPlainObject } from '../../support/validate.js'
 import { keepEncrypted } from '../../write/encrypt/rewrite.js'
@@ -9,20 +10,18 @@ import { DELETE_RULES, type DeleteOptions } from '../options.js'
 import { Change, checkRewritable, openForChange } from './change.js'
 import { columnsOf, writableColumns } from './contents.js'
 import { countMatches, removeRows } from './remove-rows.js'
+import type { DeleteReport } from './reports.js'
+import { isDeltaTable } from './table.js'
 
-export interface DeleteReport {
-  rows: number
-  /** How many held such rows. Each is written again without them, or removed if it has no others. */
-  files: number
-  dryRun: boolean
-}
+const loadDelta = lazy(() => import('../tables/delta/write/delete.js'))
 
 export async function deleteRows(folder: string | URL, filter: unknown, given?: unknown): Promise<DeleteReport> {
   if (!isPlainObject(filter)) throw invalidArgument('the filter', 'an object', filter)
   const { dryRun = false, ...options } = checkOptions<DeleteOptions>(given, DELETE_RULES)
   const store = await openForChange(folder, options)
+  if (await isDeltaTable(store, options.signal))
+    return (await loadDelta()).deleteFromTable(store.name, filter as Filter, { ...options, dryRun })
   await checkRewritable(store, 'Deleting rows')
-  await store.list(options.signal, 1)
   return Change.run(store, options, dryRun ? 'dry' : 'exclusive', async change => {
     const old = await change.survey(await store.list(options.signal))
     if (old.files.length === 0) throw new ParquetError('NOT_FOUND', 'There are no data files here.')

@@ -37,7 +37,7 @@ interface OpenFile {
 }
 
 export class FileSeries {
-  readonly #transaction: Transaction
+  readonly #transaction: Pick<Transaction, 'create'>
   readonly #engine: Engine
   readonly #layout: Layout
   readonly #options: DatasetWriteOptions
@@ -53,7 +53,7 @@ export class FileSeries {
   #written = { rowsWritten: 0, bytesWritten: 0 }
 
   constructor(
-    { transaction, names }: { transaction: Transaction; names: Namer },
+    { transaction, names }: { transaction: Pick<Transaction, 'create'>; names: Namer },
     engine: Engine,
     layout: Layout,
     options: DatasetWriteOptions,

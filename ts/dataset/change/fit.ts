@@ -25,10 +25,10 @@ export interface Fit {
 }
 
 const folded = (name: string): string => name.toLowerCase()
-const isAllNull = (chunk: ColumnChunk): boolean => chunk.nullCount === chunk.length
+export const isAllNull = (chunk: ColumnChunk): boolean => chunk.nullCount === chunk.length
 
 /** A chunk of `source` with the members of its groups in the order that `shape` has them. */
-function arrange(shape: Field, source: Field, chunk: ColumnChunk): ColumnChunk {
+export function arrange(shape: Field, source: Field, chunk: ColumnChunk): ColumnChunk {
   if (isPrimitive(shape)) return chunk
   const [fields, chunks] = [childrenOf(source), childChunks(source, chunk)]
   const arranged = childrenOf(shape).map((child, index) => {

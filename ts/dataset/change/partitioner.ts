@@ -1,11 +1,12 @@
 // Batches into the files of their partitions. Rows are sorted by partition first, spilling if need be, so that one file is
 // open at a time however many partitions there are.
 import type { Field, PrimitiveField } from '../../format/fields.js'
+import type { Leaf } from '../../format/schema.js'
 import type { Batch, FixedChunk } from '../../table/chunk.js'
 import { readValues } from '../../table/values.js'
 import { type BatchConsumer, sliceBatch } from '../../write/batch.js'
 import type { Engine } from '../../write/file/engine.js'
-import { layOut } from '../../write/file/layout.js'
+import { type Layout, layOut } from '../../write/file/layout.js'
 import type { Plan } from '../../write/input/intake.js'
 import { Sorter } from '../../write/sort/sorter.js'
 import { type PartitionText, textOf } from '../list/partitions.js'
@@ -18,13 +19,33 @@ import { areAllMidnight, type Key, keysAmong } from './keys.js'
 import type { Namer } from './names.js'
 import { inSpellingOf } from './spelling.js'
 
+/** A write in the columns of a table. */
+export interface Conformed {
+  plan: Plan
+  partitionBy: DatasetWriteOptions['partitionBy']
+  adapt(batch: Batch): Promise<Batch>
+}
+
 export interface Staging {
-  transaction: Transaction
+  transaction: Pick<Transaction, 'create'>
   names: Namer
   /** The dataset that the rows join. Without it, the files have the fields of the rows. */
   existing?: Existing
   /** Whether a write of no rows still makes one file. */
   keepsSchema?: boolean
+  /** For a table, whose log states the columns. Called once, before any file is created. */
+  conform?(plan: Plan, first: Batch | undefined): Conformed
+  /** The same fields under the names and ids that files give them. */
+  storedAs?(fields: Field[]): Field[]
+}
+
+function renamed({ columns, sortKeys }: Layout, fields: Field[]): Layout {
+  const layout = layOut(fields, {})
+  const withNewLeaf = <Item extends { leaf: Leaf }>(item: Item): Item => ({
+    ...item,
+    leaf: layout.leaves[item.leaf.index],
+  })
+  return { ...layout, columns: columns.map(withNewLeaf), sortKeys: sortKeys.map(withNewLeaf) }
 }
 
 export class Partitioner implements BatchConsumer {
@@ -64,7 +85,9 @@ export class Partitioner implements BatchConsumer {
     this.#dayKeys = new Set(keys.filter(mayBeDay))
     this.#dataOf = dataOf
     const fileEngine = { ...engine, categories: plan.categories }
-    this.series = new FileSeries(staging, fileEngine, layOut(fields, fileOptions), fileOptions, describe)
+    const layout = layOut(fields, fileOptions)
+    const stored = staging.storedAs ? renamed(layout, staging.storedAs(fields)) : layout
+    this.series = new FileSeries(staging, fileEngine, stored, fileOptions, describe)
     // The files may have a column with the name of a key.
     const keyFields = keys.map(({ field }) => ({ ...field, name: `${field.name} (partition key)` }))
     const order = [...keyFields.map(field => field.name), ...(fileOptions.sortBy ?? [])]

@@ -13,7 +13,7 @@ import { orderingToWrite } from '../../write/encode/statistics.js'
 import { keepEncrypted } from '../../write/encrypt/rewrite.js'
 import { inheritedOptions, refuseUnknownTypes } from '../../write/inherit.js'
 import { Rewrite } from '../../write/metadata/rewrite.js'
-import { rowCountOf } from '../list/member.js'
+import { type Member, rowCountOf } from '../list/member.js'
 import type { Removal, StoredFile } from '../list/store.js'
 import type { DatasetWriteOptions } from '../options.js'
 import { Collection } from '../scan/collection.js'
@@ -32,23 +32,36 @@ export interface RowRemoval {
   rewritten: WrittenFile[]
 }
 
-/** The files that have rows which pass the filter, with how many. Only the filter's columns are read. */
-export async function countMatches(
-  change: Change,
+/** The members that have rows which pass the filter, with how many. Only the filter's columns are read. */
+export async function matchesIn(
+  collection: Collection,
+  filter: Filter,
+  options: DatasetWriteOptions,
+): Promise<Map<Member, number>> {
+  const counts = new Map<Footer | undefined, number>()
+  for await (const { origins } of streamBatches(collection, { ...readingOf(options), columns: [], filter }))
+    for (const { footer, rowCount } of origins) counts.set(footer, (counts.get(footer) ?? 0) + rowCount)
+  return new Map(
+    collection.members.flatMap(member =>
+      counts.has(member.file?.footer) ? [[member, counts.get(member.file?.footer) as number]] : [],
+    ),
+  )
+}
+
+export function countMatches(
+  { store, shared, options }: Change,
   files: StoredFile[],
   columns: DatasetColumns,
   filter: Filter,
 ): Promise<Map<Input, number>> {
-  const members = files.map(inputOf)
-  const collection = new Collection(change.store.name, members, columns, change.shared)
-  const counts = new Map<Footer | undefined, number>()
-  for await (const { origins } of streamBatches(collection, { ...readingOf(change.options), columns: [], filter }))
-    for (const { footer, rowCount } of origins) counts.set(footer, (counts.get(footer) ?? 0) + rowCount)
-  return new Map(
-    members.flatMap(member =>
-      counts.has(member.file?.footer) ? [[member as Input, counts.get(member.file?.footer) as number]] : [],
-    ),
-  )
+  const collection = new Collection(store.name, files.map(inputOf), columns, shared)
+  return matchesIn(collection, filter, options) as Promise<Map<Input, number>>
+}
+
+export function refuseStrays(strays: Map<Member, number>): void {
+  if (strays.size === 0) return
+  const reason = `Of the new rows, ${sum([...strays.values()])} do not pass replaceWhere, so running this write again would repeat them. Nothing was changed.`
+  throw new ParquetError('INVALID_VALUE', reason)
 }
 
 /** The order that every row group states. */
@@ -64,7 +77,7 @@ function orderOf({ rowGroups, leaves }: Footer): SortColumn[] {
 }
 
 /** The options that are given for new rows would not suit every old file, so only these apply. */
-function optionsLike(
+export function optionsLike(
   footer: Footer,
   { backend, threads, signal, encryption, tempFolder, sortBytes }: DatasetWriteOptions,
 ): DatasetWriteOptions {

@@ -3,13 +3,15 @@
 import type { Field, PrimitiveField } from '../../format/fields.js'
 import { onAbort, unlessAborted } from '../../support/abort.js'
 import { placed } from '../../support/errors.js'
+import { sum } from '../../support/sum.js'
 import type { Batch } from '../../table/chunk.js'
 import { Intake, type Plan } from '../../write/input/intake.js'
 import { withoutValues } from '../../write/redact.js'
 import { startEngine } from '../../write/session.js'
 import type { DatasetWriteOptions } from '../options.js'
 import type { WrittenFile } from './file-series.js'
-import { Partitioner, type Staging } from './partitioner.js'
+import { type Conformed, Partitioner, type Staging } from './partitioner.js'
+import type { DatasetSummary } from './reports.js'
 
 export interface Staged {
   files: WrittenFile[]
@@ -32,11 +34,18 @@ export async function writeFiles(
   const write = async (): Promise<Staged> => {
     const engine = await startEngine(options, signal)
     let plan: Plan
-    const start = (first?: Batch): Partitioner =>
-      (partitioner ??= new Partitioner(staging, plan, first, engine, options, signal))
+    let adapt: Conformed['adapt'] | undefined
+    const start = (first?: Batch): Partitioner => {
+      if (partitioner) return partitioner
+      const conformed = staging.conform?.(plan, first)
+      const own = conformed ? { ...options, partitionBy: conformed.partitionBy } : options
+      adapt = conformed?.adapt
+      partitioner = new Partitioner(staging, conformed?.plan ?? plan, first, engine, own, signal)
+      return partitioner
+    }
     const open = (settled: Plan) => {
       plan = settled
-      return { add: (batch: Batch) => start(batch).add(batch) }
+      return { add: async (batch: Batch) => start(batch).add(adapt ? await adapt(batch) : batch) }
     }
     const intake = new Intake(options, signal, open, expected)
     await intake.add(data, true)
@@ -59,3 +68,10 @@ export async function writeFiles(
     await partitioner?.close()
   }
 }
+
+export const summaryOf = (files: WrittenFile[]): DatasetSummary => ({
+  rows: sum(files, file => file.rows),
+  bytes: sum(files, file => file.bytes),
+  rowGroups: sum(files, file => file.rowGroups),
+  files: files.map(file => file.path),
+})

@@ -1,8 +1,8 @@
 import { isText } from '../../format/fields.js'
 import type { Filter } from '../../plan/filter.js'
-import { invalidArgument, ParquetError } from '../../support/errors.js'
-import { sum } from '../../support/sum.js'
-import { checkWriteOptions, type WriteSummary } from '../../write/options.js'
+import { invalidArgument } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
+import { checkWriteOptions } from '../../write/options.js'
 import type { StoredFile } from '../list/store.js'
 import { DATASET_WRITE_RULES, type DatasetWriteOptions } from '../options.js'
 import { finderIn } from '../schema/names.js'
@@ -12,15 +12,12 @@ import { folderIdOf } from './folder-id.js'
 import { removalOf } from './inputs.js'
 import { keyNameOf } from './keys.js'
 import { newNames } from './names.js'
-import { countMatches, type RowRemoval, removeRows } from './remove-rows.js'
-import { type Staged, writeFiles } from './write-files.js'
+import { countMatches, type RowRemoval, refuseStrays, removeRows } from './remove-rows.js'
+import type { DatasetSummary } from './reports.js'
+import { isDeltaTable } from './table.js'
+import { type Staged, summaryOf, writeFiles } from './write-files.js'
 
-export interface DatasetSummary extends WriteSummary {
-  /** From the dataset's root. */
-  files: string[]
-  /** With `replaceWhere`. */
-  rowsDeleted?: number
-}
+const loadDelta = lazy(() => import('../tables/delta/write/write.js'))
 
 async function stage(change: Change, old: Contents, data: unknown): Promise<Staged> {
   const { options, transaction } = change
@@ -54,11 +51,7 @@ async function removeWhere(change: Change, old: Contents, staged: Staged, filter
   const all = change.with(old, staged)
   if (all.files.length === 0) return { rows: 0, removed: [], rewritten: [] }
   const columns = columnsOf(all, await change.keysWith(old, staged.keys))
-  const strays = await countMatches(change, all.files.slice(old.files.length), columns, { $not: filter })
-  if (strays.size > 0) {
-    const reason = `Of the new rows, ${sum([...strays.values()])} do not pass replaceWhere, so running this write again would repeat them. Nothing was changed.`
-    throw new ParquetError('INVALID_VALUE', reason)
-  }
+  refuseStrays(await countMatches(change, all.files.slice(old.files.length), columns, { $not: filter }))
   return removeRows(change, old.files, columns, filter)
 }
 
@@ -75,13 +68,7 @@ async function write(change: Change, data: unknown): Promise<DatasetSummary> {
     removal?.removed ?? (await change.loadAll(replaced)).map(removalOf),
     removal?.rewritten,
   )
-  return {
-    rows: sum(files, file => file.rows),
-    bytes: sum(files, file => file.bytes),
-    rowGroups: sum(files, file => file.rowGroups),
-    files: files.map(file => file.path),
-    ...(removal && { rowsDeleted: removal.rows }),
-  }
+  return { ...summaryOf(files), ...(removal && { rowsDeleted: removal.rows }) }
 }
 
 export async function writeDataset(folder: string | URL, data: unknown, given?: unknown): Promise<DatasetSummary> {
@@ -89,8 +76,8 @@ export async function writeDataset(folder: string | URL, data: unknown, given?: 
   const { overwrite, replaceWhere, signal } = options
   if (overwrite && replaceWhere) throw invalidArgument('overwrite beside replaceWhere', 'false', overwrite)
   const store = await openForChange(folder, options)
+  const isDelta = await isDeltaTable(store, signal).catch(error => error.code !== 'NOT_FOUND' && Promise.reject(error))
+  if (isDelta || options.format) return (await loadDelta()).writeTable(store.name, data, options)
   if (replaceWhere) await checkRewritable(store, 'replaceWhere')
-  // A table of another format is refused before anything is put into its folder.
-  await store.list(signal, 1).catch(error => (error.code === 'NOT_FOUND' ? [] : Promise.reject(error)))
   return Change.run(store, options, overwrite || replaceWhere ? 'exclusive' : 'append', change => write(change, data))
 }

@@ -104,11 +104,20 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
     return [...files.values()]
   }
 
+  const listOutsideTables = async (signal: AbortSignal | undefined, most: number): Promise<StoredFile[]> => {
+    const files = await list(signal, most).catch(async error => {
+      // A write would make the folder.
+      if (error.code === 'ENOENT') await refuseTableAbove(root)
+      throw error
+    })
+    await refuseTableAbove(root)
+    return files
+  }
+
   const inFolder = <T>(work: Promise<T>): Promise<T> => work.catch(error => Promise.reject(fileError(error, root)))
   return {
     name: root,
-    list: (signal, most = Number.POSITIVE_INFINITY) =>
-      inFolder(list(signal, most).then(files => refuseTableAbove(root).then(() => files))),
+    list: (signal, most = Number.POSITIVE_INFINITY) => inFolder(listOutsideTables(signal, most)),
     file: path => ({
       ...listed(path),
       async open(requester) {

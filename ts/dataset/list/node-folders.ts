@@ -14,6 +14,8 @@ export { resolve }
 export const absolutePath = (path: string): string => resolve(path).replaceAll(sep, '/')
 export const loadLocalPlace = (): Promise<typeof import('../tables/storage/local.js')> =>
   import('../tables/storage/local.js')
+export const loadFolderObjects = (): Promise<typeof import('../tables/delta/write/store/folder.js')> =>
+  import('../tables/delta/write/store/folder.js')
 
 export const folderStore = (folder: string): Store => storeOf(folder, cachedAccess)
 export const openReopenable = (path: string): Promise<ByteSource> => openFirst([path], cachedAccess)

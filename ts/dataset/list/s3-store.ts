@@ -134,7 +134,11 @@ export function s3Store(location: string, options: BucketOptions): Store {
           refuseTableFormat(path, name)
           if (path !== '' && !path.endsWith('/') && !path.split('/').some(isHidden)) files.push(file(path))
         }
-        if (files.length >= most) break
+        if (files.length >= most) {
+          // A Delta log that sorts after this page must not be missed.
+          if (([...keys.keys()].at(-1) as string) < `${prefix}_delta_log/`) await refuseTableAt(prefix, signal)
+          break
+        }
         // A table's log may sort after millions of data files.
         if (++pageCount === PAGES_BEFORE_PROBE) await refuseTableAt(prefix, signal)
       }

@@ -81,11 +81,14 @@ export const METADATA_FILE = /\.metadata\.json(\.gz)?([?#].*)?$/
 export class TableMet extends ParquetError {
   /** Set if the folder that was listed is the table itself. */
   readonly format: TableFormatName | undefined
+  /** With its article, as in "an Apache Hudi". */
+  readonly title: string
 
   constructor(title: string, source: string, format: TableFormatName | undefined) {
     const reason = `These files belong to ${title} table, and may hold rows that were deleted or replaced. Open the table's own folder, and choose rows with a filter.`
     super('UNSUPPORTED', reason, { source })
     this.format = format
+    this.title = title
   }
 }
 

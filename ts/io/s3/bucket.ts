@@ -36,6 +36,8 @@ export interface Call {
   method: string
   query?: Record<string, string>
   body?: Uint8Array | string
+  /** Of a PUT. */
+  headers?: Record<string, string>
   signal?: AbortSignal
   /** The answer counts only if it is a whole XML document. */
   expectsXml?: boolean
@@ -124,7 +126,7 @@ export class Bucket {
   /** With retries. Resolves to the headers and the text of an answer that is not an error. */
   async call(
     key: string,
-    { method, query, body, signal, expectsXml, mayBeRefused }: Call,
+    { method, query, body, headers, signal, expectsXml, mayBeRefused }: Call,
   ): Promise<{ headers: Headers; text: string }> {
     const source = this.locationOf(key)
     const fetch: Fetch = async (_, init) => {
@@ -137,7 +139,7 @@ export class Bucket {
     const checksum = method === 'PUT' ? await checksumOf(body ?? '') : undefined
     const client = new HttpClient(this.#urlOf(key), {
       fetch,
-      headers: method === 'GET' ? this.#headers : checksum,
+      headers: method === 'GET' ? this.#headers : { ...checksum, ...headers },
       limits: body
         ? { stallMilliseconds: UPLOAD_STALL_MILLISECONDS + Math.ceil(body.length / SLOWEST_BYTES_PER_MILLISECOND) }
         : this.#limits,

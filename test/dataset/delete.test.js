@@ -1,11 +1,12 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { openStore } from '../../ts/dataset/list/discover.ts'
 import { deleteRows, openDataset, readMetadata, writeDataset, writeParquet } from '../../ts/index.ts'
 import { query } from '../support/duckdb.js'
 import { scratchFolder } from '../support/files.js'
+import { serveFolderAsBucket } from '../support/s3-folder.js'
 
 const CLI = fileURLToPath(new URL('../../dist/node/cli.js', import.meta.url))
 const inScratch = scratchFolder()
@@ -97,8 +98,11 @@ describe('deleteRows', () => {
     expect(await xsOf(root, { decryption })).toEqual([2, 3, 5])
   })
 
-  test('is refused on S3, before any request', async () => {
-    await expect(deleteRows('s3://bucket/x', { x: 1 })).rejects.toMatchObject({ code: 'UNSUPPORTED' })
+  test('is refused in a plain prefix on S3', async () => {
+    const { s3, close } = await serveFolderAsBucket(inScratch('bucket'))
+    onTestFinished(close)
+    await writeDataset('s3://bucket/x', [{ x: 1 }], { s3 })
+    await expect(deleteRows('s3://bucket/x', { x: 1 }, { s3 })).rejects.toMatchObject({ code: 'UNSUPPORTED' })
   })
 })
 

@@ -8,12 +8,13 @@ import {
   encodeParquet,
   openDataset,
   openSplit,
-  readRows,
   readTable,
   Timestamp,
   t,
 } from '../../ts/index.ts'
 import { readValues } from '../../ts/table/values.ts'
+import { StoredPrimitive } from '../../ts/table/variant/encode.ts'
+import { Primitive } from '../../ts/table/variant/encoding.ts'
 import { folderMaker, rowsOf } from '../dataset/folders.js'
 import { read, readSplits } from '../dataset/stated-list.js'
 import {
@@ -260,11 +261,13 @@ describe.each(['name', 'id'])('columns mapped by %s', mode => {
 })
 
 test('a Variant is read from plain structs and from shredded ones', async () => {
-  const values = [{ a: 1, b: ['x', 2n, new Date(0)] }, { a: 'other' }, 7, null]
-  const rows = values.map(v => ({ v }))
-  const optional = type => ({ ...type, nullable: true })
+  const rowsWith = day => [{ a: 1, b: ['x', 2n, day] }, { a: 'other' }, 7, null].map(v => ({ v }))
+  const [rows, expected] = [new StoredPrimitive(Primitive.DATE, new Uint8Array(4).fill(255)), new Date(-86_400_000)].map(rowsWith)
+  const { optional } = t
   const [bytes, variant] = [t.binary(), optional(t.variant())]
-  const shredded = optional(t.variant(t.struct({ a: t.int32() })))
+  const typed = type => ({ value: optional(bytes), typed_value: optional(type) })
+  const stored = t.struct({ metadata: bytes, ...typed(t.struct({ a: t.struct(typed(t.int32())) })) })
+  const shredded = { ...optional(stored), annotation: 'variant' }
   const asStruct = async (type, fields) => {
     const file = await readTable(await encodeParquet(rows, { schema: defineSchema({ v: type }) }))
     const plain = { ...file.schema.fields[0], annotation: undefined }
@@ -277,7 +280,6 @@ test('a Variant is read from plain structs and from shredded ones', async () => 
     c: { rows, schema: { v: shredded } },
     ...commits([protocol('variantType', 'variantShredding'), metaData({ v: 'variant' }), add('a'), add('b'), add('c')]),
   })
-  const expected = await readRows(await encodeParquet(rows, { schema: defineSchema({ v: variant }) }))
   expect(await read(dataset)).toEqual([expected, expected, expected].flat())
   expect(await read(dataset, { filter: { 'v.a': 1 } })).toEqual(Array(3).fill(expected[0]))
   expect(await dataset.count({ filter: { v: null } })).toBe(3)

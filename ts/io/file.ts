@@ -47,9 +47,10 @@ class FileSource implements ByteSource {
   readonly name: string
   readonly byteLength: number
   readonly version: string
+  /** In milliseconds since 1970. */
+  readonly modified: number
   readonly costs = LOCAL_COSTS
   readonly #descriptor: Descriptor
-  readonly #modified: number
   readonly #cached: CachedAccess
   /** The descriptor's number may be given to another file once it is closed, so it outlives every read. */
   #readCount = 0
@@ -60,7 +61,7 @@ class FileSource implements ByteSource {
     this.name = name
     this.byteLength = opened.size
     this.#descriptor = { number: descriptor, device: opened.dev, inode: opened.ino }
-    this.#modified = opened.mtimeMs
+    this.modified = opened.mtimeMs
     this.#cached = cached
     this.version = versionOf(opened)
   }
@@ -111,7 +112,7 @@ class FileSource implements ByteSource {
   checkUnchanged(): void {
     if (this.#closing) return
     const { size, mtimeMs } = fstatSync(this.#descriptor.number)
-    if (size !== this.byteLength || mtimeMs !== this.#modified) throw fileChanged()
+    if (size !== this.byteLength || mtimeMs !== this.modified) throw fileChanged()
   }
 
   close(): Promise<void> {
@@ -131,7 +132,10 @@ export function toPath(location: string | URL): string {
   }
 }
 
-export async function openFile(location: string | URL, cached: CachedAccess): Promise<ByteSource> {
+export async function openFile(
+  location: string | URL,
+  cached: CachedAccess,
+): Promise<ByteSource & { modified: number }> {
   let descriptor: number | undefined
   try {
     const path = toPath(location)

@@ -15,6 +15,8 @@ async function openFirst([path, ...others]: string[], cached: CachedAccess): Pro
   }
 }
 
+type Use = (source: ByteSource) => Promise<unknown>
+
 interface SmallFile {
   bytes: Uint8Array
   mtimeMs: number
@@ -30,6 +32,8 @@ class ReopenableFile implements ByteSource {
   readonly #paths: string[]
   readonly #cached: CachedAccess
   #held: ByteSource | undefined
+  /** The reads that wait for the file to be opened again. */
+  #next: { uses: Use[]; results: Promise<Promise<unknown>[]> } | undefined
 
   constructor(paths: string[], cached: CachedAccess, opened: ByteSource | SmallFile) {
     this.#paths = paths
@@ -69,20 +73,33 @@ class ReopenableFile implements ByteSource {
     return this.suspend()
   }
 
+  /** Reads that are asked for together, such as those of a row group's columns, share one opening. */
   #whileOpen<T>(use: (source: ByteSource) => Promise<T>): Promise<T> {
-    return this.#held ? use(this.#held) : inSlot(() => this.#openAgain(use))
+    if (this.#held) return use(this.#held)
+    if (!this.#next) {
+      const uses: Use[] = []
+      this.#next = { uses, results: inSlot(() => this.#openAgain(uses)) }
+    }
+    const index = this.#next.uses.push(use) - 1
+    return this.#next.results.then(results => results[index] as Promise<T>)
   }
 
-  async #openAgain<T>(use: (source: ByteSource) => Promise<T>): Promise<T> {
-    const source = await openFirst(this.#paths, this.#cached).catch(error => {
-      if (error.code !== 'NOT_FOUND') throw error
-      throw new ParquetError('SOURCE_CHANGED', 'The file has gone, perhaps by a compaction. Open the dataset again.')
-    })
+  /** Resolves once all of `uses` have settled. */
+  async #openAgain(uses: Use[]): Promise<Promise<unknown>[]> {
+    const source = await openFirst(this.#paths, this.#cached)
+      .catch(error => {
+        if (error.code !== 'NOT_FOUND') throw error
+        throw new ParquetError('SOURCE_CHANGED', 'The file has gone, perhaps by a compaction. Open the dataset again.')
+      })
+      .finally(() => {
+        this.#next = undefined
+      })
     try {
       if (source.version !== this.version) throw fileChanged()
-      const result = await use(source)
+      const results = uses.map(async use => use(source))
+      await Promise.allSettled(results)
       source.checkUnchanged?.()
-      return result
+      return results
     } finally {
       await source.close()
     }

@@ -10,7 +10,7 @@ import {
 } from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
 import { withoutNulls } from '../../table/assemble.js'
-import type { ColumnChunk, ListChunk, StructChunk } from '../../table/chunk.js'
+import type { ColumnChunk, ListChunk, NumericArrayConstructor, StructChunk } from '../../table/chunk.js'
 import { gatherChunks } from '../../table/gather.js'
 import { ChunkBuilder } from '../../write/input/builders.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
@@ -24,6 +24,10 @@ export function constantChunk(field: Field, value: unknown, length: number): Col
   const one = builder.finish()
   if (one.layout === 'dictionary' && value !== null)
     return { ...one, ...withoutNulls(length), indices: new Uint8Array(length) }
+  if (one.layout === 'fixed' && one.stride === 1 && value !== null) {
+    const values = new (one.values.constructor as NumericArrayConstructor)(length)
+    return { ...one, ...withoutNulls(length), values: values.fill(one.values[0] as never) }
+  }
   const zeros = new Uint32Array(length)
   return gatherChunks([one], { chunks: zeros, slots: zeros })
 }

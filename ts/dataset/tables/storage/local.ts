@@ -1,9 +1,10 @@
-import { constants, lstatSync } from 'node:fs'
-import { lstat, open, readdir, realpath, stat } from 'node:fs/promises'
+import { lstatSync } from 'node:fs'
+import { lstat, readdir, realpath, stat } from 'node:fs/promises'
 import { sep } from 'node:path'
 import { cachedAccess } from '../../../backend/native.js'
-import { fileError } from '../../../io/file.js'
+import { fileError, openFile } from '../../../io/file.js'
 import { openReopenable } from '../../../io/reopenable-file.js'
+import type { Requester } from '../../../io/source.js'
 import { limitConcurrency } from '../../../support/concurrency.js'
 import { ParquetError } from '../../../support/errors.js'
 import { lazy } from '../../../support/lazy.js'
@@ -17,23 +18,16 @@ function unlessMissing(error: unknown, path: string): undefined {
   if (failure.code !== 'NOT_FOUND') throw failure
 }
 
-async function readWhole(path: string, admit: (byteLength: number) => void): Promise<SmallFile> {
-  // Without O_NONBLOCK, opening a named pipe waits for a writer.
-  const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK)
+/** What the system has in its cache is read on the calling thread, which costs a fraction of the way through others. */
+async function readWhole(path: string, requester: Requester, admit: (byteLength: number) => void): Promise<SmallFile> {
+  const source = await openFile(path, cachedAccess)
   try {
-    const stats = await handle.stat()
-    if (!stats.isFile()) throw new ParquetError('CORRUPT_METADATA', 'This is not a regular file.', { source: path })
-    admit(stats.size)
-    const bytes = new Uint8Array(stats.size)
-    let filled = 0
-    while (filled < bytes.length) {
-      const { bytesRead } = await handle.read(bytes, filled, Math.min(bytes.length - filled, 2 ** 30), filled)
-      if (bytesRead === 0) break
-      filled += bytesRead
-    }
-    return { bytes: bytes.subarray(0, filled), modified: Math.floor(stats.mtimeMs) }
+    admit(source.byteLength)
+    const bytes = new Uint8Array(source.byteLength)
+    await source.read(0, bytes, requester)
+    return { bytes, modified: Math.floor(source.modified) }
   } finally {
-    await handle.close()
+    await source.close()
   }
 }
 
@@ -78,8 +72,10 @@ export function localPlace(root: string, allowed: string[]): Place {
         location => openReopenable([location], cachedAccess),
         error => Promise.reject(fileError(error, locationOf(path))),
       ),
-    read: (path, _, admit) =>
-      inSlot(async () => readWhole(await checked(path), admit)).catch(error => unlessMissing(error, locationOf(path))),
+    read: (path, requester, admit) =>
+      inSlot(async () => readWhole(await checked(path), requester, admit)).catch(error =>
+        unlessMissing(error, locationOf(path)),
+      ),
     stat: path =>
       checked(path)
         .then(async location => ({ modified: Math.floor((await stat(location)).mtimeMs) }))

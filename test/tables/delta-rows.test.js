@@ -262,7 +262,10 @@ describe.each(['name', 'id'])('columns mapped by %s', mode => {
 
 test('a Variant is read from plain structs and from shredded ones', async () => {
   const rowsWith = day => [{ a: 1, b: ['x', 2n, day] }, { a: 'other' }, 7, null].map(v => ({ v }))
-  const [rows, expected] = [new StoredPrimitive(Primitive.DATE, new Uint8Array(4).fill(255)), new Date(-86_400_000)].map(rowsWith)
+  const [rows, expected] = [
+    new StoredPrimitive(Primitive.DATE, new Uint8Array(4).fill(255)),
+    new Date(-86_400_000),
+  ].map(rowsWith)
   const { optional } = t
   const [bytes, variant] = [t.binary(), optional(t.variant())]
   const typed = type => ({ value: optional(bytes), typed_value: optional(type) })

@@ -40,7 +40,7 @@ function tryOnce(client: HttpClient, range: string, requester: Requester): Promi
 }
 
 /** Reads the file's last bytes, starting with those of `response` if it has them. */
-async function withTail(
+export async function withTail(
   client: HttpClient,
   response: Response | undefined,
   version: Version,

@@ -134,9 +134,9 @@ class RangeSource implements ByteSource {
   }
 }
 
-async function openEitherWay(client: HttpClient, requester: Requester): Promise<ByteSource> {
+async function openEitherWay(client: HttpClient, requester: Requester, open: typeof openRemote): Promise<ByteSource> {
   try {
-    if (client.mayHaveRanges) return new RangeSource(client, await openRemote(client, requester))
+    if (client.mayHaveRanges) return new RangeSource(client, await open(client, requester))
   } catch (error) {
     if (!(error instanceof NoRanges)) throw error
   }
@@ -144,7 +144,12 @@ async function openEitherWay(client: HttpClient, requester: Requester): Promise<
   return downloadedSource((await download(client, requester)).blob, client.name)
 }
 
-export function openHttp(url: URL, options: ClientOptions, requester: Requester): Promise<ByteSource> {
+export function openHttp(
+  url: URL,
+  options: ClientOptions,
+  requester: Requester,
+  open = openRemote,
+): Promise<ByteSource> {
   const client = new HttpClient(url, options)
-  return openEitherWay(client, requester).catch(error => Promise.reject(placed(error, { source: client.name })))
+  return openEitherWay(client, requester, open).catch(error => Promise.reject(placed(error, { source: client.name })))
 }

@@ -1,6 +1,9 @@
 import { type ClientOptions, HttpClient } from '../../../io/http/client.js'
+import { discard } from '../../../io/http/exchange.js'
+import { contentLength, versionOf } from '../../../io/http/file.js'
+import { type Opened, openRemote, withTail } from '../../../io/http/first-request.js'
 import { openHttp } from '../../../io/http/open.js'
-import type { Requester } from '../../../io/source.js'
+import { type Requester, TAIL_BYTES } from '../../../io/source.js'
 import { limitConcurrency } from '../../../support/concurrency.js'
 import type { ParquetError } from '../../../support/errors.js'
 import { downloadFile } from './download.js'
@@ -10,6 +13,23 @@ const MAX_CONCURRENT_REQUESTS = 64
 const ABSENT_FILE = '_no_such_file'
 
 const isForbidden = (error: ParquetError): boolean => Object(error.cause).status === 403
+
+/** From another origin, learning a file's length takes a request of its own. The answer shows whether the log's is right. */
+async function openByStatedLength(
+  client: HttpClient,
+  requester: Requester,
+  byteLength: number | undefined,
+): Promise<Opened> {
+  if (!client.isCrossOrigin || !byteLength) return openRemote(client, requester)
+  const start = Math.max(byteLength - TAIL_BYTES, 0)
+  requester.traffic.requests++
+  const response = await client.withRetries(() => client.request(`${start}-`, requester.signal), requester.signal)
+  const version = versionOf(response)
+  const isTheEnd = contentLength(response) === byteLength - start && (version.byteLength ?? byteLength) === byteLength
+  if (response.status === 206 && isTheEnd) return withTail(client, response, version, byteLength, requester)
+  discard(response)
+  return openRemote(client, requester)
+}
 
 /** The user, password and query of `root`, such as a shared access signature, go with every request below it. */
 export function webPlace(root: URL, { headers, fetch, limits }: ClientOptions): Place {
@@ -40,7 +60,8 @@ export function webPlace(root: URL, { headers, fetch, limits }: ClientOptions): 
 
   return {
     locationOf: path => urlOf(path).href,
-    open: (path, requester) => openHttp(urlOf(path), options, requester),
+    open: (path, requester, byteLength) =>
+      openHttp(urlOf(path), options, requester, client => openByStatedLength(client, requester, byteLength)),
     read,
     stat: read,
   }

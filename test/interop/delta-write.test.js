@@ -38,7 +38,7 @@ function cleanLog(folder) {
 
 test('both read every version of a table, and we read what they add', async () => {
   const folder = scratch('history')
-  const [a, b] = [{ k: 'a b/c%20+é' }, { k: null }]
+  const [a, b] = [{ k: 'a b/c%20+é!$&(),;@~`' }, { k: null }]
   const steps = [
     [
       () =>
@@ -186,6 +186,7 @@ test('we write to a table of Spark with many features', async () => {
     enableDeletionVectors: true,
     enableInCommitTimestamps: true,
     enableRowTracking: true,
+    enableChangeDataFeed: true,
     checkpointPolicy: 'v2',
     checkpointInterval: 5,
   }
@@ -201,6 +202,12 @@ test('we write to a table of Spark with many features', async () => {
   await deleteRows(folder, { id: 2 })
   expect(actionsIn(folder, 'remove')[0].deletionVector).toMatchObject({ cardinality: 1 })
   await writeDataset(folder, withIds([8], { k: 'c' }))
+  const feed = `SELECT id, k, _change_type FROM table_changes('delta.\`${folder}\`', 3) ORDER BY _commit_version`
+  expect((await judges.query('Spark', folder, feed)).map(Object.values)).toEqual([
+    [7n, 'a', 'insert'],
+    [2n, 'a', 'delete'],
+    [8n, 'c', 'insert'],
+  ])
   cleanLog(folder)
   await vacuum(folder, { retentionHours: 0, force: true })
   await expectRead(folder, [3, 5, 6, 7, 8])

@@ -301,6 +301,10 @@ describe('datasets', () => {
     expect(tables.flatMap(table => table.toRows()).sort((a, b) => a.id - b.id)).toEqual(rows)
   })
 
+  test('no Delta table is started on rclone, which takes no notice of If-None-Match', async () => {
+    await expect(writeDataset('s3://bucket/new-delta', ROWS, { format: 'delta', s3 })).rejects.toThrow('If-None-Match')
+  })
+
   test('a Delta table and compaction are refused', async () => {
     await expect(openDataset('s3://bucket/delta', { s3 })).rejects.toThrow('Delta Lake')
     await expect(openDataset('s3://bucket/delta/day=1', { s3 })).rejects.toThrow('Delta Lake')

@@ -120,7 +120,7 @@ describe('changes', () => {
     const folder = await start(rows, { partitionBy: ['k', 'at'] })
     const [add] = actionsIn(folder, 'add')
     expect(add.partitionValues).toEqual({ k: 'a b/c%20+é', at: '2024-03-01T10:00:00.500000Z' })
-    expect(add.path).toMatch(/^k=a%20b%252Fc%252520%2B%C3%A9\/at=2024-03-01%2010%253A00%253A00.5\/part-/)
+    expect(add.path).toMatch(/^k=a%20b%252Fc%252520\+%C3%A9\/at=2024-03-01%2010%253A00%253A00.5\/part-/)
     expect((await rowsIn(folder)).map(row => row.k)).toEqual(['a b/c%20+é', null])
     await expect(writeDataset(folder, [{ ...rows[0], k: '' }])).rejects.toMatchObject({
       code: 'INVALID_VALUE',
@@ -133,8 +133,9 @@ describe('changes', () => {
     const run = (...args) => execFileSync(process.execPath, ['dist/node/cli.js', ...args], { encoding: 'utf8' })
     writeFileSync(csv, 'id,note\n1,a\n2,b\n')
     run('convert', csv, folder, '--format', 'delta')
+    run('convert', csv, folder, '--overwrite')
     run('delete', folder, '--filter', '{"id":1}')
-    expect(run('vacuum', folder, '--retention-hours', '0', '--force')).toContain('Deleted 1 file')
+    expect(run('vacuum', folder, '--retention-hours', '0', '--force')).toContain('Deleted 2 files')
     expect(await idsIn(folder)).toEqual([2])
   })
 })
@@ -264,14 +265,20 @@ describe('tables of other writers', () => {
     )
   })
 
-  test('one with a change data feed loses only whole files', async () => {
+  test('one with a change data feed gets change files where a file loses some rows', async () => {
     const folder = define(newFolder(), {
       features: ['changeDataFeed'],
       configuration: { 'delta.enableChangeDataFeed': 'true' },
     })
     await writeDataset(folder, withIds([1, 2]))
-    await expect(deleteRows(folder, { id: 1 })).rejects.toMatchObject(failure('UNSUPPORTED', 'changeDataFeed'))
-    expect((await deleteRows(folder, { id: { $lt: 3 } })).rows).toBe(2)
+    await writeDataset(folder, withIds([0]), { replaceWhere: { id: { $lt: 2 } } })
+    const changes = await Promise.all(actionsIn(folder, 'cdc').map(({ path }) => readRows(join(folder, path))))
+    expect(changes.flat()).toEqual([
+      { id: 1, _change_type: 'delete' },
+      { id: 0, _change_type: 'insert' },
+    ])
+    await deleteRows(folder, { id: 2 })
+    expect(actionsIn(folder, 'cdc')).toEqual([])
   })
 
   test.each(['name', 'id'])('columns are mapped by %s', async mode => {

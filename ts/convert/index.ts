@@ -147,15 +147,22 @@ async function isReplaceable(destination: Destination): Promise<boolean> {
   )
 }
 
+async function isLocalTable(destination: Destination): Promise<boolean> {
+  if (!isPath(destination)) return false
+  const log = `${destination}/_delta_log`
+  return !!(await stat(destination instanceof URL ? new URL(log) : log).catch(() => undefined))
+}
+
 /** Converts a file of any size in bounded memory. A path holds either its old content or the whole new file. */
 export async function convert(
   source: ConvertSource,
   destination: Destination,
   given?: ConvertOptions,
 ): Promise<ConvertSummary> {
-  const options = checkWriteOptions(given, CONVERT_RULES)
+  const asked = checkWriteOptions(given, CONVERT_RULES)
   guard(source)
   guard(destination)
+  const options: ConvertOptions = (await isLocalTable(destination)) ? { ...asked, format: 'delta' } : asked
   const to = options.to ?? outputFormat(isPath(destination) ? String(destination) : undefined, isDataset(options))
   if (to !== 'parquet' && isDataset(options)) throw invalidArgument('the format of a dataset', "'parquet'", to)
   if (to !== 'parquet' && options.encryption) throw invalidArgument('the format of encrypted output', "'parquet'", to)

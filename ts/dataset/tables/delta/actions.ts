@@ -80,6 +80,7 @@ export interface Action {
   metaData?: Metadata
   add?: AddFile
   remove?: RemoveFile
+  cdc?: Pick<AddFile, 'path' | 'partitionValues' | 'size' | 'dataChange'>
   txn?: SetTransaction
   domainMetadata?: DomainMetadata
   commitInfo?: CommitInfo

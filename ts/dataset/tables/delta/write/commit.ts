@@ -24,6 +24,8 @@ export interface Commit {
   definition: Definition
   adds: AddFile[]
   removes: AddFile[]
+  /** For the change data feed. */
+  changeFiles?: AddFile[]
   /** Whether files that another writer has added hold rows which this change would have removed. */
   isAffectedBy?(adds: AddFile[]): Promise<boolean>
   /** For a plain append: its `definition`, given that another writer has left the table so. Undefined if its files do not fit. */
@@ -95,7 +97,9 @@ export class Committer {
       try {
         if (await objects.putIfAbsent(commitPath(state.version + 1), text)) return actions
       } catch (error) {
-        if (this.#isOurs(await this.#readNext().catch(() => undefined))) return actions
+        const next = await this.#readNext().catch(() => Promise.reject(error))
+        if (this.#isOurs(next)) return actions
+        this.mayHaveLanded = !next && objects.isRemote
         throw error
       }
       // Writers that lost together should not try again together.
@@ -192,7 +196,7 @@ export class Committer {
 
   async #actions(): Promise<Action[]> {
     const { state } = this.#table
-    const { operation, adds, removes } = this.#commit
+    const { operation, adds, removes, changeFiles = [] } = this.#commit
     const { protocol, metadata } = this.#definition
     const [now, dataChange, isNew] = [Date.now(), operation !== 'OPTIMIZE', state.version < 0]
     return [
@@ -200,6 +204,9 @@ export class Committer {
       ...(isNew || protocol !== state.protocol ? [{ protocol }] : []),
       ...(isNew || metadata !== state.metadata ? [{ metaData: metadata }] : []),
       ...removes.map(add => ({ remove: removalOf(add, dataChange, now) })),
+      ...changeFiles.map(({ path, partitionValues, size }) => ({
+        cdc: { path, partitionValues, size, dataChange: false },
+      })),
       ...additionsOf(
         state,
         adds.map(add => ({ ...add, dataChange })),

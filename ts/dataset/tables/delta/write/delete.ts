@@ -8,7 +8,7 @@ import { rowCountOf } from '../../../list/member.js'
 import type { DatasetWriteOptions, DeleteOptions } from '../../../options.js'
 import type { AddFile } from '../actions.js'
 import type { Commit } from './commit.js'
-import { checkMayRemoveRows, checkMayRewrite, type Definition } from './features.js'
+import { checkMayRemoveRows, type Definition, hasChangeFeed } from './features.js'
 import { forColumnsOf, rewrite } from './files.js'
 import { collect, type OpenTable, withTable } from './table.js'
 import { DeltaTransaction } from './transaction.js'
@@ -19,10 +19,10 @@ interface Match {
   rowCount: number
 }
 
-type Removal = Pick<Commit, 'adds' | 'removes' | 'isAffectedBy'> & { rows: number }
+type Removal = Pick<Commit, 'adds' | 'removes' | 'changeFiles' | 'isAffectedBy'> & { rows: number }
 
 /** The files that have rows which pass the filter. */
-export async function findMatches(
+async function findMatches(
   table: OpenTable,
   definition: Definition,
   files: AddFile[],
@@ -38,27 +38,17 @@ export async function findMatches(
 
 const isPartial = ({ input, rowCount }: Match): boolean => rowCount < rowCountOf(input)
 
-async function planRemoval(
-  table: OpenTable,
-  definition: Definition,
-  filter: Filter,
-  options: DatasetWriteOptions,
-): Promise<Match[]> {
-  checkMayRemoveRows(definition)
-  const matches = await findMatches(table, definition, [...table.state.files.values()], filter, options)
-  if (matches.some(isPartial)) checkMayRewrite(definition)
-  return matches
-}
-
-/** Files are written again, and get no deletion vector, so that a vacuum can erase the rows. */
-export async function removeRows(
+/**
+ * Puts `inserted` in the place of the rows that pass the filter. Files are written again, and get no deletion vector, so
+ * that a vacuum can erase the rows.
+ */
+export async function replaceRows(
   table: OpenTable,
   transaction: DeltaTransaction,
-  definition: Definition,
-  filter: Filter,
+  { definition, filter, inserted }: { definition: Definition; filter: Filter; inserted: AddFile[] },
   options: DatasetWriteOptions,
 ): Promise<Removal> {
-  const matches = await planRemoval(table, definition, filter, options)
+  const matches = await findMatches(table, definition, [...table.state.files.values()], filter, options)
   const adds: AddFile[] = []
   for (const { add, input, rowCount } of matches.filter(isPartial)) {
     const own = forColumnsOf(definition, optionsLike(input.file.footer, options))
@@ -69,10 +59,25 @@ export async function removeRows(
       })
     adds.push(...written.adds)
   }
+  const removes = matches.map(match => match.add)
+  // A feed can tell what happened from whole files that come and go. Otherwise its own files must hold every change.
+  const changeFiles: AddFile[] = []
+  if (hasChangeFeed(definition) && adds.length > 0) {
+    const { backend, threads, signal } = options
+    for (const [changeType, files] of [
+      ['delete', removes],
+      ['insert', inserted],
+    ] as const)
+      for (const file of files) {
+        const copy = { definition, filter, changeType }
+        changeFiles.push(...(await rewrite(table, transaction, [file], { backend, threads, signal }, copy)).adds)
+      }
+  }
   return {
     rows: sum(matches, match => match.rowCount),
-    adds,
-    removes: matches.map(match => match.add),
+    adds: [...adds, ...inserted],
+    removes,
+    changeFiles,
     isAffectedBy: async added => (await findMatches(table, definition, added, filter, options)).length > 0,
   }
 }
@@ -80,8 +85,9 @@ export async function removeRows(
 export function deleteFromTable(location: string, filter: Filter, options: DeleteOptions): Promise<DeleteReport> {
   return withTable(location, options, async table => {
     const { definition, state } = table
+    checkMayRemoveRows(definition)
     if (options.dryRun) {
-      const matches = await planRemoval(table, definition, filter, options)
+      const matches = await findMatches(table, definition, [...state.files.values()], filter, options)
       return {
         rows: sum(matches, match => match.rowCount),
         files: matches.length,
@@ -90,7 +96,7 @@ export function deleteFromTable(location: string, filter: Filter, options: Delet
       }
     }
     return DeltaTransaction.run(table, async transaction => {
-      const { rows, ...removal } = await removeRows(table, transaction, definition, filter, options)
+      const { rows, ...removal } = await replaceRows(table, transaction, { definition, filter, inserted: [] }, options)
       const version = await transaction.commit({ operation: 'DELETE', definition, ...removal })
       return { rows, files: removal.removes.length, dryRun: false, version }
     })

@@ -61,6 +61,8 @@ const FEATURES_BY_TYPE = [
   ['variant', 'variantType'],
 ]
 
+/** The folder of a change data feed's files. */
+export const CHANGE_DATA = '_change_data'
 export const FIRST_PROTOCOL: Protocol = { minReaderVersion: 1, minWriterVersion: 2 }
 
 const featuresOf = ({ minWriterVersion, writerFeatures }: Protocol): string[] =>
@@ -77,7 +79,7 @@ export const propertyOf = ({ metadata }: Definition, name: string): string | und
 export const isEnabled = (table: Definition, name: string): boolean =>
   String(propertyOf(table, name)).toLowerCase() === 'true'
 
-const hasChangeFeed = (table: Definition): boolean => isEnabled(table, 'delta.enableChangeDataFeed')
+export const hasChangeFeed = (table: Definition): boolean => isEnabled(table, 'delta.enableChangeDataFeed')
 
 export function checkWritable({ protocol }: Definition): void {
   const { minWriterVersion } = protocol
@@ -114,12 +116,6 @@ export function checkMayAddRows(table: Definition): void {
 export function checkMayRemoveRows(table: Definition): void {
   if (isEnabled(table, 'delta.appendOnly'))
     throw new ParquetError('UNSUPPORTED', 'This Delta table sets delta.appendOnly, so no rows may be removed from it.')
-}
-
-/** A change data feed can tell what happened from whole files that come and go, but not from one that lost some rows. */
-export function checkMayRewrite(table: Definition): void {
-  if (hasChangeFeed(table))
-    throw unsupported('change data files (changeDataFeed) when only some rows of a file are removed')
 }
 
 /** The lowest protocol from `protocol` up that allows the types of `fields`. */

@@ -3,11 +3,13 @@ import type { Field } from '../../../../format/fields.js'
 import { indexLeaves, leafName } from '../../../../format/schema.js'
 import type { Filter } from '../../../../plan/filter.js'
 import { streamBatches } from '../../../../read/api/results.js'
+import type { Batch } from '../../../../table/chunk.js'
 import type { Row, Table } from '../../../../table/table.js'
 import { CategoryOrders } from '../../../../write/encode/categories.js'
 import type { Plan } from '../../../../write/input/intake.js'
 import { inTodaysCalendar } from '../../../../write/metadata/spark.js'
 import type { CodecName } from '../../../../write/options.js'
+import { resolveFields } from '../../../../write/schema/fields.js'
 import { readingOf } from '../../../change/contents.js'
 import type { WrittenFile } from '../../../change/file-series.js'
 import { keyNameOf } from '../../../change/keys.js'
@@ -17,10 +19,11 @@ import { folderPart } from '../../../change/survey.js'
 import { writeFiles } from '../../../change/write-files.js'
 import type { PartitionText } from '../../../list/partitions.js'
 import type { DatasetWriteOptions } from '../../../options.js'
+import { constantChunk } from '../../../schema/adapt.js'
 import type { AddFile } from '../actions.js'
 import { conform, keysFor } from './conform.js'
 import { fileFieldsOf, rowFieldsOf, storedFields, storedKeysOf } from './definition.js'
-import { type Definition, propertyOf } from './features.js'
+import { CHANGE_DATA, type Definition, propertyOf } from './features.js'
 import { partitionValuesOf } from './partitions.js'
 import { collect, type OpenTable } from './table.js'
 import type { DeltaTransaction } from './transaction.js'
@@ -98,17 +101,22 @@ export function forColumnsOf(table: Definition, options: DatasetWriteOptions): D
   }
 }
 
+interface Copy {
+  /** The table's own by default. */
+  definition?: Definition
+  filter?: Filter
+  /** Set for a change data file, whose rows say what became of them. */
+  changeType?: 'insert' | 'delete'
+  onRows?(rowCount: number): void
+}
+
 /** The rows of some files of one partition, or those that pass `filter`, in new files beside them. */
 export async function rewrite(
   table: OpenTable,
   transaction: DeltaTransaction,
   old: AddFile[],
   options: DatasetWriteOptions,
-  {
-    definition = table.definition,
-    filter,
-    onRows,
-  }: { definition?: Definition; filter?: Filter; onRows?(rowCount: number): void },
+  { definition = table.definition, filter, changeType, onRows }: Copy,
 ): Promise<NewFiles> {
   const fields = fileFieldsOf(definition)
   const reading = { ...readingOf(options), filter, columns: fields.map(({ name }) => [name]) }
@@ -118,11 +126,16 @@ export async function rewrite(
       onRows?.(rows.numRows)
     }
   }
+  const extra = changeType ? resolveFields([{ name: '_change_type', type: 'string', nullable: true }]) : []
+  const adapt = async ({ rowCount, columns }: Batch): Promise<Batch> => ({
+    rowCount,
+    columns: [...columns, ...extra.map(field => constantChunk(field, changeType, rowCount))],
+  })
   const staging: Staging = {
     transaction,
-    names: newNames(folderPart(table.state.keyOf(old[0]))),
-    conform: () => ({ plan: planOf(fields, options), partitionBy: [], adapt: async batch => batch }),
-    storedAs: own => storedFields(definition, own),
+    names: newNames((changeType ? `${CHANGE_DATA}/` : '') + folderPart(table.state.keyOf(old[0]))),
+    conform: () => ({ plan: planOf([...fields, ...extra], options), partitionBy: [], adapt }),
+    storedAs: () => [...storedFields(definition, fields), ...extra],
   }
   const { files } = await writeFiles(staging, tables(), { ...options, schema: { fields } })
   return { files, adds: await transaction.describe(definition, files, () => old[0].partitionValues ?? {}) }

@@ -36,4 +36,8 @@ export function partitionIdOf({ partitionValues }: AddFile, storedKeys: Field[])
   )
 }
 
-export const uriOf = (path: string): string => path.replace(/[^/=]+/g, encodeURIComponent)
+/**
+ * Escapes no more than a URI must. deltalake spells a path so when it removes the file, and then compares the texts, so it
+ * would go on reading a file whose path was spelt in another way.
+ */
+export const uriOf = (path: string): string => encodeURI(path).replace(/[#?:]/g, encodeURIComponent)

@@ -12,13 +12,12 @@ import { type AddFile, parseActions, type RemoveFile } from '../actions.js'
 import { deletionVectorPath } from '../deletion-vector.js'
 import { commitPath, LOG_FOLDER } from '../log-files.js'
 import { advance } from '../replay.js'
-import { checkWritable } from './features.js'
+import { CHANGE_DATA, checkWritable } from './features.js'
 import { HOUR, retentionOf } from './retention.js'
 import type { StoredObject } from './store/objects.js'
 import { type OpenTable, withTable } from './table.js'
 
 const CONCURRENT_REMOVALS = 16
-const CHANGE_DATA = '_change_data'
 const DATA_NAME = /\.parquet$|^deletion_vector_.*\.bin$/
 /** Hadoop's checksum of a file, and our own file before it was finished. */
 const COMPANION_NAME = /^\.(?:(.*)\.crc|(?:part-|probe).*\.tmp)$/

@@ -8,7 +8,7 @@ import type { DatasetWriteOptions } from '../../../options.js'
 import type { AddFile } from '../actions.js'
 import type { Commit } from './commit.js'
 import { deltaColumnsOf, lastColumnId, redefined, rowFieldsOf, storedFields, storedKeysOf } from './definition.js'
-import { removeRows } from './delete.js'
+import { replaceRows } from './delete.js'
 import { checkMayAddRows, checkMayRemoveRows, type Definition } from './features.js'
 import { writeRows } from './files.js'
 import { partitionIdOf } from './partitions.js'
@@ -16,7 +16,7 @@ import { collect, type OpenTable, withTable } from './table.js'
 import { DeltaTransaction } from './transaction.js'
 import { grownFields, named } from './types.js'
 
-type Replacement = Pick<Commit, 'adds' | 'removes' | 'isAffectedBy' | 'rebase'> & { rows?: number }
+type Replacement = Pick<Commit, 'adds' | 'removes' | 'changeFiles' | 'isAffectedBy' | 'rebase'> & { rows?: number }
 
 /** Whether a file with the fields `own` is a valid file of a table whose files have the fields `theirs`. */
 function fitsInto(own: Field[], theirs: Field[]): boolean {
@@ -68,8 +68,7 @@ async function replacementFor(
   const { overwrite, replaceWhere } = options
   if (replaceWhere) {
     refuseStrays(await matchesIn(collect(table, definition, adds), { $not: replaceWhere }, options))
-    const removal = await removeRows(table, transaction, definition, replaceWhere, options)
-    return { ...removal, adds: [...removal.adds, ...adds] }
+    return replaceRows(table, transaction, { definition, filter: replaceWhere, inserted: adds }, options)
   }
   if (!overwrite) return { adds, removes: [], rebase: current => rebased(table.definition, definition, current) }
   const keys = storedKeysOf(definition)

@@ -35,6 +35,7 @@ export function bucketObjects(location: string, options: BucketOptions): ObjectS
   }
 
   return {
+    isRemote: true,
     /** Some servers take no notice of the condition, which only a write to a key that is taken can show. */
     async checkExclusive(signal) {
       const probe = `.probe.${crypto.randomUUID()}.tmp`

@@ -78,6 +78,7 @@ export function folderObjects(root: string): ObjectStore {
   }
 
   return {
+    isRemote: false,
     create,
     async checkExclusive() {
       await prepareFolder(root, '').catch(failure)

@@ -9,6 +9,8 @@ export interface StoredObject {
 
 /** What a writer needs of a table's folder or prefix. Paths start there. A file appears whole or not at all. */
 export interface ObjectStore {
+  /** Whether a write that has failed may still take effect. */
+  readonly isRemote: boolean
   /** Throws if `putIfAbsent` could overwrite a file. */
   checkExclusive(signal: AbortSignal | undefined): Promise<void>
   create(path: string): Promise<Sink>

@@ -306,7 +306,7 @@ describe('datasets', () => {
   })
 
   test('a Delta table and compaction are refused', async () => {
-    await expect(openDataset('s3://bucket/delta', { s3 })).rejects.toThrow('Delta Lake')
+    await expect(openDataset('s3://bucket/delta', { s3 })).rejects.toThrow('no commits')
     await expect(openDataset('s3://bucket/delta/day=1', { s3 })).rejects.toThrow('Delta Lake')
     await expect(compact('s3://bucket/paged-sibling', { s3 })).rejects.toMatchObject({ code: 'UNSUPPORTED' })
   })

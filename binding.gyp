@@ -109,6 +109,7 @@
         'native/simd/portable.cpp',
         'native/stored/page_headers.cpp',
         'native/stored/stored_chunk.cpp',
+        'native/text/jobs.cpp',
       ],
       'cflags_cc': ['-std=c++20', '-fvisibility-inlines-hidden'],
       'cflags_cc!': ['-fno-exceptions', '-std=gnu++17'],

@@ -10,10 +10,12 @@
 #include "kernels/codec.h"
 #include "kernels/encode/chunk.h"
 #include "kernels/encode/codec.h"
+#include "kernels/query/message.h"
 #include "runtime/cached_read.h"
 #include "runtime/memory.h"
 #include "runtime/pool.h"
 #include "simd/simd.h"
+#include "text/jobs.h"
 
 namespace marquetry {
 namespace {
@@ -44,6 +46,8 @@ struct Task {
         outcome = decode_chunks(*chunks, is_on_pool);
       } else if (const auto* query = std::get_if<QueryJob>(&job)) {
         outcome = run_query(*query);
+      } else if (const auto* text = std::get_if<TextJob>(&job)) {
+        outcome = run_text(*text);
       } else {
         outcome = encode_chunk(std::get<EncodeJob>(job));
       }
@@ -56,9 +60,9 @@ struct Task {
     memory.clear();
   }
 
-  std::variant<DecodeJob, ChunkJobs, EncodeJob, QueryJob> job;
+  std::variant<DecodeJob, ChunkJobs, EncodeJob, QueryJob, TextJob> job;
   std::vector<SharedBuffer> memory;
-  std::variant<DecodedRun, DecodedChunks, EncodedChunk, QueryReply, KernelFault> outcome;
+  std::variant<DecodedRun, DecodedChunks, EncodedChunk, MessageReply, KernelFault> outcome;
   std::optional<Napi::Promise::Deferred> deferred;
 };
 
@@ -70,10 +74,11 @@ class Addon : public Napi::Addon<Addon> {
         exports,
         {InstanceMethod<&Addon::start>("start"), InstanceMethod<&Addon::run<DecodeJob>>("decode"),
          InstanceMethod<&Addon::run<EncodeJob>>("encode"), InstanceMethod<&Addon::run<ChunkJobs>>("decodeChunks"),
-         InstanceMethod<&Addon::run<QueryJob>>("query"), InstanceMethod<&Addon::allocate>("allocate"),
-         InstanceMethod<&Addon::release>("release"), InstanceMethod<&Addon::read>("readCached"),
-         InstanceMethod<&Addon::has_path>("hasCachedPath"), InstanceMethod<&Addon::read_file>("readCachedFile"),
-         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
+         InstanceMethod<&Addon::run<QueryJob>>("query"), InstanceMethod<&Addon::run<TextJob>>("text"),
+         InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
+         InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
+         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
+         InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
          InstanceValue("simd", Napi::String::New(env, simd::active().name))});
   }
 

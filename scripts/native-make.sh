@@ -3,7 +3,7 @@ node --input-type=module -e "import { unpackZstd } from './scripts/build-native.
 
 zstd=.cache/zstd/lib
 strict="-std=c++20 -Wall -Wextra -Werror -Inative -isystem $zstd"
-kernels=$(echo native/{kernels,kernels/encode,kernels/query,simd,stored}/*.cpp $zstd/{common,compress,decompress}/*.c)
+kernels=$(echo native/{kernels,kernels/encode,kernels/query,simd,stored,text}/*.cpp $zstd/{common,compress,decompress}/*.c)
 
 require_clang() {
   [ -f "$(clang-22 -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer-$(uname -m).a" ] && return

@@ -2,7 +2,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
-#include "kernels/query/message.h"
+#include "kernels/message.h"
 #include "stored/stored_chunk.h"
 
 namespace marquetry {
@@ -65,7 +65,7 @@ class JobReader {
     job.bloom_blocks = integer(from.Get("bloomBlocks"));
   }
 
-  void read(Napi::Object from, QueryJob& job) {
+  void read(Napi::Object from, MessageJob& job) {
     const uint32_t count = from.As<Napi::Array>().Length();
     for (uint32_t i = 0; i < count; ++i) job.buffers.push_back(hold<uint8_t>(from.Get(i)));
   }

@@ -4,7 +4,7 @@
 
 #include "addon/loans.h"
 #include "kernels/encode/job.h"
-#include "kernels/query/message.h"
+#include "kernels/message.h"
 #include "stored/stored_chunk.h"
 
 namespace marquetry {
@@ -50,7 +50,7 @@ class ResultWriter {
                    field("entryCount", number(chunk.entry_count)), field("bloom", array<uint8_t>(chunk.bloom))});
   }
 
-  Napi::Value write(QueryReply& reply) const {
+  Napi::Value write(MessageReply& reply) const {
     Napi::Array buffers = Napi::Array::New(env_, reply.buffers.size());
     for (uint32_t i = 0; i < reply.buffers.size(); ++i) buffers.Set(i, array<uint8_t>(std::move(reply.buffers[i])));
     return buffers;

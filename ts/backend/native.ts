@@ -10,7 +10,7 @@ import type { ChunkJob, DecodedChunk } from './chunk-contract.js'
 import { type DecodedRun, type DecodeJob, type FaultCode, KernelFault } from './contract.js'
 import type { EncodedChunk, EncodeJob, Encoder } from './encode-contract.js'
 import { findAddon } from './find-addon.js'
-import type { QueryCall } from './query-messages.js'
+import type { MessageCall } from './messages.js'
 
 type Outcome<Result> = Result | { fault: FaultCode; page: number }
 
@@ -25,6 +25,7 @@ interface Addon {
   decodeChunks(jobs: ChunkJob[]): Promise<Outcome<(DecodedChunk | undefined)[]>>
   encode(job: EncodeJob): Promise<Outcome<EncodedChunk>>
   query(request: Uint8Array[]): Promise<Outcome<Uint8Array[]>>
+  text(request: Uint8Array[]): Promise<Outcome<Uint8Array[]>>
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
@@ -108,7 +109,8 @@ function resultOf<Result extends object>(outcome: Outcome<Result>): Result {
 }
 
 /** Once the back end is loaded. */
-export const callNativeQuery: QueryCall = async request => resultOf(await (loaded as Addon).query(request))
+export const callNativeQuery: MessageCall = async request => resultOf(await (loaded as Addon).query(request))
+export const callNativeText: MessageCall = async request => resultOf(await (loaded as Addon).text(request))
 
 /** Throws an Error that says why, if the addon cannot be loaded. */
 export function loadNative(): Backend {

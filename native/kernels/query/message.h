@@ -1,21 +1,12 @@
-// Jobs and results as the lists of buffers that ts/backend/query-messages.ts writes and reads.
+// The query jobs that ts/backend/query-messages.ts writes.
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/message.h"
 
 namespace marquetry {
 
-struct QueryJob {
-  std::vector<Bytes> buffers;
-};
+struct QueryJob : MessageJob {};
 
-struct QueryReply {
-  std::vector<Buffer> buffers;
-};
-
-// The buffers may hold any bytes.
-QueryReply run_query(const QueryJob& job);
-
-size_t estimate_cost(const QueryJob& job);
+MessageReply run_query(const QueryJob& job);
 
 }  // namespace marquetry

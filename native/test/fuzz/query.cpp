@@ -99,7 +99,7 @@ QueryJob read_job(Request& request) {
   return job;
 }
 
-bool agree(const QueryReply& a, const QueryReply& b) {
+bool agree(const MessageReply& a, const MessageReply& b) {
   return std::ranges::equal(a.buffers, b.buffers, [](const Buffer& x, const Buffer& y) { return are_equal(x, y); });
 }
 

@@ -1,0 +1,18 @@
+#include "text/jobs.h"
+
+namespace marquetry {
+
+MessageReply run_text(const TextJob& job) {
+  // In the order of `TextKernel` in ts/convert/text-kernels.ts.
+  static constexpr Answer kKernels[] = {
+      // READ_CSV
+      nullptr,
+      // READ_JSON
+      nullptr,
+      // PRINT
+      nullptr,
+  };
+  return dispatch(job, kKernels);
+}
+
+}  // namespace marquetry

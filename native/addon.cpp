@@ -208,7 +208,8 @@ class Addon : public Napi::Addon<Addon> {
     const std::string path = info[0].As<Napi::String>();
     if (path.find('\0') != std::string::npos) return info.Env().Undefined();
     auto target = info[1].As<Napi::Uint8Array>();
-    const auto file = read_cached_file(path.c_str(), {target.Data(), target.ByteLength()});
+    const bool follows_links = info[2].ToBoolean();
+    const auto file = read_cached_file(path.c_str(), {target.Data(), target.ByteLength()}, follows_links);
     if (!file) return info.Env().Undefined();
     Napi::Array pair = Napi::Array::New(info.Env(), 2);
     pair.Set(0u, static_cast<double>(file->size));

@@ -63,10 +63,10 @@ namespace {
 
 class CachedFile {
  public:
-  CachedFile(const char* path, uint64_t flags) {
+  CachedFile(const char* path, uint64_t flags, bool follows_links = true) {
     // As in <linux/openat2.h>, which older systems lack.
-    constexpr uint64_t kResolveCached = 0x20;
-    const uint64_t how[] = {flags | O_CLOEXEC, 0, kResolveCached};
+    constexpr uint64_t kResolveCached = 0x20, kResolveNoSymlinks = 0x04;
+    const uint64_t how[] = {flags | O_CLOEXEC, 0, kResolveCached | (follows_links ? 0 : kResolveNoSymlinks)};
     descriptor = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how)));
   }
   CachedFile(const CachedFile&) = delete;
@@ -86,8 +86,8 @@ double modified(const struct stat& status) {
 
 bool has_cached_path(const char* path) { return CachedFile(path, O_PATH).descriptor >= 0; }
 
-std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target) {
-  const CachedFile file(path, O_RDONLY | O_NONBLOCK);
+std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target, bool follows_links) {
+  const CachedFile file(path, O_RDONLY | O_NONBLOCK, follows_links);
   struct stat before, after;
   if (file.descriptor < 0 || fstat(file.descriptor, &before) != 0 || !S_ISREG(before.st_mode)) return std::nullopt;
   const auto size = static_cast<size_t>(before.st_size);
@@ -99,7 +99,7 @@ std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t>
 #else
 bool has_cached_path(const char*) { return false; }
 
-std::optional<FileVersion> read_cached_file(const char*, std::span<uint8_t>) { return std::nullopt; }
+std::optional<FileVersion> read_cached_file(const char*, std::span<uint8_t>, bool) { return std::nullopt; }
 #endif
 
 }  // namespace marquetry

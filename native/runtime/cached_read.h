@@ -31,6 +31,6 @@ struct FileVersion {
 
 // Reads a whole file that fits `target`. Returns nothing if any step would wait or fails, or if the file changes
 // meanwhile.
-std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target);
+std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target, bool follows_links = true);
 
 }  // namespace marquetry

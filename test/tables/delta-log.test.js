@@ -209,6 +209,12 @@ test('only a table has versions', async () => {
   )
 })
 
+test('a table takes no partitioning option', async () => {
+  await expect(openDataset(await folderWith(commits(START)), { partitioning: false })).rejects.toThrow(
+    'states its partitions',
+  )
+})
+
 test('a folder that holds a table, and a list that names one, are refused', async () => {
   const root = await folderWith({ 'inner/a': ids(1), [`inner/${logName(0)}`]: lines(START) })
   for (const input of [root, [`${root}/inner`], `${root}/inner/*`])

@@ -40,7 +40,7 @@ let loaded: Addon | undefined
 export const cachedAccess: CachedAccess = {
   hasPath: path => loaded?.hasCachedPath(path) ?? false,
   read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
-  readFile: (path, target) => loaded?.readCachedFile(path, target),
+  readFile: (path, target, followsLinks) => loaded?.readCachedFile(path, target, followsLinks),
 }
 
 const MIN_INPUT_BYTES = 2 ** 14

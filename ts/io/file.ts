@@ -10,8 +10,8 @@ export interface CachedAccess {
   hasPath(path: string): boolean
   /** Returns how much it could read. */
   read(descriptor: Descriptor, target: Uint8Array, byteOffset: number): number
-  /** Reads a whole file that fits `target`, or nothing. */
-  readFile(path: string, target: Uint8Array): [size: number, mtimeMs: number] | undefined
+  /** Reads a whole file that fits `target`, or nothing. Without `followsLinks`, no step of the path may be a link. */
+  readFile(path: string, target: Uint8Array, followsLinks: boolean): [size: number, mtimeMs: number] | undefined
 }
 
 /** Tells two files of one name apart. */

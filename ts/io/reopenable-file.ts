@@ -110,13 +110,19 @@ class ReopenableFile implements ByteSource {
 const SLAB_BYTES = 8 * TAIL_BYTES
 let slab: Uint8Array = new Uint8Array(0)
 
-function readSmallFile(path: string, cached: CachedAccess): SmallFile | undefined {
+function readSmallFile(path: string, cached: CachedAccess, followsLinks = true): SmallFile | undefined {
   if (slab.length < TAIL_BYTES) slab = new Uint8Array(Buffer.allocUnsafeSlow(SLAB_BYTES).buffer)
-  const found = cached.readFile(path, slab.subarray(0, TAIL_BYTES))
+  const found = cached.readFile(path, slab.subarray(0, TAIL_BYTES), followsLinks)
   if (!found) return undefined
   const bytes = slab.subarray(0, found[0])
   slab = slab.subarray(bytes.length)
   return { bytes, mtimeMs: found[1] }
+}
+
+/** Only if the file is small, in the system's cache, and reached by no link. */
+export function openIfPlain(path: string, cached: CachedAccess): ByteSource | undefined {
+  const small = readSmallFile(path, cached, false)
+  return small && new ReopenableFile([path], cached, small)
 }
 
 export async function openReopenable(paths: string[], cached: CachedAccess): Promise<ByteSource> {

@@ -60,6 +60,11 @@ export async function openTable(
   const { version, asOf, filter, columns, schema } = options
   try {
     if (version !== undefined && asOf) throw new ParquetError('INVALID_ARGUMENT', 'Pass version or asOf, but not both.')
+    if (options.partitioning !== undefined)
+      throw new ParquetError(
+        'INVALID_ARGUMENT',
+        "A table's log states its partitions. Choose types with the schema option.",
+      )
     const request = { version: version === undefined ? undefined : BigInt(version), asOf, metadataFile }
     const snapshot = await format.snapshot(storage, request)
     const collection = collectionOf(

@@ -3,7 +3,7 @@ import { lstat, readdir, realpath, stat } from 'node:fs/promises'
 import { sep } from 'node:path'
 import { cachedAccess } from '../../../backend/native.js'
 import { fileError, openFile } from '../../../io/file.js'
-import { openReopenable } from '../../../io/reopenable-file.js'
+import { openIfPlain, openReopenable } from '../../../io/reopenable-file.js'
 import type { Requester } from '../../../io/source.js'
 import { limitConcurrency } from '../../../support/concurrency.js'
 import { ParquetError } from '../../../support/errors.js'
@@ -67,11 +67,13 @@ export function localPlace(root: string, allowed: string[]): Place {
 
   return {
     locationOf,
-    open: path =>
-      checked(path).then(
-        location => openReopenable([location], cachedAccess),
-        error => Promise.reject(fileError(error, locationOf(path))),
-      ),
+    async open(path) {
+      const location = locationOf(path)
+      const plain = openIfPlain(location, cachedAccess)
+      if (plain) return plain
+      await checked(path).catch(error => Promise.reject(fileError(error, location)))
+      return openReopenable([location], cachedAccess)
+    },
     read: (path, requester, admit) =>
       inSlot(async () => readWhole(await checked(path), requester, admit)).catch(error =>
         unlessMissing(error, locationOf(path)),

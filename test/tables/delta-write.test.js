@@ -97,7 +97,7 @@ describe('changes', () => {
     ]
     await writeDataset(plain, withIds([1]))
     mkdirSync(join(hudi, '.hoodie'), { recursive: true })
-    for (const folder of [plain, hudi, join(table, 'k=a'), join(table, 'k=new')]) {
+    for (const folder of [plain, hudi, join(table, 'k=a'), join(table, 'k=new'), join(table, 'sub/folder')]) {
       await expect(writeDataset(folder, withIds([2]), { format: 'delta' })).rejects.toMatchObject({
         code: 'UNSUPPORTED',
       })

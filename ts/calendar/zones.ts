@@ -10,6 +10,8 @@ export const FIRST_MODERN_SECOND = -2_208_988_800
 export interface Zone {
   tabulated: ZoneRules
   current: ZoneRules
+  /** At an instant of any year, by the runtime's rules. */
+  offsetAt(second: number): number
 }
 
 /** The standard offsets in Spark's tables are those of this year. */
@@ -31,7 +33,7 @@ export const offsetAtLocalTime = ({ firstOffset, changes }: ZoneRules, localSeco
 
 export function fixedZone(offset: number): Zone {
   const rules = { standardOffset: offset, firstOffset: offset, changes: [] }
-  return { tabulated: rules, current: rules }
+  return { tabulated: rules, current: rules, offsetAt: () => offset }
 }
 
 function parseOffset(text: string): number | undefined {
@@ -56,6 +58,7 @@ function zoneFrom(format: Intl.DateTimeFormat, name: string): Zone {
   return {
     tabulated: { ...history, standardOffset: standardOffsetIn(TABULATED_YEAR), ...REVISED_ZONES.get(name) },
     current: { ...history, standardOffset: standardOffsetIn(FUTURE_YEAR) },
+    offsetAt,
   }
 }
 

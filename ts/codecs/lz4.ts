@@ -4,7 +4,7 @@ import { Cursor } from './cursor.js'
 import { copyLiteral, copyMatch } from './lz77.js'
 
 /** A length of 15 goes on in the following bytes, up to the first that is not 255. */
-function readLength(cursor: Cursor, length: number): number {
+export function readLength(cursor: Cursor, length: number): number {
   for (let more = length === 15; more; ) {
     const byte = cursor.byte()
     length += byte

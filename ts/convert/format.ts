@@ -1,5 +1,6 @@
 // What each format gives to `convert`.
 import type { Schema, SchemaDescription, Table, WriteData } from '../index.js'
+import type { ByteSource } from '../io/source.js'
 import type { ConvertOptions } from './options.js'
 
 export type { ConvertOptions }
@@ -8,11 +9,15 @@ export interface Input {
   name: string | undefined
   /** The bytes from the start, with gzip undone. May be called again for a second pass. */
   open(): AsyncIterable<Uint8Array>
+  /** The same bytes, to be read at any place. Gzipped input is unpacked into a temporary file for this. */
+  seekable(): Promise<ByteSource>
 }
 
 export interface ReadContext {
   /** The user's types, which win over inferred ones. */
   schema?: SchemaDescription
+  /** The top-level columns that are needed. A format may leave out the others. */
+  columns?: string[]
   signal?: AbortSignal
   options: ConvertOptions
   /**

@@ -5,6 +5,7 @@ import type { OpenInput } from './input.js'
 import { FORMAT_NAMES, type FormatName } from './options.js'
 
 export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Format>> = {
+  orc: async () => (await import('./orc/index.js')).format,
   csv: async () => (await import('./csv/index.js')).csv,
   tsv: async () => (await import('./csv/index.js')).tsv,
   jsonl: async () => (await import('./json/index.js')).jsonl,
@@ -29,6 +30,7 @@ const MAGIC: [RegExp, FormatName][] = [
   [/^PAR[1E].*[^\t\n\r -\xff]/s, 'parquet'],
   [/^Obj\p{Cc}.*avro\./su, 'avro'],
   [/^ARROW1\0|^\xff{4}/, 'arrow'],
+  [/^ORC.*[^\t\n\r -\xff]/s, 'orc'],
 ]
 
 const formatOfName = (name = ''): FormatName | undefined =>

@@ -100,5 +100,7 @@ export async function openInput(
     source: isGzip ? undefined : source,
     head: head.toString('latin1'),
     open: () => (isGzip ? gunzip(blocks(++passes)) : blocks(++passes)),
+    seekable: async () =>
+      isGzip ? openSource(await spool(gunzip(blocks()), options, resources), {}, requester) : source,
   }
 }

@@ -1,8 +1,10 @@
 import { DATASET_WRITE_RULES } from '../dataset/options.js'
 import type { DatasetWriteOptions } from '../index.js'
+import { TAKE_RULES } from '../read/file/options.js'
+import type { Limits } from '../support/limits.js'
 import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
 
-export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows'] as const
+export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows', 'orc'] as const
 export const AVRO_CODECS = ['deflate', 'snappy', 'none'] as const
 
 export type FormatName = (typeof FORMAT_NAMES)[number]
@@ -35,6 +37,8 @@ export interface ConvertOptions extends Omit<DatasetWriteOptions, 'onProgress'> 
   /** Writes text to CSV exactly as stored, even where a spreadsheet would run it. */
   raw?: boolean
   avroCodec?: (typeof AVRO_CODECS)[number]
+  /** What ORC and Parquet input may claim. */
+  limits?: Partial<Limits>
   onProgress?: (progress: ConvertProgress) => void
 }
 
@@ -62,4 +66,5 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   keepEmptyRows: flag,
   raw: flag,
   avroCodec: oneOf(...AVRO_CODECS),
+  limits: TAKE_RULES.limits,
 }

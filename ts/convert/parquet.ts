@@ -23,8 +23,8 @@ export interface ParquetInput {
 }
 
 async function withItsFooter(source: ByteSource, options: ConvertOptions): Promise<ParquetInput> {
-  const { backend, threads, signal, decryption } = options
-  const resolved = resolveOptions({ backend, threads, signal, decryption }, OPEN_RULES)
+  const { backend, threads, signal, decryption, limits } = options
+  const resolved = resolveOptions({ backend, threads, signal, decryption, limits }, OPEN_RULES)
   const footer = await loadFooter(source, { signal, traffic: emptyStats() }, resolved)
   return { file: new ParquetFile(withFooter(source, footer, resolved), resolved), footer }
 }

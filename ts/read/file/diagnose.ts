@@ -8,7 +8,7 @@ const LOOKALIKES: [start: string, kind: string][] = [
   ['PK\x03\x04', 'ZIP archive or a spreadsheet'],
   ['ARROW1', 'file of Arrow IPC'],
   ['Obj\x01', 'file of Avro'],
-  ['ORC', 'file of ORC'],
+  ['ORC', 'file of ORC; convert it first'],
   ['version https://git-lfs', 'Git LFS pointer; fetch the file that it stands for'],
 ]
 

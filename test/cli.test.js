@@ -101,8 +101,10 @@ describe('cat', () => {
   test('keeps CSV text from being a formula, unless --raw', async () => {
     const select = `SELECT -1 AS n, unnest(['=1+1', ' @a', '-2', '', NULL, 'a"\nb', chr(27)]) AS "+text"`
     const args = ['cat', await copyTo(scratch('formulas.parquet'), select), '--format', 'csv']
-    expect(output(args)).toBe(`n,'+text\n-1,'=1+1\n-1,' @a\n-1,'-2\n-1,""\n-1,\n-1,"a""\nb"\n-1,\\u001b\n`)
-    expect(output([...args, '--raw'])).toBe(`n,+text\n-1,=1+1\n-1, @a\n-1,-2\n-1,""\n-1,\n-1,"a""\nb"\n-1,\x1b\n`)
+    const { stdout, stderr } = run(args)
+    expect(stdout).toBe(`n,'+text\n-1,'=1+1\n-1,' @a\n-1,-2\n-1,""\n-1,\n-1,"a""\nb"\n-1,\x1b\n`)
+    expect(stderr).toMatch(/3 cells.*--raw/)
+    expect(output([...args, '--raw'])).toBe(`n,+text\n-1,=1+1\n-1," @a"\n-1,-2\n-1,""\n-1,\n-1,"a""\nb"\n-1,\x1b\n`)
   })
 
   test('reaches a column by a name with a comma, or by position', () => {
@@ -141,7 +143,7 @@ describe('control characters', () => {
   const controls = 'a\x1b[2J\r\x7f\x9b\u202e'
   const file = textFile(controls, [controls], { 5: [{ 1: controls, 2: controls }], 6: controls })
 
-  test.each(['cat', 'cat --format jsonl', 'cat --format csv', 'cat --columns b', 'inspect', 'inspect --json'])(
+  test.each(['cat', 'cat --format jsonl', 'cat --columns b', 'inspect', 'inspect --json'])(
     'are escaped by %s',
     command => {
       const { stdout, stderr } = run([...command.split(' '), '-'], file)
@@ -149,6 +151,18 @@ describe('control characters', () => {
       expect(stdout + stderr).not.toMatch(CONTROL)
     },
   )
+
+  test('are escaped in CSV for a terminal alone, even with --raw', () => {
+    const args = ['cat', '-', '--format', 'csv']
+    expect(output(args, file)).toBe(`"${controls}"\n"${controls}"\n`)
+    const asTerminal = ['--import', 'data:text/javascript,process.stdout.isTTY=true']
+    const { stdout } = spawnSync(process.execPath, [...asTerminal, CLI, ...args, '--raw'], {
+      input: file,
+      encoding: 'utf8',
+    })
+    expect(stdout).toContain('\\u009b\\u202e')
+    expect(stdout).not.toMatch(CONTROL)
+  })
 
   test('survive in JSON', () => {
     expect(JSON.parse(output(['cat', '-', '--format', 'jsonl'], file))).toEqual({ [controls]: controls })

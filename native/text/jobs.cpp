@@ -1,5 +1,7 @@
 #include "text/jobs.h"
 
+#include "text/print.h"
+
 namespace marquetry {
 
 MessageReply run_text(const TextJob& job) {
@@ -10,7 +12,7 @@ MessageReply run_text(const TextJob& job) {
       // READ_JSON
       nullptr,
       // PRINT
-      nullptr,
+      print_rows,
   };
   return dispatch(job, kKernels);
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { jsonArray, jsonl } from '../../ts/convert/json/index.ts'
+import { jsonl } from '../../ts/convert/json/index.ts'
+import { WRITERS } from '../../ts/convert/print/index.ts'
 import { defineSchema, t } from '../../ts/index.ts'
 import { readAs, sampleTable, valuesOf, writeAs } from '../support/formats.js'
 
@@ -55,7 +56,8 @@ test('a schema overrides the columns that it names', async () => {
   expect(table.toRows()).toEqual([{ a: '1.10', b: 2n }])
 })
 
-test.each(Object.entries({ jsonl, jsonArray }))('%s reads back under its schema', async (_, format) => {
+test.each(['jsonl', 'json'])('%s reads back under its schema', async name => {
+  const format = { ...jsonl, write: WRITERS[name] }
   const table = await sampleTable()
   expect((await readAs(format, await writeAs(format, [table]), { schema: table.schema })).toRows()).toEqual(
     table.toRows(),

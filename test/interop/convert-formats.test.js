@@ -6,7 +6,8 @@ import { afterAll, expect, test } from 'vitest'
 import { PYTHON } from '../../scripts/python.mjs'
 import { format as arrow, stream } from '../../ts/convert/arrow/index.ts'
 import { format as avro } from '../../ts/convert/avro/index.ts'
-import { jsonArray, jsonl } from '../../ts/convert/json/index.ts'
+import { jsonl } from '../../ts/convert/json/index.ts'
+import { WRITERS } from '../../ts/convert/print/index.ts'
 import { writeParquet } from '../../ts/index.ts'
 import { query } from '../support/duckdb.js'
 import { readAs, sampleTable, valuesOf, writeAs } from '../support/formats.js'
@@ -70,8 +71,8 @@ test('pyarrow and DuckDB read JSON as we do, and read ours alike', async () => {
   const text = '{"id":9007199254740993,"zip":"01234","n":1,"o":{"l":[1,null]}}\n{"id":-1,"n":2.5,"late":true}\n'
   const table = await readAs(jsonl, text)
   writeFileSync(at('given.jsonl'), text)
-  writeFileSync(at('ours.jsonl'), await writeAs(jsonl, [table]))
-  writeFileSync(at('ours.json'), await writeAs(jsonArray, [table]))
+  writeFileSync(at('ours.jsonl'), await writeAs({ write: WRITERS.jsonl }, [table]))
+  writeFileSync(at('ours.json'), await writeAs({ write: WRITERS.json }, [table]))
   await writeParquet(at('ours.parquet'), table)
   for (const name of ['given.jsonl', 'ours.jsonl', 'ours.json', 'ours.parquet'])
     expect(await query(`FROM '${at(name)}'`)).toEqual(table.toRows())

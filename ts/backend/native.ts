@@ -111,6 +111,7 @@ function resultOf<Result extends object>(outcome: Outcome<Result>): Result {
 /** Once the back end is loaded. */
 export const callNativeQuery: MessageCall = async request => resultOf(await (loaded as Addon).query(request))
 export const callNativeText: MessageCall = async request => resultOf(await (loaded as Addon).text(request))
+export const freeNativeReply = (bytes: Uint8Array): void => loaded?.release(bytes.buffer)
 
 /** Throws an Error that says why, if the addon cannot be loaded. */
 export function loadNative(): Backend {

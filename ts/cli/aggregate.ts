@@ -1,4 +1,3 @@
-import { linesOf } from '../display/lines.js'
 import {
   choice,
   FILTER_USAGE,
@@ -13,8 +12,7 @@ import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
-import { FORMATS } from './print/formats.js'
-import { print } from './print/output.js'
+import { FORMAT_NAMES, printTables } from './print/tables.js'
 
 export const usage = `Usage: marquetry aggregate INPUT... [options]
 
@@ -43,7 +41,7 @@ const FLAGS = {
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
-  const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
+  const format = choice('--format', flags.format, FORMAT_NAMES) ?? 'table'
   const { filter, offset, limit } = queryOptions(flags)
   const { groupBy, values } = groupOptions(flags)
   const orderBy = nameList(flags['order-by'])?.map(sortColumn)
@@ -52,9 +50,7 @@ export async function run(args: string[]): Promise<void> {
     { filter, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
     async input => {
       const table = await input.aggregate({ groupBy, values, orderBy, offset, limit })
-      const format = FORMATS[formatName](table.schema.fields, false)
-      await print(format.header(table))
-      await print(linesOf(table, format))
+      await printTables(table, [table], { format })
     },
   )
 }

@@ -1,4 +1,3 @@
-import { linesOf } from '../display/lines.js'
 import {
   choice,
   nameList,
@@ -13,8 +12,7 @@ import {
 import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
 import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
-import { FORMATS } from './print/formats.js'
-import { print } from './print/output.js'
+import { FORMAT_NAMES, printTables } from './print/tables.js'
 
 export const usage = `Usage: marquetry cat INPUT... [options]
 
@@ -26,7 +24,7 @@ ${ORDER_USAGE}
 ${TABLE_USAGE}
 ${KEYS_USAGE}
   --format NAME    table (the default), jsonl or csv
-  --raw            CSV text exactly as stored: no ' before a formula, no escaped control characters
+  --raw            CSV text exactly as stored: no ' before a formula
   --binary string  Read unmarked bytes as text
   --string bytes   Read text as bytes, for text that is not UTF-8
   --backend NAME   auto (the default), native, wasm or ts`
@@ -45,8 +43,8 @@ const FLAGS = {
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
-  const formatName = choice('--format', flags.format, ['table', 'jsonl', 'csv']) ?? 'table'
-  if (flags.raw && formatName !== 'csv') throw new UsageError('--raw applies only to --format csv.')
+  const format = choice('--format', flags.format, FORMAT_NAMES) ?? 'table'
+  if (flags.raw && format !== 'csv') throw new UsageError('--raw applies only to --format csv.')
   const options = {
     ...queryOptions(flags),
     orderBy: nameList(flags['order-by'])?.map(sortColumn),
@@ -57,16 +55,11 @@ export async function run(args: string[]): Promise<void> {
   await withInput(
     positionals,
     { ...options, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
-    async input => {
-      const empty = await input.read({ limit: 0 })
-      const format = FORMATS[formatName](empty.schema.fields, flags.raw ?? false)
-      let hasRows = false
-      for await (const table of input.batches()) {
-        if (!hasRows) await print(format.header(table))
-        hasRows = true
-        await print(linesOf(table, format))
-      }
-      if (!hasRows) await print(format.header(empty))
-    },
+    async input =>
+      printTables(await input.read({ limit: 0 }), input.batches(), {
+        format,
+        raw: flags.raw,
+        backend: options.backend,
+      }),
   )
 }

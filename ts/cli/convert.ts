@@ -35,7 +35,7 @@ Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema. INPUT may be
   --decimal-mark CHAR     . or , in CSV input
   --null TEXT             A cell of CSV input that stands for null. May be repeated
   --keep-empty-rows       Read an empty row of CSV as nulls
-  --raw                   CSV text exactly as stored: no ' before a formula, no escaped control characters
+  --raw                   CSV text exactly as stored: no ' before a formula
   --avro-codec NAME       ${AVRO_CODECS.join(', ')}
   --format delta          Add to a Delta table in the folder OUTPUT, and start it if there is none
   --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value.

@@ -39,9 +39,15 @@ export interface Rows {
 export interface WriteContext extends ConvertOptions {
   /** The same rows once more, with only the columns at these positions. */
   readColumns(positions: number[]): AsyncIterable<Table>
+  isTerminal?: boolean
+  /** A writer adds what it changed, as sentences. */
+  notes: string[]
 }
+
+/** `free` spares the garbage collector, for a caller that knows that nothing holds the bytes any more. */
+export type Part = Uint8Array & { free?(): void }
 
 export interface Format {
   read(input: Input, context: ReadContext): Promise<Rows>
-  write(schema: Schema, tables: AsyncIterable<Table>, options: WriteContext): AsyncIterable<Uint8Array | string>
+  write(schema: Schema, tables: AsyncIterable<Table>, options: WriteContext): AsyncIterable<Part | string>
 }

@@ -4,7 +4,7 @@ import type { Format } from './format.js'
 import type { OpenInput } from './input.js'
 import { FORMAT_NAMES, type FormatName } from './options.js'
 
-export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Format>> = {
+export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Pick<Format, 'read'>>> = {
   orc: async () => (await import('./orc/index.js')).format,
   csv: async () => (await import('./csv/index.js')).csv,
   tsv: async () => (await import('./csv/index.js')).tsv,
@@ -13,6 +13,12 @@ export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Forma
   avro: async () => (await import('./avro/index.js')).format,
   arrow: async () => (await import('./arrow/index.js')).format,
   arrows: async () => (await import('./arrow/index.js')).stream,
+}
+
+export async function loadWriter(name: Exclude<FormatName, 'parquet'>): Promise<Format['write']> {
+  if (name === 'csv' || name === 'tsv' || name === 'jsonl' || name === 'json')
+    return (await import('./print/index.js')).WRITERS[name]
+  return ((await LOADERS[name]()) as Format).write
 }
 
 const EXTENSIONS = new Map<string | undefined, FormatName>([

@@ -9,7 +9,7 @@ import { checkWriteOptions } from '../write/options.js'
 import { withoutValues } from '../write/redact.js'
 import { resolveFields } from '../write/schema/fields.js'
 import type { Rows } from './format.js'
-import { inputFormat, LOADERS, outputFormat } from './formats.js'
+import { inputFormat, LOADERS, loadWriter, outputFormat } from './formats.js'
 import { type ConvertSource, type OpenInput, openInput, type Resources } from './input.js'
 import { CONVERT_RULES, type ConvertOptions, type FormatName } from './options.js'
 import { type Written, writeBytes, writeFile, writeFolder } from './output.js'
@@ -121,15 +121,17 @@ async function run(job: Job, destination: Destination, to: FormatName): Promise<
   }
   if (to === 'parquet')
     return toParquet(job, await isReplaceable(destination), (rows, settings) => writeFile(destination, rows, settings))
-  const [format, { parquet, notes }] = [await LOADERS[to](), await asParquet(job)]
+  const [write, { parquet, notes }] = [await loadWriter(to), await asParquet(job)]
   const rewrite = await rewriteOf(parquet, options, { keepsInt96: TEXT_FORMATS.includes(to) })
   const schema = { fields: rewrite.fields }
   const { [PANDAS_KEY]: pandas } = rewrite.metadataFor(rewrite.compare(rewrite.fields), () => undefined)
   const isDelimiterTaken = from === 'csv' || from === 'tsv'
-  const parts = format.write(schema, rewrite, {
+  const parts = write(schema, rewrite, {
     ...options,
     metadata: { ...(pandas && { [PANDAS_KEY]: pandas }), ...options.metadata },
     delimiter: isDelimiterTaken ? undefined : options.delimiter,
+    isTerminal: Object(destination).isTTY,
+    notes,
     readColumns: columns => parquet.file.batches({ columns }),
   })
   const bytes = await writeBytes(destination, parts, options)

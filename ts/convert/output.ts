@@ -18,7 +18,7 @@ import { placed } from '../support/errors.js'
 import { ignore } from '../support/promises.js'
 import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
-import type { Rows } from './format.js'
+import type { Part, Rows } from './format.js'
 import type { ConvertOptions } from './options.js'
 
 export interface Written {
@@ -72,7 +72,7 @@ export async function writeFolder(
 /** Returns how many bytes it wrote. */
 export async function writeBytes(
   to: Destination,
-  parts: AsyncIterable<Uint8Array | string>,
+  parts: AsyncIterable<Part | string>,
   options: ConvertOptions,
 ): Promise<number> {
   const sink = await openSink(to, options)
@@ -80,9 +80,10 @@ export async function writeBytes(
   try {
     const isGzip = /\.gz$/i.test(sink.name ?? '')
     for await (const part of isGzip ? pipeline(Readable.from(parts), createGzip(), ignore) : parts) {
-      const bytes = typeof part === 'string' ? Buffer.from(part) : part
+      const bytes: Part = typeof part === 'string' ? Buffer.from(part) : part
       await sink.write(bytes)
       byteCount += bytes.length
+      if (sink.keepsNoBytes) bytes.free?.()
       throwIfAborted(options.signal)
     }
     await sink.close()

@@ -1,38 +1,54 @@
-// Rows as lines of CSV.
+// Values as cells of CSV.
 import type { Field } from '../index.js'
-import { escapeControls } from './text.js'
+import { needsGuard } from './formula-guard.js'
+import { counted, escapeControls } from './text.js'
 import { toText } from './values.js'
 
-/** Spreadsheets pass over leading blanks, and some take the full-width signs too. */
-const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/
-/** Some spreadsheets divide cells at semicolons and tabs. */
-const NEEDS_QUOTES = /^$|[",;\t\r\n]/
+/** Some spreadsheets divide cells at semicolons and tabs, and some readers trim the spaces of a bare cell. */
+const NEEDS_QUOTES = /^$|^ | $|[",;\t\r\n]/
 
 /** Tabs and line ends are ordinary in a quoted cell. */
 const escapeWithinLines = (text: string): string => text.replace(/[^\t\r\n]+|\r(?!\n)/g, escapeControls)
 
-interface CsvStyle {
+export interface CsvStyle {
   delimiter: string
   isRaw: boolean
   isTerminal: boolean
 }
 
-export function csvLines(
-  fields: Field[],
-  { delimiter, isRaw, isTerminal }: CsvStyle,
-): { header: string; line(values: unknown[]): string } {
-  const escapes = !isRaw || isTerminal
-  const cellOf = (value: unknown, field?: Field): string => {
-    if (value === null) return ''
-    let text = toText(value, field)
-    if (typeof value === 'string') {
-      if (!isRaw && FORMULA.test(text)) text = `'${text}`
-      if (escapes) text = escapeWithinLines(text)
-    }
-    return NEEDS_QUOTES.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text
+/** Spells cells, and counts those whose text it changes. */
+export class CsvCells {
+  readonly style: CsvStyle
+  guardCount = 0
+  #escapeCount = 0
+
+  constructor(style: CsvStyle) {
+    this.style = style
   }
-  return {
-    header: fields.map(field => cellOf(field.name)).join(delimiter),
-    line: values => values.map((value, index) => cellOf(value, fields[index])).join(delimiter),
+
+  cell(value: unknown, field?: Field): string {
+    if (value === null) return ''
+    const text = typeof value === 'string' ? this.#madeSafe(value) : toText(value, field)
+    return NEEDS_QUOTES.test(text) || text.includes(this.style.delimiter) ? `"${text.replaceAll('"', '""')}"` : text
+  }
+
+  header(fields: Field[]): string {
+    // Bare at the start of a file, U+FEFF would be taken for a byte order mark.
+    const cells = fields.map(({ name }) => this.cell(name).replace(/^\ufeff.*/s, '"$&"'))
+    return cells.join(this.style.delimiter)
+  }
+
+  notes(): string[] {
+    const guards = `A ' was put before the text of ${counted(this.guardCount, 'cell')}, which a spreadsheet would compute. convert takes it off again. To leave it out, set the raw option.`
+    const escapes = `Control characters were escaped for the terminal in ${counted(this.#escapeCount, 'cell')}.`
+    return [...(this.guardCount > 0 ? [guards] : []), ...(this.#escapeCount > 0 ? [escapes] : [])]
+  }
+
+  #madeSafe(text: string): string {
+    const shown = this.style.isTerminal ? escapeWithinLines(text) : text
+    if (shown !== text) this.#escapeCount++
+    if (this.style.isRaw || !needsGuard(shown)) return shown
+    this.guardCount++
+    return `'${shown}`
   }
 }

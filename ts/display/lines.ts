@@ -1,7 +1,6 @@
 import { type Field, ParquetError, type Table } from '../index.js'
 import { rowsOf } from './rows.js'
 import { quote } from './text.js'
-import { toJson } from './values.js'
 
 export interface Format {
   /** What comes before the rows. It may look at the first of them. */
@@ -13,7 +12,8 @@ export function* linesOf(table: Table, format: Format): Generator<string> {
   for (const values of rowsOf(table)) yield format.line(values)
 }
 
-export function jsonLinesFormat(fields: Field[]): Format {
+/** In quotes. */
+export function jsonKeys(fields: Field[]): string[] {
   const keys = new Set<string>()
   for (const { name } of fields) {
     if (keys.has(quote(name))) {
@@ -22,9 +22,5 @@ export function jsonLinesFormat(fields: Field[]): Format {
     }
     keys.add(quote(name))
   }
-  const names = [...keys]
-  return {
-    header: () => [],
-    line: values => `{${values.map((value, index) => `${names[index]}:${toJson(value, fields[index])}`).join(',')}}`,
-  }
+  return [...keys]
 }

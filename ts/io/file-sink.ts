@@ -120,6 +120,7 @@ export async function openFileSink(location: string | URL): Promise<Sink> {
   const sink = await (old && !old.isFile() ? directSink(name) : replacingSink(name, old)).catch(fail)
   return {
     name,
+    keepsNoBytes: true,
     write: bytes => sink.write(bytes).catch(fail),
     close: () => sink.close().catch(fail),
     abort: sink.abort,

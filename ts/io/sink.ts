@@ -15,7 +15,8 @@ export type Destination = string | URL | NodeWritable | WritableStream<Uint8Arra
 
 export interface Sink {
   readonly name?: string
-  /** Resolves when the sink is ready for more. It may keep `bytes`. */
+  readonly keepsNoBytes?: boolean
+  /** Resolves when the sink is ready for more. It may keep `bytes`, unless it says otherwise. */
   write(bytes: Uint8Array): Promise<void>
   /** Makes the output final. */
   close(): Promise<void>

@@ -5,7 +5,7 @@ const ADVICE: [string | RegExp, string][] = [
   ["string: 'bytes', or use the column's chunks", '--string bytes'],
   ["string: 'bytes'", '--string bytes'],
   ["binary: 'string'", '--binary string'],
-  [/the (from|to|delimiter|encoding|schema) option/g, '--$1'],
+  [/the (from|to|delimiter|encoding|schema|raw) option/g, '--$1'],
   ['the skipRows option', '--skip-rows'],
   ['the decimalMark option', '--decimal-mark'],
   ['the keepEmptyRows option', '--keep-empty-rows'],

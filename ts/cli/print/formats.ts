@@ -1,9 +1,7 @@
 // The forms of output that only the command line has.
 
-import { csvLines } from '../../display/csv.js'
 import { isNumeric } from '../../display/fields.js'
 import type { Format } from '../../display/lines.js'
-import { jsonLinesFormat } from '../../display/lines.js'
 import { rowsOf } from '../../display/rows.js'
 import { quote, showText } from '../../display/text.js'
 import { showValue, toJson } from '../../display/values.js'
@@ -26,11 +24,6 @@ export function tableFormat(fields: Field[]): Format {
   }
 }
 
-export function csvFormat(fields: Field[], isRaw: boolean): Format {
-  const { header, line } = csvLines(fields, { delimiter: ',', isRaw, isTerminal: process.stdout.isTTY })
-  return { header: () => [header], line }
-}
-
 /** A line for each item of the list under `key`, since the whole may be longer than a string can be. */
 export function* jsonByItem<Key extends string>(whole: Record<NoInfer<Key>, object[]>, key: Key): Generator<string> {
   const { [key]: items, ...summary } = whole
@@ -38,5 +31,3 @@ export function* jsonByItem<Key extends string>(whole: Record<NoInfer<Key>, obje
   for (const [index, item] of items.entries()) yield toJson(item) + (index < items.length - 1 ? ',' : '')
   yield ']}'
 }
-
-export const FORMATS = { table: tableFormat, jsonl: jsonLinesFormat, csv: csvFormat }

@@ -8,7 +8,7 @@ process.stdout.on('error', () => {})
 export const isClosedPipe = (error: unknown): boolean =>
   error instanceof Error && ((error as NodeJS.ErrnoException).code === 'EPIPE' || isClosedPipe(error.cause))
 
-function write(text: string): Promise<void> {
+export function write(text: string | Uint8Array): Promise<void> {
   return new Promise((resolve, reject) => process.stdout.write(text, error => (error ? reject(error) : resolve())))
 }
 

@@ -1,9 +1,6 @@
 // JSON Lines and JSON arrays. One pass over the rows finds their types, and a second converts them.
-import { jsonLinesFormat, linesOf } from '../../display/lines.js'
-import type { Schema } from '../../format/fields.js'
 import { ParquetError, placed, quote } from '../../support/errors.js'
 import { Misfit } from '../../table/misfit.js'
-import type { Table } from '../../table/table.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'
@@ -12,7 +9,6 @@ import { atLine, BYTE_ORDER_MARK, parseRow, type RowText, splitArray, splitLines
 import { structConverter } from './values.js'
 
 const MAX_COLUMNS = 10_000
-const TEXT_LENGTH = 2 ** 16
 
 /** Files named .json hold either, so the first character decides. */
 async function isArray(input: Input): Promise<boolean> {
@@ -68,32 +64,5 @@ async function read(input: Input, context: ReadContext): Promise<Rows> {
   return { schema: { fields }, batches, notes }
 }
 
-async function* joinRows(
-  { fields }: Schema,
-  tables: AsyncIterable<Table>,
-  wrap: (line: string, row: number) => string,
-): AsyncGenerator<string> {
-  const format = jsonLinesFormat(fields)
-  let text = ''
-  let row = 0
-  for await (const table of tables) {
-    for (const line of linesOf(table, format)) {
-      text += wrap(line, row++)
-      if (text.length < TEXT_LENGTH) continue
-      yield text
-      text = ''
-    }
-  }
-  yield text
-}
-
-export const jsonl: Format = { read, write: (schema, tables) => joinRows(schema, tables, line => `${line}\n`) }
-
-export const jsonArray: Format = {
-  read,
-  async *write(schema, tables) {
-    yield '['
-    yield* joinRows(schema, tables, (line, row) => `${row > 0 ? ',' : ''}\n${line}`)
-    yield '\n]\n'
-  },
-}
+export const jsonl: Pick<Format, 'read'> = { read }
+export const jsonArray = jsonl

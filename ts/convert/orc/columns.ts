@@ -1,5 +1,4 @@
 // From the streams of a stripe to chunks. Streams hold nothing for a null or for what is below it, where a chunk has a slot.
-import { MAX_OFFSET } from '../../backend/contract.js'
 import { DAYS } from '../../calendar/rebase.js'
 import { checkUtf8 } from '../../codecs/utf8.js'
 import { bitAt, packFlags } from '../../format/bitmap.js'
@@ -10,7 +9,7 @@ import { arrayClassOf, type BinaryChunk, type ChunkBase, type ColumnChunk } from
 import { withValidity } from '../../table/slice.js'
 import { type Budget, badMetadata, badStream } from './bounds.js'
 import { byteWidthOf, type DecimalField, readDecimals } from './decimals.js'
-import { BooleanRuns, ByteRuns, ByteStream, type Words } from './runs.js'
+import { BooleanRuns, ByteRuns, ByteStream, IntegerRuns, type Words } from './runs.js'
 import { Stream, type Stripe, type StripeColumn } from './stripe.js'
 import type { OrcFile } from './tail.js'
 import { type Offsets, toTicks, UTC } from './times.js'
@@ -61,15 +60,19 @@ function narrow(words: Words, min: number, max: number, what: string): Int32Arra
   return out
 }
 
-function offsetsOf(lengths: Words, slots: ChunkBase): Int32Array {
-  const bySlot = spread(narrow(lengths, 0, MAX_OFFSET, 'a length'), slots)
-  const offsets = new Int32Array(slots.length + 1)
-  for (let slot = 0, end = 0; slot < slots.length; slot++) {
-    end += bySlot[slot]
-    if (end > MAX_OFFSET)
-      throw new ParquetError('LIMIT_EXCEEDED', 'The lengths in a batch of rows add up to over 2^31.')
+function offsetsOf(lengths: Words, { length, validity }: ChunkBase): Int32Array {
+  const offsets = new Int32Array(length + 1)
+  // Any length or sum that passes 31 bits leaves a bit here.
+  let excess = 0
+  for (let slot = 0, next = 0, end = 0; slot < length; slot++) {
+    if (!validity || bitAt(validity, slot)) {
+      end = (end + lengths[next]) | 0
+      excess |= ((end | lengths[next]) >> 31) | lengths[next + 1]
+      next += 2
+    }
     offsets[slot + 1] = end
   }
+  if (excess !== 0) throw badStream('a length is out of range')
   return offsets
 }
 
@@ -88,8 +91,7 @@ function binaryReader(
     } catch {
       throw new ParquetError('INVALID_UTF8', 'A string is not UTF-8. Give its column the type binary in schema.')
     }
-    // A copy, since a writer that waits for a full row group would keep the whole stripe alive.
-    return { ...slots, layout: 'binary', offsets, values: values.slice() }
+    return { ...slots, layout: 'binary', offsets, values }
   }
 }
 
@@ -116,7 +118,9 @@ function fixedReader(field: Field, byteWidth: number, read: (count: number) => A
 }
 
 function integerReader({ kind }: OrcType, field: Field, column: StripeColumn, file: OrcFile): ValueReader {
-  const data = column.integers(Stream.DATA, true)
+  // Short decimals are in version 2, although their encoding says DIRECT.
+  const data =
+    kind === 'decimal' ? new IntegerRuns(column.stream(Stream.DATA), true, true) : column.integers(Stream.DATA, true)
   if ((field as PrimitiveField).physicalType === 'INT64') return fixedReader(field, 8, count => data.read(count))
   const max = kind === 'smallint' ? 2 ** 15 - 1 : 2 ** 31 - 1
   return fixedReader(field, kind === 'smallint' ? 2 : 4, count => {

@@ -25,6 +25,8 @@ type Inflate = (chunk: Uint8Array, maxBytes: number) => Promise<Uint8Array> | Ui
 /** Below this, the way to a thread and back takes longer than the work. */
 const SHORT_CHUNK_BYTES = 2 ** 10
 const MAX_OUTPUT_STEP = 2 ** 18
+/** Millions of tiny chunks would fill the heap if each stayed an array of its own. */
+const MAX_PARTS = 2 ** 12
 const ZSTD_MAGIC = 0xfd2fb528
 
 const damaged = (): ParquetError => badStream('a chunk does not decompress')
@@ -62,15 +64,16 @@ function zstdSize(cursor: Cursor): number {
 /** For chunks whose size shows only as they are decompressed. */
 function byChunks(inflate: Inflate, blockBytes: number): Decompressor {
   return async (stored, spend) => {
-    const parts: Uint8Array[] = []
+    const [joined, parts]: Uint8Array[][] = [[], []]
     for (const { bytes, isOriginal } of chunksOf(stored)) {
       const part = isOriginal ? bytes : await inTurn(() => inflate(bytes, blockBytes))
       if (!part) throw damaged()
       spend(part.length)
       // A short result would keep all of zlib's buffer alive.
       parts.push(isOriginal || 2 * part.length > part.buffer.byteLength ? part : new Uint8Array(part))
+      if (parts.length === MAX_PARTS) joined.push(joinBytes(parts.splice(0)))
     }
-    return joinBytes(parts)
+    return joinBytes([...joined, ...parts])
   }
 }
 
@@ -90,27 +93,28 @@ function byKernels(
   blockBytes: number,
 ): Decompressor {
   return async (stored, spend) => {
-    const words: number[] = []
-    let byteLength = 0
+    let chunkCount = 0
+    for (const _ of chunksOf(stored)) chunkCount++
+    const pages = new Uint32Array(chunkCount * PAGE_WORDS)
+    let [byteLength, row] = [0, 0]
     for (const { bytes, isOriginal } of chunksOf(stored)) {
       const size = isOriginal ? bytes.length : sizeOf(new Cursor(bytes, Fault.BAD_COMPRESSION))
       if (Number.isNaN(size)) return byChunks(decompressorOf('zstandard'), blockBytes)(stored, spend)
       if (size > blockBytes && !isOriginal) throw damaged()
-      const page = new Array<number>(PAGE_WORDS).fill(0)
+      const page = pages.subarray(PAGE_WORDS * row++)
       page[PageField.TYPE] = PageType.DATA_PAGE
       page[PageField.ENCODING] = Encoding.PLAIN
       page[PageField.BYTE_OFFSET] = bytes.byteOffset - stored.byteOffset
       page[PageField.STORED_SIZE] = bytes.length
       page[PageField.UNCOMPRESSED_SIZE] = page[PageField.LEVEL_COUNT] = size
       page[PageField.FLAGS] = isOriginal ? 0 : PageFlag.COMPRESSED
-      words.push(...page)
       byteLength += size
     }
     spend(byteLength)
     if (byteLength === 0) return new Uint8Array()
     const { values } = await backend.decode({
       inputs: [stored],
-      pages: Uint32Array.from(words),
+      pages,
       codec,
       physicalType: PhysicalType.FIXED_LEN_BYTE_ARRAY,
       typeLength: 1,

@@ -50,6 +50,15 @@ async function findScales(file: OrcFile, root: OrcType, signal?: AbortSignal): P
   return scales
 }
 
+/** The stripes of a file nearly always name the same zone. */
+function rememberingLastZone({ isFromJava }: OrcFile): (name: string | undefined) => Offsets {
+  let last: { name: string | undefined; offsets: Offsets } | undefined
+  return name => {
+    if (!last || last.name !== name) last = { name, offsets: offsetsIn(name, isFromJava) }
+    return last.offsets
+  }
+}
+
 async function* tablesOf(
   file: OrcFile,
   root: OrcType,
@@ -58,16 +67,14 @@ async function* tablesOf(
 ): AsyncGenerator<Table> {
   const { limits, stripes } = file
   const ids = descendantsOf(root).map(({ id }) => id)
-  const zones = new Map<string | undefined, Offsets>()
+  const offsetsOf = rememberingLastZone(file)
   const targetBytes = Math.min(BATCH_BYTES, limits.decodedBytes / 4)
   // Lists and strings show their sizes only as they are read, so each batch is sized by the one before.
   let batchRows = Math.min(FIRST_BATCH_ROWS, Math.ceil(targetBytes / (ids.length * SLOT_BYTES)))
   for (const [index, information] of stripes.entries()) {
     if (information.rowCount === 0) continue
     const stripe = await loadStripe(file, information, ids, Object.values(Stream))
-    const zone = stripe.writerZone
-    const offsets = (): Offsets =>
-      zones.get(zone) ?? (zones.set(zone, offsetsIn(zone, file.isFromJava)).get(zone) as Offsets)
+    const offsets = (): Offsets => offsetsOf(stripe.writerZone)
     const context = {
       file,
       stripe,

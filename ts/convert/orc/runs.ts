@@ -114,6 +114,30 @@ function fillSteps(out: Words, start: number, end: number, stepLow: number, step
   for (let at = start + 2; at < end; at += 2) putSum(out, at, out[at - 2], out[at - 1], stepLow, stepHigh)
 }
 
+function unpack(view: DataView, from: number, width: number, out: Words, start: number, end: number): void {
+  if (width <= 24) {
+    for (let at = start, bit = 0; at < end; at += 2, bit += width) {
+      out[at] = (view.getInt32(from + (bit >> 3)) << (bit & 7)) >>> (32 - width)
+      out[at + 1] = 0
+    }
+  } else if (width <= 32) {
+    for (let at = start, bit = 0; at < end; at += 2, bit += width) {
+      const first = from + (bit >> 3)
+      out[at] = ((view.getInt32(first) << (bit & 7)) | (view.getUint8(first + 4) >> (8 - (bit & 7)))) >>> (32 - width)
+      out[at + 1] = 0
+    }
+  } else {
+    for (let at = start, next = from; at < end; at += 2) {
+      out[at + 1] = view.getInt32(next) >>> (64 - width)
+      next += width >> 3
+      out[at] = view.getInt32(next - 4)
+    }
+  }
+}
+
+const padded = new Uint8Array(8 * MAX_INTEGER_RUN + 8)
+const paddedView = viewOf(padded)
+
 /** For the base of a run and its patches, of which there are at most 31. */
 const scratch = new Int32Array(64)
 
@@ -171,31 +195,13 @@ export class IntegerRuns extends ByteStream {
 
   /** Highest bit first, padded to a whole byte. */
   #unpack(out: Words, start: number, end: number, width: number): void {
-    this.need(((end - start) * width) / 16)
-    const { bytes } = this
-    let next = this.at
-    if (width >= 32) {
-      for (let at = start; at < end; at += 2, next += 4) {
-        let high = 0
-        for (let left = width; left > 32; left -= 8) high = (high << 8) | bytes[next++]
-        out[at] = this.#view.getInt32(next)
-        out[at + 1] = high
-      }
-    } else {
-      for (let at = start, byte = 0, spareBits = 0; at < end; at += 2) {
-        let value = 0
-        let missing = width
-        for (; missing > spareBits; spareBits = 8) {
-          value = (value << spareBits) | (byte & ((1 << spareBits) - 1))
-          missing -= spareBits
-          byte = bytes[next++]
-        }
-        spareBits -= missing
-        out[at] = (value << missing) | ((byte >> spareBits) & ((1 << missing) - 1))
-        out[at + 1] = 0
-      }
-    }
-    this.at = next
+    const byteLength = Math.ceil(((end - start) * width) / 16)
+    this.need(byteLength)
+    // Values are loaded as whole words, which may reach past the last byte.
+    const isAtEnd = this.at + byteLength + 8 > this.bytes.length
+    if (isAtEnd) padded.set(this.bytes.subarray(this.at, this.at + byteLength))
+    unpack(isAtEnd ? paddedView : this.#view, isAtEnd ? 0 : this.at, width, out, start, end)
+    this.at += byteLength
   }
 
   #runOfVersion1(out: Words, start: number): number {

@@ -33,6 +33,8 @@ export interface OrcFile {
 
 const MAGIC = 'ORC'
 const DEFAULT_BLOCK_BYTES = 2 ** 18
+/** Twice what the header of a chunk can state. A chunk is inflated before it is counted against the limits. */
+const MAX_BLOCK_BYTES = 2 ** 24
 const JULIAN_GREGORIAN = 1
 
 const unsupported = (reason: string): ParquetError => new ParquetError('UNSUPPORTED', reason)
@@ -43,7 +45,9 @@ function postscriptOf(tail: Uint8Array): Message | undefined {
   const postscript = new Message(tail.subarray(start, -1))
   try {
     // Hive 0.11 left the magic out.
-    return start >= 0 && postscript.number(1) && (postscript.text(8000) ?? MAGIC) === MAGIC ? postscript : undefined
+    const [major = 0, minor = 11] = postscript.numbers(4)
+    const magic = postscript.text(8000) ?? (major === 0 && minor === 11 && MAGIC)
+    return start >= 0 && postscript.number(1) && magic === MAGIC ? postscript : undefined
   } catch {
     return undefined
   }
@@ -105,7 +109,7 @@ export async function openOrc(
   }
   const [major = 0, minor = 11] = postscript.numbers(4)
   if (major > 1) throw unsupported(`Version ${major}.${minor} of ORC is not supported.`)
-  const blockBytes = Math.min(postscript.number(3) || DEFAULT_BLOCK_BYTES, limits.pageBytes, 2 ** 30)
+  const blockBytes = Math.min(postscript.number(3) || DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES)
   const decompress = decompressorFor(postscript.number(2) ?? 0, blockBytes, backend)
 
   const footerLength = postscript.number(1) as number

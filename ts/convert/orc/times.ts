@@ -46,7 +46,7 @@ export function offsetsIn(name: string | undefined, isFromJava: boolean): Offset
 
 /** Negative where an early writer of Arrow rounded the seconds up. */
 export function nanosecondsAt(words: Words, at: number): number {
-  const nanoseconds = Math.floor(numberAt(words, at) / 8) * TRAILING_ZEROS[words[at] & 7]
+  const nanoseconds = (words[at + 1] * 2 ** 29 + (words[at] >>> 3)) * TRAILING_ZEROS[words[at] & 7]
   if (Math.abs(nanoseconds) >= 1e9) throw badStream('the fraction of a second is too large')
   return nanoseconds
 }

@@ -1,3 +1,5 @@
+import { stat } from 'node:fs/promises'
+import { extname } from 'node:path'
 import { type ConvertOptions, type ConvertSummary, convert } from '../convert/index.js'
 import { AVRO_CODECS, FORMAT_NAMES } from '../convert/options.js'
 import { typeName } from '../display/fields.js'
@@ -6,28 +8,39 @@ import { toJson } from '../display/values.js'
 import {
   byteSize,
   choice,
+  columnList,
   filterOf,
   nameList,
   type Parsed,
   parseFlags,
   periodKey,
+  sortColumn,
   UsageError,
   wholeNumber,
 } from './flags/arguments.js'
 import { schemaOf } from './flags/schema-flag.js'
+import { TABLE_FLAGS, tableOptions } from './flags/table-flags.js'
 import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './flags/write-flags.js'
 import { describeFailure } from './print/failure.js'
 import { print } from './print/output.js'
 import { withProgress } from './print/progress.js'
 import { alignRows } from './print/terminal.js'
 
-export const usage = `Usage: marquetry convert INPUT OUTPUT [options]
+export const usage = `Usage: marquetry convert INPUT... OUTPUT [options]
 
-Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema. INPUT may be gzipped.
+Converts between ${FORMAT_NAMES.join(', ')}, and prints the schema.
+INPUT is a file, which may be gzipped, a folder, a glob, an s3:// prefix, or a Delta, Iceberg or Hudi table.
 - stands for standard input or output.
 
   --from NAME, --to NAME  The formats, where the extensions do not say
   --schema a:int32,b:date The types of some columns, or a .json file with a schema
+  --like FILE             The types of this Parquet file
+  --columns a,b.c         Only these columns
+  --filter JSON           Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'
+  --order-by a,b:desc     Order the rows, also by columns that are not written
+  --version N             Of a table: a Delta version, an Iceberg snapshot id or a Hudi instant
+  --as-of TIME            Of a table: its state at a time such as 2024-05-31T12:00:00Z
+  --allow PLACE           A folder or URL outside a table whose files the table's log may name
   --delimiter CHAR        Of CSV; tab for a tab
   --encoding NAME         Of CSV input, as in windows-1252
   --no-header             CSV input has no row of names
@@ -51,6 +64,11 @@ const FLAGS = {
   from: { type: 'string' },
   to: { type: 'string' },
   schema: { type: 'string' },
+  like: { type: 'string' },
+  columns: { type: 'string', multiple: true },
+  filter: { type: 'string', multiple: true },
+  'order-by': { type: 'string', multiple: true },
+  ...TABLE_FLAGS,
   delimiter: { type: 'string' },
   encoding: { type: 'string' },
   'no-header': { type: 'boolean' },
@@ -83,6 +101,11 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   from: choice('--from', flags.from, FORMAT_NAMES),
   to: choice('--to', flags.to, FORMAT_NAMES),
   schema: await schemaOf(flags.schema),
+  like: flags.like,
+  columns: columnList(flags.columns),
+  filter: filterOf(flags.filter),
+  orderBy: nameList(flags['order-by'])?.map(sortColumn),
+  ...tableOptions(flags),
   delimiter: flags.delimiter?.replace(/^(tab|\\t)$/, '\t'),
   encoding: flags.encoding,
   header: !flags['no-header'],
@@ -119,12 +142,21 @@ async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): P
   }
 }
 
+/** With the output left out, as in `convert *.csv`, the shell would put an input in its place. */
+async function refuseForgottenOutput(inputs: string[], output: string): Promise<void> {
+  const isLikeInputs = inputs.length > 1 && inputs.some(input => extname(input) === extname(output))
+  if (!isLikeInputs || inputs.includes(output) || !(await stat(output).catch(() => undefined))?.isFile()) return
+  throw new UsageError(`${showText(output)} exists, and may be meant as an input. Name an output, or pass --overwrite.`)
+}
+
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals, overwritesPartitions } = parseArguments(args)
-  if (positionals.length !== 2)
+  if (positionals.length < 2)
     throw new UsageError(`Expected an input and an output, but received ${positionals.length} names.`)
-  const [input, output] = positionals
-  if (input === '-' && process.stdin.isTTY)
+  const [inputs, output] = [positionals.slice(0, -1), positionals[positionals.length - 1]]
+  if (!flags.overwrite) await refuseForgottenOutput(inputs, output)
+  const sources = inputs.map(input => (input === '-' ? process.stdin : input))
+  if (inputs.includes('-') && process.stdin.isTTY)
     throw new UsageError('Standard input is a terminal. Pipe a file in, or name one.')
   const options = await convertOptions(flags)
   if (overwritesPartitions) options.overwrite = 'partitions'
@@ -135,7 +167,7 @@ export async function run(args: string[]): Promise<void> {
     )
   const summary = await untilInterrupted(signal =>
     withProgress(show =>
-      convert(input === '-' ? process.stdin : input, output === '-' ? process.stdout : output, {
+      convert(sources.length > 1 ? sources : sources[0], output === '-' ? process.stdout : output, {
         ...options,
         signal,
         onProgress: isTerminal ? undefined : ({ pass, share }) => show(share, pass > 1 ? `pass ${pass}` : ''),

@@ -39,7 +39,7 @@ const MAGIC: [RegExp, FormatName][] = [
   [/^ORC.*[^\t\n\r -\xff]/s, 'orc'],
 ]
 
-const formatOfName = (name = ''): FormatName | undefined =>
+export const formatOfName = (name = ''): FormatName | undefined =>
   EXTENSIONS.get(/\.(\w+?)(\.gz)?$/.exec(name.toLowerCase())?.[1])
 
 export function inputFormat({ name, head }: OpenInput): FormatName {

@@ -1,27 +1,32 @@
-import { stat } from 'node:fs/promises'
+import { realpath, stat } from 'node:fs/promises'
 import { throwawayKeys } from '../encryption/throwaway.js'
 import { PANDAS_KEY } from '../format/footer.js'
 import type { Destination, Schema } from '../index.js'
 import { openScratchFile } from '../io/file-sink.js'
 import { invalidArgument, ParquetError, placed } from '../support/errors.js'
+import { ignore } from '../support/promises.js'
 import { guard } from '../write/api.js'
+import { planIndex } from '../write/metadata/index-column.js'
 import { checkWriteOptions } from '../write/options.js'
 import { withoutValues } from '../write/redact.js'
 import { resolveFields } from '../write/schema/fields.js'
 import type { Rows } from './format.js'
-import { inputFormat, LOADERS, loadWriter, outputFormat } from './formats.js'
-import { type ConvertSource, type OpenInput, openInput, type Resources } from './input.js'
-import { CONVERT_RULES, type ConvertOptions, type FormatName } from './options.js'
+import { loadWriter, outputFormat } from './formats.js'
+import { isPath, type Resources } from './input.js'
+import { CONVERT_RULES, type ConvertOptions, type FormatName, isDataset } from './options.js'
 import { type Written, writeBytes, writeFile, writeFolder } from './output.js'
 import {
   notesOn,
-  openParquetInput,
+  type OpenSource,
   openScratchParquet,
   type ParquetInput,
-  rewriteOf,
+  pandasOf,
   rowsOfParquet,
+  schemaLike,
+  select,
   withInherited,
 } from './parquet.js'
+import { type ConvertSource, openConvertSource } from './source.js'
 
 export type { ConvertProgress } from './options.js'
 export type { ConvertOptions, ConvertSource, FormatName }
@@ -37,105 +42,135 @@ export interface ConvertSummary extends Written {
 type Result = Omit<ConvertSummary, 'from' | 'to'>
 
 interface Job {
-  input: OpenInput
-  from: FormatName
+  source: OpenSource
   options: ConvertOptions
   resources: Resources
 }
 
+type ParquetJob = Job & { source: { parquet: ParquetInput } }
+
+/** The options that change the rows, in the order in which they apply. */
+const STEPS = ['schema', 'filter', 'orderBy', 'columns', 'sortBy'] as const
+type Step = (typeof STEPS)[number]
+
 /** They spell a time out, which needs no unit. */
 const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 
-const isPath = (to: Destination): to is string | URL => typeof to === 'string' || to instanceof URL
-const isDataset = ({ format, partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
-  !!(format ?? partitionBy ?? targetFileBytes ?? replaceWhere)
+const isSelecting = ({ columns, filter, orderBy }: ConvertOptions): boolean => !!(columns ?? filter ?? orderBy)
 
-async function intoScratch<T>(
+const without = (options: ConvertOptions, steps: readonly Step[]): ConvertOptions =>
+  Object.fromEntries(Object.entries(options).filter(([key]) => !steps.includes(key as Step)))
+
+async function intoScratch(
   { options, resources }: Job,
-  write: (stream: WritableStream<Uint8Array>, encryption: ConvertOptions['encryption']) => Promise<T>,
-): Promise<{ parquet: ParquetInput; written: T }> {
-  const scratch = await openScratchFile(options.tempFolder)
+  rows: Rows,
+  settings: ConvertOptions,
+): Promise<Written & { parquet: ParquetInput }> {
+  const { signal, backend, threads, sortBytes, tempFolder } = options
+  const scratch = await openScratchFile(tempFolder)
   resources.push(scratch)
   const { encryption, decryption } = ((options.decryption ?? options.encryption) && throwawayKeys()) ?? {}
-  const written = await write(new WritableStream({ write: scratch.sink.write }), encryption)
-  return { parquet: await openScratchParquet(scratch, { ...options, decryption }), written }
-}
-
-/** The input as a Parquet file with its index, so that a rewrite keeps each label with its row. */
-async function withPandasIndex(job: Job, pandas: string): Promise<ParquetInput> {
-  const { signal, backend, threads } = job.options
-  const rows = await (await LOADERS[job.from as Exclude<FormatName, 'parquet'>]()).read(job.input, {
+  const stream = new WritableStream({ write: scratch.sink.write })
+  const written = await writeFile(stream, rows, {
     signal,
-    options: job.options,
+    backend,
+    threads,
+    sortBytes,
+    tempFolder,
+    encryption,
+    ...settings,
   })
-  const settings = { signal, backend, threads, metadata: { [PANDAS_KEY]: pandas } }
-  return (await intoScratch(job, (stream, encryption) => writeFile(stream, rows, { ...settings, encryption }))).parquet
+  return { ...written, parquet: await openScratchParquet(scratch, { ...options, decryption }) }
 }
 
-async function toParquet(
+async function toParquet<T extends Written>(
   job: Job,
   canStartOver: boolean,
-  write: (rows: Rows, options: ConvertOptions) => Promise<Written>,
-): Promise<Result> {
-  const { input, from, options, resources } = job
-  const finish = async (rows: Rows, settings = options): Promise<Result> => {
-    if (rows.pandas) return finish(await rowsOfParquet(await withPandasIndex(job, rows.pandas), options))
+  write: (rows: Rows) => Promise<T>,
+): Promise<T & Result> {
+  const { source, options } = job
+  const finish = async (rows: Rows): Promise<T & Result> => {
     const schema = { fields: resolveFields(rows.schema.fields) }
-    return { ...(await write(rows, settings)), schema, notes: rows.notes ?? [] }
+    return { ...(await write(rows)), schema, notes: [...(source.notes ?? []), ...(rows.notes ?? [])] }
   }
-  if (from === 'parquet') {
-    const parquet = await openParquetInput(input, options, resources)
-    return finish(await rowsOfParquet(parquet, options), withInherited(parquet, options))
-  }
-  const format = await LOADERS[from]()
+  if ('parquet' in source) return finish(await rowsOfParquet(source.parquet, options))
   const context = { schema: options.schema, signal: options.signal, options }
+  const withIndex = async (rows: Rows): Promise<Rows> => {
+    if (!rows.pandas) return rows
+    // From a Parquet file with the index, a rewrite keeps each label with its row.
+    const unchanged = await source.read({ signal: options.signal, options })
+    const { parquet } = await intoScratch(job, unchanged, { metadata: { [PANDAS_KEY]: rows.pandas } })
+    return rowsOfParquet(parquet, options)
+  }
   let isGuessWrong = false
   const startOver = (): never => {
     isGuessWrong = true
     throw new ParquetError('ABORTED', 'The types of the first rows do not hold the rest.')
   }
   try {
-    return await finish(await format.read(input, canStartOver ? { ...context, startOver } : context))
+    return await finish(await withIndex(await source.read(canStartOver ? { ...context, startOver } : context)))
   } catch (error) {
     if (!isGuessWrong) throw error
-    return finish(await format.read(input, context))
+    return finish(await source.read(context))
   }
+}
+
+/** Takes these steps on the way into a temporary Parquet file, and leaves the others to the job that it returns. */
+async function staged(job: Job, steps: readonly Step[]): Promise<ParquetJob> {
+  const options = without(
+    job.options,
+    STEPS.filter(step => !steps.includes(step)),
+  )
+  const { parquet, notes } = await toParquet({ ...job, options }, true, rows =>
+    intoScratch(job, rows, { sortBy: options.sortBy }),
+  )
+  return { ...job, source: { from: job.source.from, parquet, notes }, options: without(job.options, steps) }
+}
+
+/** The job with an input that one read can filter, order and take columns from. */
+async function selectable(given: Job): Promise<ParquetJob> {
+  const steps: Step[] = isSelecting(given.options) ? ['schema'] : ['schema', 'sortBy']
+  const job = 'parquet' in given.source ? (given as ParquetJob) : await staged(given, steps)
+  const { orderBy, columns } = job.options
+  // Ordered rows do not know their old numbers, so a pandas index that counts them must become a column first.
+  const labels = orderBy?.length ? planIndex(job.source.parquet.footers).flatMap(({ column }) => column ?? []) : []
+  if (labels.length === 0) return job
+  const labelled = await staged(job, ['filter'])
+  return { ...labelled, options: { ...labelled.options, columns: columns && [...columns, ...labels] } }
 }
 
 /** Other formats are written from Parquet, so the writer checks, types and sorts their rows too. */
-async function asParquet(job: Job): Promise<{ parquet: ParquetInput; notes: string[] }> {
-  const { input, from, options, resources } = job
-  if (from === 'parquet' && !options.schema && !options.sortBy)
-    return { parquet: await openParquetInput(input, options, resources), notes: [] }
-  const { parquet, written } = await intoScratch(job, (stream, encryption) =>
-    toParquet(job, false, (rows, settings) => writeFile(stream, rows, { ...settings, encryption })),
-  )
-  return { parquet, notes: written.notes }
-}
-
-async function run(job: Job, destination: Destination, to: FormatName): Promise<Result> {
-  const { options, from } = job
-  if (isDataset(options)) {
-    if (!isPath(destination)) throw invalidArgument('a dataset', 'a folder', destination)
-    return toParquet(job, true, (rows, settings) => writeFolder(destination, rows, settings))
-  }
-  if (to === 'parquet')
-    return toParquet(job, await isReplaceable(destination), (rows, settings) => writeFile(destination, rows, settings))
-  const [write, { parquet, notes }] = [await loadWriter(to), await asParquet(job)]
-  const rewrite = await rewriteOf(parquet, options, { keepsInt96: TEXT_FORMATS.includes(to) })
-  const schema = { fields: rewrite.fields }
-  const { [PANDAS_KEY]: pandas } = rewrite.metadataFor(rewrite.compare(rewrite.fields), () => undefined)
-  const isDelimiterTaken = from === 'csv' || from === 'tsv'
-  const parts = write(schema, rewrite, {
+async function toOtherFormat(
+  given: Job,
+  destination: Destination,
+  to: Exclude<FormatName, 'parquet'>,
+): Promise<Result> {
+  const [write, ready] = [await loadWriter(to), await selectable(given)]
+  const needsWriter = ready.options.sortBy || (ready.options.schema && !ready.source.parquet.isTyped)
+  const { source, options } = needsWriter ? await staged(ready, STEPS) : ready
+  const selection = await select(source.parquet, options, { keepsInt96: TEXT_FORMATS.includes(to) })
+  const schema = { fields: selection.fields }
+  const isDelimiterTaken = source.from === 'csv' || source.from === 'tsv'
+  const notes = [...(source.notes ?? []), ...notesOn(selection.rewrite)]
+  const parts = write(schema, selection.tables, {
     ...options,
-    metadata: { ...(pandas && { [PANDAS_KEY]: pandas }), ...options.metadata },
+    metadata: { ...pandasOf(selection), ...options.metadata },
     delimiter: isDelimiterTaken ? undefined : options.delimiter,
     isTerminal: Object(destination).isTTY,
     notes,
-    readColumns: columns => parquet.file.batches({ columns }),
+    readColumns: selection.readColumns,
   })
   const bytes = await writeBytes(destination, parts, options)
-  return { rows: parquet.file.numRows, bytes, schema, notes: [...notes, ...notesOn(rewrite)] }
+  return { rows: selection.rowCount, bytes, schema, notes }
+}
+
+async function run(given: Job, destination: Destination, to: FormatName): Promise<Result> {
+  if (to !== 'parquet') return toOtherFormat(given, destination, to)
+  const { source, options } = given
+  const settings = 'parquet' in source ? await withInherited(source.parquet, options) : options
+  const job = isSelecting(options) ? await selectable(given) : given
+  if (isDataset(options)) return toParquet(job, true, rows => writeFolder(destination as string | URL, rows, settings))
+  return toParquet(job, await isReplaceable(destination), rows => writeFile(destination, rows, settings))
 }
 
 /** What has gone into a stream, a pipe or a device cannot be taken back. */
@@ -155,27 +190,36 @@ async function isLocalTable(destination: Destination): Promise<boolean> {
   return !!(await stat(destination instanceof URL ? new URL(log) : log).catch(() => undefined))
 }
 
-/** Converts a file of any size in bounded memory. A path holds either its old content or the whole new file. */
+/** Leaving such a file out would lose the rows that only it has. */
+async function notesOnOverlap({ paths = [] }: OpenSource, destination: Destination): Promise<string[]> {
+  const output = paths.length > 1 && isPath(destination) && (await realpath(destination).catch(ignore))
+  const inputs = output ? await Promise.all(paths.map(path => realpath(path).catch(ignore))) : []
+  return inputs.includes(output as string) ? ['The output was one of the inputs, so its old rows were read too.'] : []
+}
+
+/** Converts input of any size in bounded memory. A path holds either its old content or the whole new file. */
 export async function convert(
-  source: ConvertSource,
+  input: ConvertSource,
   destination: Destination,
   given?: ConvertOptions,
 ): Promise<ConvertSummary> {
   const asked = checkWriteOptions(given, CONVERT_RULES)
-  guard(source)
-  guard(destination)
+  for (const stream of [input, destination].flat()) guard(stream)
   const options: ConvertOptions = (await isLocalTable(destination)) ? { ...asked, format: 'delta' } : asked
   const to = options.to ?? outputFormat(isPath(destination) ? String(destination) : undefined, isDataset(options))
   if (to !== 'parquet' && isDataset(options)) throw invalidArgument('the format of a dataset', "'parquet'", to)
   if (to !== 'parquet' && options.encryption) throw invalidArgument('the format of encrypted output', "'parquet'", to)
+  if (isDataset(options) && !isPath(destination)) throw invalidArgument('a dataset', 'a folder', destination)
   const resources: Resources = []
-  let input: OpenInput | undefined
+  let source: OpenSource | undefined
   try {
-    input = await openInput(source, options, resources)
-    const from = options.from ?? inputFormat(input)
-    return { from, to, ...(await run({ input, from, options, resources }, destination, to)) }
+    if (options.like !== undefined) options.schema = await schemaLike(options)
+    source = await openConvertSource(input, options, resources)
+    const overlap = await notesOnOverlap(source, destination)
+    const result = await run({ source, options, resources }, destination, to)
+    return { from: source.from, to, ...result, notes: [...result.notes, ...overlap] }
   } catch (error) {
-    throw withoutValues(placed(error, { source: input?.name }), !!(options.encryption ?? options.decryption))
+    throw withoutValues(placed(error, { source: source?.name }), !!(options.encryption ?? options.decryption))
   } finally {
     await Promise.all(resources.map(resource => resource.close()))
   }

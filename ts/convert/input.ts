@@ -4,6 +4,8 @@ import { stat } from 'node:fs/promises'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { openScratchFile } from '../io/file-sink.js'
+import { isUrl } from '../io/location.js'
+import { isS3 } from '../io/s3/options.js'
 import type { ByteSource, Source } from '../io/source.js'
 import { openSource } from '../platform/open-source.js'
 import { emptyStats } from '../read/file/stats.js'
@@ -13,7 +15,7 @@ import { ignore } from '../support/promises.js'
 import type { Input } from './format.js'
 import type { ConvertOptions } from './options.js'
 
-export type ConvertSource = Source | AsyncIterable<Uint8Array | string>
+export type FileSource = Source | AsyncIterable<Uint8Array | string>
 
 const LOCAL_BLOCK_BYTES = 2 ** 16
 const REMOTE_BLOCK_BYTES = 2 ** 22
@@ -21,6 +23,20 @@ const HEAD_BYTES = 256
 
 /** What has to be closed when a conversion ends. */
 export type Resources = { close(): Promise<void> }[]
+
+export const isPath = (place: unknown): place is string | URL => typeof place === 'string' || place instanceof URL
+
+const GLOB = /[*?[{]/
+
+/** What exists under this very name is no glob, whatever its characters. */
+export async function namesMany(path: string): Promise<boolean> {
+  if (isS3(path)) return path.endsWith('/')
+  if (isUrl(path)) return false
+  return stat(path).then(
+    stats => stats.isDirectory(),
+    () => GLOB.test(path),
+  )
+}
 
 export async function spool(
   stream: AsyncIterable<Uint8Array | string>,
@@ -56,21 +72,22 @@ export interface OpenInput extends Input {
   head: string
 }
 
-async function seekable(from: ConvertSource, options: ConvertOptions, resources: Resources): Promise<Source> {
+export async function seekable(from: FileSource, options: ConvertOptions, resources: Resources): Promise<Source> {
   if (Symbol.asyncIterator in Object(from)) return spool(from as AsyncIterable<Uint8Array>, options, resources)
   const stats = typeof from === 'string' ? await stat(from).catch(ignore) : undefined
   return stats?.isFIFO() ? spool(createReadStream(from as string), options, resources) : (from as Source)
 }
 
-export async function openInput(
-  from: ConvertSource,
-  options: ConvertOptions,
-  resources: Resources,
-): Promise<OpenInput> {
-  const { signal, s3, onProgress } = options
+export async function openInput(from: FileSource, options: ConvertOptions, resources: Resources): Promise<OpenInput> {
+  const { signal, s3 } = options
   const requester = { signal, traffic: emptyStats() }
   const source = await openSource(await seekable(from, options, resources), { s3 }, requester)
   resources.push(source)
+  return inputOf(source, options)
+}
+
+export async function inputOf(source: ByteSource, { signal, onProgress }: ConvertOptions): Promise<OpenInput> {
+  const requester = { signal, traffic: emptyStats() }
   const { byteLength, name } = source
   const read = async (start: number, length: number): Promise<Buffer> => {
     throwIfAborted(signal)

@@ -1,5 +1,5 @@
-import { DATASET_WRITE_RULES } from '../dataset/options.js'
-import type { DatasetWriteOptions } from '../index.js'
+import { DATASET_RULES, DATASET_WRITE_RULES } from '../dataset/options.js'
+import type { DatasetOptions, DatasetWriteOptions, Source } from '../index.js'
 import { TAKE_RULES } from '../read/file/options.js'
 import type { Limits } from '../support/limits.js'
 import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
@@ -16,11 +16,15 @@ export interface ConvertProgress {
   share: number
 }
 
-export interface ConvertOptions extends Omit<DatasetWriteOptions, 'onProgress'> {
+export interface ConvertOptions
+  extends Omit<DatasetWriteOptions, 'onProgress'>,
+    Pick<DatasetOptions, 'columns' | 'filter' | 'orderBy' | 'version' | 'asOf' | 'allowedLocations'> {
   /** By default, what the input's first bytes or its extension say. */
   from?: FormatName
   /** By default, what the output's extension says. */
   to?: FormatName
+  /** A Parquet file, a dataset or a table, whose types the columns take unless `schema` names them. */
+  like?: Source
   /** Between the cells of CSV input, or of the output if only that is CSV. */
   delimiter?: string
   /** Of CSV input, as `TextDecoder` names it. */
@@ -50,8 +54,17 @@ function isEncoding(label: unknown): boolean {
   }
 }
 
+const { columns, filter, orderBy, version, asOf, allowedLocations } = DATASET_RULES
+
 export const CONVERT_RULES: Rules<ConvertOptions> = {
   ...DATASET_WRITE_RULES,
+  columns,
+  filter,
+  orderBy,
+  version,
+  asOf,
+  allowedLocations,
+  like: rule('a Parquet file', value => value !== null && ['string', 'object'].includes(typeof value)),
   from: oneOf(...FORMAT_NAMES),
   to: oneOf(...FORMAT_NAMES),
   delimiter: rule(
@@ -68,3 +81,6 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   avroCodec: oneOf(...AVRO_CODECS),
   limits: TAKE_RULES.limits,
 }
+
+export const isDataset = ({ format, partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
+  !!(format ?? partitionBy ?? targetFileBytes ?? replaceWhere)

@@ -6,16 +6,19 @@ import {
   createWriter,
   type DatasetWriteOptions,
   type Destination,
+  type Field,
   type Row,
   Table,
-  type WriteData,
   type WriteOptions,
   writeDataset,
 } from '../index.js'
 import { openSink } from '../platform/open-sink.js'
+import { emptyStats } from '../read/file/stats.js'
 import { throwIfAborted } from '../support/abort.js'
 import { placed } from '../support/errors.js'
 import { ignore } from '../support/promises.js'
+import type { Batch } from '../table/chunk.js'
+import { Intake } from '../write/input/intake.js'
 import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
 import type { Part, Rows } from './format.js'
@@ -43,28 +46,46 @@ export async function writeFile(to: Destination, { schema, batches }: Rows, opti
   }
 }
 
-/** A dataset takes one stream of rows and tables. */
-async function* itemsOf(batches: AsyncIterable<WriteData>): AsyncGenerator<Row> {
+/** Batches of any form as tables of their schema. Those that are tables of that schema already are not copied. */
+export async function* tablesOf(
+  { schema, batches }: Rows,
+  signal = new AbortController().signal,
+): AsyncGenerator<Table> {
+  const ready: Table[] = []
+  const intake = new Intake({ schema }, signal, ({ fields }) => ({
+    add: async batch => void ready.push(tableOf(fields, batch)),
+  }))
+  for await (const batch of batches) {
+    await intake.add(batch, false)
+    yield* ready.splice(0)
+  }
+  await intake.flush()
+  yield* ready
+}
+
+export const tableOf = (fields: Field[], { columns, rowCount }: Batch): Table =>
+  new Table(
+    fields,
+    columns.map(chunk => [chunk]),
+    rowCount,
+    {},
+    emptyStats(),
+  )
+
+/** A dataset takes one stream of tables. A rewrite stays whole, since it carries metadata. */
+async function* itemsOf({ schema, batches }: Rows): AsyncGenerator<Row> {
   for await (const batch of batches) {
     if (batch instanceof Table || batch instanceof Rewrite || typeof (batch as Row).getChildAt === 'function')
       yield batch
     else if (Symbol.iterator in batch || Symbol.asyncIterator in batch) yield* batch as Iterable<Row>
-    else {
-      const columns = Object.entries(batch as Record<string, ArrayLike<unknown>>)
-      for (let row = 0; row < columns[0][1].length; row++)
-        yield Object.fromEntries(columns.map(([name, values]) => [name, values[row]]))
-    }
+    else yield* tablesOf({ schema, batches: Readable.from([batch]) })
   }
 }
 
-export async function writeFolder(
-  to: string | URL,
-  { schema, batches }: Rows,
-  options: ConvertOptions,
-): Promise<Written> {
-  const { rows, bytes, files } = await writeDataset(to, itemsOf(batches), {
+export async function writeFolder(to: string | URL, input: Rows, options: ConvertOptions): Promise<Written> {
+  const { rows, bytes, files } = await writeDataset(to, itemsOf(input), {
     ...optionsOf(DATASET_WRITE_RULES, options),
-    schema,
+    schema: input.schema,
   })
   return { rows, bytes, files }
 }

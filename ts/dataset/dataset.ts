@@ -1,4 +1,5 @@
 import type { Field, PrimitiveField, Schema } from '../format/fields.js'
+import type { Footer } from '../format/footer.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
 import { collectTable, inOrder, loadAggregates, streamBatches, streamRowBlocks, throwIfStopped } from '../query/api.js'
@@ -135,6 +136,13 @@ export class Dataset<T = Row> implements AsyncDisposable {
   /** One row for each group: its keys, and then its values. */
   async aggregate<R = Row>(options: AggregateOptions): Promise<Table<R>> {
     return (await loadAggregates()).aggregate(this.#collection, options, this.#options)
+  }
+
+  /** @internal The footers of the files that a read takes rows from, and whether it changes their order. */
+  async sourcesOf(options?: ReadOptions): Promise<{ footers: Footer[]; isOrdered: boolean }> {
+    const resolved = resolveOptions(options, READ_RULES, this.#options)
+    const choices = await this.#collection.choose([], resolved, { signal: resolved.signal, traffic: emptyStats() })
+    return { footers: choices.flatMap(({ part }) => part?.file.footer ?? []), isOrdered: !!resolved.orderBy?.length }
   }
 
   /** Which files, row groups and pages a read or an aggregate would skip. */

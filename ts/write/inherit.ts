@@ -30,7 +30,7 @@ export function inheritedOptions(
   }
 }
 
-export function refuseUnknownTypes({ leaves }: Footer, source?: string): void {
+export function refuseUnknownTypes({ leaves }: Pick<Footer, 'leaves'>, source?: string): void {
   const leaf = leaves.find(each => each.isAnnotationUnknown)
   if (!leaf) return
   throw new ParquetError('UNSUPPORTED', 'This column has a type that we do not know, and a rewrite would lose it.', {

@@ -21,7 +21,11 @@ function timeOf(text: string): Date {
   return new Timestamp(nanoseconds).toDate()
 }
 
-export function tableOptions({ version, 'as-of': asOf, allow }: Parsed<typeof TABLE_FLAGS>['values']): DatasetOptions {
+export function tableOptions({
+  version,
+  'as-of': asOf,
+  allow,
+}: Parsed<typeof TABLE_FLAGS>['values']): Pick<DatasetOptions, 'version' | 'asOf' | 'allowedLocations'> {
   if (version !== undefined && asOf !== undefined) throw new UsageError('Give --version or --as-of, but not both.')
   if (version !== undefined && !/^-?\d+$/.test(version)) throw badValue('--version', 'a whole number', version)
   return {

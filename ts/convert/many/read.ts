@@ -1,0 +1,168 @@
+// Files of a format other than Parquet as one table. Each is read for its types, and then again for its rows.
+import type { Member } from '../../dataset/list/member.js'
+import { partitionValues } from '../../dataset/scan/collection.js'
+import { adaptersFor } from '../../dataset/schema/adapt.js'
+import { describeColumns } from '../../dataset/schema/describe.js'
+import { mergeColumns } from '../../dataset/schema/merge.js'
+import { finderIn } from '../../dataset/schema/names.js'
+import { type Field, primitivesOf } from '../../format/fields.js'
+import type { Table } from '../../index.js'
+import { emptyStats } from '../../read/file/stats.js'
+import { ParquetError, placed, quote } from '../../support/errors.js'
+import { batchesOfTable } from '../../write/batch.js'
+import { fitsAsItIs, resolveFields } from '../../write/schema/fields.js'
+import type { ReadContext, Rows } from '../format.js'
+import { LOADERS } from '../formats.js'
+import { inputOf, type OpenInput } from '../input.js'
+import type { ConvertOptions, FormatName } from '../options.js'
+import { tableOf, tablesOf } from '../output.js'
+import { withOverrides } from '../overrides.js'
+import { TextTypes } from './text-types.js'
+
+export type InputFile = Member & { format: FormatName }
+
+/** A file, and the fields that it has by itself. */
+type Typed = InputFile & { fields: Field[] }
+
+const MAX_NAMES = 3
+const MAX_NOTES = 50
+/** What holds any value of a format whose types are inferred. */
+const TEXT_TYPES: Partial<Record<FormatName, 'string' | 'json'>> = {
+  csv: 'string',
+  tsv: 'string',
+  jsonl: 'json',
+  json: 'json',
+}
+
+export const someOf = (names: string[]): string =>
+  names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '')
+
+/** Keeps the file open while `use` yields, and names it in errors. */
+async function* whileOpen<T>(
+  file: Member,
+  { signal }: ConvertOptions,
+  use: (input: OpenInput) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  try {
+    const source = await file.open({ signal, traffic: emptyStats() })
+    try {
+      yield* use({ ...(await inputOf(source, { signal })), name: file.name })
+    } finally {
+      await source.close()
+    }
+  } catch (error) {
+    throw placed(error, { source: file.name })
+  }
+}
+
+export async function withInput<T>(
+  file: Member,
+  options: ConvertOptions,
+  use: (input: OpenInput) => Promise<T>,
+): Promise<T> {
+  let result: T | undefined
+  for await (result of whileOpen(file, options, async function* (input) {
+    yield await use(input)
+  }));
+  return result as T
+}
+
+const rowsOf = async ({ format }: InputFile, input: OpenInput, context: ReadContext): Promise<Rows> =>
+  (await LOADERS[format as Exclude<FormatName, 'parquet'>]()).read(input, context)
+
+/** Sentences, and the files of which each is true. */
+class Notes {
+  readonly #files = new Map<string, string[]>()
+
+  add(note: string, { name }: Member): void {
+    if (!this.#files.get(note)?.push(name)) this.#files.set(note, [name])
+  }
+
+  list(): string[] {
+    const all = Array.from(this.#files, ([note, names]) => `In ${someOf(names)}: ${note}`)
+    return all.length > MAX_NOTES ? [...all.slice(0, MAX_NOTES), `Notes not shown: ${all.length - MAX_NOTES}.`] : all
+  }
+}
+
+function mergeStated(files: Typed[], { schema }: ReadContext): Field[] {
+  const { fields, clashes } = mergeColumns(files)
+  for (const [column, { code, reason }] of clashes) {
+    if (!schema?.fields.some(({ name }) => name === column))
+      throw new ParquetError(code, reason.replace(' of openDataset', ''), { column })
+  }
+  return resolveFields(withOverrides(fields, schema))
+}
+
+async function mergeInferred(files: Typed[], textType: 'string' | 'json', context: ReadContext): Promise<Field[]> {
+  const types = new TextTypes(
+    files.map(file => file.fields),
+    textType,
+  )
+  for (const file of files) {
+    const doubtful = types.doubtfulIn(file.fields)
+    if (doubtful.length === 0) continue
+    await withInput(file, context.options, async input =>
+      types.observe(file.fields, doubtful, tablesOf(await rowsOf(file, input, context), context.signal)),
+    )
+  }
+  return types.merge()
+}
+
+/** The columns that become text are parsed again as text, since their values no longer tell how they were spelt. */
+function contextFor(file: Typed, merged: Field[], context: ReadContext, notes: Notes): ReadContext {
+  const textType = TEXT_TYPES[file.format]
+  const find = finderIn(merged, file.fields)
+  const asText = file.fields.flatMap(own => {
+    const field = { ...(find(own.name) as Field), name: own.name }
+    return primitivesOf(field).some(({ type }) => type === textType) && !fitsAsItIs(own, field) ? [field] : []
+  })
+  for (const { name, type } of asText)
+    if (type === textType) notes.add(`The column ${quote(name)} is kept as text, since other files need that.`, file)
+  return asText.length > 0
+    ? { ...context, schema: { fields: [...(context.schema?.fields ?? []), ...asText] } }
+    : context
+}
+
+export async function readFiles(inputs: InputFile[], given: ReadContext): Promise<Rows> {
+  const { options, signal } = given
+  const textType = TEXT_TYPES[inputs[0].format]
+  const context = textType ? given : { ...given, schema: undefined }
+  const files: Typed[] = []
+  for (const file of inputs) {
+    const fieldsIn = async (input: OpenInput) => resolveFields((await rowsOf(file, input, context)).schema.fields)
+    files.push({ ...file, fields: await withInput(file, options, fieldsIn) })
+    options.onProgress?.({ pass: 1, share: files.length / inputs.length })
+  }
+  const stored = textType ? await mergeInferred(files, textType, context) : mergeStated(files, given)
+  const partitions = files.map(file => file.partition)
+  const isStored = finderIn(stored, stored)
+  const keys = describeColumns({ schemas: [], partitions, recorded: [] }).keys.filter(key => !isStored(key.name))
+  const fields = resolveFields([...stored, ...keys])
+  const [byFile, notes] = [new Notes(), [] as string[]]
+
+  async function* tablesIn(file: Typed, input: OpenInput): AsyncGenerator<Table> {
+    const rows = await rowsOf(file, input, contextFor(file, stored, context, byFile))
+    const own = resolveFields(rows.schema.fields)
+    const [needed, adapt] = adaptersFor(fields, own)
+    const positions = new Map(own.map(({ name }, position) => [name, position]))
+    const constants = partitionValues(file, keys)
+    for await (const table of tablesOf(rows, signal)) {
+      for (const { columns, rowCount } of batchesOfTable(table)) {
+        const chunks = needed.map(({ name }) => columns[positions.get(name) as number])
+        yield tableOf(fields, { rowCount, columns: await adapt(chunks, rowCount, constants) })
+      }
+    }
+    const has = finderIn(own, stored)
+    const absent = stored.filter(({ name }) => !has(name)).map(({ name }) => quote(name))
+    if (absent.length > 0) byFile.add(`Missing columns are null: ${someOf(absent)}.`, file)
+    for (const note of rows.notes ?? []) byFile.add(note, file)
+  }
+  async function* batches(): AsyncGenerator<Table> {
+    for (const [index, file] of files.entries()) {
+      yield* whileOpen(file, options, input => tablesIn(file, input))
+      options.onProgress?.({ pass: 2, share: (index + 1) / files.length })
+    }
+    notes.push(...byFile.list())
+  }
+  return { schema: { fields }, batches: batches(), notes }
+}

@@ -9,6 +9,8 @@ const VALUES_PER_BYTE = 16
 const SPARE_VALUES = 2 ** 12
 const MAX_DEPTH = 256
 
+export const ENDS_EARLY = 'it ends within a value'
+
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
 export class Decoder {
@@ -45,7 +47,7 @@ export class Decoder {
   /** Returns where the skipped bytes start. */
   skip(byteLength: number): number {
     const start = this.position
-    if (!(byteLength >= 0 && byteLength <= this.input.length - start)) throw new Error('it ends within a value')
+    if (!(byteLength >= 0 && byteLength <= this.input.length - start)) throw new Error(ENDS_EARLY)
     this.position += byteLength
     return start
   }
@@ -68,8 +70,30 @@ export class Decoder {
     return input[start] & 1 ? -half - 1 : half
   }
 
+  /** As the low and the high half of its two's complement, which spares a bigint. */
+  longInto(words: Int32Array, index: number): void {
+    const { input } = this
+    let low = 0
+    let high = 0
+    let at = this.position
+    for (let shift = 0, byte = 128; byte > 127; shift += 7) {
+      if (shift > 63) throw new Error('a number has more than 64 bits')
+      byte = input[at++]
+      if (shift < 32) low |= (byte & 127) << shift
+      if (shift >= 28) high |= shift === 28 ? (byte & 127) >> 4 : (byte & 127) << (shift - 32)
+    }
+    this.skip(at - this.position)
+    words[index] = ((low >>> 1) | (high << 31)) ^ -(low & 1)
+    words[index + 1] = (high >>> 1) ^ -(low & 1)
+  }
+
   /** An int, a length or a count. */
   int(): number {
+    const first = this.input[this.position]
+    if (first < 128) {
+      this.position++
+      return (first >> 1) ^ -(first & 1)
+    }
     const value = this.long()
     if (typeof value === 'bigint') throw new Error(`the number ${value} is too large`)
     return value

@@ -13,16 +13,16 @@ export interface AvroField {
   attributes: Attributes
 }
 
-export type AvroRecord = { kind: 'record'; fields: AvroField[]; attributes: Attributes }
+export type AvroRecord = { kind: 'record'; fields: AvroField[]; attributes: Attributes; fullName?: string }
 
 export type AvroType =
   | AvroRecord
-  | ({ attributes: Attributes } & (
+  | ({ attributes: Attributes; fullName?: string } & (
       | { kind: (typeof PRIMITIVES)[number] }
       | { kind: 'fixed'; size: number }
       | { kind: 'enum'; symbols: string[] }
       | { kind: 'array' | 'map'; items: AvroType }
-      | { kind: 'union'; branches: AvroType[] }
+      | { kind: 'union'; branches: AvroType[]; declared: unknown[] }
     ))
 
 function listIn(attributes: Attributes, key: string): unknown[] {
@@ -39,7 +39,8 @@ export function parseSchema(json: unknown): AvroType {
   function parse(declared: unknown, namespace: string, depth: number): AvroType {
     if (depth > MAX_DEPTH) throw new Error(`its schema is nested more than ${MAX_DEPTH} deep`)
     const within = (inner: unknown, space = namespace): AvroType => parse(inner, space, depth + 1)
-    if (Array.isArray(declared)) return { kind: 'union', branches: declared.map(each => within(each)), attributes: {} }
+    if (Array.isArray(declared))
+      return { kind: 'union', branches: declared.map(each => within(each)), declared, attributes: {} }
     const attributes = (typeof declared === 'string' ? { type: declared } : (declared ?? {})) as Attributes
     const { type } = attributes
     if (type === undefined) throw new Error('its schema lacks a type')
@@ -52,6 +53,7 @@ export function parseSchema(json: unknown): AvroType {
     const name = fullName(String(attributes.name), attributes.namespace ?? namespace)
     const define = <Type extends AvroType>(defined: Type): Type => {
       named.set(name, defined)
+      defined.fullName = name
       return defined
     }
     if (type === 'fixed') return define({ kind: type, size: Math.trunc(Number(attributes.size)), attributes })
@@ -64,7 +66,7 @@ export function parseSchema(json: unknown): AvroType {
       return record
     }
     const known = named.get(fullName(type, namespace)) ?? named.get(type)
-    if (!known) throw new Error(`its schema has the unknown type ${quote(type)}`)
+    if (!known) throw new Error(`its schema does not define the type ${quote(type)}`)
     return known
   }
   return parse(json, '', 0)

@@ -1,22 +1,23 @@
 // Avro's object container file: a header, then compressed blocks of rows.
-/// <reference path="./avsc-types.d.ts" />
 import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
 import { deflateRaw } from 'node:zlib'
-import avsc from 'avsc/lib/types.js'
 import { decompressorOf } from '../../avro/codecs.js'
+import { Decoder } from '../../avro/decoder.js'
 import { compress } from '../../codecs/compress.js'
 import { Output } from '../../codecs/output.js'
 import { Codec } from '../../format/enums.js'
 import type { ByteReader } from '../../io/byte-reader.js'
 import { crc32 } from '../../support/crc32.js'
 import { ParquetError } from '../../support/errors.js'
+import { ignore } from '../../support/promises.js'
+import { Encoder } from './encode.js'
 
 export type AvroCodec = 'deflate' | 'snappy' | 'none'
 
 export interface Block {
   rowCount: number
-  bytes: Buffer
+  bytes: Uint8Array
 }
 
 export interface Header {
@@ -29,12 +30,13 @@ const MAGIC = Buffer.from('Obj\x01')
 const SYNC_BYTES = 16
 const MAX_LONG_BYTES = 10
 const MAX_BLOCK_BYTES = 2 ** 30
-const LONG = avsc.Type.forSchema('long')
-const METADATA = avsc.Type.forSchema({ type: 'map', values: 'string' })
+/** zlib works on the threads of libuv, of which there are four. */
+const BLOCKS_AHEAD = 4
+const DEFLATE_LEVEL = 3
 
-export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 
-function toSnappy(bytes: Buffer): Uint8Array {
+function toSnappy(bytes: Uint8Array): Uint8Array {
   const out = new Output()
   compress(Codec.SNAPPY, bytes, out)
   const checksum = Buffer.alloc(4)
@@ -43,19 +45,17 @@ function toSnappy(bytes: Buffer): Uint8Array {
   return out.finish()
 }
 
-type Transform = (bytes: Buffer) => Uint8Array | Promise<Uint8Array>
+type Transform = (bytes: Uint8Array) => Uint8Array | Promise<Uint8Array>
 
 const COMPRESSORS: Record<AvroCodec, Transform> = {
   none: bytes => bytes,
-  deflate: bytes => promisify(deflateRaw)(bytes),
+  deflate: bytes => promisify(deflateRaw)(bytes, { level: DEFLATE_LEVEL, chunkSize: bytes.length + 1024 }),
   snappy: toSnappy,
 }
 
 async function takeLong(reader: ByteReader): Promise<number> {
-  const { value, offset } = LONG.decode(asBuffer(await reader.peek(MAX_LONG_BYTES)))
-  // A long that the file cuts short has an offset of -1.
-  await reader.take(offset < 0 ? MAX_LONG_BYTES + 1 : offset)
-  return value
+  const last = (await reader.peek(MAX_LONG_BYTES)).findIndex(byte => byte < 128)
+  return new Decoder(await reader.take(last < 0 ? MAX_LONG_BYTES : last + 1)).int()
 }
 
 const takeBytes = async (reader: ByteReader): Promise<Buffer> => asBuffer(await reader.take(await takeLong(reader)))
@@ -83,7 +83,7 @@ export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): 
     if (!sync.equals(await reader.take(SYNC_BYTES))) throw new Error('a block does not end with the sync marker')
     const bytes = decompress(stored, MAX_BLOCK_BYTES)
     if (!bytes) throw new ParquetError('LIMIT_EXCEEDED', `An Avro block holds more than ${MAX_BLOCK_BYTES} bytes.`)
-    yield { rowCount, bytes: asBuffer(bytes) }
+    yield { rowCount, bytes: new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length) }
   }
 }
 
@@ -94,9 +94,23 @@ export async function* writeContainer(
 ): AsyncGenerator<Uint8Array> {
   const sync = randomBytes(SYNC_BYTES)
   const metadata = { 'avro.schema': JSON.stringify(schema), 'avro.codec': codec === 'none' ? 'null' : codec }
-  yield Buffer.concat([MAGIC, METADATA.toBuffer(metadata), sync])
-  for await (const { rowCount, bytes } of blocks) {
+  const header = new Encoder()
+  header.long(Object.keys(metadata).length)
+  for (const text of Object.entries(metadata).flat()) header.sized(Buffer.from(text))
+  header.long(0)
+  yield Buffer.concat([MAGIC, header.finish(), sync])
+  const frame = async ({ rowCount, bytes }: Block): Promise<Uint8Array> => {
     const stored = await COMPRESSORS[codec](bytes)
-    yield Buffer.concat([LONG.toBuffer(rowCount), LONG.toBuffer(stored.length), stored, sync])
+    const sizes = new Encoder()
+    sizes.long(rowCount)
+    sizes.long(stored.length)
+    return Buffer.concat([sizes.finish(), stored, sync])
   }
+  const ahead: Promise<Uint8Array>[] = []
+  for await (const block of blocks) {
+    ahead.push(frame(block))
+    ahead.at(-1)?.catch(ignore)
+    if (ahead.length > BLOCKS_AHEAD) yield await (ahead.shift() as Promise<Uint8Array>)
+  }
+  for (const framed of ahead) yield await framed
 }

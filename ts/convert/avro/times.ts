@@ -32,10 +32,3 @@ export async function findTimesOutsideDay(fields: Field[], context: WriteContext
   }
   return found
 }
-
-/** The reverse of `formatTime`, whatever the sign and the hours. */
-export function ticksOfTime(text: string): bigint {
-  if (text.startsWith('-')) return -ticksOfTime(text.slice(1))
-  const [hours, minutes, seconds, fraction] = text.split(/[:.]/)
-  return BigInt(`${Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)}${fraction}`)
-}

@@ -1,28 +1,32 @@
-// From Parquet fields to an Avro schema, and from their values to those of the types in from-avro.ts.
-import { toJson } from '../../display/values.js'
-import type { DurationUnit, Field, MapField, PrimitiveField } from '../../format/fields.js'
-import { signedByteLength, toLittleEndian } from '../../format/numbers.js'
+// From Parquet fields to an Avro schema.
+import type { DurationUnit, Field, PrimitiveField } from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
-import { intervalBytes, nanosecondsOf } from '../../table/parse.js'
-import { NANOSECONDS_PER } from '../../table/timestamp.js'
-import { asBuffer } from './container.js'
-import { type Dynamic, same, UNIT_NAMES } from './from-avro.js'
-import { ticksOfTime } from './times.js'
-
-interface Exported {
-  schema: unknown
-  convert(value: Dynamic): unknown
-}
+import { UNIT_NAMES } from './from-avro.js'
 
 const AVRO_NAME = /^[A-Za-z_]\w*$/
 
-const plain = (schema: unknown, convert: Exported['convert'] = same): Exported => ({ schema, convert })
+const decimal = (precision: number, scale: number): unknown => ({
+  type: 'bytes',
+  logicalType: 'decimal',
+  precision,
+  scale,
+})
 
-const decimal = (precision: number, scale: number): Exported =>
-  plain({ type: 'bytes', logicalType: 'decimal', precision, scale }, value => {
-    const unscaled = value.unscaled ?? value
-    return asBuffer(toLittleEndian(unscaled, signedByteLength(unscaled)).reverse())
-  })
+const each = (schema: unknown, ...types: Field['type'][]): [string, unknown][] => types.map(type => [type, schema])
+
+const SIMPLE = new Map([
+  ...each('null', 'null'),
+  ...each('boolean', 'boolean'),
+  ...each('float', 'float', 'float16'),
+  ...each('double', 'double'),
+  ...each('int', 'int8', 'int16', 'int32', 'uint8', 'uint16'),
+  ...each('long', 'uint32', 'int64'),
+  ...each(decimal(20, 0), 'uint64'),
+  ...each('string', 'string', 'enum', 'json'),
+  ...each({ type: 'string', logicalType: 'uuid' }, 'uuid'),
+  ...each({ type: 'int', logicalType: 'date' }, 'date'),
+  ...each({ type: 'long', logicalType: 'local-timestamp-nanos' }, 'int96'),
+])
 
 /** Avro's own duration has no sign and nothing below a millisecond. This is the type that Arrow's Rust library writes. */
 const duration = (unit: DurationUnit): unknown => ({ type: 'long', logicalType: `arrow.duration-${UNIT_NAMES[unit]}` })
@@ -42,119 +46,50 @@ function avroNames(fields: Field[]): string[] {
   })
 }
 
-class Exporter {
-  readonly #timesOutsideDay: Set<Field>
-  #nameCount = 0
+export function toAvro(columns: Field[], timesOutsideDay: Set<Field>): unknown {
+  let nameCount = 0
 
-  constructor(timesOutsideDay: Set<Field>) {
-    this.#timesOutsideDay = timesOutsideDay
-  }
-
-  /** The converter takes the fields' values by position. */
-  record(fields: Field[], name = `Record${++this.#nameCount}`): Exported {
-    const members = fields.map(field => this.#field(field))
-    const keys = fields.map((_, index) => `f${index}`)
+  function record(fields: Field[], name = `Record${++nameCount}`): unknown {
     const described = avroNames(fields).map((name, index) => ({
       name,
-      type: members[index].schema,
+      type: optional(fields[index]),
       ...(name !== fields[index].name && { doc: fields[index].name }),
     }))
-    const blank = Object.fromEntries(keys.map(key => [key, null as unknown]))
-    return plain({ type: 'record', name, fields: described }, values => {
-      const record = { ...blank }
-      for (let index = 0; index < keys.length; index++) record[keys[index]] = members[index].convert(values[index])
-      return record
-    })
+    return { type: 'record', name, fields: described }
   }
 
-  #field(field: Field): Exported {
-    const { schema, convert } = this.#present(field)
-    if (!field.nullable || field.type === 'null') return { schema, convert }
-    return plain(['null', schema], value => (value === null ? null : convert(value)))
-  }
+  const optional = (field: Field): unknown =>
+    field.nullable && field.type !== 'null' ? ['null', present(field)] : present(field)
 
-  #present(field: Field): Exported {
-    if (field.type === 'map') return this.#map(field)
-    if (field.type === 'list') {
-      const { schema, convert } = this.#field(field.element)
-      return plain({ type: 'array', items: schema }, items => items.map(convert))
-    }
-    if (field.type !== 'struct') return this.#primitive(field as PrimitiveField)
-    if (field.annotation === 'variant') return plain('string', value => toJson(value))
-    const { schema, convert } = this.record(field.fields)
-    return plain(schema, object => convert(field.fields.map(({ name }) => object[name])))
-  }
-
-  #map({ key, value }: MapField): Exported {
-    if (key.type !== 'string' || key.nullable) {
-      const { schema, convert } = this.record([
+  function present(field: Field): unknown {
+    if (field.type === 'list') return { type: 'array', items: optional(field.element) }
+    if (field.type === 'struct') return field.annotation === 'variant' ? 'string' : record(field.fields)
+    if (field.type !== 'map') return primitive(field)
+    const { key, value } = field
+    if (key.type === 'string' && !key.nullable) return { type: 'map', values: optional(value) }
+    return {
+      type: 'array',
+      items: record([
         { ...key, name: 'key' },
         { ...value, name: 'value' },
-      ])
-      return plain({ type: 'array', items: schema }, map => Array.from(map, convert))
-    }
-    const { schema, convert } = this.#field(value)
-    return plain({ type: 'map', values: schema }, (map: Map<string, unknown>) => ({
-      f0: Array.from(map, ([name, item]) => ({ f0: name, f1: convert(item) })),
-    }))
-  }
-
-  #fixed(size: number, logicalType?: string): unknown {
-    return { type: 'fixed', name: `Fixed${++this.#nameCount}`, size, logicalType }
-  }
-
-  #primitive(field: PrimitiveField): Exported {
-    const ticks = (unit: keyof typeof NANOSECONDS_PER, nanoseconds?: bigint): bigint =>
-      (nanoseconds as bigint) / NANOSECONDS_PER[unit]
-    switch (field.type) {
-      case 'null':
-      case 'boolean':
-      case 'float':
-      case 'double':
-        return plain(field.type)
-      case 'float16':
-        return plain('float')
-      case 'int8':
-      case 'int16':
-      case 'int32':
-      case 'uint8':
-      case 'uint16':
-        return plain('int')
-      case 'uint32':
-        return plain('long', BigInt)
-      case 'int64':
-        return plain(field.duration ? duration(field.duration) : 'long')
-      case 'uint64':
-        return decimal(20, 0)
-      case 'decimal':
-        return decimal(field.precision, field.scale)
-      case 'string':
-      case 'enum':
-      case 'json':
-        return plain('string')
-      case 'uuid':
-        return plain({ type: 'string', logicalType: 'uuid' })
-      case 'date':
-        return plain({ type: 'int', logicalType: 'date' }, day => Number(ticks('day', nanosecondsOf(day))))
-      case 'time': {
-        const { unit } = field
-        if (this.#timesOutsideDay.has(field)) return plain(duration(unit), ticksOfTime)
-        const schema = { type: unit === 'ms' ? 'int' : 'long', logicalType: `time-${UNIT_NAMES[unit]}` }
-        return plain(schema, unit === 'ms' ? text => Number(ticksOfTime(text)) : ticksOfTime)
-      }
-      case 'int96':
-      case 'timestamp': {
-        const { unit, utc } = field.type === 'timestamp' ? field : ({ unit: 'ns', utc: false } as const)
-        const logicalType = `${utc ? '' : 'local-'}timestamp-${UNIT_NAMES[unit]}`
-        return plain({ type: 'long', logicalType }, moment => ticks(unit, moment.epochNanoseconds))
-      }
-      case 'interval':
-        return plain(this.#fixed(12, 'duration'), value => asBuffer(intervalBytes(value) as Uint8Array))
-      default:
-        return plain(field.typeLength ? this.#fixed(field.typeLength) : 'bytes', asBuffer)
+      ]),
     }
   }
+
+  function primitive(field: PrimitiveField): unknown {
+    if (field.duration) return duration(field.duration)
+    if (field.type === 'decimal') return decimal(field.precision, field.scale)
+    if (field.type === 'timestamp')
+      return { type: 'long', logicalType: `${field.utc ? '' : 'local-'}timestamp-${UNIT_NAMES[field.unit]}` }
+    if (field.type === 'time') {
+      const { unit } = field
+      if (timesOutsideDay.has(field)) return duration(unit)
+      return { type: unit === 'ms' ? 'int' : 'long', logicalType: `time-${UNIT_NAMES[unit]}` }
+    }
+    if (SIMPLE.has(field.type) || !field.typeLength) return SIMPLE.get(field.type) ?? 'bytes'
+    const logicalType = field.type === 'interval' ? 'duration' : undefined
+    return { type: 'fixed', name: `Fixed${++nameCount}`, size: field.typeLength, logicalType }
+  }
+
+  return record(columns, 'Row')
 }
-
-export const toAvro = (fields: Field[], timesOutsideDay: Set<Field>): Exported =>
-  new Exporter(timesOutsideDay).record(fields, 'Row')

@@ -5,6 +5,7 @@ import type { Destination, Schema } from '../index.js'
 import { openScratchFile } from '../io/file-sink.js'
 import { invalidArgument, ParquetError, placed } from '../support/errors.js'
 import { ignore } from '../support/promises.js'
+import { isPlainObject } from '../support/validate.js'
 import { guard } from '../write/api.js'
 import { planIndex } from '../write/metadata/index-column.js'
 import { checkWriteOptions } from '../write/options.js'
@@ -45,6 +46,8 @@ interface Job {
   source: OpenSource
   options: ConvertOptions
   resources: Resources
+  /** The names that later steps use, if they may leave some columns out. */
+  needed?: string[]
 }
 
 type ParquetJob = Job & { source: { parquet: ParquetInput } }
@@ -57,6 +60,16 @@ type Step = (typeof STEPS)[number]
 const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 
 const isSelecting = ({ columns, filter, orderBy }: ConvertOptions): boolean => !!(columns ?? filter ?? orderBy)
+
+const namesIn = (filter: object): string[] =>
+  Object.entries(filter).flatMap(([key, inner]) =>
+    key.startsWith('$') ? [inner].flat().filter(isPlainObject).flatMap(namesIn) : key,
+  )
+
+function neededNames({ columns, filter = {}, orderBy = [] }: ConvertOptions): string[] | undefined {
+  if (!columns?.every(column => typeof column === 'string')) return undefined
+  return [...columns, ...namesIn(filter), ...orderBy.map(key => (typeof key === 'string' ? key : key.column))]
+}
 
 const without = (options: ConvertOptions, steps: readonly Step[]): ConvertOptions =>
   Object.fromEntries(Object.entries(options).filter(([key]) => !steps.includes(key as Step)))
@@ -94,7 +107,7 @@ async function toParquet<T extends Written>(
     return { ...(await write(rows)), schema, notes: [...(source.notes ?? []), ...(rows.notes ?? [])] }
   }
   if ('parquet' in source) return finish(await rowsOfParquet(source.parquet, options))
-  const context = { schema: options.schema, signal: options.signal, options }
+  const context = { schema: options.schema, signal: options.signal, options, columns: job.needed }
   const withIndex = async (rows: Rows): Promise<Rows> => {
     if (!rows.pandas) return rows
     // From a Parquet file with the index, a rewrite keeps each label with its row.
@@ -216,7 +229,7 @@ export async function convert(
     if (options.like !== undefined) options.schema = await schemaLike(options)
     source = await openConvertSource(input, options, resources)
     const overlap = await notesOnOverlap(source, destination)
-    const result = await run({ source, options, resources }, destination, to)
+    const result = await run({ source, options, resources, needed: neededNames(options) }, destination, to)
     return { from: source.from, to, ...result, notes: [...result.notes, ...overlap] }
   } catch (error) {
     throw withoutValues(placed(error, { source: source?.name }), !!(options.encryption ?? options.decryption))

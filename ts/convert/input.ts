@@ -83,10 +83,11 @@ export async function openInput(from: FileSource, options: ConvertOptions, resou
   const requester = { signal, traffic: emptyStats() }
   const source = await openSource(await seekable(from, options, resources), { s3 }, requester)
   resources.push(source)
-  return inputOf(source, options)
+  return inputOf(source, options, resources)
 }
 
-export async function inputOf(source: ByteSource, { signal, onProgress }: ConvertOptions): Promise<OpenInput> {
+export async function inputOf(source: ByteSource, options: ConvertOptions, resources: Resources): Promise<OpenInput> {
+  const { signal, onProgress } = options
   const requester = { signal, traffic: emptyStats() }
   const { byteLength, name } = source
   const read = async (start: number, length: number): Promise<Buffer> => {

@@ -96,12 +96,12 @@ export async function openDatasetInput(
   options: ConvertOptions,
   resources: Resources,
 ): Promise<ParquetInput> {
-  const { backend, threads, signal, decryption, s3, version, asOf, allowedLocations, filter } = options
+  const { backend, threads, signal, decryption, s3, version, asOf, allowedLocations, filter, limits } = options
   // An ordered read may first need a copy with the columns that it orders by.
   const columns = options.orderBy ? undefined : options.columns
   const schema = options.schema && { fields: options.schema.fields }
   const settings = { backend, threads, signal, decryption, s3, version, asOf, allowedLocations }
-  const dataset = await openDataset(input, { ...settings, columns, filter, schema })
+  const dataset = await openDataset(input, { ...settings, columns, filter, schema, limits })
   resources.push(dataset)
   return { ...(await ofDataset(dataset, options)), isWhole: !dataset.table, isTyped: true }
 }

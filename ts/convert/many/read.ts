@@ -13,7 +13,7 @@ import { batchesOfTable } from '../../write/batch.js'
 import { fitsAsItIs, resolveFields } from '../../write/schema/fields.js'
 import type { ReadContext, Rows } from '../format.js'
 import { LOADERS } from '../formats.js'
-import { inputOf, type OpenInput } from '../input.js'
+import { inputOf, type OpenInput, type Resources } from '../input.js'
 import type { ConvertOptions, FormatName } from '../options.js'
 import { tableOf, tablesOf } from '../output.js'
 import { withOverrides } from '../overrides.js'
@@ -40,18 +40,18 @@ export const someOf = (names: string[]): string =>
 /** Keeps the file open while `use` yields, and names it in errors. */
 async function* whileOpen<T>(
   file: Member,
-  { signal }: ConvertOptions,
+  options: ConvertOptions,
   use: (input: OpenInput) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
+  const resources: Resources = []
   try {
-    const source = await file.open({ signal, traffic: emptyStats() })
-    try {
-      yield* use({ ...(await inputOf(source, { signal })), name: file.name })
-    } finally {
-      await source.close()
-    }
+    const source = await file.open({ signal: options.signal, traffic: emptyStats() })
+    resources.push(source)
+    yield* use({ ...(await inputOf(source, { ...options, onProgress: undefined }, resources)), name: file.name })
   } catch (error) {
     throw placed(error, { source: file.name })
+  } finally {
+    await Promise.all(resources.map(resource => resource.close()))
   }
 }
 
@@ -84,7 +84,8 @@ class Notes {
   }
 }
 
-function mergeStated(files: Typed[], { schema }: ReadContext): Field[] {
+function mergeStated(files: Typed[], { schema: given, columns }: ReadContext): Field[] {
+  const schema = given && { fields: given.fields.filter(({ name }) => columns?.includes(name) ?? true) }
   const { fields, clashes } = mergeColumns(files)
   for (const [column, { code, reason }] of clashes) {
     if (!schema?.fields.some(({ name }) => name === column))
@@ -126,7 +127,7 @@ function contextFor(file: Typed, merged: Field[], context: ReadContext, notes: N
 export async function readFiles(inputs: InputFile[], given: ReadContext): Promise<Rows> {
   const { options, signal } = given
   const textType = TEXT_TYPES[inputs[0].format]
-  const context = textType ? given : { ...given, schema: undefined }
+  const context = { ...given, options: { ...options, onProgress: undefined }, schema: textType && given.schema }
   const files: Typed[] = []
   for (const file of inputs) {
     const fieldsIn = async (input: OpenInput) => resolveFields((await rowsOf(file, input, context)).schema.fields)

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { PassThrough } from 'node:stream'
 import { text as textOf } from 'node:stream/consumers'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { convert } from '../../ts/convert/index.ts'
 import { WRITERS } from '../../ts/convert/print/index.ts'
 import { PrintJobs } from '../../ts/convert/print/job.ts'
@@ -162,4 +163,15 @@ test('the rows before a failure are printed first', async () => {
     for await (const part of WRITERS.csv({ fields: [STRING] }, tables(), { notes: [] })) text += Buffer.from(part)
   })
   expect([text, failure.message]).toEqual(['s\na\na\n', 'damaged'])
+})
+
+test('a sync that fails along the way fails the conversion, and keeps the old file', async () => {
+  const path = scratch('synced.csv')
+  const handle = await open(path, 'w')
+  await handle.close()
+  const datasync = vi.spyOn(Object.getPrototypeOf(handle), 'datasync').mockRejectedValueOnce(new Error('bad sector'))
+  onTestFinished(() => datasync.mockRestore())
+  const bytes = await encodeParquet(tableOf(STRING, repeats(400, 100_000)))
+  expect((await failureOf(() => convert(bytes, path))).message).toContain('bad sector')
+  expect(readFileSync(path).length).toBe(0)
 })

@@ -11,6 +11,7 @@ import type { CustomSource } from './source.js'
 
 /** Leaves room for the rest within the 255 bytes of a file name. */
 const MAX_NAME_LENGTH = 50
+const SYNC_BYTES = 2 ** 24
 
 const REASONS: Record<string, string> = {
   ENOENT: 'its folder does not exist',
@@ -30,6 +31,26 @@ function failureAt(source: string): (cause: unknown) => never {
 async function writeAll(handle: FileHandle, bytes: Uint8Array): Promise<void> {
   for (let at = 0; at < bytes.length; )
     at += (await handle.write(bytes, at, Math.min(bytes.length - at, 2 ** 30))).bytesWritten
+}
+
+/** Syncs along the way, which leaves little for the last sync. The system reports a failure only once, so it is kept. */
+function syncingWriter(handle: FileHandle): { write: Sink['write']; settled(): Promise<void> | undefined } {
+  let [unsyncedBytes, isIdle] = [0, true]
+  let syncing: Promise<void> | undefined
+  return {
+    async write(bytes) {
+      await writeAll(handle, bytes)
+      unsyncedBytes += bytes.length
+      if (unsyncedBytes < SYNC_BYTES || !isIdle) return
+      unsyncedBytes = 0
+      isIdle = false
+      syncing = handle.datasync().then(() => {
+        isIdle = true
+      })
+      syncing.catch(ignore)
+    },
+    settled: () => syncing,
+  }
 }
 
 /** A link stays a link, also where its file is yet to be made. */
@@ -80,9 +101,11 @@ async function replacingSink(path: string, old: Stats | undefined): Promise<Sink
   const temporary = join(dirname(target), `.${basename(target).slice(0, MAX_NAME_LENGTH)}.${crypto.randomUUID()}.tmp`)
   const handle = await open(temporary, 'wx', old ? 0o600 : 0o666)
   const forget = removeOnExit(temporary)
+  const { write, settled } = syncingWriter(handle)
   return {
-    write: bytes => writeAll(handle, bytes),
+    write,
     async close() {
+      await settled()
       if (old) {
         // Only a privileged process may give a file away, and some file systems have no modes.
         await handle.chown(old.uid, old.gid).catch(ignore)

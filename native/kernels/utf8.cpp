@@ -50,6 +50,8 @@ bool is_ascii(Bytes bytes) {
   return any < 0x80;
 }
 
+}  // namespace
+
 bool is_utf8(Bytes bytes) {
   constexpr size_t kStride = 64;
   uint64_t state = kComplete;
@@ -61,8 +63,6 @@ bool is_utf8(Bytes bytes) {
   }
   return state == kComplete;
 }
-
-}  // namespace
 
 bool are_utf8(const ValuesView& values, size_t first) {
   const Bytes text = values.bytes.subspan(static_cast<size_t>(values.offsets[first]));

@@ -1,5 +1,6 @@
 #include "text/jobs.h"
 
+#include "text/json_reader.h"
 #include "text/print.h"
 
 namespace marquetry {
@@ -10,7 +11,7 @@ MessageReply run_text(const TextJob& job) {
       // READ_CSV
       nullptr,
       // READ_JSON
-      nullptr,
+      read_json,
       // PRINT
       print_rows,
   };

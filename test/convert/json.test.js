@@ -10,6 +10,9 @@ test.each([
   [['9007199254740993', '0.5'], 'decimal', ['9007199254740993.0', '0.5']],
   [['9223372036854775808'], 'decimal', ['9223372036854775808']],
   [['0.12345678901234567890'], 'decimal', ['0.12345678901234567890']],
+  [['0.5', 'NaN', 'Infinity', '-Infinity', '1e+30'], 'double', ['0.5', 'NaN', 'Infinity', '-Infinity', '1e+30']],
+  [['1e300', '5e-324'], 'double', ['1e+300', '5e-324']],
+  [['NaN', '9007199254740993'], 'json', ['"NaN"', '9007199254740993']],
   [['1e400', '1e-400'], 'json', ['1e400', '1e-400']],
   [['"01234"', '"2024-01-01"'], 'string', ['01234', '2024-01-01']],
   [['1', '"1"', '[1.50]'], 'json', ['1', '"1"', '[1.50]']],
@@ -34,15 +37,20 @@ test('__proto__ is an ordinary key', async () => {
 
 test.each([
   '\ufeff{"a":"é],\\"\\\\"}\r\n\r\n  \n{"a":null}\r\n',
+  '{"a":"é],\\"\\\\"}\r\r\ufeff{"a":null}\r',
+  '{\n  "a": "é],\\"\\\\"\n}\n{\n  "a": null\n}',
   '\ufeff [\r\n {\n"a": "é],\\"\\\\"\n} , {"a":null}]\n',
 ])('%j reads the same wherever its chunks end', async text => {
   for (const chunkBytes of [1, 2, 5, 100])
-    expect((await readAs(jsonArray, text, { chunkBytes })).toRows()).toEqual([{ a: 'é],"\\' }, { a: null }])
+    expect((await readAs(jsonl, text, { chunkBytes })).toRows()).toEqual([{ a: 'é],"\\' }, { a: null }])
 })
 
 test.each([
   ['{"a":1}\n\n{"a":}', /line 3 cannot be parsed/],
   ['{"a":1,"a":2}', /line 1.*Duplicate key/],
+  ['{"a":1}\r\r\n{"a":1}\r{"a":01}', /line 4 cannot be parsed/],
+  ['[{\n"a":1\n},\r\n{"a":\n1 2}]', /line 4 cannot be parsed/],
+  ['{"a":"\\ud800"}', /line 1.*lone surrogate/],
   ['{"a":1}\n5', /line 2 is not an object/],
   ['[{"a":1},\n{"a":', /line 2 ends before/],
   ['[{"a":1},\n]', /line 2 has a comma/],

@@ -9,14 +9,19 @@ import { kernelsBehind } from '../../ts/backend/query-messages.ts'
 import { requestOf as encodeRequest } from '../../ts/backend/wasm/encoder.ts'
 import { requestOf as decodeRequest } from '../../ts/backend/wasm/kernels.ts'
 import { requestOf as queryRequest } from '../../ts/backend/wasm/queries.ts'
+import { planColumns } from '../../ts/convert/json/kernel.ts'
+import { parseRow } from '../../ts/convert/json/parse.ts'
+import { Survey } from '../../ts/convert/json/shape.ts'
 import { Codec, Encoding, PhysicalType } from '../../ts/format/enums.ts'
 import { Order } from '../../ts/format/order.ts'
 import { encodeParquet, readTable } from '../../ts/index.ts'
 import { referenceBackend } from '../../ts/reference/backend.ts'
+import { resolveFields } from '../../ts/write/schema/fields.ts'
 import { concat } from '../support/byte-writer.js'
 import { toValues } from '../support/columns.js'
 import { KINDS, randomEncodeCase } from '../support/encode-jobs.js'
 import { TYPED_ENCODINGS } from '../support/encodings.js'
+import { randomLines } from '../support/json-rows.js'
 import { jobOf } from '../support/pages.js'
 import { Random, times } from '../support/random.js'
 import { anyKind, randomJob, TEXT_KINDS } from './query/jobs.js'
@@ -26,7 +31,7 @@ const MAX_SEED_BYTES = 16_384
 const WRITTEN_CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
 
 const random = new Random(1)
-const seeds = { decode: [], chunk: [], encode: [], query: [] }
+const seeds = { decode: [], chunk: [], encode: [], query: [], json: [] }
 const sample = (arbitraries, numRuns) => fc.sample(fc.record(arbitraries), { seed: random.bits(30), numRuns })
 
 function add(kind, parts) {
@@ -150,7 +155,32 @@ async function addQueryJobs() {
   }
 }
 
+/** Each text comes twice: for a survey, and with a plan of columns. */
+function addJsonTexts() {
+  for (let count = 0; count < 100; count++) {
+    const lines = randomLines(random, random.between(1, 5))
+    const survey = new Survey([])
+    for (const line of ['{"a":null}', ...lines]) survey.addRow(parseRow(Buffer.from(line)))
+    const [, ...places] = planColumns(resolveFields(survey.root.fields()), new Set(), survey)
+    // The names are those of native/test/fuzz/json.cpp.
+    const nameOf = name => 2 + Math.max(['', 'value', 'a', 'b', 'ab', '1'].indexOf(name), 0)
+    const words = places.flatMap(place => [
+      place.parent,
+      place.output,
+      place.width,
+      place.isObserved,
+      nameOf(place.name),
+    ])
+    for (const plan of [
+      [0, 0],
+      [1, places.length, ...words],
+    ])
+      add('json', [new Uint8Array(Uint32Array.of(4 * plan.length, ...plan).buffer), Buffer.from(lines.join('\n'))])
+  }
+}
+
 await addFiles()
+addJsonTexts()
 addDecodeJobs()
 addEncodeJobs()
 addStreams()

@@ -42,13 +42,14 @@ INPUT is a file, which may be gzipped, a folder, a glob, an s3:// prefix, or a D
   --as-of TIME            Of a table: its state at a time such as 2024-05-31T12:00:00Z
   --allow PLACE           A folder or URL outside a table whose files the table's log may name
   --delimiter CHAR        Of CSV; tab for a tab
-  --encoding NAME         Of CSV input, as in windows-1252
+  --encoding NAME         Of CSV or JSON input, as in windows-1252
   --no-header             CSV input has no row of names
   --skip-rows N           The rows of CSV input above the header
   --decimal-mark CHAR     . or , in CSV input
   --null TEXT             A cell of CSV input that stands for null. May be repeated
   --keep-empty-rows       Read an empty row of CSV as nulls
   --raw                   CSV text exactly as stored: no ' before a formula
+  --bad-lines FILE        Put the bad lines of JSON input there, and go on
   --avro-codec NAME       ${AVRO_CODECS.join(', ')}
   --format delta          Add to a Delta table in the folder OUTPUT, and start it if there is none
   --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value.
@@ -77,6 +78,7 @@ const FLAGS = {
   null: { type: 'string', multiple: true },
   'keep-empty-rows': { type: 'boolean' },
   raw: { type: 'boolean' },
+  'bad-lines': { type: 'string' },
   'avro-codec': { type: 'string' },
   format: { type: 'string' },
   'partition-by': { type: 'string', multiple: true },
@@ -114,6 +116,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   nullValues: flags.null,
   keepEmptyRows: flags['keep-empty-rows'],
   raw: flags.raw,
+  badLines: flags['bad-lines'],
   avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),
   format: choice('--format', flags.format, ['delta']),
   partitionBy: nameList(flags['partition-by'])?.map(periodKey),

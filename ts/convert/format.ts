@@ -7,8 +7,11 @@ export type { ConvertOptions }
 
 export interface Input {
   name: string | undefined
-  /** The bytes from the start, with gzip undone. May be called again for a second pass. */
-  open(): AsyncIterable<Uint8Array>
+  /**
+   * The bytes from the start, with gzip undone. May be called again for a second pass. A part that is lent lasts only
+   * until the next is asked for, which spares the garbage collector.
+   */
+  open(manner?: { isLent: boolean }): AsyncIterable<Uint8Array>
   /** The same bytes, to be read at any place. Gzipped input is unpacked into a temporary file for this. */
   seekable(): Promise<ByteSource>
 }
@@ -25,6 +28,8 @@ export interface ReadContext {
    * them wrong it calls this, which throws, and is asked to read again without it.
    */
   startOver?(): never
+  /** Given if bad lines are to be kept in a file, in place of an error. `ordinal` counts those of an input, from 1. */
+  setAside?(input: Input, ordinal: number, bytes: Uint8Array): Promise<void>
 }
 
 export interface Rows {

@@ -11,7 +11,7 @@ import { planIndex } from '../write/metadata/index-column.js'
 import { checkWriteOptions } from '../write/options.js'
 import { withoutValues } from '../write/redact.js'
 import { resolveFields } from '../write/schema/fields.js'
-import type { Rows } from './format.js'
+import type { ReadContext, Rows } from './format.js'
 import { loadWriter, outputFormat } from './formats.js'
 import { isPath, type Resources } from './input.js'
 import { CONVERT_RULES, type ConvertOptions, type FormatName, isDataset } from './options.js'
@@ -48,6 +48,7 @@ interface Job {
   resources: Resources
   /** The names that later steps use, if they may leave some columns out. */
   needed?: string[]
+  setAside?: ReadContext['setAside']
 }
 
 type ParquetJob = Job & { source: { parquet: ParquetInput } }
@@ -107,7 +108,13 @@ async function toParquet<T extends Written>(
     return { ...(await write(rows)), schema, notes: [...(source.notes ?? []), ...(rows.notes ?? [])] }
   }
   if ('parquet' in source) return finish(await rowsOfParquet(source.parquet, options))
-  const context = { schema: options.schema, signal: options.signal, options, columns: job.needed }
+  const context = {
+    schema: options.schema,
+    signal: options.signal,
+    options,
+    columns: job.needed,
+    setAside: job.setAside,
+  }
   const withIndex = async (rows: Rows): Promise<Rows> => {
     if (!rows.pandas) return rows
     // From a Parquet file with the index, a rewrite keeps each label with its row.
@@ -229,7 +236,11 @@ export async function convert(
     if (options.like !== undefined) options.schema = await schemaLike(options)
     source = await openConvertSource(input, options, resources)
     const overlap = await notesOnOverlap(source, destination)
-    const result = await run({ source, options, resources, needed: neededNames(options) }, destination, to)
+    const job = { source, options, resources, needed: neededNames(options) }
+    const work = (setAside?: Job['setAside']): Promise<Result> => run({ ...job, setAside }, destination, to)
+    const result = await (options.badLines === undefined
+      ? work()
+      : (await import('./bad-lines.js')).withBadLines(source, destination, options, work))
     return { from: source.from, to, ...result, notes: [...result.notes, ...overlap] }
   } catch (error) {
     throw withoutValues(placed(error, { source: source?.name }), !!(options.encryption ?? options.decryption))

@@ -18,6 +18,7 @@ import type { ConvertOptions } from './options.js'
 export type FileSource = Source | AsyncIterable<Uint8Array | string>
 
 const LOCAL_BLOCK_BYTES = 2 ** 16
+const LENT_BLOCK_BYTES = 2 ** 19
 const REMOTE_BLOCK_BYTES = 2 ** 22
 const HEAD_BYTES = 256
 
@@ -90,16 +91,18 @@ export async function inputOf(source: ByteSource, options: ConvertOptions, resou
   const { signal, onProgress } = options
   const requester = { signal, traffic: emptyStats() }
   const { byteLength, name } = source
-  const read = async (start: number, length: number): Promise<Buffer> => {
+  const read = async (start: number, length: number, memory?: Buffer): Promise<Buffer> => {
     throwIfAborted(signal)
-    const bytes = Buffer.alloc(Math.min(length, byteLength - start))
+    const wanted = Math.min(length, byteLength - start)
+    const bytes = memory?.subarray(0, wanted) ?? Buffer.alloc(wanted)
     if (bytes.length > 0) await source.read(start, bytes, requester)
     return bytes
   }
-  async function* blocks(pass?: number): AsyncGenerator<Uint8Array> {
-    const step = source.costs.isRemote ? REMOTE_BLOCK_BYTES : LOCAL_BLOCK_BYTES
+  async function* blocks(pass?: number, isLent = false): AsyncGenerator<Uint8Array> {
+    const step = source.costs.isRemote ? REMOTE_BLOCK_BYTES : isLent ? LENT_BLOCK_BYTES : LOCAL_BLOCK_BYTES
+    const memory = isLent ? Buffer.alloc(Math.min(step, byteLength)) : undefined
     for (let start = 0; start < byteLength; start += step) {
-      yield await read(start, step)
+      yield await read(start, step, memory)
       if (pass) onProgress?.({ pass, share: Math.min((start + step) / byteLength, 1) })
     }
     source.checkUnchanged?.()
@@ -117,7 +120,7 @@ export async function inputOf(source: ByteSource, options: ConvertOptions, resou
     name,
     source: isGzip ? undefined : source,
     head: head.toString('latin1'),
-    open: () => (isGzip ? gunzip(blocks(++passes)) : blocks(++passes)),
+    open: manner => (isGzip ? gunzip(blocks(++passes)) : blocks(++passes, manner?.isLent)),
     seekable: async () =>
       isGzip ? openSource(await spool(gunzip(blocks()), options, resources), {}, requester) : source,
   }

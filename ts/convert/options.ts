@@ -27,7 +27,7 @@ export interface ConvertOptions
   like?: Source
   /** Between the cells of CSV input, or of the output if only that is CSV. */
   delimiter?: string
-  /** Of CSV input, as `TextDecoder` names it. */
+  /** Of CSV or JSON input, as `TextDecoder` names it. */
   encoding?: string
   /** False if CSV input has no row of names. */
   header?: boolean
@@ -40,6 +40,8 @@ export interface ConvertOptions
   keepEmptyRows?: boolean
   /** Writes text to CSV exactly as stored, even where a spreadsheet would run it. */
   raw?: boolean
+  /** The path of a file for the lines of JSON input that would otherwise stop the conversion. */
+  badLines?: string
   avroCodec?: (typeof AVRO_CODECS)[number]
   /** What ORC and Parquet input may claim. */
   limits?: Partial<Limits>
@@ -78,6 +80,7 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   nullValues: arrayOf(text),
   keepEmptyRows: flag,
   raw: flag,
+  badLines: text,
   avroCodec: oneOf(...AVRO_CODECS),
   limits: TAKE_RULES.limits,
 }

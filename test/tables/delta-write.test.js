@@ -338,6 +338,22 @@ test('a checkpoint holds all that the commits before it did', async () => {
   expect(await idsIn(folder)).toEqual([2, 3])
 })
 
+test('the version of a transaction keeps all 64 bits, from a commit and from a checkpoint', async () => {
+  const folder = define(newFolder(), { configuration: { 'delta.checkpointInterval': '1' } })
+  const log = join(folder, '_delta_log')
+  const version = 2n ** 63n - 3n
+  const appId = '"version":1}'
+  writeFileSync(
+    join(log, '00000000000000000001.json'),
+    `{"txn":{"appId":${JSON.stringify(appId)},"version":${version},"lastUpdated":5}}`,
+  )
+  for (const next of [2, 3]) {
+    await writeDataset(folder, withIds([next]))
+    const rows = await readRows(join(log, `0000000000000000000${next}.checkpoint.parquet`))
+    expect(rows.flatMap(row => row.txn ?? [])).toEqual([{ appId, version, lastUpdated: 5n }])
+  }
+})
+
 describe('vacuum', () => {
   function age(folder) {
     for (const path of readdirSync(folder, { recursive: true }))

@@ -58,7 +58,8 @@ export interface RemoveFile extends FileAction {
 
 export interface SetTransaction {
   appId: string
-  version: number
+  /** An application may use all 64 bits, as for a time in nanoseconds. */
+  version: number | bigint
   lastUpdated?: number | null
 }
 
@@ -95,7 +96,13 @@ const NEWLINE = 10
 function parseLine(line: string): Action | undefined {
   try {
     const action = JSON.parse(line)
-    return isPlainObject(action) ? action : undefined
+    if (!isPlainObject(action)) return undefined
+    const { txn } = action as Action
+    if (txn && !Number.isSafeInteger(txn.version)) {
+      const [, digits] = /"version"\s*:\s*(-?\d{1,19})\s*[,}]/.exec(line) ?? []
+      if (digits) txn.version = BigInt(digits)
+    }
+    return action
   } catch {
     return undefined
   }

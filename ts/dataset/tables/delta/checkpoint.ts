@@ -25,11 +25,14 @@ function columnsOf(action: Field): ColumnSelector[] {
 
 type Converter = (value: never) => unknown
 
+/** Their longs stay exact. */
+const UNCONVERTED = ['stats_parsed', 'txn']
+
 /** What gives a value the form that it has in JSON, unless it has that already. */
 function converterOf(field: Field): Converter | undefined {
   if (field.type === 'int64') return Number
   if (field.type === 'map') return Object.fromEntries
-  if (field.type !== 'struct' || field.name === 'stats_parsed') return undefined
+  if (field.type !== 'struct' || UNCONVERTED.includes(field.name)) return undefined
   const members = field.fields.map(member => ({ name: member.name, convert: converterOf(member) }))
   const converted = members.filter(({ convert }) => convert)
   return (struct: Record<string, unknown>) => {
@@ -44,8 +47,8 @@ function actionsOf(table: Table): Action[] {
   for (const field of table.schema.fields) {
     const column = table.column(field.name)
     if (column.nullCount === column.length) continue
-    const convert = converterOf(field)
-    for (const value of column.toArray()) if (value !== null) actions.push({ [field.name]: convert?.(value as never) })
+    const convert = converterOf(field) ?? (value => value)
+    for (const value of column.toArray()) if (value !== null) actions.push({ [field.name]: convert(value as never) })
   }
   return actions
 }

@@ -6,7 +6,8 @@ import type { TableState } from './state.js'
 
 const MAX_READER_VERSION = 3
 
-const READER_FEATURES = [
+/** Writes honour each of these too. */
+export const READER_FEATURES = [
   'columnMapping',
   'deletionVectors',
   'timestampNtz',
@@ -23,14 +24,18 @@ const READER_FEATURES = [
 export const unsupported = (what: string): ParquetError =>
   new ParquetError('UNSUPPORTED', `This Delta table needs ${what}, which is not implemented.`)
 
+export function refuseUnknownFeatures(features: string[], known: string[], role: 'reader' | 'writer'): void {
+  const unknown = features.filter(feature => !known.includes(feature))
+  if (unknown.length > 0)
+    throw unsupported(`the ${role} feature ${unknown.slice(0, 10).map(String).map(quote).join(' and ')}`)
+}
+
 export function checkReadable({ protocol, metadata }: TableState, storage: TableStorage): void {
   const { minReaderVersion } = protocol
   const features = protocol.readerFeatures ?? []
   if (!isWhole(minReaderVersion) || !Array.isArray(features)) throw storage.damaged('its protocol action is malformed')
   if (minReaderVersion > MAX_READER_VERSION) throw unsupported(`reader version ${minReaderVersion}`)
-  const unknown = features.filter(feature => !READER_FEATURES.includes(feature))
-  if (unknown.length > 0)
-    throw unsupported(`the reader feature ${unknown.slice(0, 10).map(String).map(quote).join(' and ')}`)
+  refuseUnknownFeatures(features, READER_FEATURES, 'reader')
   const provider = String(metadata.format?.provider ?? 'parquet')
   if (provider.toLowerCase() !== 'parquet') throw unsupported(`data files of the format ${quote(provider)}`)
 }

@@ -2,7 +2,7 @@
 import { ParquetError, quote } from '../../../../support/errors.js'
 import { isWhole } from '../../../../support/validate.js'
 import type { Metadata, Protocol } from '../actions.js'
-import { unsupported } from '../protocol.js'
+import { READER_FEATURES, refuseUnknownFeatures, unsupported } from '../protocol.js'
 import { type DeltaField, parseSchema } from '../schema.js'
 import { allFields, typesIn } from './types.js'
 
@@ -27,22 +27,13 @@ const FEATURES_BY_VERSION = [
 /** Some of these only allow a rule, which is refused where a table has one. */
 const KNOWN_FEATURES = [
   ...FEATURES_BY_VERSION.flat(),
+  ...READER_FEATURES,
   'allowColumnDefaults',
   'checkpointProtection',
   'clustering',
-  'deletionVectors',
   'domainMetadata',
   'inCommitTimestamp',
   'rowTracking',
-  'timestampNtz',
-  'typeWidening',
-  'typeWidening-preview',
-  'v2Checkpoint',
-  'vacuumProtocolCheck',
-  'variantShredding',
-  'variantShredding-preview',
-  'variantType',
-  'variantType-preview',
 ]
 
 /** By a key of a column's metadata. Each takes SQL or its types to enforce. */
@@ -86,9 +77,7 @@ export function checkWritable({ protocol }: Definition): void {
   if (!isWhole(minWriterVersion) || !Array.isArray(featuresOf(protocol)))
     throw new ParquetError('CORRUPT_METADATA', "The table's log is damaged: its protocol action is malformed.")
   if (minWriterVersion > FEATURES_WRITER_VERSION) throw unsupported(`writer version ${minWriterVersion}`)
-  const unknown = featuresOf(protocol).filter(feature => !KNOWN_FEATURES.includes(feature))
-  if (unknown.length > 0)
-    throw unsupported(`the writer feature ${unknown.slice(0, 10).map(String).map(quote).join(' and ')}`)
+  refuseUnknownFeatures(featuresOf(protocol), KNOWN_FEATURES, 'writer')
 }
 
 /** Rows that are only removed or moved can break none of these rules. */

@@ -158,3 +158,13 @@ test('a table is known on S3 where its log comes after the first page, and can b
   expect((await vacuum(TABLE, { s3, retentionHours: 0, force: true })).files).toHaveLength(2)
   expect([await idsIn(TABLE, { s3 }), filesIn(folder).length]).toEqual([[1, 2, 3, 4], 2])
 })
+
+test('no folder inside a table is written, and a random prefix of its files is not read', async () => {
+  const root = scratch('inside')
+  const { s3, close } = await serveFolderAsBucket(root)
+  onTestFinished(close)
+  await writeDataset(`${TABLE}/x7`, withIds([1]), { s3 })
+  define(`${root}/table`, {})
+  await expect(writeDataset(`${TABLE}/exports/june`, withIds([1]), { s3 })).rejects.toThrow('Delta Lake')
+  for (const table of [TABLE, `${root}/table`]) await expect(idsIn(`${table}/x7`, { s3 })).rejects.toThrow('Delta Lake')
+})

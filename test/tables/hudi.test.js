@@ -4,6 +4,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
 import { encodeParquet, openDataset, openSplit, ParquetError } from '../../ts/index.ts'
+import { serveFolder } from './folder-server.js'
 import { at, avroBlock, block, COLUMNS, deleteBlock, HudiTable, parquetBlock, rollbackBlock } from './hudi-tables.js'
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), 'hudi-'))
@@ -42,6 +43,29 @@ describe.each([6, 9])('table version %i', version => {
   test('a table without commits has columns and no rows', async () => {
     const table = await read(newTable(version))
     expect([table.numRows, table.columnNames.slice(5)]).toEqual([0, Object.keys(COLUMNS)])
+  })
+
+  test('a table on S3 is listed and merged', async () => {
+    const table = await started(version)
+    await table.base('p/q/g', 2, [row(7, 5, 'b')])
+    table.commit(2)
+    change(table, 3, avroBlock(3, [row(1, 6, 'c')]))
+    const { s3 } = await serveFolder(table.folder)
+    const folder = 's3://bucket/table'
+    expect(await rowsOf({ folder }, { s3 })).toBe('1c 2a 3a 4a 7b')
+    expect(await rowsOf({ folder }, { s3, version: BigInt(at(1)) })).toBe('1a 2a 3a 4a')
+  })
+
+  test('a partition is refused, whatever its name, since it holds old versions of rows', async () => {
+    const table = newTable(version)
+    for (const minute of [1, 2]) {
+      await table.base('india/chennai/f', minute, [row(1, minute, 'a')])
+      table.commit(minute)
+    }
+    const { s3 } = await serveFolder(table.folder)
+    for (const place of [table.folder, 's3://bucket/table'])
+      for (const rest of ['india', 'india/chennai', 'india/chennai/*.parquet'])
+        await expect(openDataset(`${place}/${rest}`, { s3 })).rejects.toMatchObject(failure('UNSUPPORTED', 'Hudi'))
   })
 
   test('the newest committed base file of each group that is not replaced counts', async () => {

@@ -11,25 +11,34 @@ import { unlessAbsent } from '../journal/absent.js'
 import { commitsSince, readLog } from '../journal/commit-log.js'
 import { hashOf } from '../journal/hash.js'
 import { type Journal, listChanges, readJournal, versionAt } from '../journal/journal.js'
-import { isHidden, refuseTableFormat, type Store, type StoredFile } from './store.js'
+import {
+  isHidden,
+  isHudiPartitionMark,
+  refuseHudiPartition,
+  refuseTableFormat,
+  type Store,
+  type StoredFile,
+} from './store.js'
 
 const loadTransaction = lazy(() => import('../journal/folder-transaction.js'))
 
 const LISTING_ATTEMPTS = 5
 const CONCURRENT_FOLDERS = 16
+const TABLE_MARKERS = ['_delta_log', '.hoodie', 'metadata/version-hint.text']
 
-/** The files of a table can be reached through its `data` folder or one of its partitions too. */
-async function refuseTableAbove(folder: string): Promise<void> {
-  if (!/=|^data$/.test(basename(folder))) return
+/** The files of a table can be reached through its `data` folder, a partition, or one of Delta's random prefixes too. */
+async function refusePartOfTable(folder: string): Promise<void> {
+  if (!/=|^data$|^\w\w$/.test(basename(folder))) return
   const above = dirname(folder)
   const inMetadata = (await readdir(join(above, 'metadata')).catch(() => [])).map(name => `metadata/${name}`)
   for (const path of [...(await readdir(above).catch(() => [])), ...inMetadata]) refuseTableFormat(path, above, false)
-  await refuseTableAbove(above)
+  await refusePartOfTable(above)
 }
 
 async function walk(root: string, signal: AbortSignal | undefined, most: number): Promise<string[]> {
   const paths: string[] = []
   const inSlot = limitConcurrency(CONCURRENT_FOLDERS)
+  let isHudiPartition = false
   const visit = async (prefix: string, above: string[]): Promise<void> => {
     throwIfAborted(signal)
     const list = async () => (paths.length >= most ? [] : readdir(join(root, prefix), { withFileTypes: true }))
@@ -39,7 +48,10 @@ async function walk(root: string, signal: AbortSignal | undefined, most: number)
     for (const entry of entries) {
       const path = prefix + entry.name
       refuseTableFormat(path, root)
-      if (isHidden(entry.name)) continue
+      if (isHidden(entry.name)) {
+        isHudiPartition ||= isHudiPartitionMark(path)
+        continue
+      }
       const isLink = entry.isSymbolicLink()
       if (!(isLink ? await stat(join(root, path)) : entry).isDirectory()) paths.push(path)
       else {
@@ -54,6 +66,7 @@ async function walk(root: string, signal: AbortSignal | undefined, most: number)
     await settleAll(folders.map(folder => visit(...folder)))
   }
   await visit('', [await realpath(root)])
+  if (isHudiPartition) refuseHudiPartition(root)
   return paths
 }
 
@@ -107,10 +120,10 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
   const listOutsideTables = async (signal: AbortSignal | undefined, most: number): Promise<StoredFile[]> => {
     const files = await list(signal, most).catch(async error => {
       // A write would make the folder.
-      if (error.code === 'ENOENT') await refuseTableAbove(root)
+      if (error.code === 'ENOENT') await refusePartOfTable(root)
       throw error
     })
-    await refuseTableAbove(root)
+    await refusePartOfTable(root)
     return files
   }
 
@@ -118,6 +131,13 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
   return {
     name: root,
     list: (signal, most = Number.POSITIVE_INFINITY) => inFolder(listOutsideTables(signal, most)),
+    async refuseTableAbove() {
+      for (const { index } of root.matchAll(/[\\/]/g)) {
+        const above = root.slice(0, index + 1)
+        for (const marker of TABLE_MARKERS)
+          if (await kindOfPath(above + marker)) refuseTableFormat(marker, above, false)
+      }
+    },
     file: path => ({
       ...listed(path),
       async open(requester) {

@@ -3,7 +3,16 @@ import { Bucket, type BucketOptions } from '../../io/s3/bucket.js'
 import { bucketSink } from '../../io/s3/sink.js'
 import { ParquetError } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
-import { isHidden, refuseTableFormat, type Store, type StoredFile, SUMMARY_FILE, type Transaction } from './store.js'
+import {
+  isHidden,
+  isHudiPartitionMark,
+  refuseHudiPartition,
+  refuseTableFormat,
+  type Store,
+  type StoredFile,
+  SUMMARY_FILE,
+  type Transaction,
+} from './store.js'
 
 const PAGES_BEFORE_PROBE = 4
 
@@ -108,7 +117,8 @@ export function s3Store(location: string, options: BucketOptions): Store {
   })
 
   const refuseTableAt = async (above: string, signal: AbortSignal | undefined): Promise<void> => {
-    const firstPages = ['_delta_log/', '.hoodie/', 'metadata/'].map(marker =>
+    // A catalog's metadata files sort before Iceberg's manifests, and those of a table without one after them.
+    const firstPages = ['_delta_log/', '.hoodie/', 'metadata/', 'metadata/v'].map(marker =>
       listKeys(bucket, above + marker, signal).next(),
     )
     // The right to list may end at the prefix.
@@ -121,17 +131,22 @@ export function s3Store(location: string, options: BucketOptions): Store {
   return {
     name,
     file,
+    async refuseTableAbove(signal) {
+      const starts = Array.from(prefix.matchAll(/[^/]*\//g), ({ index }) => prefix.slice(0, index))
+      await settleAll(starts.map(above => refuseTableAt(above, signal)))
+    },
     async list(signal, most = Number.POSITIVE_INFINITY) {
-      // The files of a table can be reached through its `data` folder or one of its partitions too.
-      const above = prefix.replace(/(?<=^|\/)(data\/)?([^/]+=[^/]*\/)*$/, '')
+      // The files of a table can be reached through its `data` folder, a partition, or one of Delta's random prefixes too.
+      const above = prefix.replace(/(?<=^|\/)(\w\w\/|(data\/)?([^/]+=[^/]*\/)*)$/, '')
       if (above !== prefix) await refuseTableAt(above, signal)
-      let pageCount = 0
+      let [pageCount, isHudiPartition] = [0, false]
       const files: StoredFile[] = []
       for await (const keys of listKeys(bucket, prefix, signal)) {
         for (const [found, tag] of keys) {
           const path = found.slice(prefix.length)
           tags.set(path, tag)
           refuseTableFormat(path, name)
+          isHudiPartition ||= isHudiPartitionMark(path)
           if (path !== '' && !path.endsWith('/') && !path.split('/').some(isHidden)) files.push(file(path))
         }
         if (files.length >= most) {
@@ -142,6 +157,7 @@ export function s3Store(location: string, options: BucketOptions): Store {
         // A table's log may sort after millions of data files.
         if (++pageCount === PAGES_BEFORE_PROBE) await refuseTableAt(prefix, signal)
       }
+      if (isHudiPartition) refuseHudiPartition(name)
       return files
     },
     readText: (path, signal) => readIfPresent(bucket, prefix + path, signal),

@@ -49,6 +49,8 @@ export interface Store {
   readonly name: string
   /** The files that `isHidden` lets through, in any order; with `most`, at least that many of them. */
   list(signal: AbortSignal | undefined, most?: number): Promise<StoredFile[]>
+  /** Throws a `TableMet` if any folder above is a table. A listing looks there only if the folder's name gives cause. */
+  refuseTableAbove(signal: AbortSignal | undefined): Promise<void>
   /** For a path that `checkInside` has passed. */
   file(path: string): StoredFile
   /** Of a small file at the root, if it exists. */
@@ -99,6 +101,12 @@ export function refuseTableFormat(path: string, source: string, isListed = true)
     if (match) throw new TableMet(title, source, isListed && match.index === 0 ? format : undefined)
   }
 }
+
+/** Hudi's partitions can have any name, but each holds this file. */
+export const isHudiPartitionMark = (path: string): boolean => /(^|\/)\.hoodie_partition_metadata[^/]*$/.test(path)
+
+/** Call after a listing that met such a mark, and no table. */
+export const refuseHudiPartition = (source: string): void => refuseTableFormat('.hoodie', source, false)
 
 /** For a path that a file names. */
 export function checkInside(path: unknown, source: string): string {

@@ -58,6 +58,14 @@ const entrySchema = spec =>
     ),
   ])
 
+/** As BigQuery writes its manifests. */
+function allOptional(type) {
+  if (Array.isArray(type)) return allOptional(type[1])
+  if (type.items) return ['null', { ...type, items: allOptional(type.items) }]
+  const fields = type.fields?.map(each => ({ ...each, type: allOptional(each.type), default: null }))
+  return ['null', fields ? { ...type, fields } : type]
+}
+
 const LIST_SCHEMA = record('manifest', [
   field(500, 'manifest_path', 'string'),
   field(501, 'manifest_length', 'long'),
@@ -86,6 +94,7 @@ export const bytesOf = (Type, value) => Buffer.from(Type.of(value).buffer)
 export class TableBuilder {
   /** Tests change it, and then call `save`. */
   metadata
+  isAllOptional = false
   #manifests = []
   #fileCount = 0
   #version = 0
@@ -168,7 +177,8 @@ export class TableBuilder {
       const tuple = Object.fromEntries(partition.map((value, index) => [`p${index}`, value]))
       return { status, sequence_number, data_file: { file_size_in_bytes: 0, ...file, partition: tuple } }
     })
-    const bytes = container(entrySchema(metadata['partition-specs'][specId].fields), entries)
+    const schema = entrySchema(metadata['partition-specs'][specId].fields)
+    const bytes = container(this.isAllOptional ? allOptional(schema)[1] : schema, entries)
     this.#manifests.push({
       manifest_path: this.#put(`metadata/m${sequence}.avro`, bytes),
       manifest_length: bytes.length,

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { hashOf } from '../../ts/dataset/tables/iceberg/buckets.ts'
 import { openDataset, openSplit } from '../../ts/index.ts'
 import { scratchFolder } from '../support/files.js'
+import { serveFolder } from './folder-server.js'
 import {
   bytesOf,
   column,
@@ -121,6 +122,52 @@ describe('deletes', () => {
     await expect(rowsOf(table.folder)).rejects.toMatchObject({ code: 'CRC_MISMATCH' })
     await expect(openDataset(table.commit([table.vector(b, [0])]))).rejects.toThrow(/two deletion vectors/)
   })
+
+  test('positions apply where the bounds of their paths were cut to the same text', async () => {
+    const table = newTable([ID])
+    const data = await table.file(IDS, withIds(1, 2))
+    const bounds = pairs({ 2147483546: Buffer.from(LOCATION.slice(0, 16)) })
+    table.commit([data, await table.positionDeletes([[data, 0]], { lower_bounds: bounds, upper_bounds: bounds })])
+    expect(await idsOf(table.folder)).toEqual([2])
+  })
+})
+
+test('a table on S3 is found by listing, and read with its deletes', async () => {
+  const table = newTable([ID])
+  const [a, b] = [await table.file(IDS, withIds(1, 2, 3)), await table.file(IDS, withIds(4, 5))]
+  table.commit([a, b])
+  table.commit([table.vector(a, [0]), await table.positionDeletes([[b, 1]])])
+  table.commit([await table.equalityDeletes([1], IDS, withIds(3))])
+  const { s3 } = await serveFolder(table.folder)
+  const dataset = await openDataset('s3://bucket/table', { s3 })
+  expect([(await dataset.read()).toRows(), await dataset.count()]).toEqual([withIds(2, 4), 2])
+  const [split] = await dataset.splits()
+  expect((await (await openSplit(split, { s3 })).read()).toRows()).toEqual(withIds(2, 4))
+  expect(await idsOf('s3://bucket/table', { s3, version: snapshotId(1) })).toEqual([1, 2, 3, 4, 5])
+  expect(await idsOf('s3://bucket/table/metadata/v2.metadata.json', { s3 })).toEqual([2, 3, 4])
+  await expect(openDataset('s3://bucket/table/data', { s3 })).rejects.toThrow('Iceberg')
+})
+
+test('a manifest may let every field be null', async () => {
+  const table = newTable([ID], [[[1, 'identity', 'int']]])
+  table.isAllOptional = true
+  const file = id =>
+    table.file(IDS, withIds(id), { content: null, partition: [id], null_value_counts: pairs({ 1: 0 }) })
+  table.commit([await file(1), await file(2)])
+  expect(await idsOf(table.folder)).toEqual([1, 2])
+  expect(await searched(table.folder, { id: 2 })).toEqual([[2], 1])
+})
+
+test('the only metadata file needs no number, and relative paths need not start at the location', async () => {
+  const table = await appended()
+  table.commit([await table.file(IDS, withIds(1), { file_path: 'old/place/data/0.parquet' })])
+  const [snapshot] = table.metadata.snapshots
+  snapshot['manifest-list'] = 'old/place/metadata/list1.avro'
+  const list = `${table.folder}/metadata/list1.avro`
+  const relative = 'old/place/'.padEnd(LOCATION.length - 1, './')
+  writeFileSync(list, readFileSync(list, 'latin1').replace(LOCATION, `${relative}/`), 'latin1')
+  rmSync(`${table.folder}/metadata/v1.metadata.json`)
+  expect(await idsOf(table.save('final.metadata.json'))).toEqual([1])
 })
 
 describe('columns', () => {

@@ -1,6 +1,6 @@
 // From a snapshot to the data files and delete files that are live in it.
 import { type Header, readContainer } from '../../../avro/container.js'
-import { type Projection, type Reader, readerOf, recordReader, skipperOf } from '../../../avro/datum.js'
+import { type Projection, type Reader, readerOf, recordReader, skipperOf, unionReader } from '../../../avro/datum.js'
 import type { Long } from '../../../avro/decoder.js'
 import type { AvroField, AvroRecord, AvroType } from '../../../avro/schema.js'
 import { limitConcurrency } from '../../../support/concurrency.js'
@@ -57,7 +57,7 @@ interface ManifestRecord {
 
 /** For each metric, it has the position at which that starts. */
 export interface FileRecord extends Partial<Record<Metric, number>> {
-  content?: number
+  content?: number | null
   file_path: string
   file_format: string
   partition: Partition
@@ -114,6 +114,12 @@ function asRecord(type: AvroType): AvroRecord {
   return type
 }
 
+/** BigQuery lets every field be null, records too. A null is read as a record without fields. */
+function optionalRecordReader(type: AvroType, readerFor: (record: AvroRecord) => Reader): Reader {
+  if (type.kind === 'union') return unionReader(type.branches.map(branch => optionalRecordReader(branch, readerFor)))
+  return readerFor(type.kind === 'null' ? { kind: 'record', fields: [], attributes: {} } : asRecord(type))
+}
+
 /** Writers have changed some names, so those count only where there is no id. */
 function byIds(ids: Record<string, number>, readerFor: (key: string, field: AvroField) => Reader): Projection {
   const names = Object.keys(ids)
@@ -126,7 +132,7 @@ function byIds(ids: Record<string, number>, readerFor: (key: string, field: Avro
 
 function fileReader(type: AvroType, spec: Spec, finders: Finders): Reader {
   const readerFor = (key: string, { type }: AvroField): Reader => {
-    if (key === 'partition') return spec.partitionReader(asRecord(type))
+    if (key === 'partition') return optionalRecordReader(type, tuple => spec.partitionReader(tuple))
     const metric = METRICS.find(name => name === key)
     if (!metric) return readerOf(type)
     finders[metric] = metricFinder(type)
@@ -137,13 +143,14 @@ function fileReader(type: AvroType, spec: Spec, finders: Finders): Reader {
       return start
     }
   }
-  return recordReader(asRecord(type), byIds(FILE_IDS, readerFor))
+  return optionalRecordReader(type, record => recordReader(record, byIds(FILE_IDS, readerFor)))
 }
 
 const isSize = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0
 
 function checkFile(entry: Entry): Entry {
-  const { content = Content.DATA, file_path: source, file_format: format, partition, key_metadata } = entry.file
+  const { file_path: source, file_format: format, partition, key_metadata } = entry.file
+  const content = entry.file.content ?? Content.DATA
   const isWhole = typeof source === 'string' && typeof format === 'string' && partition && isSize(entry.rowCount)
   if (!isWhole) throw new Error('an entry lacks the path, format, partition or row count of its file')
   if (key_metadata?.length) refuseEncryption(source)

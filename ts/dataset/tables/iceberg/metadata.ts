@@ -4,7 +4,7 @@ import { inflateUpTo } from '#inflate'
 import type { Long } from '../../../avro/decoder.js'
 import { messageOf, ParquetError } from '../../../support/errors.js'
 import { overLimit } from '../../../support/limits.js'
-import { below, canonical } from '../storage/paths.js'
+import { below, canonical, isAbsolute } from '../storage/paths.js'
 import type { TableStorage } from '../storage/storage.js'
 import type { SpecFieldJson } from './partitions.js'
 import type { SchemaJson } from './schema.js'
@@ -87,17 +87,25 @@ export function readMetadata(storage: TableStorage, path: string): Promise<Metad
 
 export type PathResolver = (recorded: string) => string
 
+/** Tools that make a table portable give its files relative paths, and may leave its `location` as it was. */
+function recordedLocation({ location, snapshots }: MetadataJson): string {
+  const list = snapshots?.at(-1)?.['manifest-list']
+  const [, folder] = (list && !isAbsolute(list) && /^(.+)\/metadata\/[^/]+$/s.exec(list)) || []
+  return folder ?? location
+}
+
 /**
  * Paths name the place where the table was written, and are read from where it is now. If the table keeps its metadata
  * apart, the place of that tells nothing of where the rest is.
  */
 export function pathResolver(storage: TableStorage, { path, json }: Metadata): PathResolver {
   if (typeof json.location !== 'string') throw new Error('the metadata states no location')
-  const location = canonical(json.location)
+  const stated = recordedLocation(json)
+  const location = canonical(stated)
   const metadataFolder = canonical(json.properties?.['write.metadata.path'] ?? `${location}/metadata`)
   const isApart = metadataFolder !== `${location}/metadata`
   const [from, to] = isApart ? [metadataFolder, path.slice(0, path.lastIndexOf('/') + 1)] : [location, '']
-  const usualStart = `${json.location}/`
+  const usualStart = `${stated}/`
   return recorded => {
     if (!isApart && recorded.startsWith(usualStart) && recorded[usualStart.length] !== '/')
       return storage.resolve(recorded.slice(usualStart.length))

@@ -57,6 +57,7 @@ async function byListing(storage: TableStorage): Promise<Metadata> {
   const hinted = names.find(name => stemOf(name) === hint)
   if (hinted && !NUMBERINGS.some(numbering => numbering.test(stemOf(hinted))))
     return readMetadata(storage, pathOf(hinted))
+  if (names.length === 1) return readMetadata(storage, pathOf(names[0]))
   if (series.length === 0)
     throw new ParquetError('NOT_FOUND', `The Iceberg table has no metadata file with a version number. ${ADVICE}`)
   const candidates = await settleAll(series.map(versions => newestOf(storage, versions, hint)))

@@ -21,11 +21,12 @@ const VECTOR_MAGIC = 0xd1d33964
 /** A length and the magic come before the bitmap, and a checksum after it. */
 const VECTOR_FRAME_BYTES = 12
 
-/** The one data file that a delete file is for, if its entry tells. */
+/** The one data file that a delete file is for, if its entry tells. Equal bounds may also be the start of many paths. */
 export function targetOf(entry: Entry): string | undefined {
   const [lower, upper] = [entry.metric('lower_bounds', PATH_ID), entry.metric('upper_bounds', PATH_ID)]
   const isOnePath = lower instanceof Uint8Array && upper instanceof Uint8Array && areEqual(lower, upper)
-  return entry.file.referenced_data_file ?? (isOnePath ? new TextDecoder().decode(lower) : undefined)
+  const bound = isOnePath ? new TextDecoder().decode(lower) : undefined
+  return entry.file.referenced_data_file ?? (bound?.endsWith('.parquet') ? bound : undefined)
 }
 
 /** By the path of a data file. */

@@ -143,6 +143,30 @@ describe('values', () => {
   })
 })
 
+test('only the streams of the wanted columns are fetched', async () => {
+  const unwanted = { name: 'large', kind: Kind.double, data: new Uint8Array(2 ** 21) }
+  const file = buildOrc(3, [...SAMPLE, unwanted])
+  let bytesRead = 0
+  const slice = (start, end) => {
+    bytesRead += end - start
+    return file.slice(start, end)
+  }
+  const options = { columns: ['word', 'either.smallint'], filter: { flag: true } }
+  expect((await read({ byteLength: file.length, slice }, options)).toRows()).toEqual([
+    { word: 'é', either: { smallint: null } },
+  ])
+  expect(bytesRead).toBeLessThan(2 ** 20)
+  expect((await failureOf(() => read(file, { columns: ['flag', 'wrod'] }))).message).toMatch(/"word"/)
+})
+
+test('a geography keeps its reference system and its edges', async () => {
+  const point = hex(`0101000000${'00'.repeat(16)}`)
+  const column = { kind: Kind.geography, type: { 8: 'srid:4269', 9: 4 }, length: unsigned(point.length), data: point }
+  const table = await read(buildOrc(1, [column]))
+  expect(table.schema.fields[0]).toMatchObject({ type: 'geography', crs: 'srid:4269', algorithm: 'karney' })
+  expect(point.equals(table.column(0).get(0))).toBe(true)
+})
+
 test('CSV that starts with the same letters stays CSV', async () => {
   expect((await read(Buffer.from('ORCID,name\n1,a\n'))).columnNames).toEqual(['ORCID', 'name'])
 })

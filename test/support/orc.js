@@ -2,7 +2,7 @@
 import { concat } from './byte-writer.js'
 
 export const Kind = Object.fromEntries(
-  'boolean tinyint smallint int bigint float double string binary timestamp array map struct union decimal date varchar char instant'
+  'boolean tinyint smallint int bigint float double string binary timestamp array map struct union decimal date varchar char instant geometry geography'
     .split(' ')
     .map((name, number) => [name, number]),
 )

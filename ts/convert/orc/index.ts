@@ -99,16 +99,27 @@ async function* tablesOf(
   file.source.checkUnchanged?.()
 }
 
+/** The columns that `paths` name or lead into. If a path fits none, all stay, so that the caller can suggest a name. */
+function narrowedTo(root: OrcType, paths: string[]): OrcType {
+  const names = new Set(root.children.map(({ name }) => name))
+  const matches = paths.map(path =>
+    path
+      .split('.')
+      .map((_, last, steps) => steps.slice(0, last + 1).join('.'))
+      .filter(prefix => names.has(prefix)),
+  )
+  if (matches.length === 0 || matches.some(found => found.length === 0)) return root
+  const wanted = new Set(matches.flat())
+  return { ...root, children: root.children.filter(({ name }) => wanted.has(name)) }
+}
+
 async function read(input: Input, context: ReadContext): Promise<Rows> {
   const { schema, signal, options, columns } = context
   const limits = { ...DEFAULT_LIMITS, ...options.limits }
   const file = await openOrc(await input.seekable(), limits, await selectBackend(options.backend), signal)
   const whole = rootOf(file)
   if (whole.children.length === 0) throw new ParquetError('UNSUPPORTED', 'The ORC file has no columns.')
-  const wanted = new Set(columns)
-  const chosen = whole.children.filter(({ name }) => wanted.has(name))
-  // A name that the file lacks is reported by the caller, which needs all names for a suggestion.
-  const root = columns && chosen.length === wanted.size && chosen.length > 0 ? { ...whole, children: chosen } : whole
+  const root = columns ? narrowedTo(whole, columns) : whole
   const scales = await findScales(file, root, signal)
   const asBytes = new Set(schema?.fields.filter(({ type }) => type === 'binary').map(({ name }) => name))
   const described = root.children.map(type => describe(type, scales))

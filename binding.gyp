@@ -109,6 +109,8 @@
         'native/simd/portable.cpp',
         'native/stored/page_headers.cpp',
         'native/stored/stored_chunk.cpp',
+        'native/text/csv.cpp',
+        'native/text/csv_rows.cpp',
         'native/text/formula_guard.cpp',
         'native/text/jobs.cpp',
         'native/text/json_column.cpp',

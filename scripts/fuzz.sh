@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-targets=(native-decode native-chunk native-encode native-query native-json wasm-decode wasm-encode wasm-query)
+targets=(native-decode native-chunk native-encode native-query native-csv native-json wasm-decode wasm-encode wasm-query)
 home=.cache/fuzz
 short_runs=50000
 

@@ -1,5 +1,6 @@
 #include "text/jobs.h"
 
+#include "text/csv.h"
 #include "text/json_reader.h"
 #include "text/print.h"
 
@@ -9,7 +10,7 @@ MessageReply run_text(const TextJob& job) {
   // In the order of `TextKernel` in ts/convert/text-kernels.ts.
   static constexpr Answer kKernels[] = {
       // READ_CSV
-      nullptr,
+      read_csv,
       // READ_JSON
       read_json,
       // PRINT

@@ -23,8 +23,8 @@ test('it prints the schema, of which --schema sets a part', async () => {
 })
 
 test('with the data on stdout, the report goes to stderr and names flags', () => {
-  const { stdout, stderr } = run('a;b\n1,5;2\n', ['-', '--to', 'tsv'])
-  expect(stdout).toBe('a\tb\n"1,5"\t2\n')
+  const { stdout, stderr } = run('a;b\n1,500;2\n', ['-', '--to', 'tsv'])
+  expect(stdout).toBe('a\tb\n"1,500"\t2\n')
   expect(stderr).toContain('--decimal-mark')
 })
 

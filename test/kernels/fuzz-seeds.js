@@ -31,7 +31,7 @@ const MAX_SEED_BYTES = 16_384
 const WRITTEN_CODECS = [Codec.UNCOMPRESSED, Codec.SNAPPY, Codec.ZSTD, Codec.LZ4_RAW]
 
 const random = new Random(1)
-const seeds = { decode: [], chunk: [], encode: [], query: [], json: [] }
+const seeds = { decode: [], chunk: [], encode: [], query: [], json: [], csv: [] }
 const sample = (arbitraries, numRuns) => fc.sample(fc.record(arbitraries), { seed: random.bits(30), numRuns })
 
 function add(kind, parts) {
@@ -179,12 +179,32 @@ function addJsonTexts() {
   }
 }
 
+function addCsv() {
+  const cells = [
+    '',
+    'NA',
+    '-12',
+    '71.37536107502166',
+    '1,5e-7',
+    'true',
+    '2024-02-29',
+    '2024-02-29T01:02:03.456+01:00',
+    ' "a""\r\n"',
+  ]
+  for (let left = 200; left > 0; left--) {
+    const settings = times(5, () => random.bits(8))
+    const row = () => times((settings[0] % 4) + 1, () => random.pick(cells)).join(settings[0] >> 7 ? '§' : ',')
+    add('csv', [Uint8Array.from(settings), Buffer.from(times(8, row).join(random.pick(['\n', '\r\n'])))])
+  }
+}
+
 await addFiles()
 addJsonTexts()
 addDecodeJobs()
 addEncodeJobs()
 addStreams()
 await addQueryJobs()
+addCsv()
 for (const [kind, requests] of Object.entries(seeds)) {
   const folder = join(process.argv[2], kind)
   rmSync(folder, { recursive: true, force: true })

@@ -46,10 +46,12 @@ INPUT is a file, which may be gzipped, a folder, a glob, an s3:// prefix, or a D
   --no-header             CSV input has no row of names
   --skip-rows N           The rows of CSV input above the header
   --decimal-mark CHAR     . or , in CSV input
+  --date-format PATTERN   Of dates in CSV input, such as DD/MM/YYYY
   --null TEXT             A cell of CSV input that stands for null. May be repeated
   --keep-empty-rows       Read an empty row of CSV as nulls
-  --raw                   CSV text exactly as stored: no ' before a formula
   --bad-lines FILE        Put the bad lines of JSON input there, and go on
+  --drop-empty-rows       Leave out every row of CSV that has no value
+  --raw                   CSV text exactly as it is: no ' is put before a formula, or taken off
   --avro-codec NAME       ${AVRO_CODECS.join(', ')}
   --format delta          Add to a Delta table in the folder OUTPUT, and start it if there is none
   --partition-by a,b      Add to a dataset in the folder OUTPUT, with a folder for each value.
@@ -75,7 +77,9 @@ const FLAGS = {
   'no-header': { type: 'boolean' },
   'skip-rows': { type: 'string' },
   'decimal-mark': { type: 'string' },
+  'date-format': { type: 'string' },
   null: { type: 'string', multiple: true },
+  'drop-empty-rows': { type: 'boolean' },
   'keep-empty-rows': { type: 'boolean' },
   raw: { type: 'boolean' },
   'bad-lines': { type: 'string' },
@@ -113,8 +117,9 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   header: !flags['no-header'],
   skipRows: wholeNumber('--skip-rows', flags['skip-rows']),
   decimalMark: choice('--decimal-mark', flags['decimal-mark'], ['.', ',']),
+  dateFormat: flags['date-format'],
   nullValues: flags.null,
-  keepEmptyRows: flags['keep-empty-rows'],
+  keepEmptyRows: flags['drop-empty-rows'] ? false : flags['keep-empty-rows'],
   raw: flags.raw,
   badLines: flags['bad-lines'],
   avroCodec: choice('--avro-codec', flags['avro-codec'], AVRO_CODECS),

@@ -3,6 +3,7 @@ import type { DatasetOptions, DatasetWriteOptions, Source } from '../index.js'
 import { TAKE_RULES } from '../read/file/options.js'
 import type { Limits } from '../support/limits.js'
 import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
+import { dateOrderOf } from './date-format.js'
 
 export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows', 'orc'] as const
 export const AVRO_CODECS = ['deflate', 'snappy', 'none'] as const
@@ -34,9 +35,11 @@ export interface ConvertOptions
   /** How many rows of CSV input come before the header. */
   skipRows?: number
   decimalMark?: '.' | ','
+  /** The order of day, month and year in CSV input, as in `'DD/MM/YYYY'` or `'%m/%d/%y'`. */
+  dateFormat?: string
   /** Cells of CSV input that stand for null, besides empty ones. */
   nullValues?: readonly string[]
-  /** Reads an empty row of CSV as a row of nulls. */
+  /** True reads every empty row of CSV as a row of nulls, and false none. */
   keepEmptyRows?: boolean
   /** Writes text to CSV exactly as stored, even where a spreadsheet would run it. */
   raw?: boolean
@@ -77,6 +80,7 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   header: flag,
   skipRows: wholeNumber,
   decimalMark: oneOf('.', ','),
+  dateFormat: rule("a pattern such as 'DD/MM/YYYY'", value => typeof value === 'string' && !!dateOrderOf(value)),
   nullValues: arrayOf(text),
   keepEmptyRows: flag,
   raw: flag,

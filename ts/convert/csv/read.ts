@@ -1,166 +1,201 @@
-import { isDeepStrictEqual } from 'node:util'
+import { childrenOf } from '../../format/fields.js'
 import { type Field, type FieldDescription, Table } from '../../index.js'
 import { emptyStats } from '../../read/file/stats.js'
-import { ParquetError, quote } from '../../support/errors.js'
-import { Misfit } from '../../table/misfit.js'
+import { quote } from '../../support/errors.js'
+import { suggest } from '../../support/suggest.js'
+import { sum } from '../../support/sum.js'
 import { resolveFields } from '../../write/schema/fields.js'
 import type { Input, ReadContext, Rows } from '../format.js'
-import type { ConvertOptions } from '../options.js'
-import { overridesFor } from '../overrides.js'
-import { asciiChunk, buildChunk, numberChunk } from './chunks.js'
-import { ColumnGuess } from './infer.js'
-import { findLayout, type Layout } from './layout.js'
-import { type Block, decode, isEmptyRow, lineOf, readBlocks } from './records.js'
+import { loadTextKernels } from '../text-kernels.js'
+import { asUtf8, type Block, type Parts, readBlocks } from './blocks.js'
+import { ChunkMaker, hasSpelling, listedTexts } from './chunks.js'
+import { referenceParser } from './columns.js'
+import { Kind, type Parser, type Reading } from './contract.js'
+import { type Candidate, ColumnGuess } from './infer.js'
+import { findLayout, type Layout, takeSample } from './layout.js'
+import { nativeParser } from './native.js'
+import { noteOnText, noteOnValues } from './notes.js'
+import { lastRowEnd } from './rows.js'
+import { type Spelling, spellingsOf } from './spelling.js'
 
-/** In characters: what the layout and the first guess at the types are taken from. */
-const SAMPLE_LENGTH = 2 ** 20
-
-/** Rows of data, each with a cell for every column. */
-interface Data {
-  rows: string[][]
-  lineOfRow(index: number): number
+/** A file of thousands of columns would otherwise have as many notes. */
+const MAX_COLUMN_NOTES = 100
+const UNIT_DIGITS: Record<string, number> = { ms: 3, us: 6, ns: 9 }
+const KINDS: Record<string, number> = {
+  string: Kind.TEXT,
+  boolean: Kind.BOOLEAN,
+  int32: Kind.INT32,
+  date: Kind.DATE,
+  int64: Kind.INT64,
+  double: Kind.DOUBLE,
+  timestamp: Kind.TIMESTAMP,
 }
 
-const AMBIGUITIES: [RegExp, string][] = [
-  [/^\s*-?[\d.]+,\d+\s*$/, 'may have a decimal comma. If so, set the decimalMark option to a comma'],
-  [/^\s*-?\d{1,3}(,\d{3})+\.\d+\s*$/, 'has marks between its thousands'],
-  [/^\s*\d\d?[./-]\d\d?[./-]\d{2,4}\b/, 'does not say which is the day and which the month'],
-]
+/** What the cells so far make of a column. */
+interface Plan {
+  /** Undefined for a column with neither a name nor a value, as a delimiter at the end of each line makes. */
+  field: FieldDescription | undefined
+  /** Undefined if the cells have two readings. */
+  chosen: Candidate | undefined
+}
+
+const isSamePlan = (a: Plan, b: Plan): boolean =>
+  a.chosen?.spelling === b.chosen?.spelling &&
+  (a.field === b.field || JSON.stringify(a.field) === JSON.stringify(b.field))
 
 class CsvReader {
   readonly #layout: Layout
-  readonly #options: ConvertOptions
-  readonly #guesses: ColumnGuess[]
-  readonly #overrides: (FieldDescription | undefined)[]
-  #emptyRows = 0
+  readonly #parser: Parser
+  readonly #context: ReadContext
+  readonly #spellings: Spelling[]
+  readonly #given: (FieldDescription | undefined)[]
+  /** A column whose given type has one spelling needs none. */
+  readonly #guesses: (ColumnGuess | undefined)[]
+  #plans: Plan[]
 
-  constructor(layout: Layout, { options, schema }: ReadContext) {
+  constructor(layout: Layout, parser: Parser, context: ReadContext) {
     this.#layout = layout
-    this.#options = options
-    // Semicolons are the custom where a point groups thousands.
-    const decimalMark = options.decimalMark ?? (layout.delimiter === ';' ? undefined : '.')
-    this.#guesses = layout.names.map(() => new ColumnGuess(decimalMark))
-    this.#overrides = overridesFor(layout.names, schema)
-  }
-
-  async *data(texts: AsyncIterable<string>): AsyncGenerator<Data> {
-    let toSkip = this.#layout.leadingRows
-    this.#emptyRows = 0
-    for await (const block of readBlocks(texts, this.#layout.delimiter)) {
-      const rows = block.rows.filter((_, index) => index >= toSkip && this.#tidy(block, index))
-      toSkip -= block.rows.length
-      if (rows.length > 0) yield { rows, lineOfRow: index => lineOf(block, block.rows.indexOf(rows[index])) }
-    }
-  }
-
-  observe(rows: string[][]): void {
-    for (const [column, guess] of this.#guesses.entries()) if (!this.#overrides[column]) guess.add(rows, column)
-  }
-
-  /** By column. One with neither a name nor a value, as a delimiter at the end of each line makes, has none. */
-  describe(): (FieldDescription | undefined)[] {
-    const { names, isUnnamed } = this.#layout
-    return this.#guesses.map(
-      (guess, column) =>
-        this.#overrides[column] ??
-        (guess.isEmpty && isUnnamed[column] ? undefined : { name: names[column], nullable: true, ...guess.type }),
+    this.#parser = parser
+    this.#context = context
+    this.#spellings = spellingsOf(context.options)
+    const byName = new Map(context.schema?.fields.map(field => [field.name.trim(), field]))
+    this.#given = layout.names.map(name => byName.get(name))
+    this.#guesses = this.#given.map(field =>
+      !field || hasSpelling(field as Field) ? new ColumnGuess(this.#spellings, !!field) : undefined,
     )
+    this.#plans = this.#plan()
   }
 
-  /** `columns` has the position of each field. */
-  toTable({ rows, lineOfRow }: Data, fields: Field[], columns: number[]): Table {
-    const hasDecimalComma = this.#options.decimalMark === ','
-    const chunks = fields.map((field, index) => {
-      const column = columns[index]
-      if (!this.#overrides[column] && (field.type === 'int64' || (field.type === 'double' && !hasDecimalComma)))
-        return [numberChunk(rows, column, field.type === 'int64')]
-      const ascii = !this.#overrides[column] && field.type === 'string' && asciiChunk(rows, column)
-      if (ascii) return [ascii]
-      const onMisfit = (error: unknown, row: number): never => {
-        if (!(error instanceof Misfit)) throw error
-        throw new ParquetError('INVALID_VALUE', `On line ${lineOfRow(row)}: ${error.message}`, { column: field.name })
+  /** Whether some column has two readings, which a later cell may yet settle. */
+  get isInDoubt(): boolean {
+    return this.#guesses.some((guess, column) => guess?.disputed && !guess.odd && !this.#plans[column].chosen)
+  }
+
+  async observe(parts: Parts): Promise<void> {
+    const readings = (): Reading[] =>
+      this.#guesses.map((guess, column) => (!guess || guess.odd ? [Kind.SKIP, 0] : this.#readingOf(column, true)))
+    for await (const block of readBlocks(parts, this.#layout, this.#parser, readings)) this.#observeBlock(block)
+  }
+
+  /** With `startOver`, the types are still a guess. */
+  async rows(open: () => Parts, startOver?: () => never): Promise<Rows> {
+    const plans = this.#plans
+    const { names, notes } = this.#layout
+    const columns = plans.flatMap(({ field }, column) => (field ? [column] : []))
+    const absent = this.#absentFields()
+    const fields = resolveFields([...columns.map(column => plans[column].field), ...absent])
+    const makers = await Promise.all(fields.map((field, index) => this.#makerOf(field, plans[columns[index]]?.chosen)))
+    const readings = (): Reading[] => names.map((_, column) => this.#readingOf(column, !!startOver))
+    const blocks = readBlocks(open(), this.#layout, this.#parser, readings)
+    const holds = (block: Block): boolean => {
+      this.#observeBlock(block)
+      return this.#plans.every((plan, column) => isSamePlan(plan, plans[column]))
+    }
+    const columnNotes = (): string[] => this.#columnNotes()
+    async function* batches(unguardedNames: number): AsyncGenerator<Table> {
+      let [droppedCount, nullRowCount] = [0, 0]
+      for await (const block of blocks) {
+        if (startOver && !holds(block)) startOver()
+        droppedCount += block.droppedCount
+        nullRowCount += block.nullRowCount
+        if (block.lines.length === 0) continue
+        const chunks = makers.map((maker, index) => [
+          maker.make(block, block.columns[columns[index]] ?? { listed: new Uint32Array() }),
+        ])
+        yield new Table(fields, chunks, block.lines.length, {}, emptyStats())
       }
-      return [buildChunk(rows, column, field, hasDecimalComma, onMisfit)]
+      const unguarded = unguardedNames + sum(makers, maker => maker.unguardedCount)
+      if (droppedCount) notes.push(`Empty rows left out: ${droppedCount}. To keep them, set the keepEmptyRows option.`)
+      if (nullRowCount)
+        notes.push(`Rows of nulls: ${nullRowCount}. To leave them out, set the keepEmptyRows option to false.`)
+      if (unguarded)
+        notes.push(
+          `Cells that lost the apostrophe that guards a formula: ${unguarded}. To keep it, set the raw option.`,
+        )
+      notes.push(...columnNotes())
+    }
+    return { schema: { fields }, batches: batches(this.#layout.unguardedCount), notes }
+  }
+
+  #observeBlock(block: Block): void {
+    for (const [column, guess] of this.#guesses.entries()) {
+      const { listed } = block.columns[column]
+      guess?.add(
+        listed.length / 3,
+        listedTexts(block, listed),
+        index => block.firstLine + block.lines[listed[3 * index]],
+      )
+    }
+    this.#plans = this.#plan()
+  }
+
+  #plan(): Plan[] {
+    const { names, isUnnamed, delimiter } = this.#layout
+    const hasDecimalComma = (guess: ColumnGuess | undefined): boolean =>
+      guess?.candidates[0].spelling === this.#spellings[1] &&
+      !guess.odd &&
+      /^[^:]*,\d+$/.test(guess.candidates[0].example?.text ?? '')
+    // Semicolons are the custom where a point groups thousands.
+    const mayPointsGroup = delimiter === ';' || this.#guesses.some(hasDecimalComma)
+    return this.#guesses.map((guess, column) => {
+      const chosen = guess?.choose(mayPointsGroup)
+      if (this.#given[column] || !guess) return { field: this.#given[column], chosen }
+      const type = guess.typeIn(chosen)
+      const field = { name: names[column], nullable: true, ...(type ?? { type: 'string' as const }) }
+      return { field: guess.isEmpty && isUnnamed[column] ? undefined : field, chosen: type && chosen }
     })
-    return new Table(fields, chunks, rows.length, {}, emptyStats())
   }
 
-  *notes(): Generator<string> {
-    if (this.#emptyRows > 0)
-      yield `Empty rows left out: ${this.#emptyRows}. To keep them, set the keepEmptyRows option.`
-    for (const [column, { firstText, wasTyped, mayHaveThousands }] of this.#guesses.entries()) {
-      const start = `The column ${quote(this.#layout.names[column])} stays text:`
-      const [, doubt] = AMBIGUITIES.find(([pattern]) => pattern.test(firstText ?? '')) ?? []
-      if (firstText && doubt) yield `${start} ${quote(firstText)} ${doubt}.`
-      else if (firstText && wasTyped)
-        yield `${start} ${quote(firstText)} is unlike the cells above it. If it means no value, name it in the nullValues option.`
-      else if (!firstText && mayHaveThousands)
-        yield `${start} its points may group thousands. If they do not, set the decimalMark option to a point.`
-    }
+  #readingOf(column: number, isObserved: boolean): Reading {
+    const [{ field, chosen }, guess] = [this.#plans[column], this.#guesses[column]]
+    const isOpen = guess && !guess.odd && !chosen
+    if (!field || (isOpen && (isObserved || this.#given[column]))) return [Kind.LIST, 0]
+    const detail = field.type === 'double' ? chosen?.spelling.mark.charCodeAt(0) : UNIT_DIGITS[field.unit as string]
+    return [KINDS[field.type] ?? Kind.LIST, detail ?? 0]
   }
 
-  /** Gives a row its right number of cells, and returns whether to keep it. */
-  #tidy(block: Block, index: number): boolean {
-    const row = block.rows[index]
-    const { names, delimiter } = this.#layout
-    const { keepEmptyRows, nullValues } = this.#options
-    if (row[0].trim() === '' && isEmptyRow(row)) {
-      if (!keepEmptyRows) {
-        this.#emptyRows++
-        return false
-      }
-      while (row.length < names.length) row.push('')
-    }
-    if (row.length !== names.length && (row.length < names.length || !isEmptyRow(row.slice(names.length)))) {
-      const reason = `The row on line ${lineOf(block, index)} has ${row.length} ${row.length === 1 ? 'cell' : 'cells'} where ${names.length} are expected, divided at ${quote(delimiter)}. Mend the row, or set the delimiter option or the skipRows option.`
-      throw new ParquetError('INVALID_VALUE', reason)
-    }
-    if (nullValues) for (const [column, cell] of row.entries()) if (nullValues.includes(cell)) row[column] = ''
-    return true
+  async #makerOf(field: Field, chosen: Candidate | undefined): Promise<ChunkMaker> {
+    const hasParts = childrenOf(field).length > 0 || field.type === 'interval'
+    const parseJson = hasParts ? (await import('./nested.js')).jsonParser(field) : undefined
+    return new ChunkMaker(field, chosen ? [chosen.spelling] : this.#spellings, !!this.#context.options.raw, parseJson)
+  }
+
+  /** Those of the schema that the input lacks. They come last, and hold nulls. */
+  #absentFields(): FieldDescription[] {
+    const { names, notes } = this.#layout
+    const known = new Set(names)
+    const absent = this.#context.schema?.fields.filter(({ name }) => !known.has(name.trim())) ?? []
+    for (const { name } of absent.slice(0, MAX_COLUMN_NOTES))
+      notes.push(`The input lacks the schema's column ${quote(name)}, so it is null. ${suggest(name, names)}`.trim())
+    return absent.map(field => ({ ...field, nullable: true }))
+  }
+
+  #columnNotes(): string[] {
+    const notes = this.#guesses.flatMap((guess, column) => {
+      const [name, { chosen }] = [this.#layout.names[column], this.#plans[column]]
+      return !guess ? [] : chosen ? noteOnValues(name, guess, chosen) : noteOnText(name, guess, this.#spellings)
+    })
+    const excess = notes.splice(MAX_COLUMN_NOTES).length
+    return excess > 0 ? [...notes, `Further notes on columns, not shown: ${excess}.`] : notes
   }
 }
 
 export async function readCsv(input: Input, context: ReadContext): Promise<Rows> {
   const { options, startOver } = context
-  const open = (): AsyncGenerator<string> => decode(input.open(), options.encoding)
-  const texts = open()
-  const start: string[] = []
-  let isWhole = false
-  for (let length = 0; length < SAMPLE_LENGTH && !isWhole; ) {
-    const { value = '', done = false } = await texts.next()
-    start.push(value)
-    length += value.length
-    isWhole = done
+  const open = (): AsyncGenerator<Uint8Array> => asUtf8(input.open({ isLent: true }), options.encoding)
+  const rest = open()
+  const [kernels, { sample, isWhole }] = await Promise.all([loadTextKernels(options), takeSample(rest, options)])
+  const layout = findLayout(sample, isWhole, options)
+  const reader = new CsvReader(layout, kernels ? nativeParser(kernels) : referenceParser, context)
+  async function* fromStart(): AsyncGenerator<Uint8Array> {
+    yield sample
+    yield* rest
   }
-  async function* fromStart(): AsyncGenerator<string> {
-    yield* start
-    yield* texts
+  if (startOver && !isWhole) {
+    const { dataStart, dialect } = layout
+    await reader.observe([sample.subarray(0, dataStart + lastRowEnd(sample.subarray(dataStart), dialect))])
+    if (!reader.isInDoubt) return reader.rows(fromStart, startOver)
   }
-  const layout = findLayout(start.join(''), isWhole, options)
-  const reader = new CsvReader(layout, context)
-  const isGuess = startOver !== undefined && !isWhole
-  const firstPass = reader.data(fromStart())
-  const seen: Data[] = []
-  while (!isGuess || seen.length < start.length) {
-    const { value, done } = await firstPass.next()
-    if (done) break
-    reader.observe(value.rows)
-    if (isGuess) seen.push(value)
-  }
-  const described = reader.describe()
-  const columns = described.flatMap((field, column) => (field ? [column] : []))
-  const fields = resolveFields(columns.map(column => described[column]))
-  const { notes } = layout
-  async function* batches(): AsyncGenerator<Table> {
-    for (const data of seen.splice(0)) yield reader.toTable(data, fields, columns)
-    for await (const data of isGuess ? firstPass : reader.data(open())) {
-      if (isGuess) {
-        reader.observe(data.rows)
-        if (!isDeepStrictEqual(reader.describe(), described)) startOver()
-      }
-      yield reader.toTable(data, fields, columns)
-    }
-    notes.push(...reader.notes())
-  }
-  return { schema: { fields }, batches: batches(), notes }
+  await reader.observe(fromStart())
+  return reader.rows(isWhole ? () => [sample] : open)
 }

@@ -1,4 +1,4 @@
-// One timed step of `bench:formats` or `bench:convert`, in a process of its own.
+// One timed step of `bench:formats`, in a process of its own.
 import { createReadStream, readFileSync } from 'node:fs'
 import { peakResidentMB } from './memory.mjs'
 
@@ -63,8 +63,9 @@ const STEPS = {
       const resolver = wanted.createResolver(Type.forSchema(header.schema as never))
       let [rows, sum] = [0, 0]
       for await (const { rowCount, bytes } of readBlocks(reader, header)) {
+        const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
         for (let left = rowCount, at = 0; left > 0; left--, rows++) {
-          const { value, offset } = wanted.decode(bytes, at, resolver)
+          const { value, offset } = wanted.decode(buffer, at, resolver)
           sum += value.duration_ms
           at = offset
         }

@@ -15,25 +15,31 @@ export const MACHINE = `${cpus()[0].model}, ${availableParallelism()} cores, Nod
 
 export const inCache = (name: string): string => join(FOLDER, name)
 
-export function benchTable(name: string): string {
-  prepareTables(TABLES)
-  return join(TABLES, `${name}.snappy.parquet`)
+export function benchTable(name: string, folder = TABLES): string {
+  prepareTables(folder)
+  return join(folder, `${name}.snappy.parquet`)
 }
 
 export function rowCountOf(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new Error(`--rows takes a whole number, not ${text}.`)
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`Expected a whole number, not ${text}.`)
   return Number(text)
+}
+
+/** The first value that DuckDB gives, as text. */
+export async function queryOnce(sql: string, values?: Record<string, string>): Promise<string> {
+  const instance = await DuckDBInstance.create()
+  const connection = await instance.connect()
+  const [[first]] = (await connection.runAndReadAll(sql, values)).getRows()
+  connection.closeSync()
+  instance.closeSync()
+  return String(first)
 }
 
 /** Has DuckDB write the result of a query on `$source`, unless an earlier run did. */
 export async function cachedInput(name: string, select: string, source: string): Promise<string> {
   const [path, draft] = [inCache(name), inCache(`draft-${name}`)]
   if (existsSync(path)) return path
-  const instance = await DuckDBInstance.create()
-  const connection = await instance.connect()
-  await connection.run(`COPY (${select}) TO '${draft.replaceAll("'", "''")}'`, { source })
-  connection.closeSync()
-  instance.closeSync()
+  await queryOnce(`COPY (${select}) TO '${draft.replaceAll("'", "''")}'`, { source })
   renameSync(draft, path)
   return path
 }

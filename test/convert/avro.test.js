@@ -1,6 +1,9 @@
+import { Readable } from 'node:stream'
+import avsc from 'avsc'
 import { expect, test } from 'vitest'
 import { writeContainer } from '../../ts/convert/avro/container.ts'
 import { format } from '../../ts/convert/avro/index.ts'
+import { defineSchema, t } from '../../ts/index.ts'
 import { readAs, sampleTable, tableOf, valuesOf, writeAs } from '../support/formats.js'
 
 const table = await sampleTable()
@@ -55,4 +58,47 @@ test.each([
   const read = async text => readAs(format, await fileOf(type, [{ rowCount: 1, bytes: Buffer.from(around(text)) }]))
   expect((await read([6, 0xef, 0xbf, 0xbd])).numRows).toBe(1)
   await expect(read([6, 0x61, 0xff, 0x62])).rejects.toMatchObject({ code: 'INVALID_UTF8', source: 'input' })
+})
+
+/** Blocks that avsc wrote. */
+function blockOf(type, values) {
+  const writer = avsc.Type.forSchema(type)
+  return [{ rowCount: values.length, bytes: Buffer.concat(values.map(value => writer.toBuffer(value))) }]
+}
+
+const readValuesOf = async (type, values) =>
+  (await readAs(format, await fileOf(type, blockOf(type, values)))).toRows().map(row => row.a)
+
+test('integers of every length survive, and avsc reads them', async () => {
+  const longs = Array.from({ length: 63 }, (_, bit) => 2n ** BigInt(bit)).flatMap(n => [n, n - 1n, -n, -n - 1n])
+  const rows = longs.map(long => ({ long, int: Number(BigInt.asIntN(32, long)), small: long % 2n ** 50n }))
+  const bytes = await writeAs(format, [
+    await tableOf(rows, defineSchema({ long: t.int64(), int: t.int32(), small: t.int64() })),
+  ])
+  expect((await readAs(format, bytes)).toRows()).toEqual(rows)
+  const safe = rows.map(({ int, small }) => ({ int, small: Number(small) }))
+  const written = await writeAs(format, [await tableOf(safe, defineSchema({ int: t.int32(), small: t.int64() }))])
+  const decoded = await Readable.from([written]).pipe(new avsc.streams.BlockDecoder()).toArray()
+  expect(decoded.map(row => ({ ...row }))).toEqual(safe)
+})
+
+test.each([
+  [{ type: 'bytes', logicalType: 'decimal', precision: 2 }, Buffer.of(100), /at most 2 digits/],
+  [{ type: 'int', logicalType: 'time-millis' }, -1, /12:34:56/],
+  [{ type: 'string', logicalType: 'uuid' }, '123e4567-e89b-12d3-a456-42661417400g', /a UUID/],
+])('a value that %j cannot have names its row and column', async (type, value, message) => {
+  const error = await readValuesOf(type, [value]).catch(error => error)
+  expect(error).toMatchObject({ code: 'INVALID_VALUE', row: 0, column: 'a', message: expect.stringMatching(message) })
+})
+
+test('unions, enums and repeated keys', async () => {
+  const suit = { type: 'enum', name: 'Suit', symbols: ['HEARTS', 'CLUBS'] }
+  expect(await readValuesOf(['int', 'null', suit], [7, null, 'CLUBS'])).toEqual([
+    { int: 7, Suit: null },
+    null,
+    { int: null, Suit: 'CLUBS' },
+  ])
+  const bytes = Buffer.from([4, 2, 0x6b, 2, 2, 0x6b, 4, 0])
+  const map = await readAs(format, await fileOf({ type: 'map', values: 'int' }, [{ rowCount: 1, bytes }]))
+  expect([map.toRows()[0].a, map.column(0).chunks[0].child.length]).toEqual([new Map([['k', 2]]), 1])
 })

@@ -73,16 +73,27 @@ export class Decoder {
   /** As the low and the high half of its two's complement, which spares a bigint. */
   longInto(words: Int32Array, index: number): void {
     const { input } = this
-    let low = 0
-    let high = 0
     let at = this.position
-    for (let shift = 0, byte = 128; byte > 127; shift += 7) {
-      if (shift > 63) throw new Error('a number has more than 64 bits')
+    let byte = input[at++]
+    let low = byte & 127
+    let high = 0
+    let shift = 7
+    for (; byte > 127 && shift < 28; shift += 7) {
       byte = input[at++]
-      if (shift < 32) low |= (byte & 127) << shift
-      if (shift >= 28) high |= shift === 28 ? (byte & 127) >> 4 : (byte & 127) << (shift - 32)
+      low |= (byte & 127) << shift
     }
-    this.skip(at - this.position)
+    if (byte > 127) {
+      byte = input[at++]
+      low |= byte << 28
+      high = (byte & 127) >> 4
+    }
+    for (shift = 3; byte > 127; shift += 7) {
+      if (shift > 31) throw new Error('a number has more than 64 bits')
+      byte = input[at++]
+      high |= (byte & 127) << shift
+    }
+    if (at > input.length) throw new Error(ENDS_EARLY)
+    this.position = at
     words[index] = ((low >>> 1) | (high << 31)) ^ -(low & 1)
     words[index + 1] = (high >>> 1) ^ -(low & 1)
   }

@@ -21,6 +21,7 @@ export class ColumnReader {
   /** Outside a union: 0, or -1 for the type null. */
   readonly #onlyMember: number
   readonly #store: Store
+  readonly #read: Store['read']
   readonly #nulls = new Words()
 
   constructor(mapping: Mapping, field: Field, path: string[], budget: Budget) {
@@ -28,12 +29,13 @@ export class ColumnReader {
     this.#branches = mapping.branches
     this.#onlyMember = field.type === 'null' ? -1 : 0
     this.#store = storeOf(mapping, field, path, budget)
+    this.#read = this.#store.read
   }
 
   read(decoder: Decoder): void {
     const member = this.#branches ? this.#branches[decoder.int()] : this.#onlyMember
     if (member >= 0) {
-      this.#store.read(decoder, member)
+      this.#read(decoder, member)
       this.length++
     } else if (member < 0) this.addEmpty()
     else throw new Error('a union has no such branch')

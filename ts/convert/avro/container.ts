@@ -32,7 +32,8 @@ const MAX_LONG_BYTES = 10
 const MAX_BLOCK_BYTES = 2 ** 30
 /** zlib works on the threads of libuv, of which there are four. */
 const BLOCKS_AHEAD = 4
-const DEFLATE_LEVEL = 3
+/** The default of 6 saves a tenth of the bytes, and takes longer than all the rest of a conversion. */
+const DEFLATE_LEVEL = 2
 
 const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 

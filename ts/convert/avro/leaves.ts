@@ -1,6 +1,6 @@
 // The buffers into which the values of one primitive type are decoded.
 import { isUtf8 } from 'node:buffer'
-import type { Decoder } from '../../avro/decoder.js'
+import { Decoder } from '../../avro/decoder.js'
 import type { AvroType } from '../../avro/schema.js'
 import { packFlags } from '../../format/bitmap.js'
 import { ByteWriter } from '../../format/byte-writer.js'
@@ -23,6 +23,7 @@ export interface Store {
 
 /** Up to here, a loop copies faster than a call. */
 const SHORT_BYTES = 48
+const halves = new Int32Array(2)
 const UUID_DIGITS = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34]
 const NIBBLES = Int8Array.from({ length: 256 }, (_, code) =>
   '0123456789abcdef'.indexOf(String.fromCharCode(code).toLowerCase()),
@@ -33,13 +34,23 @@ export class Words {
   length = 0
   array = new Int32Array(16)
 
+  /** Appends zeros, and returns the position of the first. */
+  reserve(count: number): number {
+    const start = this.length
+    this.length = start + count
+    if (start + count > this.array.length) this.#grow()
+    return start
+  }
+
   push(word: number): void {
-    if (this.length === this.array.length) {
-      const larger = new Int32Array(4 * this.length)
-      larger.set(this.array)
-      this.array = larger
-    }
-    this.array[this.length++] = word
+    const at = this.reserve(1)
+    this.array[at] = word
+  }
+
+  #grow(): void {
+    const larger = new Int32Array(4 * this.array.length)
+    larger.set(this.array)
+    this.array = larger
   }
 
   finish(): Int32Array {
@@ -83,13 +94,14 @@ function numberStore({ kind }: AvroType, field: PrimitiveField, path: string[]):
     if (isWide) words.push(int32At(decoder.input, at + 4))
   }
   const readInt = (decoder: Decoder): void => {
-    const value = decoder.int()
-    words.push((value | 0) === value ? value : (check(value) as number))
+    const start = decoder.position
+    decoder.longInto(halves, 0)
+    if (halves[1] !== halves[0] >> 31) check(new Decoder(decoder.input, start).long())
+    words.push(halves[0])
   }
   const readLong = (decoder: Decoder): void => {
-    words.push(0)
-    words.push(0)
-    decoder.longInto(words.array, words.length - 2)
+    const at = words.reserve(2)
+    decoder.longInto(words.array, at)
   }
   const timeReader = (unit: 'ms' | 'us' | 'ns'): Store['read'] => {
     const day = Number(NANOSECONDS_PER.day / NANOSECONDS_PER[unit])
@@ -109,10 +121,7 @@ function numberStore({ kind }: AvroType, field: PrimitiveField, path: string[]):
           : kind === 'long'
             ? readLong
             : readFloat,
-    addEmpty() {
-      words.push(0)
-      if (isWide) words.push(0)
-    },
+    addEmpty: () => void words.reserve(isWide ? 2 : 1),
     finish: base =>
       primitiveChunk(field, { count: base.length, bytes: new Uint8Array(words.array.buffer), offsets: null }, base),
   }

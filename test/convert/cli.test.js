@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { readRows } from '../../ts/index.ts'
@@ -37,4 +38,14 @@ test('a failure is one line', () => {
 test('a terminal gets a progress bar', () => {
   const asTerminal = ['--import', 'data:text/javascript,process.stderr.isTTY=true']
   expect(run('a\n1\n', [scratch('c.parquet')], asTerminal).stderr).toContain('█ 100%')
+})
+
+test('it takes a subset of many inputs, and does not replace one for a forgotten output', () => {
+  const [a, b] = ['first.csv', 'second.csv'].map(name => scratch(name))
+  writeFileSync(a, 'id,tag\n1,a\n2,b\n')
+  writeFileSync(b, 'id,tag\n3,c\n')
+  const flags = ['--to', 'csv', '--columns', 'tag', '--filter', '{"id":{"$gt":1}}', '--order-by', 'id:desc']
+  expect(run('id,tag\n4,d\n', [a, b, '-', ...flags]).stdout).toBe('tag\nd\nc\nb\n')
+  expect(run('id,tag\n4,d\n', [a, b]).stderr).toMatch(/may be meant as an input/)
+  expect(readFileSync(b, 'utf8')).toBe('id,tag\n3,c\n')
 })

@@ -120,6 +120,13 @@ test('an output among the inputs keeps its rows', async () => {
   expect((await converted(scratch('set'), { orderBy: ['id'] })).values.map(({ id }) => id)).toEqual([1n, 2n, 3n, 4n])
 })
 
+test('a glob passes a table by, which may be the output', async () => {
+  const folder = folderOf({ 'a.csv': 'id\n1\n', 'n=5/b.csv': 'id\n2\n' })
+  for (const _ of [1, 2]) await convert(`${folder}/*.csv`, `${folder}/lake`, { format: 'delta' })
+  expect((await converted(`${folder}/lake`)).values).toEqual([{ id: 1n }, { id: 1n }])
+  expect((await converted(`${folder}/**/*.csv`)).values.map(({ id, n }) => `${id} ${n}`)).toEqual(['1 null', '2 5'])
+})
+
 test('a Delta table, at any version, and objects', async () => {
   const table = scratch('delta')
   await convert(folderOf({ 'a.jsonl': '{"id":9,"tag":"old","rank":0}' }), table, { format: 'delta' })

@@ -1,12 +1,18 @@
 // The files that a folder, a glob or a list stands for, and the one format that they have.
-import { basename, extname } from 'node:path'
-import { discover, pathOf } from '../../dataset/list/discover.js'
+import { lstat, readdir, stat } from 'node:fs/promises'
+import { basename, extname, join } from 'node:path'
+import picomatch from 'picomatch/posix.js'
+import { discover, inOrder, pathOf } from '../../dataset/list/discover.js'
 import type { Member } from '../../dataset/list/member.js'
 import { partitionsOf } from '../../dataset/list/partitions.js'
+import { isHidden } from '../../dataset/list/store.js'
 import type { Source } from '../../index.js'
+import { fileError } from '../../io/file.js'
+import { isS3 } from '../../io/s3/options.js'
 import { OPEN_RULES, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
 import { ParquetError } from '../../support/errors.js'
+import { ignore } from '../../support/promises.js'
 import { formatOfName, inputFormat } from '../formats.js'
 import { type FileSource, isPath, namesMany, type Resources, seekable } from '../input.js'
 import type { ConvertOptions, FormatName } from '../options.js'
@@ -19,9 +25,37 @@ type Listed = Member & { source: Source; isChosen: boolean }
 const FAMILIES: Partial<Record<FormatName, FormatName>> = { tsv: 'csv', json: 'jsonl', arrows: 'arrow' }
 const familyOf = (format?: FormatName): FormatName | undefined => format && (FAMILIES[format] ?? format)
 
+/**
+ * A local glob such as `*.csv`, or undefined for any other input. The listing of a dataset would go through every folder
+ * beneath it, and refuse a table there, which may well be the output.
+ */
+async function matchesOf(pattern: string): Promise<string[] | undefined> {
+  const format = formatOfName(pattern)
+  if (!format || format === 'parquet' || isS3(pattern) || (await stat(pattern).catch(ignore))) return undefined
+  const { base, glob } = picomatch.scan(pattern.replaceAll('\\', '/'))
+  const isMatch = picomatch(glob)
+  const visit = async (prefix: string, depth: number): Promise<{ path: string }[]> => {
+    const found: { path: string }[][] = []
+    for (const name of await readdir(join(base, prefix)).catch(error => unlessNoFolder(error, join(base, prefix)))) {
+      const path = prefix + name
+      if (isHidden(name)) continue
+      if (isMatch(path) && !(await stat(join(base, path)).catch(ignore))?.isDirectory()) found.push([{ path }])
+      else if (depth > 1 && !(glob.includes('**') && (await lstat(join(base, path))).isSymbolicLink()))
+        found.push(await visit(`${path}/`, depth - 1))
+    }
+    return found.flat()
+  }
+  const depth = glob.includes('**') ? Number.POSITIVE_INFINITY : glob.split('/').length
+  return inOrder(await visit('', depth)).map(({ path }) => join(base, path))
+}
+
+const unlessNoFolder = (error: NodeJS.ErrnoException, path: string): Promise<string[]> =>
+  ['ENOENT', 'ENOTDIR'].includes(error.code ?? '') ? Promise.resolve([]) : Promise.reject(fileError(error, path))
+
 async function listOne(source: Source, isMany: boolean, { s3, signal }: ConvertOptions): Promise<Listed[]> {
   const options = resolveOptions({ s3, signal }, OPEN_RULES)
-  const { members } = await discover(isMany ? (source as string) : [source], options, { signal, traffic: emptyStats() })
+  const named = isMany ? ((await matchesOf(source as string)) ?? (source as string)) : [source]
+  const { members } = await discover(named, options, { signal, traffic: emptyStats() })
   if (members.length === 0) throw new ParquetError('NOT_FOUND', 'There are no files here.', { source: String(source) })
   return members.map(member => ({
     ...member,

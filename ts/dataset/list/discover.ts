@@ -53,7 +53,7 @@ export async function openStore(
 }
 
 /** Digits count as numbers, so that part-2 comes before part-10. */
-export function inOrder(files: StoredFile[]): StoredFile[] {
+export function inOrder<File extends Pick<StoredFile, 'path'>>(files: File[]): File[] {
   const keyed = files.map(file => ({
     file,
     key: `${file.path.replace(/\d+/g, digits => digits.padStart(20, '0'))}\0${file.path}`,

@@ -108,7 +108,7 @@ class Reader {
 
     if (first == '"' && output == Output::kText) {
       column.kinds |= kStrings;
-      append(column.values, in_.string());
+      in_.copy_string(column.values);
     } else if (output == Output::kSigned || output == Output::kUnsigned || output == Output::kFloat) {
       column.kinds |= kNumbers;
       // NaN and the infinities are strings in what `cat` prints.
@@ -188,7 +188,7 @@ class Reader {
     Column** expected = &object.first_child;
     in_.items('}', [&] {
       in_.peek();
-      if (*expected == nullptr || (*expected)->spelling.empty() || !in_.take((*expected)->spelling)) {
+      if (*expected == nullptr || (*expected)->spelling.empty() || !in_.take_again((*expected)->spelling)) {
         const char* const start = in_.at;
         *expected = &child_of(object, in_.string());
         (*expected)->spelling = {start, in_.at};

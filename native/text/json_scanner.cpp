@@ -75,6 +75,14 @@ std::string_view Scanner::string() {
   return text;
 }
 
+void Scanner::copy_string(Buffer& out) {
+  const std::string_view text = string();
+  // A copy of a fixed size needs no call. The padding of the buffers allows it, and `unescaped_` has some too.
+  constexpr size_t kShort = 32;
+  if (text.size() > kShort || size_t(end - at) < kShort) return append(out, text);
+  std::memcpy(out.extend(text.size()), text.data(), kShort);
+}
+
 uint32_t Scanner::code_unit() {
   uint32_t unit = 0;
   expect(take("\\u") && end - at > 4 && std::from_chars(at, at + 4, unit, 16).ptr == at + 4);

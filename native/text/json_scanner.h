@@ -57,6 +57,20 @@ class Scanner {
     return true;
   }
 
+  // As `take`, for a part of the text that lies before `at`. Keys are too short to repay a call of memcmp.
+  MARQUETRY_INLINE bool take_again(std::string_view earlier) {
+    if (earlier.size() + 8 > size_t(end - at)) return take(earlier);
+    for (size_t i = 0;; i += 8) {
+      const uint64_t difference = load<uint64_t>(at + i) ^ load<uint64_t>(earlier.data() + i);
+      if (earlier.size() - i < 8) {
+        if ((difference & low_bits(8 * (earlier.size() - i))) != 0) return false;
+        at += earlier.size();
+        return true;
+      }
+      if (difference != 0) return false;
+    }
+  }
+
   // Passes the bracket that opens an array or object, and calls `read_item` at each item.
   template <class ReadItem>
   MARQUETRY_INLINE void items(char closing, ReadItem read_item) {
@@ -88,6 +102,8 @@ class Scanner {
 
   // The content, with its escapes undone. It lasts until the next call.
   std::string_view string();
+  // Appends that content.
+  void copy_string(Buffer& out);
   Number number();
   void skip_value();
   // Appends the next value without its spaces, and with strings as JSON.stringify spells them.

@@ -149,15 +149,23 @@ function areEqual(a: Json, b: Json | undefined): boolean {
   return b instanceof Map && a.size === b.size && [...a].every(([key, item]) => areEqual(item, b.get(key)))
 }
 
+function closingQuote(bytes: Buffer, opening: number): number {
+  for (let at = bytes.indexOf(QUOTE, opening + 1); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+    let before = at - 1
+    while (bytes[before] === BACKSLASH) before--
+    if ((at - before) % 2 === 1) return at
+  }
+  return bytes.length
+}
+
 /** Counts without making values, so that a row with too many is refused before it takes the memory. */
-function countValues(bytes: Uint8Array): number {
+function countValues(bytes: Buffer): number {
   let count = 0
   for (let at = 0; at < bytes.length && count <= MAX_ROW_VALUES; at++) {
     const byte = bytes[at]
     if (byte === COMMA) count++
     else if (byte === OPEN_LIST || byte === OPEN_OBJECT) count += GROUP_VALUES
-    else if (byte === QUOTE)
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++
+    else if (byte === QUOTE) at = closingQuote(bytes, at)
   }
   return count
 }

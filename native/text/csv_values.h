@@ -80,17 +80,6 @@ class ValueReader {
     return true;
   }
 
- private:
-  static constexpr size_t kNoNumber = SIZE_MAX, kMaxScale = 22;
-  static constexpr uint64_t kHiddenBit = uint64_t{1} << 52, kMaxSafeInteger = 2 * kHiddenBit - 1;
-  static constexpr auto kFives = [] {
-    std::array<uint64_t, kMaxScale + 1> powers{1};
-    for (size_t i = 1; i <= kMaxScale; ++i) powers[i] = 5 * powers[i - 1];
-    return powers;
-  }();
-
-  static int64_t power(size_t exponent) { return static_cast<int64_t>(kFives[exponent] << exponent); }
-
   // The double nearest to digits / 10^scale, if JavaScript prints it as that very number.
   static bool to_double(uint64_t digits, int scale, double& number) {
     constexpr uint64_t kFewDigits = 1'000'000'000'000'000;
@@ -116,6 +105,17 @@ class ValueReader {
     const int64_t below = error - static_cast<int64_t>(digits % 10) * unit;
     return 2 * std::abs(error) < unit && 2 * std::abs(below) > step && 2 * std::abs(below + 10 * unit) > step;
   }
+
+ private:
+  static constexpr size_t kNoNumber = SIZE_MAX, kMaxScale = 22;
+  static constexpr uint64_t kHiddenBit = uint64_t{1} << 52, kMaxSafeInteger = 2 * kHiddenBit - 1;
+  static constexpr auto kFives = [] {
+    std::array<uint64_t, kMaxScale + 1> powers{1};
+    for (size_t i = 1; i <= kMaxScale; ++i) powers[i] = 5 * powers[i - 1];
+    return powers;
+  }();
+
+  static int64_t power(size_t exponent) { return static_cast<int64_t>(kFives[exponent] << exponent); }
 
   bool take(uint8_t byte) {
     const bool is_next = at_ != end_ && *at_ == byte;

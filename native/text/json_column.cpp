@@ -4,36 +4,17 @@
 #include <cstdlib>
 #include <limits>
 
+#include "text/csv_values.h"
 #include "text/print_scalars.h"
 
 namespace marquetry::json {
 namespace {
 
 constexpr double kMaxSafeInteger = 0x1p53 - 1;
-// A double gives back any number of so many digits, unless it is subnormal.
+// An integer of so many digits is below 2^53.
 constexpr int64_t kSafeDigits = 15;
 // Far past the digits of any decimal.
 constexpr int64_t kManyDigits = 1000;
-
-double to_double(const Number& number) {
-  static constexpr double kPowers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-  double value = 0;
-  if (!number.is_finite) {
-    value = number.text[0] == 'N' ? std::numeric_limits<double>::quiet_NaN() : std::numeric_limits<double>::infinity();
-  } else if (number.whole_count + number.fraction_count <= kSafeDigits && number.exponent == 0) {
-    // Both operands are exact, so the quotient is rounded once.
-    value = double(number.digits) / kPowers[number.fraction_count];
-  } else {
-    // Without its point, the number reads the same in every locale.
-    std::string plain(number.text.substr(number.is_negative, size_t(number.whole_count)));
-    if (number.fraction_count > 0)
-      plain += number.text.substr(number.is_negative + plain.size() + 1, size_t(number.fraction_count));
-    uint8_t exponent[print::kMaxScalarSize + 1] = {'e'};
-    plain.append(exponent, print::write_signed(exponent + 1, number.exponent - number.fraction_count));
-    value = std::strtod(plain.c_str(), nullptr);
-  }
-  return number.is_negative ? -value : value;
-}
 
 // From the first digit that is not 0 to the last, as a number. UINT64_MAX if they are more than a double has.
 uint64_t significant_digits(std::string_view text) {
@@ -47,12 +28,38 @@ uint64_t significant_digits(std::string_view text) {
   return significant;
 }
 
-bool prints_back(const Number& number, double value) {
-  if (number.whole_count + number.fraction_count <= kSafeDigits && std::isnormal(value)) return true;
-  if (std::isinf(value)) return false;
-  uint8_t shortest[print::kMaxScalarSize];
-  const size_t size = size_t(print::write_double(shortest, value) - shortest);
-  return significant_digits({reinterpret_cast<const char*>(shortest), size}) == significant_digits(number.text);
+struct Real {
+  double value = 0;
+  bool prints_back = true;
+};
+
+Real to_any_magnitude(const Number& number) {
+  // Without its point, the number reads the same in every locale.
+  const std::string_view text = number.text.substr(number.is_negative);
+  std::string plain(text.substr(0, size_t(number.whole_count)));
+  if (number.fraction_count > 0) plain += text.substr(plain.size() + 1, size_t(number.fraction_count));
+  uint8_t printed[print::kMaxScalarSize + 1] = {'e'};
+  const auto up_to = [&](const uint8_t* end) {
+    return std::string_view(reinterpret_cast<char*>(printed), size_t(end - printed));
+  };
+  plain += up_to(print::write_signed(printed + 1, number.exponent - number.fraction_count));
+  const double value = std::strtod(plain.c_str(), nullptr);
+  return {value, std::isfinite(value) &&
+                     significant_digits(up_to(print::write_double(printed, value))) == significant_digits(text)};
+}
+
+Real to_real(const Number& number) {
+  const int64_t scale = number.fraction_count - number.exponent;
+  Real real;
+  if (!number.is_finite) {
+    real.value =
+        number.text[0] == 'N' ? std::numeric_limits<double>::quiet_NaN() : std::numeric_limits<double>::infinity();
+  } else if (number.significant_count > 19 || std::abs(scale) > kManyDigits ||
+             !csv::ValueReader::to_double(number.digits, int(scale), real.value)) {
+    real = to_any_magnitude(number);
+  }
+  if (number.is_negative) real.value = -real.value;
+  return real;
 }
 
 bool fits_int64(const Number& number, uint64_t magnitude) {
@@ -72,7 +79,7 @@ int64_t to_integer(const Number& number) {
 
 void Column::add_number(const Number& number) {
   const bool is_integer = number.is_finite && number.fraction_count == 0 && !number.has_exponent && number.text != "-0";
-  const double real = output == Output::kFloat || !is_integer ? to_double(number) : 0;
+  const auto [real, prints_back] = output == Output::kFloat || !is_integer ? to_real(number) : Real();
   whole_digits = std::max(whole_digits, number.whole_count + number.exponent);
   scale = std::max(scale, number.fraction_count - number.exponent);
   if (!number.is_finite) {
@@ -80,7 +87,7 @@ void Column::add_number(const Number& number) {
   } else if (!is_integer) {
     traits |= kFraction;
     if (std::abs(real) > kMaxSafeInteger) traits |= kLarge;
-    if ((traits & kInexact) == 0 && !prints_back(number, real)) traits |= kInexact;
+    if (!prints_back) traits |= kInexact;
   } else if (number.whole_count > kSafeDigits) {
     if (!fits_int64(number, number.digits)) traits |= kPastInt64 | kInexact;
     if (number.digits >> 53 != 0) traits |= kInexact;
@@ -99,6 +106,14 @@ void Column::add_number(const Number& number) {
     expect(!number.is_finite || std::abs(real) <= std::numeric_limits<float>::max());
     store(values.extend(width), static_cast<float>(real));
   }
+}
+
+void Column::add_moment(std::string_view text) {
+  csv::ValueReader reader({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  csv::Value value{};
+  const size_t unit_digits = 3 * (size_t(output) - size_t(Output::kDate));
+  expect(unit_digits == 0 ? reader.read_date(value) : reader.read_timestamp(unit_digits, value));
+  store(values.extend(width), value.bits);
 }
 
 void Column::add_nulls(size_t count) {

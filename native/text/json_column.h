@@ -6,7 +6,7 @@
 
 namespace marquetry::json {
 
-// ts/convert/json/kernel.ts documents these, and ts/convert/json/shape.ts the bits below.
+// ts/convert/json/kernel.ts documents these, and shape.ts and numbers.ts beside it the bits below.
 enum class Output : uint32_t {
   kNone,
   kNull,
@@ -14,6 +14,10 @@ enum class Output : uint32_t {
   kSigned,
   kUnsigned,
   kFloat,
+  kDate,
+  kMilliseconds,
+  kMicroseconds,
+  kNanoseconds,
   kText,
   kJson,
   kSource,
@@ -63,6 +67,8 @@ struct Column {
   void add_nulls(size_t count);
   // Notes the traits of a number, and stores it if the output is numeric.
   void add_number(const Number& number);
+  // For the outputs from `kDate` to `kNanoseconds`.
+  void add_moment(std::string_view text);
   void write(Reply& reply);
 };
 

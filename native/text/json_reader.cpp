@@ -56,7 +56,7 @@ class Reader {
     Column& column = add_column(columns_[parent].get(), {reinterpret_cast<const char*>(name.data()), name.size()});
     column.output = static_cast<Output>(output);
     column.width = width;
-    require((width > 0) == (column.output >= Output::kNull && column.output <= Output::kFloat), Fault::kBadJob);
+    require((width > 0) == (column.output >= Output::kNull && column.output < Output::kText), Fault::kBadJob);
     if (!is_observed) column.kinds = kAnyKind;
     if (column.has_offsets()) column.end_slot(0);
   }
@@ -117,6 +117,8 @@ class Reader {
       expect(!is_quoted || (!number.is_finite && in_.take("\"")));
       if (is_quoted) column.kinds |= kStrings;
       column.add_number(number);
+    } else if (output >= Output::kDate && output <= Output::kNanoseconds) {
+      column.add_moment(in_.string());
     } else if (output == Output::kBoolean) {
       column.kinds |= kBooleans;
       expect(in_.take("true") || in_.take("false"));

@@ -134,6 +134,9 @@ Number Scanner::number() {
     ++next;
     number.fraction_count = count_digits();
   }
+  number.significant_count = number.whole_count + number.fraction_count;
+  for (const char* zero = at + number.is_negative; zero < next && *zero <= '0'; ++zero)
+    number.significant_count -= *zero == '0';
   if (*next == 'e' || *next == 'E') {
     const bool is_negative = *++next == '-';
     next += is_negative || *next == '+';

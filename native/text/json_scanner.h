@@ -24,6 +24,8 @@ struct Number {
   std::string_view text;
   // The digits before the exponent, modulo 2^64.
   uint64_t digits = 0;
+  // Those of them after any zeros in front.
+  int64_t significant_count = 0;
   int64_t whole_count = 0;
   int64_t fraction_count = 0;
   int64_t exponent = 0;

@@ -104,3 +104,16 @@ test.each(Object.keys(NUMBERS))('numbers of the sort %s, each in a column of its
   for (const [index, { name, type }] of schema.fields.entries())
     if (type === 'double') expect(values[0][name]).toBe(Number(texts[index]))
 })
+
+test.each([t.date(), ...['ms', 'us', 'ns'].map(unit => t.timestamp(unit))])('moments as %j', async type => {
+  const random = new Random(5)
+  const two = most => String(random.between(0, most)).padStart(2, '0')
+  const zone = () => random.pick(['', 'Z', '+00', `-${two(24)}:${two(60)}`, '+0530'])
+  const clock = () =>
+    `${random.pick('T ')}${two(24)}:${two(60)}:${two(60)}${random.pick(['', '.5', '.123456', '.123456789'])}`
+  const day = () =>
+    `${random.pick(['0001', '1677', '1900', '1969', '2000', '2024', '2262', '9999'])}-${two(13)}-${two(31)}`
+  const schema = { fields: [{ name: 'at', ...type }] }
+  for (let run = 0; run < 200; run++)
+    await expectSame(`{"at":"${day()}${type.type === 'date' ? '' : clock() + zone()}"}`, { schema })
+})

@@ -140,3 +140,8 @@ describe.each(['native', 'ts'])('%s', backend => {
     expect(run(content())).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringMatching(message) }),
   )
 })
+
+test('a footer that a default read would refuse is not written', async () => {
+  writeFileSync(input, `{"${'k'.repeat(9e5)}":1}${'\n{}'.repeat(400)}`)
+  await expect(convert(input, output, { rowGroupRows: 1 })).rejects.toThrow(/footer may pass/)
+})

@@ -51,6 +51,8 @@ test.each([
   ['{"a":1}\r\r\n{"a":1}\r{"a":01}', /line 4 cannot be parsed/],
   ['[{\n"a":1\n},\r\n{"a":\n1 2}]', /line 4 cannot be parsed/],
   ['{"a":"\\ud800"}', /line 1.*lone surrogate/],
+  ['{"a":[1, ]}', /no comma after the last/],
+  ["{'a': None}", /json.dumps/],
   ['{"a":1}\n5', /line 2 is not an object/],
   ['[{"a":1},\n{"a":', /line 2 ends before/],
   ['[{"a":1},\n]', /line 2 has a comma/],

@@ -21,6 +21,7 @@ import type { Batch } from '../table/chunk.js'
 import { Intake } from '../write/input/intake.js'
 import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
+import { footerGuard } from './footer-guard.js'
 import type { Part, Rows } from './format.js'
 import type { ConvertOptions } from './options.js'
 
@@ -35,7 +36,11 @@ const optionsOf = (rules: object, options: ConvertOptions): DatasetWriteOptions 
   Object.fromEntries(Object.entries(options).filter(([key]) => key in rules && key !== 'onProgress'))
 
 export async function writeFile(to: Destination, { schema, batches }: Rows, options: ConvertOptions): Promise<Written> {
-  const writer = createWriter(to, { ...(optionsOf(WRITE_RULES, options) as WriteOptions), schema })
+  const writer = createWriter(to, {
+    ...(optionsOf(WRITE_RULES, options) as WriteOptions),
+    schema,
+    onProgress: footerGuard(schema),
+  })
   try {
     for await (const batch of batches) await writer.write(batch)
     const { rows, bytes } = await writer.close()

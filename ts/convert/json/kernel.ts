@@ -26,13 +26,16 @@ const Output = {
   SIGNED: 3,
   UNSIGNED: 4,
   FLOAT: 5,
-  TEXT: 6,
-  JSON: 7,
+  DATE: 6,
+  /** In milliseconds. The next two are in microseconds and in nanoseconds. */
+  TIMESTAMP: 7,
+  TEXT: 10,
+  JSON: 11,
   /** Each value as it is written, `null` too, for the rules of TypeScript. */
-  SOURCE: 8,
-  LIST: 9,
-  MAP: 10,
-  STRUCT: 11,
+  SOURCE: 12,
+  LIST: 13,
+  MAP: 14,
+  STRUCT: 15,
 } as const
 
 interface Place {
@@ -74,6 +77,8 @@ function outputOf(field: Field, isGiven: boolean): number {
   if (field.type === 'json') return isGiven ? Output.SOURCE : Output.JSON
   if (field.type === 'string' || field.type === 'enum') return field.categorical ? Output.SOURCE : Output.TEXT
   if (field.type === 'double' || field.type === 'float') return Output.FLOAT
+  if (field.type === 'date') return Output.DATE
+  if (field.type === 'timestamp') return Output.TIMESTAMP + ['ms', 'us', 'ns'].indexOf(field.unit)
   if (field.type === 'null') return Output.NULL
   if (field.type === 'boolean') return Output.BOOLEAN
   if (/^uint(8|16|32)/.test(field.type)) return Output.UNSIGNED
@@ -97,7 +102,7 @@ export function planColumns(fields: Field[], given: ReadonlySet<string>, { root 
   const plan = [rowPlace(Output.STRUCT)]
   const add = (field: Field, name: string, parent: number, outer: Shape | undefined, isGiven: boolean): void => {
     const [output, shape] = [outputOf(field, isGiven), outer?.members.get(name)]
-    const width = output <= Output.FLOAT && isPrimitive(field) ? arrayClassOf(field).BYTES_PER_ELEMENT : 0
+    const width = output < Output.TEXT && isPrimitive(field) ? arrayClassOf(field).BYTES_PER_ELEMENT : 0
     const position = plan.push({ parent, name, output, width, isObserved: shape?.isMixed === false, isGiven }) - 1
     if (output < Output.LIST) return
     for (const [index, child] of childrenOf(field).entries())

@@ -50,6 +50,14 @@ export const isBlank = (code: number): boolean =>
 
 const WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity/y
 
+/** Each pattern gets the character before a fault, and those from the fault on. */
+const CAUSES: [RegExp, string][] = [
+  [/^,[\]}]/, 'JSON allows no comma after the last item.'],
+  [/^.(\/[/*]|#)/, 'JSON has no comments.'],
+  [/^ ```/, 'Remove the fence of Markdown.'],
+  [/^.('|None|True|False)/, 'This looks like what Python prints. Write it with json.dumps.'],
+]
+
 class Parser {
   readonly #text: string
   #at = 0
@@ -66,7 +74,9 @@ class Parser {
   #fail(expected: string): never {
     const found = this.#text.slice(this.#at, this.#at + 12)
     const place = `at character ${this.#at + 1}, but ${found ? `found ${quote(found)}` : 'the row ends'}`
-    throw new BadRow(`cannot be parsed: expected ${expected} ${place}.`)
+    const before = this.#text.slice(Math.max(this.#at - 100, 0), this.#at).trimEnd()
+    const [, cause = ''] = CAUSES.find(([pattern]) => pattern.test(`${before.slice(-1) || ' '}${found}`)) ?? []
+    throw new BadRow(`cannot be parsed: expected ${expected} ${place}.${cause && ` ${cause}`}`)
   }
 
   #peek(): number {

@@ -2,10 +2,11 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { Readable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { convert } from '../../ts/convert/index.ts'
 import { openDataset, readMetadata, readRows, readTable, writeDataset, writeParquet } from '../../ts/index.ts'
 import { failureOf, scratchFolder } from '../support/files.js'
+import { serveFolderAsBucket } from '../support/s3-folder.js'
 
 const scratch = scratchFolder()
 let count = 0
@@ -54,6 +55,9 @@ test.each(FORMATS)('a subset of many %s files, in any format', async format => {
 test.each([
   ['1', '2.5'],
   ['', '2'],
+  ['NA', '2'],
+  ['NA', 'x'],
+  ['1.234.567,5', '2'].map(cell => `"${cell}"`),
   ['1.50', 'x'],
   ['TRUE', '7'],
   ['9007199254740993', '0.25'],
@@ -141,6 +145,18 @@ test('a Delta table, at any version, and objects', async () => {
     expect((await converted(input)).rows).toBe(4)
   }
   expect(await dataset.count()).toBe(4)
+})
+
+test('S3 objects, prefixes and globs, and a table on S3 or behind a URL', async () => {
+  const root = folderOf({ 'logs/a.csv': 'id\n1\n', 'logs/b.csv': 'id\n2\n' })
+  await writeDataset(`${root}/lake`, ROWS, { format: 'delta' })
+  const { s3, close } = await serveFolderAsBucket(root)
+  onTestFinished(close)
+  const counts = { 'logs/a.csv': 1, logs: 2, 'logs/': 2, 'logs/*.csv': 2, lake: 4 }
+  for (const [key, rows] of Object.entries(counts))
+    expect((await converted(`s3://bucket/${key}`, { s3 })).rows, key).toBe(rows)
+  expect((await failureOf(() => converted('s3://bucket/absent.csv', { s3 }))).code).toBe('NOT_FOUND')
+  expect((await converted(`${s3.endpoint}/bucket/lake`)).values).toEqual(ROWS)
 })
 
 test('metadata stays true of a subset', async () => {

@@ -1,4 +1,5 @@
 // Values as cells of CSV.
+import { groupAnnotationOf } from '../format/fields.js'
 import type { Field } from '../index.js'
 import { needsGuard } from './formula-guard.js'
 import { counted, escapeControls } from './text.js'
@@ -9,6 +10,16 @@ const NEEDS_QUOTES = /^$|^ | $|[",;\t\r\n]/
 
 /** Tabs and line ends are ordinary in a quoted cell. */
 const escapeWithinLines = (text: string): string => text.replace(/[^\t\r\n]+|\r(?!\n)/g, escapeControls)
+
+function isJson(text: string): boolean {
+  if (!/^\s*([-\d"[{]|(true|false|null|NaN|Infinity)\s*$)/.test(text)) return false
+  try {
+    JSON.parse(text.replace(/NaN|Infinity/g, '0'))
+    return true
+  } catch {
+    return false
+  }
+}
 
 export interface CsvStyle {
   delimiter: string
@@ -28,7 +39,10 @@ export class CsvCells {
 
   cell(value: unknown, field?: Field): string {
     if (value === null) return ''
-    const text = typeof value === 'string' ? this.#madeSafe(value) : toText(value, field)
+    // A Variant's string keeps its quotes where it would be read back as another value.
+    const isSpeltAsJson = typeof value === 'string' && field && groupAnnotationOf(field) === 'variant' && isJson(value)
+    const text =
+      typeof value === 'string' ? this.#madeSafe(isSpeltAsJson ? JSON.stringify(value) : value) : toText(value, field)
     return NEEDS_QUOTES.test(text) || text.includes(this.style.delimiter) ? `"${text.replaceAll('"', '""')}"` : text
   }
 

@@ -109,18 +109,19 @@ async function mergeInferred(files: Typed[], textType: 'string' | 'json', contex
   return types.merge()
 }
 
-/** The columns that become text are parsed again as text, since their values no longer tell how they were spelt. */
+/** A column that becomes text, or stops being text, is parsed as its new type, since its spelling matters. */
 function contextFor(file: Typed, merged: Field[], context: ReadContext, notes: Notes): ReadContext {
   const textType = TEXT_TYPES[file.format]
   const find = finderIn(merged, file.fields)
-  const asText = file.fields.flatMap(own => {
+  const retyped = file.fields.flatMap(own => {
     const field = { ...(find(own.name) as Field), name: own.name }
-    return primitivesOf(field).some(({ type }) => type === textType) && !fitsAsItIs(own, field) ? [field] : []
+    const hretyped = [own, field].flatMap(primitivesOf).some(({ type }) => type === textType)
+    return hretyped && !fitsAsItIs(own, field) ? [field] : []
   })
-  for (const { name, type } of asText)
+  for (const { name, type } of retyped)
     if (type === textType) notes.add(`The column ${quote(name)} is kept as text, since other files need that.`, file)
-  return asText.length > 0
-    ? { ...context, schema: { fields: [...(context.schema?.fields ?? []), ...asText] } }
+  return retyped.length > 0
+    ? { ...context, schema: { fields: [...(context.schema?.fields ?? []), ...retyped] } }
     : context
 }
 

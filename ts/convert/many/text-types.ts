@@ -6,10 +6,10 @@ import type { ColumnChunk, FieldDescription, FixedChunk, Table } from '../../ind
 import { mapLeafChunks } from '../../table/leaves.js'
 import { parseDecimal } from '../../table/parse.js'
 import { fitsAsItIs, resolveFields } from '../../write/schema/fields.js'
+import { NULL_WORD } from '../csv/spelling.js'
 
 /** What the values of one file's leaf say beyond its type. */
 interface Facts {
-  hasValues: boolean
   /** Whether it has an integer that a double may round. */
   isLong: boolean
   /** The most digits after the point of a double. Infinite if a decimal is not sure to hold one of them. */
@@ -20,7 +20,6 @@ const PRECISION = 38
 const MAX_WHOLE_DIGITS = 19
 
 function observeLeaf(facts: Facts, { type }: Field, chunk: ColumnChunk): void {
-  facts.hasValues ||= chunk.nullCount < chunk.length
   const { values } = chunk as FixedChunk
   if (type === 'int64') facts.isLong ||= values.some(value => !Number.isSafeInteger(Number(value)))
   if (type !== 'double') return
@@ -30,6 +29,14 @@ function observeLeaf(facts: Facts, { type }: Field, chunk: ColumnChunk): void {
     if (Math.round(value * 10 ** facts.scale) / 10 ** facts.scale !== value)
       facts.scale = Math.max(facts.scale, parseDecimal(String(value))?.scale ?? 0)
   }
+}
+
+function hasValue(cells: Iterable<unknown>): boolean {
+  for (const cell of cells) {
+    const text = String(cell ?? '').trim()
+    if (text !== '' && !NULL_WORD.test(text)) return true
+  }
+  return false
 }
 
 function groupBy(lists: Field[][], identify: (name: string) => string): Map<string, Field[]> {
@@ -43,6 +50,8 @@ export class TextTypes {
   readonly #textType: 'string' | 'json'
   readonly #columns: Field[][]
   readonly #doubtful: Set<Field>
+  /** Columns of CSV that are text only for want of a value. */
+  readonly #blank = new Set<Field>()
   readonly #facts = new Map<Field, Facts>()
 
   constructor(schemas: Field[][], textType: 'string' | 'json') {
@@ -65,9 +74,12 @@ export class TextTypes {
 
   async observe(fields: Field[], positions: number[], tables: AsyncIterable<Table>): Promise<void> {
     for (const leaf of positions.flatMap(position => primitivesOf(fields[position])))
-      this.#facts.set(leaf, { hasValues: false, isLong: false, scale: 0 })
+      this.#facts.set(leaf, { isLong: false, scale: 0 })
+    const texts = positions.map(position => fields[position]).filter(({ type }) => type === 'string')
+    if (this.#textType === 'string') for (const field of texts) this.#blank.add(field)
     for await (const table of tables) {
       for (const position of positions) {
+        if (this.#blank.has(fields[position]) && hasValue(table.column(position))) this.#blank.delete(fields[position])
         const leaves = primitivesOf(fields[position])
         for (const chunk of table.column(position).chunks) {
           mapLeafChunks(fields[position], chunk, (inner, index) => {
@@ -85,7 +97,7 @@ export class TextTypes {
 
   #merge(given: Field[]): FieldDescription {
     const base = { name: given[0].name, nullable: given.some(field => field.nullable) }
-    const all = given.filter(field => field.type !== 'null' && this.#facts.get(field)?.hasValues !== false)
+    const all = given.filter(field => field.type !== 'null' && !this.#blank.has(field))
     const [first = given[0]] = all
     if (all.every(field => fitsAsItIs(field, first) && fitsAsItIs(first, field))) return { ...first, ...base }
     const areAll = (type: Field['type']): boolean => all.every(field => field.type === type)

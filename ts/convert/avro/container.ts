@@ -1,7 +1,7 @@
 // Avro's object container file: a header, then compressed blocks of rows.
 import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
-import { deflateRaw } from 'node:zlib'
+import { deflateRaw, inflateRaw } from 'node:zlib'
 import { decompressorOf } from '../../avro/codecs.js'
 import { Decoder } from '../../avro/decoder.js'
 import { compress } from '../../codecs/compress.js'
@@ -32,8 +32,10 @@ const MAX_LONG_BYTES = 10
 const MAX_BLOCK_BYTES = 2 ** 30
 /** zlib works on the threads of libuv, of which there are four. */
 const BLOCKS_AHEAD = 4
-/** The default of 6 saves a tenth of the bytes, and takes longer than all the rest of a conversion. */
-const DEFLATE_LEVEL = 2
+/** The default of 6 saves about a tenth of the bytes, and takes longer than all the rest of a conversion. */
+const DEFLATE_LEVEL = 1
+const MIN_EARLY_BYTES = 2 ** 13
+const MAX_EARLY_BYTES = 2 ** 23
 
 const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 
@@ -76,13 +78,40 @@ export async function readHeader(reader: ByteReader): Promise<Header> {
   return { schema, codec: metadata.get('avro.codec') ?? 'null', sync: asBuffer(await reader.take(SYNC_BYTES)) }
 }
 
-export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): AsyncGenerator<Block> {
-  const decompress = decompressorOf(codec)
+/** Results in order, while the work on a few later items goes on. */
+async function* mapAhead<Item, Result>(
+  items: AsyncIterable<Item>,
+  work: (item: Item) => Promise<Result>,
+): AsyncGenerator<Result> {
+  const ahead: Promise<Result>[] = []
+  for await (const item of items) {
+    const result = work(item)
+    result.catch(ignore)
+    if (ahead.push(result) > BLOCKS_AHEAD) yield await (ahead.shift() as Promise<Result>)
+  }
+  for (const result of ahead) yield await result
+}
+
+async function* storedBlocks(reader: ByteReader, sync: Buffer): AsyncGenerator<Block> {
   while (!(await reader.isAtEnd())) {
     const rowCount = await takeLong(reader)
-    const stored = await takeBytes(reader)
+    const bytes = await takeBytes(reader)
     if (!sync.equals(await reader.take(SYNC_BYTES))) throw new Error('a block does not end with the sync marker')
-    const bytes = decompress(stored, MAX_BLOCK_BYTES)
+    yield { rowCount, bytes }
+  }
+}
+
+export async function* readBlocks(reader: ByteReader, { codec, sync }: Header): AsyncGenerator<Block> {
+  const decompress = decompressorOf(codec)
+  // Blocks of a usual size are inflated on other threads. The rest, and damaged ones, wait for their turn.
+  const inflateEarly = async (block: Block): Promise<Block & { plain?: Uint8Array }> => {
+    const { length } = block.bytes
+    if (codec !== 'deflate' || length < MIN_EARLY_BYTES || length > MAX_EARLY_BYTES) return block
+    const options = { maxOutputLength: MAX_EARLY_BYTES, chunkSize: 4 * length }
+    return { ...block, plain: await promisify(inflateRaw)(block.bytes, options).catch(() => undefined) }
+  }
+  for await (const { rowCount, bytes: stored, plain } of mapAhead(storedBlocks(reader, sync), inflateEarly)) {
+    const bytes = plain ?? decompress(stored, MAX_BLOCK_BYTES)
     if (!bytes) throw new ParquetError('LIMIT_EXCEEDED', `An Avro block holds more than ${MAX_BLOCK_BYTES} bytes.`)
     yield { rowCount, bytes: new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length) }
   }
@@ -107,11 +136,5 @@ export async function* writeContainer(
     sizes.long(stored.length)
     return Buffer.concat([sizes.finish(), stored, sync])
   }
-  const ahead: Promise<Uint8Array>[] = []
-  for await (const block of blocks) {
-    ahead.push(frame(block))
-    ahead.at(-1)?.catch(ignore)
-    if (ahead.length > BLOCKS_AHEAD) yield await (ahead.shift() as Promise<Uint8Array>)
-  }
-  for (const framed of ahead) yield await framed
+  yield* mapAhead(blocks, frame)
 }

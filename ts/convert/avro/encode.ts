@@ -4,6 +4,7 @@ import { bitAt } from '../../format/bitmap.js'
 import { ByteWriter } from '../../format/byte-writer.js'
 import { childrenOf, type Field, groupAnnotationOf, type PrimitiveField } from '../../format/fields.js'
 import { halfToNumber, int96ToNanoseconds } from '../../format/numbers.js'
+import { viewOf } from '../../support/bytes.js'
 import type { BinaryChunk, ColumnChunk, FixedChunk, ListChunk } from '../../table/chunk.js'
 import { childChunks } from '../../table/leaves.js'
 import { readValues } from '../../table/values.js'
@@ -12,9 +13,23 @@ import { copyBytes } from './leaves.js'
 export type SlotWriter = (slot: number) => void
 
 const VARIANT_BLOCK = 256
+const SHORT_BYTES = 128
 const HEX = Buffer.from('0123456789abcdef')
 
 export class Encoder extends ByteWriter {
+  #viewed = this.buffer
+  #view = viewOf(this.buffer)
+
+  /** Four bytes at a time, and so up to three too many, which later values overwrite. */
+  copy(bytes: Uint8Array, from: DataView, start: number, end: number): void {
+    if (end - start > SHORT_BYTES || end + 3 > bytes.length) return void copyBytes(bytes, start, end, this)
+    let at = this.reserve(end - start + 3)
+    this.length -= 3
+    if (this.#viewed !== this.buffer) [this.#viewed, this.#view] = [this.buffer, viewOf(this.buffer)]
+    const view = this.#view
+    for (let i = start; i < end; i += 4, at += 4) view.setInt32(at, from.getInt32(i, true), true)
+  }
+
   /** From the two halves of its two's complement. */
   long(low: number, high = low >> 31): void {
     const sign = high >> 31
@@ -78,7 +93,8 @@ function fixedWriter(field: PrimitiveField, { values, stride }: FixedChunk, out:
       copyBytes(scratch, 0, 4, out)
     }
   }
-  if (!physicalType.startsWith('INT')) return slot => void copyBytes(bytes, slot * width, (slot + 1) * width, out)
+  const from = viewOf(bytes)
+  if (!physicalType.startsWith('INT')) return slot => out.copy(bytes, from, slot * width, (slot + 1) * width)
   const words =
     width < 4 ? new Int32Array(values as Int16Array) : new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4)
   if (width === 8) return slot => out.long(words[2 * slot], words[2 * slot + 1])
@@ -87,7 +103,13 @@ function fixedWriter(field: PrimitiveField, { values, stride }: FixedChunk, out:
 
 function bytesWriter({ type }: Field, { values, offsets }: BinaryChunk, out: Encoder): SlotWriter {
   if (type === 'decimal') return slot => out.decimal(values, offsets[slot], offsets[slot + 1])
-  return slot => out.sized(values, offsets[slot], offsets[slot + 1])
+  const from = viewOf(values)
+  return slot => {
+    const start = offsets[slot]
+    const end = offsets[slot + 1]
+    out.long(end - start)
+    out.copy(values, from, start, end)
+  }
 }
 
 function variantWriter(field: Field, chunk: ColumnChunk, out: Encoder): SlotWriter {

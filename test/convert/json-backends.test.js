@@ -11,15 +11,19 @@ import { resolveFields } from '../../ts/write/schema/fields.ts'
 import { damaged, NUMBERS, randomLines } from '../support/json-rows.js'
 import { Random, times } from '../support/random.js'
 
-async function* chunked(text) {
-  yield Buffer.from(text)
+async function* chunked(text, chunkBytes = 2 ** 20) {
+  const bytes = Buffer.from(text)
+  for (let at = 0; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes)
 }
 
-async function outcome(text, backend, { schema, setsAside }) {
+async function outcome(text, backend, { schema, setsAside, chunkBytes }) {
   const aside = []
   const setAside = setsAside ? async (_, line, bytes) => void aside.push([line, String(bytes)]) : undefined
   try {
-    const rows = await jsonl.read({ open: () => chunked(text) }, { schema, setAside, options: { backend, schema } })
+    const rows = await jsonl.read(
+      { open: () => chunked(text, chunkBytes) },
+      { schema, setAside, options: { backend, schema } },
+    )
     const values = []
     for await (const table of rows.batches) values.push(...table.toRows())
     return { schema: rows.schema, values, notes: rows.notes, aside }
@@ -116,4 +120,16 @@ test.each([t.date(), ...['ms', 'us', 'ns'].map(unit => t.timestamp(unit))])('mom
   const schema = { fields: [{ name: 'at', ...type }] }
   for (let run = 0; run < 200; run++)
     await expectSame(`{"at":"${day()}${type.type === 'date' ? '' : clock() + zone()}"}`, { schema })
+})
+
+test('rows read the same in an array and indented, wherever the chunks end', async () => {
+  const random = new Random(6)
+  for (let run = 0; run < 30; run++) {
+    const lines = ['{"a":null}', ...randomLines(random, 5)]
+    const lineEnd = random.pick(['\n', '\r\n', '\r'])
+    const rows = lines.map(line => line.trim().replace(/^\{/, `{${lineEnd}`))
+    const expected = await outcome(lines.join('\n'), 'ts', {})
+    for (const text of [`[${rows.join(`,${lineEnd}`)}]`, rows.join(lineEnd)])
+      expect(await outcome(text, 'native', { chunkBytes: random.between(1, 30) })).toEqual(expected)
+  }
 })

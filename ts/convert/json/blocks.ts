@@ -95,7 +95,9 @@ class Cutter {
   /** Returns the old memory. */
   #moveToNewMemory(start: number, end: number): Buffer {
     const old = this.#memory
-    const size = Math.max(BLOCK_BYTES + 2 * PIECE_BYTES, 2 * (end - start))
+    // Each of many small files should not take the memory of a full block.
+    const usualSize = this.#length < PIECE_BYTES ? 2 * this.#length + 1 : BLOCK_BYTES + 2 * PIECE_BYTES
+    const size = Math.max(usualSize, 2 * (end - start))
     const { buffer } = this.#allocator?.allocate(size) ?? new Uint8Array(size)
     this.#memory = Buffer.from(buffer, 0, size)
     this.#memory.set(old.subarray(start, end))

@@ -14,6 +14,20 @@ import {
   TAB,
 } from './parse.js'
 
+const IS_SPECIAL = new Uint8Array(256)
+for (const byte of Buffer.from('"\\[]{}\r\n')) IS_SPECIAL[byte] = 1
+
+/** Within a row, passes the bytes and the whole strings that change no state. */
+function skipPlain(bytes: Uint8Array, start: number): number {
+  let opening = -1
+  for (let at = start; at < bytes.length; at++) {
+    if (IS_SPECIAL[bytes[at]] === 0) continue
+    if (bytes[at] !== 0x22) return opening < 0 ? at : opening
+    opening = opening < 0 ? at : -1
+  }
+  return opening < 0 ? bytes.length : opening
+}
+
 /**
  * Puts each item of an array, or each of a series of indented objects, on a line of its own, by changing bytes where
  * they stand. It finds only where rows start and end: the parser judges what is between.
@@ -37,14 +51,19 @@ export class Unfolder {
   }
 
   async *unfold(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-    for await (const chunk of chunks) {
-      const bytes = new Uint8Array(chunk.length)
-      for (let at = 0; at < chunk.length; at++) bytes[at] = this.#change(chunk[at])
-      yield bytes
-    }
+    for await (const chunk of chunks) yield this.#changeAll(new Uint8Array(chunk))
     if (this.#isArray && this.#place !== 'after')
       throw new BadRow('ends before its array does.', 'TRUNCATED').at(this.#rowLine || this.#line)
     if (this.#rowLine) this.#endRow()
+  }
+
+  #changeAll(bytes: Uint8Array): Uint8Array {
+    for (let at = 0; at < bytes.length; ) {
+      bytes[at] = this.#change(bytes[at])
+      at++
+      if (this.#depth > 0 && !this.#inString && this.#previous !== RETURN) at = skipPlain(bytes, at)
+    }
+    return bytes
   }
 
   #change(byte: number): number {

@@ -25,16 +25,55 @@ interface Span {
   position: number
 }
 
+// Each loop over values is a small function of its own that sees only arrays. Within its caller it would be compiled
+// again for each new kind of chunk, which took a fifth of the processor time of a short write.
+
+function firstOfSlots(slots: Int32Array, count: number, limit: number): number {
+  let first = limit
+  for (let i = 0; i < count; i++) if (slots[i] >= 0 && slots[i] < first) first = slots[i]
+  return first
+}
+
+function endOfSlots(slots: Int32Array, count: number): number {
+  let end = 0
+  for (let i = 0; i < count; i++) if (slots[i] >= end) end = slots[i] + 1
+  return end
+}
+
+function copyShifted(from: Int32Array, shift: number, to: Int32Array): void {
+  for (let i = 0; i < from.length; i++) to[i] = from[i] + shift
+}
+
+function unpackBits(bitmap: Uint8Array, start: number, to: Uint8Array): void {
+  for (let i = 0; i < to.length; i++) to[i] = bitAt(bitmap, start + i)
+}
+
+function writeEndedLevels(slots: Int32Array, definition: Uint8Array): void {
+  for (let i = 0; i < slots.length; i++) if (slots[i] < 0) definition[i] = ~slots[i]
+}
+
+function pickSlots(
+  slots: Int32Array | null,
+  first: number,
+  count: number,
+  indices: ArrayLike<number> | null,
+  shift: number,
+  picks: Uint32Array,
+): number {
+  let written = 0
+  for (let i = 0; i < count; i++) {
+    const slot = slots ? slots[i] : first + i
+    if (slot >= 0) picks[written++] = (indices ? indices[slot] : slot) + shift
+  }
+  return written
+}
+
 /** From the least to the greatest slot in use; a sliced list still has all of its child. */
 function spanOf({ chunk, slots, first, count }: Shredded): Omit<Span, 'position'> {
   if (chunk.layout === 'dictionary') return { chunk: chunk.dictionary, start: 0, end: chunk.dictionary.length }
   if (!slots) return { chunk, start: first, end: first + count }
-  let [start, end] = [chunk.length, 0]
-  for (let i = 0; i < count; i++) {
-    if (slots[i] >= 0 && slots[i] < start) start = slots[i]
-    if (slots[i] >= end) end = slots[i] + 1
-  }
-  return { chunk, start: Math.min(start, end), end }
+  const end = endOfSlots(slots, count)
+  return { chunk, start: Math.min(firstOfSlots(slots, count, chunk.length), end), end }
 }
 
 function joinValues(field: PrimitiveField, spans: Span[], count: number, allocate: Allocate): Values {
@@ -54,10 +93,10 @@ function joinValues(field: PrimitiveField, spans: Span[], count: number, allocat
     if (chunk.layout === 'binary' && offsets) {
       const shift = at - chunk.offsets[start]
       bytes.set(chunk.values.subarray(chunk.offsets[start], chunk.offsets[end]), at)
-      for (let slot = start; slot < end; slot++) offsets[position + slot - start + 1] = chunk.offsets[slot + 1] + shift
+      copyShifted(chunk.offsets.subarray(start + 1, end + 1), shift, offsets.subarray(position + 1))
       at = chunk.offsets[end] + shift
     } else if (chunk.layout === 'boolean') {
-      for (let slot = start; slot < end; slot++) bytes[position + slot - start] = bitAt(chunk.values, slot)
+      unpackBits(chunk.values, start, bytes.subarray(position, position + end - start))
     } else if (chunk.layout === 'fixed' && width) {
       const items = chunk.values.subarray(start * chunk.stride, end * chunk.stride)
       // Parquet stores 8 and 16 bits in 32.
@@ -83,12 +122,7 @@ function writePicks({ chunk, slots, first, count }: Shredded, shift: number, pic
     if (shift !== 0) for (let i = 0; i < count; i++) picks[i] += shift
     return count
   }
-  let written = 0
-  for (let i = 0; i < count; i++) {
-    const slot = slots ? slots[i] : first + i
-    if (slot >= 0) picks[written++] = (indices ? indices[slot] : slot) + shift
-  }
-  return written
+  return pickSlots(slots, first, count, indices, shift, picks)
 }
 
 export function joinPieces({ field, nesting }: Leaf, pieces: Shredded[], allocate: Allocate): LeafData {
@@ -110,9 +144,7 @@ export function joinPieces({ field, nesting }: Leaf, pieces: Shredded[], allocat
     }
     const span = spans[spans.length - 1]
     valueCount += picks ? writePicks(piece, span.position - span.start, picks.subarray(valueCount)) : piece.count
-    const { slots } = piece
-    if (slots && definition)
-      for (let i = 0; i < slots.length; i++) if (slots[i] < 0) definition[levelAt + i] = ~slots[i]
+    if (piece.slots && definition) writeEndedLevels(piece.slots, definition.subarray(levelAt))
     if (piece.repetition) repetition?.set(piece.repetition, levelAt)
     levelAt += piece.count
   }

@@ -3,12 +3,14 @@ import type { LeafData } from './leaf-data.js'
 /** As parquet-java has it: fine enough for the page index to be of use. */
 const MAX_PAGE_ROWS = 20_000
 
-function longestValue({ values: { count, bytes, offsets } }: LeafData): number {
-  if (!offsets) return bytes.length / (count || 1)
+function longestItem(offsets: Int32Array, count: number): number {
   let longest = 0
   for (let i = 0; i < count; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
-  return 4 + longest
+  return longest
 }
+
+const longestValue = ({ values: { count, bytes, offsets } }: LeafData): number =>
+  offsets ? 4 + longestItem(offsets, count) : bytes.length / (count || 1)
 
 export interface PageCuts {
   /** As a job takes them. */

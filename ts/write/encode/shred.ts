@@ -18,13 +18,16 @@ export interface Shredded extends Entries {
   chunk: ColumnChunk
 }
 
-function endAtNulls(entries: Entries, validity: Uint8Array, level: number): Entries {
-  const { count, first } = entries
-  const slots = new Int32Array(count)
-  for (let i = 0; i < count; i++) {
-    const slot = entries.slots ? entries.slots[i] : first + i
-    slots[i] = slot < 0 || bitAt(validity, slot) ? slot : ~level
+function markNulls(from: Int32Array | null, first: number, validity: Uint8Array, level: number, to: Int32Array): void {
+  for (let i = 0; i < to.length; i++) {
+    const slot = from ? from[i] : first + i
+    to[i] = slot < 0 || bitAt(validity, slot) ? slot : ~level
   }
+}
+
+function endAtNulls(entries: Entries, validity: Uint8Array, level: number): Entries {
+  const slots = new Int32Array(entries.count)
+  markNulls(entries.slots, entries.first, validity, level, slots)
   return { ...entries, slots }
 }
 

@@ -8,6 +8,8 @@ const ADVICE: [string | RegExp, string][] = [
   [/the (from|to|delimiter|encoding|schema|raw) option/g, '--$1'],
   ['the skipRows option', '--skip-rows'],
   ['the decimalMark option', '--decimal-mark'],
+  ['the dateFormat option', '--date-format'],
+  ['the keepEmptyRows option to false', '--drop-empty-rows'],
   ['the keepEmptyRows option', '--keep-empty-rows'],
   ['the nullValues option', '--null'],
   ['header: false', '--no-header'],

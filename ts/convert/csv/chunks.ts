@@ -13,7 +13,7 @@ import type { Block } from './blocks.js'
 import { textOf } from './columns.js'
 import type { ParsedColumn, Values } from './contract.js'
 import { doubtAbout } from './notes.js'
-import { asBuffer, unquote } from './rows.js'
+import { asBuffer, GLANCE_BYTES, glanceAt, unquote } from './rows.js'
 import { NULL_WORD, respell, type Spelling, TRUTH } from './spelling.js'
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i
@@ -23,13 +23,14 @@ const FEW_CELLS = 1000
 
 const asciiTexts = new WeakMap<Buffer, string | false>()
 
-/** The text of each listed cell, by its index. */
-export function listedTexts({ text }: Block, listed: Uint32Array): (index: number) => string {
+/** The text of each listed cell, by its index. A glance may be cut short. */
+export function listedTexts({ text }: Block, listed: Uint32Array, isGlance = false): (index: number) => string {
   if (listed.length > 3 * FEW_CELLS && !asciiTexts.has(text))
     asciiTexts.set(text, isAscii(text) && text.toString('latin1'))
   const ascii = asciiTexts.get(text)
   return index => {
     const [start, end] = [listed[3 * index + 1], listed[3 * index + 2]]
+    if (isGlance && end - start > GLANCE_BYTES) return glanceAt(text, start, end)
     return unquote(ascii ? ascii.slice(start, end) : text.toString('utf8', start, end))
   }
 }

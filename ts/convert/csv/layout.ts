@@ -4,7 +4,7 @@ import { ParquetError, quote } from '../../support/errors.js'
 import type { ConvertOptions } from '../options.js'
 import { badQuotes, checkUtf8, MAX_ROW_BYTES, rowTooLong } from './blocks.js'
 import { type Dialect, KeptEmptyRows, type Syntax } from './contract.js'
-import { asBuffer, CR, LF, QUOTE, RowScanner, SPACE, unquote } from './rows.js'
+import { asBuffer, CR, glanceAt, LF, QUOTE, RowScanner, SPACE, unquote } from './rows.js'
 
 const DELIMITERS = [',', '\t', ';', '|']
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
@@ -67,7 +67,7 @@ function scan(text: Buffer, delimiter: string, skipsSpaces: boolean, rowCount: n
     if (!scanner.next(MAX_COLUMNS + 1)) return { ...start, hasBadQuotes: true }
     const { spans, cellCount } = scanner
     const starts = Array.from({ length: Math.min(cellCount, MAX_COLUMNS + 1) }, (_, cell) => spans[2 * cell])
-    start.rows.push(starts.map((at, cell) => unquote(text.toString('utf8', at, spans[2 * cell + 1]))))
+    start.rows.push(starts.map((at, cell) => glanceAt(text, at, spans[2 * cell + 1])))
     start.starts.push(starts)
     start.places.push([Math.min(scanner.at, text.length), scanner.line])
   }
@@ -173,6 +173,15 @@ function dialectOf(text: Buffer, start: Start, headerRow: number, isPlain: boole
   }
 }
 
+function wholeCells(row: Buffer, syntax: Syntax): string[] {
+  const scanner = new RowScanner(row, syntax)
+  scanner.next(MAX_COLUMNS)
+  const { spans, cellCount } = scanner
+  return Array.from({ length: cellCount }, (_, cell) =>
+    unquote(row.toString('utf8', spans[2 * cell], spans[2 * cell + 1])),
+  )
+}
+
 function noHeader({ places, hasBadQuotes }: Start, isTooLong: boolean): ParquetError {
   const line = places[places.length - 1][1] + 1
   if (hasBadQuotes) return badQuotes(line)
@@ -212,7 +221,7 @@ export function findLayout(sample: Buffer, isWhole: boolean, options: ConvertOpt
   if (header && cells.slice(1, -1).some(cell => cell.trim() === ''))
     notes.push('The header lacks some names. If they are in a row below it, set the skipRows option.')
   if (start.syntax.skipsSpaces) notes.push('The spaces after each separator were left out.')
-  const names = header ? cells : cells.map(() => '')
+  const names = header ? wholeCells(text.subarray(start.places[skipped + index][0]), start.syntax) : cells.map(() => '')
   const [dataStart, lineCount] = start.places[skipped + index + (header ? 1 : 0)]
   return {
     delimiter: start.delimiter,

@@ -122,7 +122,7 @@ class CsvReader {
       const { listed } = block.columns[column]
       guess?.add(
         listed.length / 3,
-        listedTexts(block, listed),
+        listedTexts(block, listed, true),
         index => block.firstLine + block.lines[listed[3 * index]],
       )
     }

@@ -5,6 +5,8 @@ export const [QUOTE, SPACE, TAB, LF, CR] = Buffer.from('" \t\n\r')
 
 /** How far from the end of a block the search for its last row starts. */
 const LAST_ROW_BYTES = 2 ** 12
+/** How far back it looks for a sure start, before it begins at the first row. */
+const LOOK_BACK_BYTES = 2 ** 16
 
 export const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length)
 
@@ -24,6 +26,17 @@ function endOfQuotes(bytes: Buffer, at: number): number {
 }
 
 export const unquote = (cell: string): string => (cell[0] === '"' ? cell.slice(1, -1).replaceAll('""', '"') : cell)
+
+/** What tells the layout of a file or the type of a column is much shorter. */
+export const GLANCE_BYTES = 2 ** 12
+
+/** The text of a cell, or of its start if it is long. */
+export const glanceAt = (bytes: Buffer, start: number, end: number): string =>
+  unquote(
+    end - start > GLANCE_BYTES
+      ? `${bytes.toString('utf8', start, start + GLANCE_BYTES)}……`
+      : bytes.toString('utf8', start, end),
+  )
 
 export class RowScanner {
   /** Where the next row starts, and the line ends before it. */
@@ -87,7 +100,7 @@ function outsideQuotes(bytes: Buffer, limit: number, { delimiter }: Syntax): num
   const unsure = [QUOTE, SPACE, LF, CR, delimiter.at(-1)]
   let at = bytes.lastIndexOf(QUOTE, limit)
   if (at < 0) return limit
-  for (; at > 0; at = bytes.lastIndexOf(QUOTE, at - 1))
+  for (const farthest = Math.max(at - LOOK_BACK_BYTES, 0); at > farthest; at = bytes.lastIndexOf(QUOTE, at - 1))
     if (!unsure.includes(bytes[at - 1]) && bytes[at + 1] !== QUOTE) return at + 1
   return 0
 }

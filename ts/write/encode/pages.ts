@@ -18,9 +18,38 @@ export interface PageCuts {
   firstRows: number[]
 }
 
+/** Where a page starts. */
+interface Position {
+  level: number
+  value: number
+  row: number
+}
+
+/** Moves `at` to the first row that finds the page full. Values without `offsets` all take `width` bytes. */
+function passPage(
+  at: Position,
+  { repetition, definition, picks, levelCount }: LeafData,
+  maxDefinition: number,
+  offsets: Int32Array | null,
+  width: number,
+  pageBytes: number,
+): void {
+  for (let rows = 0, bytes = 0; at.level < levelCount; at.level++) {
+    if (!repetition || repetition[at.level] === 0) {
+      if (rows >= MAX_PAGE_ROWS || bytes >= pageBytes) return
+      at.row++
+      rows++
+    }
+    if (definition && definition[at.level] < maxDefinition) continue
+    const position = picks ? picks[at.value] : at.value
+    bytes += offsets ? 4 + offsets[position + 1] - offsets[position] : width
+    at.value++
+  }
+}
+
 /** A page ends before the first row that finds it full, by its rows or by what its values would take as PLAIN. */
 export function cutPages(data: LeafData, maxDefinition: number, pageBytes: number): PageCuts {
-  const { repetition, definition, picks, levelCount, valueCount } = data
+  const { repetition, definition, levelCount, valueCount } = data
   const longest = longestValue(data)
   const ends: number[] = []
   const firstRows = [0]
@@ -33,21 +62,12 @@ export function cutPages(data: LeafData, maxDefinition: number, pageBytes: numbe
       firstRows.push(row)
     }
   } else {
-    for (let level = 0, value = 0, row = 0, rows = 0, bytes = 0; level < levelCount; level++) {
-      if (!repetition || repetition[level] === 0) {
-        if (rows >= MAX_PAGE_ROWS || bytes >= pageBytes) {
-          ends.push(level, value)
-          firstRows.push(row)
-          rows = 0
-          bytes = 0
-        }
-        row++
-        rows++
-      }
-      if (definition && definition[level] < maxDefinition) continue
-      const position = picks ? picks[value] : value
-      bytes += offsets ? 4 + offsets[position + 1] - offsets[position] : longest
-      value++
+    const at = { level: 0, value: 0, row: 0 }
+    for (;;) {
+      passPage(at, data, maxDefinition, offsets, longest, pageBytes)
+      if (at.level === levelCount) break
+      ends.push(at.level, at.value)
+      firstRows.push(at.row)
     }
   }
   return { pageEnds: Uint32Array.from([...ends, levelCount, valueCount]), firstRows }

@@ -19,6 +19,8 @@ import type { Layout } from './layout.js'
 
 /** Each row group stores its dictionaries again, so fewer rows make larger files. */
 const DEFAULT_ROW_GROUP = { rows: 2 ** 20, bytes: 2 ** 26 }
+/** Each chunk costs time, and room in the footer, so a table of many thousand columns gets larger row groups. */
+const DEFAULT_CHUNK_BYTES = 2 ** 12
 /** Ends a row group even where `rowGroupRows` asks for more, well before a chunk's 32-bit sizes run out. */
 const MAX_ROW_GROUP_BYTES = 2 ** 30
 /** Small parts are joined up to this before the sink gets them. */
@@ -43,10 +45,8 @@ export class FileWriter implements BatchConsumer {
     this.#options = options
     this.#inSlot = limitConcurrency(2 * engine.backend.threads + 1)
     const { rowGroupRows, rowGroupBytes } = options
-    const maxBytes = Math.min(
-      rowGroupBytes ?? (rowGroupRows ? MAX_ROW_GROUP_BYTES : DEFAULT_ROW_GROUP.bytes),
-      MAX_ROW_GROUP_BYTES,
-    )
+    const usualBytes = Math.max(DEFAULT_ROW_GROUP.bytes, layout.columns.length * DEFAULT_CHUNK_BYTES)
+    const maxBytes = Math.min(rowGroupBytes ?? (rowGroupRows ? MAX_ROW_GROUP_BYTES : usualBytes), MAX_ROW_GROUP_BYTES)
     this.#batcher = new Batcher(rowGroupRows ?? DEFAULT_ROW_GROUP.rows, maxBytes, batches =>
       this.#beginRowGroup(batches),
     )

@@ -281,3 +281,8 @@ test('every type comes back with its schema', async () => {
   const { schema: read } = await readTable(file)
   expect((await load(readFileSync(scratch('types.csv')), { schema: read })).rows).toEqual(await readRows(file))
 })
+
+test('a timestamp of the schema needs no unit', async () => {
+  const { rows } = await load('a\n2024-01-31T01:02:03Z\n', { schema: defineSchema({ a: t.timestamp() }) })
+  expect(rows[0].a.epochNanoseconds).toBe(BigInt(Date.parse('2024-01-31T01:02:03Z')) * 1_000_000n)
+})

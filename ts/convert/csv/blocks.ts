@@ -2,8 +2,7 @@
 import { isUtf8 } from 'node:buffer'
 import { ParquetError, quote } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
-import { type Dialect, type Parsed, type Parser, Problem, type Reading } from './contract.js'
-import type { Layout } from './layout.js'
+import { type Dialect, type Layout, type Parsed, type Parser, Problem, type Reading } from './contract.js'
 import { asBuffer, lastRowEnd } from './rows.js'
 
 /** Without a bound, one stray quote would draw the rest of the file into memory. */

@@ -21,6 +21,21 @@ export interface Dialect extends Syntax {
   nullValues: Uint8Array[]
 }
 
+/** What the start of a file has told. */
+export interface Layout {
+  delimiter: string
+  dialect: Dialect
+  names: string[]
+  /** For each column, whether the header left its name out. */
+  isUnnamed: boolean[]
+  /** How many names lost the apostrophe that guarded them. */
+  unguardedCount: number
+  /** The byte and the line at which the rows below the header start. */
+  dataStart: number
+  dataLine: number
+  notes: string[]
+}
+
 export const Kind = {
   SKIP: 0,
   LIST: 1,

@@ -3,7 +3,7 @@ import { isGuarded, removeGuard } from '../../display/formula-guard.js'
 import { ParquetError, quote } from '../../support/errors.js'
 import type { ConvertOptions } from '../options.js'
 import { badQuotes, checkUtf8, MAX_ROW_BYTES, rowTooLong } from './blocks.js'
-import { type Dialect, KeptEmptyRows, type Syntax } from './contract.js'
+import { type Dialect, KeptEmptyRows, type Layout, type Syntax } from './contract.js'
 import { asBuffer, CR, glanceAt, LF, QUOTE, RowScanner, SPACE, unquote } from './rows.js'
 
 const DELIMITERS = [',', '\t', ';', '|']
@@ -12,20 +12,6 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 const SAMPLE_BYTES = 2 ** 20
 const SAMPLE_ROWS = 200
 const MAX_COLUMNS = 100_000
-
-export interface Layout {
-  delimiter: string
-  dialect: Dialect
-  names: string[]
-  /** For each column, whether the header left its name out. */
-  isUnnamed: boolean[]
-  /** How many names lost the apostrophe that guarded them. */
-  unguardedCount: number
-  /** The byte and the line at which the rows below the header start. */
-  dataStart: number
-  dataLine: number
-  notes: string[]
-}
 
 /** The first megabyte, or more if that takes in no header and row. */
 export async function takeSample(

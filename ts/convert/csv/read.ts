@@ -10,9 +10,9 @@ import { loadTextKernels } from '../text-kernels.js'
 import { asUtf8, type Block, type Parts, readBlocks } from './blocks.js'
 import { ChunkMaker, hasSpelling, listedTexts } from './chunks.js'
 import { referenceParser } from './columns.js'
-import { Kind, type Parser, type Reading } from './contract.js'
+import { Kind, type Layout, type Parser, type Reading } from './contract.js'
 import { type Candidate, ColumnGuess } from './infer.js'
-import { findLayout, type Layout, takeSample } from './layout.js'
+import { findLayout, takeSample } from './layout.js'
 import { nativeParser } from './native.js'
 import { noteOnText, noteOnValues } from './notes.js'
 import { lastRowEnd } from './rows.js'
@@ -48,7 +48,7 @@ class CsvReader {
   readonly #parser: Parser
   readonly #context: ReadContext
   readonly #spellings: Spelling[]
-  readonly #given: (FieldDescription | undefined)[]
+  readonly #given: (Field | undefined)[]
   /** A column whose given type has one spelling needs none. */
   readonly #guesses: (ColumnGuess | undefined)[]
   #plans: Plan[]
@@ -58,10 +58,10 @@ class CsvReader {
     this.#parser = parser
     this.#context = context
     this.#spellings = spellingsOf(context.options)
-    const byName = new Map(context.schema?.fields.map(field => [field.name.trim(), field]))
+    const byName = new Map(context.schema?.fields.map(field => [field.name.trim(), resolveFields([field])[0]]))
     this.#given = layout.names.map(name => byName.get(name))
     this.#guesses = this.#given.map(field =>
-      !field || hasSpelling(field as Field) ? new ColumnGuess(this.#spellings, !!field) : undefined,
+      !field || hasSpelling(field) ? new ColumnGuess(this.#spellings, !!field) : undefined,
     )
     this.#plans = this.#plan()
   }

@@ -286,3 +286,8 @@ test('a timestamp of the schema needs no unit', async () => {
   const { rows } = await load('a\n2024-01-31T01:02:03Z\n', { schema: defineSchema({ a: t.timestamp() }) })
   expect(rows[0].a.epochNanoseconds).toBe(BigInt(Date.parse('2024-01-31T01:02:03Z')) * 1_000_000n)
 })
+
+test('names keep the spaces that the schema gives them', async () => {
+  const schema = defineSchema({ ' a': t.int32() })
+  expect((await load('" a",a\n1,2\n', { schema })).rows).toEqual([{ ' a': 1, a: 2n }])
+})

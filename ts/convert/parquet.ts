@@ -1,4 +1,5 @@
 // Parquet as the input of a conversion: a file, a dataset, or a table that was read.
+
 import { isDeepStrictEqual } from 'node:util'
 import { type Footer, PANDAS_KEY } from '../format/footer.js'
 import { indexLeaves, leafName } from '../format/schema.js'
@@ -117,8 +118,12 @@ export async function schemaLike({
   if (like === undefined) return schema
   const isNamed = typeof like === 'string' || like instanceof URL
   const model = await openDataset(isNamed ? like : [like], { s3, signal, decryption })
-  await model.close()
-  const fields = [...model.schema.fields, ...(schema?.fields ?? [])]
+  const stored = model.schema.fields
+  // Only its values tell which unit an INT96 column needs.
+  const typed = await withoutInt96(stored, [], columns =>
+    model.batches({ ...EXACT_VALUES, columns: columns.map(column => stored[column].name) }),
+  ).finally(() => model.close())
+  const fields = [...typed, ...(schema?.fields ?? [])]
   return { fields: [...new Map(fields.map(field => [field.name, field])).values()] }
 }
 

@@ -114,8 +114,10 @@ function findHeader(rows: string[][]): number {
   return rows[index - 1].length === width ? index - 1 : first
 }
 
-function uniqueNames(cells: string[], notes: string[]): string[] {
-  const wanted = cells.map((cell, index) => cell.trim() || `column_${index + 1}`)
+/** A name keeps the spaces around it only if the schema has them too. */
+function uniqueNames(cells: string[], { schema }: ConvertOptions, notes: string[]): string[] {
+  const given = new Set(schema?.fields.map(field => field.name))
+  const wanted = cells.map((cell, index) => (given.has(cell) ? cell : cell.trim()) || `column_${index + 1}`)
   const taken = new Set(wanted)
   const lastSuffix = new Map<string, number>()
   return wanted.map(name => {
@@ -212,7 +214,7 @@ export function findLayout(sample: Buffer, isWhole: boolean, options: ConvertOpt
   return {
     delimiter: start.delimiter,
     dialect: dialectOf(text, start, skipped + index, header && markLength + skipped + index === 0, options),
-    names: uniqueNames(raw ? names : names.map(removeGuard), notes),
+    names: uniqueNames(raw ? names : names.map(removeGuard), options, notes),
     isUnnamed: cells.map(cell => header && cell.trim() === ''),
     unguardedCount: raw ? 0 : names.filter(isGuarded).length,
     dataStart: markLength + dataStart,

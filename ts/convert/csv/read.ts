@@ -58,7 +58,7 @@ class CsvReader {
     this.#parser = parser
     this.#context = context
     this.#spellings = spellingsOf(context.options)
-    const byName = new Map(context.schema?.fields.map(field => [field.name.trim(), resolveFields([field])[0]]))
+    const byName = new Map(context.schema?.fields.map(field => [field.name, resolveFields([field])[0]]))
     this.#given = layout.names.map(name => byName.get(name))
     this.#guesses = this.#given.map(field =>
       !field || hasSpelling(field) ? new ColumnGuess(this.#spellings, !!field) : undefined,
@@ -164,7 +164,7 @@ class CsvReader {
   #absentFields(): FieldDescription[] {
     const { names, notes } = this.#layout
     const known = new Set(names)
-    const absent = this.#context.schema?.fields.filter(({ name }) => !known.has(name.trim())) ?? []
+    const absent = this.#context.schema?.fields.filter(({ name }) => !known.has(name)) ?? []
     for (const { name } of absent.slice(0, MAX_COLUMN_NOTES))
       notes.push(`The input lacks the schema's column ${quote(name)}, so it is null. ${suggest(name, names)}`.trim())
     return absent.map(field => ({ ...field, nullable: true }))

@@ -2,10 +2,13 @@
   # scripts/build-native.mjs unpacks zstd's sources and runs this.
   'variables': {
     'zstd': '.cache/zstd/lib',
+    'zstd_defines': ['ZSTD_LEGACY_SUPPORT=0', 'ZSTD_TRACE=0', 'ZSTDLIB_VISIBLE=', 'ZSTDERRORLIB_VISIBLE='],
   },
   'target_defaults': {
     'include_dirs': ['<(zstd)'],
     'cflags': ['-O3', '-fvisibility=hidden', '-ffunction-sections', '-fdata-sections'],
+    # No exception passes through zstd, which is all of the C.
+    'cflags_c': ['-fno-asynchronous-unwind-tables'],
     'cflags!': ['-fno-omit-frame-pointer'],
     'xcode_settings': {
       'GCC_OPTIMIZATION_LEVEL': '3',
@@ -15,9 +18,24 @@
   },
   'targets': [
     {
+      # The compressor's set-up and its higher levels, which -O3 makes larger and no faster.
+      'target_name': 'zstd_levels',
+      'type': 'static_library',
+      'defines': ['<@(zstd_defines)'],
+      'cflags!': ['-O3'],
+      'cflags': ['-O2'],
+      'sources': [
+        '<(zstd)/compress/zstd_compress.c',
+        '<(zstd)/compress/zstd_compress_superblock.c',
+        '<(zstd)/compress/zstd_lazy.c',
+        '<(zstd)/compress/zstd_ldm.c',
+        '<(zstd)/compress/zstd_opt.c',
+      ],
+    },
+    {
       'target_name': 'zstd',
       'type': 'static_library',
-      'defines': ['ZSTD_LEGACY_SUPPORT=0', 'ZSTD_TRACE=0', 'ZSTDLIB_VISIBLE=', 'ZSTDERRORLIB_VISIBLE='],
+      'defines': ['<@(zstd_defines)'],
       'sources': [
         '<(zstd)/common/entropy_common.c',
         '<(zstd)/common/error_private.c',
@@ -27,15 +45,10 @@
         '<(zstd)/compress/fse_compress.c',
         '<(zstd)/compress/hist.c',
         '<(zstd)/compress/huf_compress.c',
-        '<(zstd)/compress/zstd_compress.c',
         '<(zstd)/compress/zstd_compress_literals.c',
         '<(zstd)/compress/zstd_compress_sequences.c',
-        '<(zstd)/compress/zstd_compress_superblock.c',
         '<(zstd)/compress/zstd_double_fast.c',
         '<(zstd)/compress/zstd_fast.c',
-        '<(zstd)/compress/zstd_lazy.c',
-        '<(zstd)/compress/zstd_ldm.c',
-        '<(zstd)/compress/zstd_opt.c',
         '<(zstd)/compress/zstd_preSplit.c',
         '<(zstd)/decompress/huf_decompress.c',
         '<(zstd)/decompress/zstd_ddict.c',
@@ -52,7 +65,7 @@
     },
     {
       'target_name': 'marquetry',
-      'dependencies': ['zstd'],
+      'dependencies': ['zstd', 'zstd_levels'],
       'include_dirs': ['native', '<!(node -p "require(\'node-addon-api\').include_dir")'],
       'defines': ['NAPI_VERSION=8', 'NAPI_CPP_EXCEPTIONS', 'NODE_ADDON_API_CPP_EXCEPTIONS_ALL', 'NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS', 'NOMINMAX'],
       'sources': [

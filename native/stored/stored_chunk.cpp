@@ -23,9 +23,13 @@ DecodedChunk decode_chunk(const ChunkJob& job, bool may_wait) {
 }
 
 size_t estimate_cost(const ChunkJobs& jobs) {
-  size_t cost = 0;
-  for (const ChunkJob& job : jobs) cost = std::max(cost, job.claimed_bytes);
-  return cost;
+  size_t largest = 0, total = 0;
+  for (const ChunkJob& job : jobs) {
+    largest = std::max(largest, job.claimed_bytes);
+    total += job.claimed_bytes;
+  }
+  // The chunks of one small file are not worth a trip to another thread, but a call that many files have filled is.
+  return std::max(largest, total / 8);
 }
 
 DecodedChunks decode_chunks(const ChunkJobs& jobs, bool may_wait) {

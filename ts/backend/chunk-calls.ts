@@ -3,7 +3,7 @@ import { type ChunkDecoder, type ChunkJob, type DecodedChunk, MIN_POOLED_CHUNK_B
 
 type Results = (DecodedChunk | undefined)[]
 
-/** A shared call runs on the calling thread, which this much holds for well under a millisecond. */
+/** A call that is this full goes to another thread. Less holds the calling thread for well under a millisecond. */
 const MAX_SHARED_BYTES = 2 ** 19
 
 /** Small chunks that are asked for together, of any files, go into one call. */

@@ -34,5 +34,5 @@ export interface DecodedChunk extends DecodedRun {
  */
 export type ChunkDecoder = (job: ChunkJob) => Promise<DecodedChunk | undefined>
 
-/** A chunk that claims less is decoded on the calling thread. The same number is in native/addon.cpp. */
+/** A chunk that claims less may be decoded on the calling thread. The same number is in native/addon.cpp. */
 export const MIN_POOLED_CHUNK_BYTES = 2 ** 16

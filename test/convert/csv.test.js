@@ -291,3 +291,34 @@ test('names keep the spaces that the schema gives them', async () => {
   const schema = defineSchema({ ' a': t.int32() })
   expect((await load('" a",a\n1,2\n', { schema })).rows).toEqual([{ ' a': 1, a: 2n }])
 })
+
+test.each([
+  ['Price, net;Weight, kg\n1,5;2,5\n3,5;4\n7,5;8,5', ['Price, net', 'Weight, kg']],
+  ['Price, net;Weight, kg\n1,5;2,5\n3,5;4,5', ['Price, net', 'Weight, kg']],
+  ['Name\tPrice, net\nAda\t1,5', ['Name', 'Price, net']],
+])('commas in names and decimal commas do not divide %j', async (csv, names) => {
+  expect(Object.keys((await load(csv)).rows[0])).toEqual(names)
+})
+
+test.each(['native', 'ts'])('a fraction needs no zero in front, with %s', async backend => {
+  const { rows, notes } = await load('a;b;c\n.5;,5;.\n-.25;1;-', { backend })
+  expect(rows).toEqual([
+    { a: 0.5, b: 0.5, c: '.' },
+    { a: -0.25, b: 1, c: '-' },
+  ])
+  expect(notes).toContain('".5" on line 2 was read as 0.5')
+})
+
+test('beside a decimal comma, 1.234 has two readings in a given type too', async () => {
+  const schema = defineSchema({ a: t.double() })
+  expect((await failureOf(() => load('a;b\n1.234;2,5', { schema }))).message).toMatch(/line 2.*decimalMark/)
+  expect((await load('a;b\n1.234;2.5', { schema })).rows).toEqual([{ a: 1.234, b: 2.5 }])
+})
+
+test('a note says that rows of bare separators may be gaps', async () => {
+  expect((await load('a,b\n1,2\n,\n')).notes).toMatch(/rows of nulls: 1.*spreadsheet.*keepEmptyRows/)
+})
+
+test.each(['1\n(7.5)', '(7.5)\n1', '(1)\n(2)', '1\n7.5-'])('a note names the negatives in %j', async cells => {
+  expect((await load(`a\n${cells}`)).notes).toMatch(/stays text.*line.*negative number/)
+})

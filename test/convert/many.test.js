@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { Readable } from 'node:stream'
+import { Readable, Writable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { convert } from '../../ts/convert/index.ts'
@@ -181,4 +181,58 @@ test('metadata stays true of a subset', async () => {
     expect(JSON.parse(keyValue.geo).columns.shape).toEqual({ encoding: 'WKB', geometry_types: [] })
     expect(keyValue.total).toBeUndefined()
   }
+})
+
+test.each([
+  ['1.234,5', '1.234'],
+  ['1.234', '1.234,5'],
+])('a decimal comma in one file puts points in doubt in another: %s, %s', async (first, second) => {
+  const folder = folderOf({ 'a.tsv': `n\tm\n${first}\t1`, 'b.tsv': `n\tm\n${second}\t2` })
+  const { values, notes } = await converted(folder)
+  expect(values.map(row => row.n)).toEqual([first, second])
+  expect(notes.join()).toContain('decimalMark')
+})
+
+test('the range index of each Feather file becomes a column', async () => {
+  const folder = folderOf({ 'README.md': 'Frames' })
+  for (const [start, stop] of [
+    [10, 14],
+    [20, 24],
+    [30, 99],
+  ]) {
+    const pandas = JSON.stringify({ index_columns: [{ kind: 'range', name: 'id', start, stop, step: 2 }], columns: [] })
+    await convert(Buffer.from('a\n1\n2'), `${folder}/${start}.feather`, { metadata: { pandas } })
+  }
+  const { values, notes } = await converted(folder)
+  expect(values.map(row => row.id)).toEqual([10n, 12n, 20n, 22n, null, null])
+  expect(notes.join()).toContain('The pandas index is now the column "id".')
+})
+
+test('a note tells of a dataset that is added to itself', async () => {
+  const [folder, options] = [scratch('itself'), { partitionBy: ['tag'] }]
+  await writeDataset(folder, ROWS, options)
+  expect((await convert(folder, folder, options)).notes.join()).toContain('added to it again')
+  expect((await convert(folder, folder, { ...options, overwrite: true })).notes).toEqual([])
+})
+
+test('a dataset starts a new file before a footer outgrows a default read', async () => {
+  const lines = Buffer.from(`{"${'k'.repeat(9e5)}":1}${'\n{}'.repeat(200)}`)
+  const { files } = await convert(lines, scratch('footers'), { rowGroupRows: 1, targetFileBytes: 2 ** 30 })
+  expect(files.length).toBeGreaterThan(1)
+  const dataset = await openDataset(scratch('footers'))
+  onTestFinished(() => dataset.close())
+  expect(await dataset.count()).toBe(201)
+})
+
+test.each([
+  ['csv', 'Node'],
+  ['json', 'web'],
+  ['parquet', 'Node'],
+])('an abort ends a conversion to %s whose %s stream takes no more', async (to, kind) => {
+  const stop = new AbortController()
+  const write = () => new Promise(() => setTimeout(() => stop.abort()))
+  const stream = kind === 'web' ? new WritableStream({ write }) : new Writable({ write, highWaterMark: 1 })
+  expect((await failureOf(() => convert(Buffer.from('a\n1'), stream, { to, signal: stop.signal }))).code).toBe(
+    'ABORTED',
+  )
 })

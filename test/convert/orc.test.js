@@ -173,7 +173,9 @@ test('CSV that starts with the same letters stays CSV', async () => {
 
 test('a plain read points to convert, which does not write ORC', async () => {
   expect((await failureOf(() => readTable(buildOrc(3, SAMPLE)))).message).toMatch(/ORC.*convert/)
-  expect((await failureOf(() => convert(buildOrc(3, SAMPLE), path('out.orc')))).message).toMatch(/not written/)
+  expect((await failureOf(() => convert(Buffer.from('a,b\nnever read'), path('out.orc')))).message).toMatch(
+    /not written/,
+  )
 })
 
 describe('refusals', () => {

@@ -23,6 +23,8 @@ export interface ReadContext {
   columns?: string[]
   signal?: AbortSignal
   options: ConvertOptions
+  /** Whether another of the input files has one, so that `1.234` has two readings. */
+  hasDecimalComma?: boolean
   /**
    * Given if the output can be begun again. A format may then guess types from the first rows; where a later row proves
    * them wrong it calls this, which throws, and is asked to read again without it.
@@ -39,6 +41,7 @@ export interface Rows {
   notes?: string[]
   /** The metadata of pandas, if it gives the rows an index. */
   pandas?: string
+  hasDecimalComma?: boolean
 }
 
 export interface WriteContext extends ConvertOptions {

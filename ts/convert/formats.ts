@@ -16,6 +16,8 @@ export const LOADERS: Record<Exclude<FormatName, 'parquet'>, () => Promise<Pick<
 }
 
 export async function loadWriter(name: Exclude<FormatName, 'parquet'>): Promise<Format['write']> {
+  if (name === 'orc')
+    throw new ParquetError('UNSUPPORTED', 'ORC can be read but not written. Choose another format for the output.')
   if (name === 'csv' || name === 'tsv' || name === 'jsonl' || name === 'json')
     return (await import('./print/index.js')).WRITERS[name]
   return ((await LOADERS[name]()) as Format).write

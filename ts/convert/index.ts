@@ -1,4 +1,5 @@
 import { realpath, stat } from 'node:fs/promises'
+import { sep } from 'node:path'
 import { throwawayKeys } from '../encryption/throwaway.js'
 import { PANDAS_KEY } from '../format/footer.js'
 import type { Destination, Schema } from '../index.js'
@@ -165,7 +166,8 @@ async function toOtherFormat(
   destination: Destination,
   to: Exclude<FormatName, 'parquet'>,
 ): Promise<Result> {
-  const [write, ready] = [await loadWriter(to), await selectable(given)]
+  const write = await loadWriter(to)
+  const ready = await selectable(given)
   const needsWriter = ready.options.sortBy || (ready.options.schema && !ready.source.parquet.isTyped)
   const { source, options } = needsWriter ? await staged(ready, STEPS) : ready
   const selection = await select(source.parquet, options, { keepsInt96: TEXT_FORMATS.includes(to) })
@@ -211,10 +213,21 @@ async function isLocalTable(destination: Destination): Promise<boolean> {
 }
 
 /** Leaving such a file out would lose the rows that only it has. */
-async function notesOnOverlap({ paths = [] }: OpenSource, destination: Destination): Promise<string[]> {
-  const output = paths.length > 1 && isPath(destination) && (await realpath(destination).catch(ignore))
-  const inputs = output ? await Promise.all(paths.map(path => realpath(path).catch(ignore))) : []
-  return inputs.includes(output as string) ? ['The output was one of the inputs, so its old rows were read too.'] : []
+async function notesOnOverlap(
+  input: ConvertSource,
+  { from, paths = [] }: OpenSource,
+  destination: Destination,
+  options: ConvertOptions,
+): Promise<string[]> {
+  const isAdding = from === 'parquet' && isDataset(options) && !options.overwrite && !options.replaceWhere
+  const output = (isAdding || paths.length > 1) && isPath(destination) && (await realpath(destination).catch(ignore))
+  if (!output) return []
+  const inputs = await Promise.all([input, ...paths].filter(isPath).map(path => realpath(path).catch(ignore)))
+  if (isAdding && inputs.some(path => `${path}${sep}`.startsWith(output + sep)))
+    return ['Rows of the output were read and added to it again. To replace them, set the overwrite option.']
+  return !isDataset(options) && inputs.includes(output)
+    ? ['The output was one of the inputs, so its old rows were read too.']
+    : []
 }
 
 /** Converts input of any size in bounded memory. A path holds either its old content or the whole new file. */
@@ -235,7 +248,7 @@ export async function convert(
   try {
     if (options.like !== undefined) options.schema = await schemaLike(options)
     source = await openConvertSource(input, options, resources)
-    const overlap = await notesOnOverlap(source, destination)
+    const overlap = await notesOnOverlap(input, source, destination, options)
     const job = { source, options, resources, needed: neededNames(options) }
     const work = (setAside?: Job['setAside']): Promise<Result> => run({ ...job, setAside }, destination, to)
     const result = await (options.badLines === undefined

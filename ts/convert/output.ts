@@ -14,15 +14,18 @@ import {
 } from '../index.js'
 import { openSink } from '../platform/open-sink.js'
 import { emptyStats } from '../read/file/stats.js'
-import { throwIfAborted } from '../support/abort.js'
-import { placed } from '../support/errors.js'
+import { throwIfAborted, unlessAborted } from '../support/abort.js'
+import { ParquetError, placed } from '../support/errors.js'
+import { DEFAULT_LIMITS } from '../support/limits.js'
 import { ignore } from '../support/promises.js'
 import type { Batch } from '../table/chunk.js'
+import { mostRowGroups } from '../write/file/footer-size.js'
 import { Intake } from '../write/input/intake.js'
 import { Rewrite } from '../write/metadata/rewrite.js'
 import { WRITE_RULES } from '../write/options.js'
-import { footerGuard } from './footer-guard.js'
+import { resolveFields } from '../write/schema/fields.js'
 import type { Part, Rows } from './format.js'
+import { isPath } from './input.js'
 import type { ConvertOptions } from './options.js'
 
 export interface Written {
@@ -34,6 +37,18 @@ export interface Written {
 
 const optionsOf = (rules: object, options: ConvertOptions): DatasetWriteOptions =>
   Object.fromEntries(Object.entries(options).filter(([key]) => key in rules && key !== 'onProgress'))
+
+/** Gives a function to call after each row group. */
+function footerGuard({ fields }: Rows['schema']): () => void {
+  let most: number | undefined
+  let rowGroupCount = 0
+  return () => {
+    most ??= mostRowGroups(resolveFields(fields))
+    if (++rowGroupCount <= most) return
+    const reason = `With ${rowGroupCount} row groups of these columns, the footer may pass the ${DEFAULT_LIMITS.footerBytes} bytes that a read takes. Raise rowGroupBytes, or set targetFileBytes to write several files.`
+    throw new ParquetError('LIMIT_EXCEEDED', reason)
+  }
+}
 
 export async function writeFile(to: Destination, { schema, batches }: Rows, options: ConvertOptions): Promise<Written> {
   const writer = createWriter(to, {
@@ -107,12 +122,14 @@ export async function writeBytes(
     const isGzip = /\.gz$/i.test(sink.name ?? '')
     for await (const part of isGzip ? pipeline(Readable.from(parts), createGzip(), ignore) : parts) {
       const bytes: Part = typeof part === 'string' ? Buffer.from(part) : part
-      await sink.write(bytes)
+      // A stream that nobody reads never takes the bytes.
+      await unlessAborted(sink.write(bytes), options.signal)
       byteCount += bytes.length
       if (sink.keepsNoBytes) bytes.free?.()
       throwIfAborted(options.signal)
     }
-    await sink.close()
+    // A file that is being put in place is past an abort.
+    await unlessAborted(sink.close(), isPath(to) ? undefined : options.signal)
     return byteCount
   } catch (error) {
     await sink.abort(placed(error, {}))

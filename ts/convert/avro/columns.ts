@@ -1,11 +1,10 @@
 // Avro's rows, decoded straight into the buffers of columns.
 import type { Decoder } from '../../avro/decoder.js'
-import { emptyBitmap, setBits } from '../../format/bitmap.js'
 import type { Field } from '../../format/fields.js'
 import { withoutNulls } from '../../table/assemble.js'
 import type { BinaryChunk, ChunkBase, ColumnChunk } from '../../table/chunk.js'
 import { readValues } from '../../table/values.js'
-import { ChunkBuilder } from '../../write/input/builders.js'
+import { ChunkBuilder, withNullsAt } from '../../write/input/builders.js'
 import type { Mapping } from './from-avro.js'
 import { leafStore, type Store, Words } from './leaves.js'
 
@@ -49,13 +48,7 @@ export class ColumnReader {
   }
 
   finish(): ColumnChunk {
-    const { length } = this
-    const nulls = this.#nulls.finish()
-    if (nulls.length === 0) return this.#store.finish(withoutNulls(length))
-    const validity = emptyBitmap(length)
-    setBits(validity, 0, length)
-    for (let i = 0; i < nulls.length; i++) validity[nulls[i] >>> 3] ^= 1 << (nulls[i] & 7)
-    return this.#store.finish({ length, nullCount: nulls.length, validity })
+    return this.#store.finish(withNullsAt(this.length, this.#nulls.finish()))
   }
 }
 

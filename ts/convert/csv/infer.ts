@@ -119,7 +119,7 @@ export class ColumnGuess {
   /** Undefined if the cells have two readings. The plain one wins, unless points may group thousands. */
   choose(mayPointsGroup: boolean): Candidate | undefined {
     const [first, second] = this.candidates
-    return !second || !this.disputed || (!first.example && (this.#isGiven || !mayPointsGroup)) ? first : undefined
+    return !second || !this.disputed || (!first.example && !mayPointsGroup) ? first : undefined
   }
 
   /** Undefined for text. */

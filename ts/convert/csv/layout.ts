@@ -7,6 +7,7 @@ import { type Dialect, KeptEmptyRows, type Layout, type Syntax } from './contrac
 import { asBuffer, CR, glanceAt, LF, QUOTE, RowScanner, SPACE, unquote } from './rows.js'
 
 const DELIMITERS = [',', '\t', ';', '|']
+const DECIMAL_COMMA = /^-?\d[\d. ]*,\d+$/
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 /** What the layout and the first guess at the types are taken from. */
 const SAMPLE_BYTES = 2 ** 20
@@ -89,9 +90,14 @@ function usualWidth(rows: string[][]): { width: number; share: number } {
 function chooseDelimiter(text: Buffer, skipRows: number): Start {
   const fits = DELIMITERS.filter(delimiter => text.includes(delimiter)).map(delimiter => {
     const start = startOf(text, delimiter, skipRows)
-    return { start, ...usualWidth(start.rows.slice(skipRows)) }
+    const rows = start.rows.slice(skipRows)
+    // Decimal commas divide every row alike, and so does a header such as `Price, net;Weight, kg`.
+    const commas = Number(delimiter !== ',' && rows.some(row => row.some(cell => DECIMAL_COMMA.test(cell))))
+    return { start, commas, ...usualWidth(rows) }
   })
-  const [best] = fits.filter(fit => fit.width > 1).sort((a, b) => b.share - a.share || b.width - a.width)
+  const [best] = fits
+    .filter(fit => fit.width > 1)
+    .sort((a, b) => b.share - a.share || b.commas - a.commas || b.width - a.width)
   return best?.start ?? startOf(text, ',', skipRows)
 }
 

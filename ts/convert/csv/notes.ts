@@ -9,6 +9,7 @@ const WITH_UNIT = new RegExp(
   `^(?:[-(]?(?:[A-Z]{0,2}\\p{Sc}|[A-Z]{3} )\\s?${AMOUNT}\\)?|${AMOUNT}(?:[%‰°\\p{Sc}]\\p{L}?|(?<=\\s)[\\p{L}/²³]{1,4}|[kmc]?[gm]|m?s|[kKMGT]B))$`,
   'u',
 )
+const ACCOUNTING_NEGATIVE = new RegExp(`^(?:\\(${AMOUNT}\\)|${AMOUNT}-)$`)
 const SPREADSHEET_ERROR = /^#[A-Z/0]+[!?]$/
 
 const shown = ({ text, line }: Cell): string => `${quote(text)} on line ${line}`
@@ -25,6 +26,8 @@ function whyOdd({ text, neighbours }: NonNullable<ColumnGuess['odd']>, spellings
   if (areAll(SHORT_YEAR))
     return 'has a year of two digits. Say where the day, the month and the year are with the dateFormat option, as in DD/MM/YY'
   if (areAll(WITH_UNIT)) return 'has a unit or a currency sign. Take it out to get numbers'
+  if (areAll(ACCOUNTING_NEGATIVE) || (ACCOUNTING_NEGATIVE.test(text) && others.some(cell => isValue(cell, spellings))))
+    return 'may be a negative number as accountants write it. Put a minus sign in front to get numbers'
   const valueCount = others.filter(cell => isValue(cell, spellings)).length
   if (neighbours && !SPREADSHEET_ERROR.test(text) && (valueCount === 0 || 2 * valueCount < others.length))
     return undefined

@@ -107,14 +107,21 @@ class CsvReader {
       const unguarded = unguardedNames + sum(makers, maker => maker.unguardedCount)
       if (droppedCount) notes.push(`Empty rows left out: ${droppedCount}. To keep them, set the keepEmptyRows option.`)
       if (nullRowCount)
-        notes.push(`Rows of nulls: ${nullRowCount}. To leave them out, set the keepEmptyRows option to false.`)
+        notes.push(
+          `Empty rows read as rows of nulls: ${nullRowCount}. If they are only gaps in a spreadsheet, set the keepEmptyRows option to false.`,
+        )
       if (unguarded)
         notes.push(
           `Cells that lost the apostrophe that guards a formula: ${unguarded}. To keep it, set the raw option.`,
         )
       notes.push(...columnNotes())
     }
-    return { schema: { fields }, batches: batches(this.#layout.unguardedCount), notes }
+    return {
+      schema: { fields },
+      batches: batches(this.#layout.unguardedCount),
+      notes,
+      hasDecimalComma: this.#hasDecimalComma,
+    }
   }
 
   #observeBlock(block: Block): void {
@@ -129,16 +136,21 @@ class CsvReader {
     this.#plans = this.#plan()
   }
 
+  get #hasDecimalComma(): boolean {
+    return this.#guesses.some(
+      guess =>
+        guess?.candidates[0].spelling === this.#spellings[1] &&
+        !guess.odd &&
+        /^[^:]*,\d+$/.test(guess.candidates[0].example?.text ?? ''),
+    )
+  }
+
   #plan(): Plan[] {
     const { names, isUnnamed, delimiter } = this.#layout
-    const hasDecimalComma = (guess: ColumnGuess | undefined): boolean =>
-      guess?.candidates[0].spelling === this.#spellings[1] &&
-      !guess.odd &&
-      /^[^:]*,\d+$/.test(guess.candidates[0].example?.text ?? '')
-    // Semicolons are the custom where a point groups thousands.
-    const mayPointsGroup = delimiter === ';' || this.#guesses.some(hasDecimalComma)
+    const hasDecimalComma = this.#context.hasDecimalComma || this.#hasDecimalComma
     return this.#guesses.map((guess, column) => {
-      const chosen = guess?.choose(mayPointsGroup)
+      // Semicolons are the custom where a point groups thousands. We write them too, so given types must come back.
+      const chosen = guess?.choose(hasDecimalComma || (delimiter === ';' && !this.#given[column]))
       if (this.#given[column] || !guess) return { field: this.#given[column], chosen }
       const type = guess.typeIn(chosen)
       const field = { name: names[column], nullable: true, ...(type ?? { type: 'string' as const }) }

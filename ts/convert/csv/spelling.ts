@@ -26,7 +26,7 @@ export const MOMENT =
 
 const numberWith = (mark: string, group: string): RegExp =>
   new RegExp(
-    `^([-−]?)(\\d+|[1-9]\\d{0,2}([${group} \u00a0\u202f\u2009'’])\\d{3}(?:\\3\\d{3})*)(?:[${mark}](\\d+))?([eE][+-]?\\d+)?$`,
+    `^([-−]?)(\\d+|[1-9]\\d{0,2}([${group} \u00a0\u202f\u2009'’])\\d{3}(?:\\3\\d{3})*|(?=[${mark}]\\d))(?:[${mark}](\\d+))?([eE][+-]?\\d+)?$`,
   )
 const NUMBERS: Record<string, RegExp> = { '.': numberWith('.', ','), ',': numberWith(',', '.') }
 const IP_ADDRESS = /^\d{1,3}(?:\.[0-2]\d\d){3}$/
@@ -89,7 +89,7 @@ export function respell(cell: string, spelling: Spelling): string | undefined {
   if (number) {
     const [, sign, whole, group, fraction, exponent = ''] = number
     if (group === '.' && IP_ADDRESS.test(cell)) return undefined
-    return `${sign && '-'}${group ? whole.replaceAll(group, '') : whole}${fraction ? `.${fraction}` : ''}${exponent}`
+    return `${sign && '-'}${group ? whole.replaceAll(group, '') : whole || 0}${fraction ? `.${fraction}` : ''}${exponent}`
   }
   const word = NOT_FINITE_WORD.exec(cell)
   if (word) return word[1] === undefined ? 'NaN' : `${word[1] === '-' ? '-' : ''}Infinity`

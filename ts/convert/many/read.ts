@@ -17,6 +17,7 @@ import { inputOf, type OpenInput, type Resources } from '../input.js'
 import type { ConvertOptions, FormatName } from '../options.js'
 import { tableOf, tablesOf } from '../output.js'
 import { withOverrides } from '../overrides.js'
+import { withRangeIndex } from './range-index.js'
 import { TextTypes } from './text-types.js'
 
 export type InputFile = Member & { format: FormatName }
@@ -67,8 +68,10 @@ export async function withInput<T>(
   return result as T
 }
 
-const rowsOf = async ({ format }: InputFile, input: OpenInput, context: ReadContext): Promise<Rows> =>
-  (await LOADERS[format as Exclude<FormatName, 'parquet'>]()).read(input, context)
+const rowsOf = async ({ format }: InputFile, input: OpenInput, context: ReadContext): Promise<Rows> => {
+  const { read } = await LOADERS[format as Exclude<FormatName, 'parquet'>]()
+  return withRangeIndex(() => read(input, context), context.signal)
+}
 
 /** Sentences, and the files of which each is true. */
 class Notes {
@@ -125,16 +128,31 @@ function contextFor(file: Typed, merged: Field[], context: ReadContext, notes: N
     : context
 }
 
+/** Sets `context.hasDecimalComma` if a file has one. The files before it are then typed again. */
+async function withTypes(inputs: InputFile[], context: ReadContext, options: ConvertOptions): Promise<Typed[]> {
+  const files: Typed[] = []
+  while (files.length < inputs.length) {
+    const file = inputs[files.length]
+    const { schema, hasDecimalComma } = await withInput(file, options, input => rowsOf(file, input, context))
+    files.push({ ...file, fields: resolveFields(schema.fields) })
+    if (hasDecimalComma && !context.hasDecimalComma) {
+      context.hasDecimalComma = true
+      if (files.length > 1) files.length = 0
+    }
+    options.onProgress?.({ pass: 1, share: files.length / inputs.length })
+  }
+  return files
+}
+
 export async function readFiles(inputs: InputFile[], given: ReadContext): Promise<Rows> {
   const { options, signal } = given
   const textType = TEXT_TYPES[inputs[0].format]
-  const context = { ...given, options: { ...options, onProgress: undefined }, schema: textType && given.schema }
-  const files: Typed[] = []
-  for (const file of inputs) {
-    const fieldsIn = async (input: OpenInput) => resolveFields((await rowsOf(file, input, context)).schema.fields)
-    files.push({ ...file, fields: await withInput(file, options, fieldsIn) })
-    options.onProgress?.({ pass: 1, share: files.length / inputs.length })
+  const context: ReadContext = {
+    ...given,
+    options: { ...options, onProgress: undefined },
+    schema: textType && given.schema,
   }
+  const files = await withTypes(inputs, context, options)
   const stored = textType ? await mergeInferred(files, textType, context) : mergeStated(files, given)
   const partitions = files.map(file => file.partition)
   const isStored = finderIn(stored, stored)

@@ -1,10 +1,12 @@
 // From the streams of a stripe to chunks. Streams hold nothing for a null or for what is below it, where a chunk has a slot.
+
 import { DAYS } from '../../calendar/rebase.js'
 import { checkUtf8 } from '../../codecs/utf8.js'
 import { bitAt, packFlags } from '../../format/bitmap.js'
 import { childrenOf, type Field, type PrimitiveField } from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
 import { overLimit } from '../../support/limits.js'
+import { withoutNulls } from '../../table/assemble.js'
 import { arrayClassOf, type BinaryChunk, type ChunkBase, type ColumnChunk } from '../../table/chunk.js'
 import { withValidity } from '../../table/slice.js'
 import { type Budget, badMetadata, badStream } from './bounds.js'
@@ -33,7 +35,6 @@ type ValueReader = (slots: ChunkBase, budget: Budget) => ColumnChunk
 /** A value as decoded, and again in its slot. */
 export const SLOT_BYTES = 16
 
-export const withoutNulls = (length: number): ChunkBase => ({ length, nullCount: 0, validity: null })
 const valueCountOf = ({ length, nullCount }: ChunkBase): number => length - nullCount
 
 /** Gives each value its slot. A value takes `stride` items. */

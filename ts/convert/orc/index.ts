@@ -6,12 +6,13 @@ import { throwIfAborted } from '../../support/abort.js'
 import { atPlace, ParquetError, quote } from '../../support/errors.js'
 import { DEFAULT_LIMITS } from '../../support/limits.js'
 import { inTurn } from '../../support/turns.js'
+import { withoutNulls } from '../../table/assemble.js'
 import { Table } from '../../table/table.js'
 import { resolveFields } from '../../write/schema/fields.js'
 import type { Format, Input, ReadContext, Rows } from '../format.js'
 import { withOverrides } from '../overrides.js'
 import { Budget } from './bounds.js'
-import { columnReader, presenceReader, SLOT_BYTES, withoutNulls } from './columns.js'
+import { columnReader, presenceReader, SLOT_BYTES } from './columns.js'
 import { numberAt } from './runs.js'
 import { loadStripe, Stream } from './stripe.js'
 import { type OrcFile, openOrc } from './tail.js'
@@ -134,8 +135,4 @@ async function read(input: Input, context: ReadContext): Promise<Rows> {
   return { schema: { fields: withOverrides(fields, given) }, batches: tablesOf(file, root, fields, context), notes }
 }
 
-function write(): never {
-  throw new ParquetError('UNSUPPORTED', 'ORC can be read but not written. Choose another format for the output.')
-}
-
-export const format: Format = { read, write }
+export const format: Pick<Format, 'read'> = { read }

@@ -5,6 +5,7 @@ import type { Batch } from '../../table/chunk.js'
 import { endWithin, sliceBatch } from '../../write/batch.js'
 import type { Engine } from '../../write/file/engine.js'
 import { FileWriter } from '../../write/file/file-writer.js'
+import { mostRowGroups } from '../../write/file/footer-size.js'
 import type { Layout } from '../../write/file/layout.js'
 import type { Metadata } from '../../write/metadata/keys.js'
 import type { PartitionText } from '../list/partitions.js'
@@ -34,6 +35,7 @@ interface OpenFile {
   rowCount: number
   /** By the row groups written so far. */
   bytesPerRow: number
+  rowGroupCount: number
 }
 
 export class FileSeries {
@@ -44,6 +46,9 @@ export class FileSeries {
   readonly #describe: () => Promise<Metadata>
   readonly #targetBytes: number
   readonly #stepBytes: number
+  readonly #stepRows: number
+  /** A file also ends at this many, which leaves its footer room for a step and for those that are under way. */
+  readonly #targetRowGroups: number
   readonly #names: Namer
   readonly #finishes: Promise<WrittenFile>[] = []
   readonly #sinks = new Set<Sink>()
@@ -66,7 +71,11 @@ export class FileSeries {
     this.#layout = layout
     this.#options = options
     this.#targetBytes = options.targetFileBytes ?? DEFAULT_FILE_BYTES
-    this.#stepBytes = Math.min(MAX_ROW_GROUP_BYTES, Math.ceil(this.#targetBytes / 2))
+    this.#targetRowGroups = Math.max(Math.floor(mostRowGroups(layout.schema.fields) / 2), 1)
+    const { rowGroupBytes = Number.POSITIVE_INFINITY, rowGroupRows = Number.POSITIVE_INFINITY } = options
+    const stepGroups = Math.ceil(this.#targetRowGroups / 4)
+    this.#stepBytes = Math.min(MAX_ROW_GROUP_BYTES, Math.ceil(this.#targetBytes / 2), stepGroups * rowGroupBytes)
+    this.#stepRows = stepGroups * rowGroupRows
   }
 
   async add(partition: PartitionText, batch: Batch): Promise<void> {
@@ -75,9 +84,10 @@ export class FileSeries {
       const isOver =
         !current ||
         current.partition !== JSON.stringify(partition) ||
+        current.rowGroupCount >= this.#targetRowGroups ||
         current.rowCount * current.bytesPerRow >= this.#targetBytes
       const file = isOver ? await this.begin(partition) : current
-      end = endWithin(batch, start, batch.rowCount, this.#stepBytes)
+      end = endWithin(batch, start, this.#stepRows, this.#stepBytes)
       file.rowCount += end - start
       await file.writer.add(sliceBatch(batch, start, end))
     }
@@ -96,6 +106,7 @@ export class FileSeries {
     this.#aborter.signal.throwIfAborted()
     let before = { rowsWritten: 0, bytesWritten: 0 }
     const onProgress = (now: typeof before): void => {
+      file.rowGroupCount++
       file.bytesPerRow = now.bytesWritten / now.rowsWritten
       const { rowsWritten, bytesWritten } = this.#written
       this.#written = {
@@ -107,7 +118,15 @@ export class FileSeries {
     }
     const rowGroupBytes = this.#options.rowGroupBytes ?? (this.#options.rowGroupRows ? undefined : this.#stepBytes)
     const writer = new FileWriter(sink, this.#engine, this.#layout, { ...this.#options, rowGroupBytes, onProgress })
-    const file: OpenFile = { partition: JSON.stringify(partition), path, sink, writer, rowCount: 0, bytesPerRow: 0 }
+    const file: OpenFile = {
+      partition: JSON.stringify(partition),
+      path,
+      sink,
+      writer,
+      rowCount: 0,
+      bytesPerRow: 0,
+      rowGroupCount: 0,
+    }
     this.#current = file
     return file
   }

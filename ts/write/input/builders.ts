@@ -1,12 +1,12 @@
 // Chunks from JavaScript values, one at a time.
 
-import { packFlags } from '../../format/bitmap.js'
+import { emptyBitmap, setBits } from '../../format/bitmap.js'
 import { type Field, groupAnnotationOf, type ListField, type MapField, type StructField } from '../../format/fields.js'
 import { quote } from '../../support/errors.js'
 import { suggest } from '../../support/suggest.js'
 import { isMap, isPlainObject } from '../../support/validate.js'
 import { withoutNulls } from '../../table/assemble.js'
-import type { ColumnChunk } from '../../table/chunk.js'
+import type { ChunkBase, ColumnChunk } from '../../table/chunk.js'
 import { Decimal } from '../../table/decimal.js'
 import { Misfit, refuse } from '../../table/misfit.js'
 import { Timestamp } from '../../table/timestamp.js'
@@ -145,11 +145,14 @@ export class ChunkBuilder {
   }
 
   finish(): ColumnChunk {
-    const { length } = this
-    const nulls = this.#nulls.finish()
-    if (nulls.length === 0) return this.#store.finish(withoutNulls(length))
-    const flags = new Uint8Array(length).fill(1)
-    for (const slot of nulls) flags[slot] = 0
-    return this.#store.finish({ length, nullCount: nulls.length, validity: packFlags(flags) })
+    return this.#store.finish(withNullsAt(this.length, this.#nulls.finish()))
   }
+}
+
+export function withNullsAt(length: number, slots: ArrayLike<number>): ChunkBase {
+  if (slots.length === 0) return withoutNulls(length)
+  const validity = emptyBitmap(length)
+  setBits(validity, 0, length)
+  for (let i = 0; i < slots.length; i++) validity[slots[i] >>> 3] ^= 1 << (slots[i] & 7)
+  return { length, nullCount: slots.length, validity }
 }

@@ -1,14 +1,20 @@
 // A level of a pandas index that is a range, as a column, for rows that no longer stand where the range counts them.
 import type { PrimitiveField } from '../../format/fields.js'
-import type { Footer } from '../../format/footer.js'
 import type { FixedChunk } from '../../table/chunk.js'
 import type { RowOrigin } from '../../table/origin.js'
 import { withValidity } from '../../table/slice.js'
-import { type IndexLevel, isDefaultIndex, type NewLevel, pandasMetadataOf, type RangeIndex } from './pandas.js'
+import {
+  type IndexLevel,
+  isDefaultIndex,
+  type NewLevel,
+  type PandasFile,
+  pandasMetadataOf,
+  type RangeIndex,
+} from './pandas.js'
 
-const levelsOfFiles = new WeakMap<Footer, IndexLevel[]>()
+const levelsOfFiles = new WeakMap<PandasFile, IndexLevel[]>()
 
-function levelsOf(footer: Footer): IndexLevel[] {
+function levelsOf(footer: PandasFile): IndexLevel[] {
   const levels = levelsOfFiles.get(footer) ?? pandasMetadataOf(footer)?.index_columns ?? []
   levelsOfFiles.set(footer, levels)
   return levels
@@ -17,7 +23,7 @@ function levelsOf(footer: Footer): IndexLevel[] {
 type ExactRange = RangeIndex & Record<'start' | 'stop' | 'step', bigint>
 
 /** As pandas does, this passes over a range that has another length than the file. */
-function rangeOf(footer: Footer, level: number): ExactRange | undefined {
+function rangeOf(footer: PandasFile, level: number): ExactRange | undefined {
   const range = levelsOf(footer).at(level)
   if (typeof range !== 'object' || range.kind !== 'range') return undefined
   const bounds = [range.start, range.stop, range.step]
@@ -28,7 +34,7 @@ function rangeOf(footer: Footer, level: number): ExactRange | undefined {
   return Math.max(Number(length), 0) === footer.rowCount ? { ...range, start, stop, step } : undefined
 }
 
-function hasLabels(footer: Footer, level: number): boolean {
+function hasLabels(footer: PandasFile, level: number): boolean {
   const range = rangeOf(footer, level)
   return !!range && (!isDefaultIndex(range) || levelsOf(footer).length > 1)
 }
@@ -41,7 +47,7 @@ export const indexField = (name: string): PrimitiveField => ({
 })
 
 /** With `run`, the new file has just these consecutive rows of the one source, in their order. */
-export function planIndex(footers: Footer[], run?: { firstRow: number; rowCount: number }): NewLevel[] {
+export function planIndex(footers: PandasFile[], run?: { firstRow: number; rowCount: number }): NewLevel[] {
   const levelCount = footers.reduce((most, footer) => Math.max(most, levelsOf(footer).length), 0)
   return Array.from({ length: levelCount }).flatMap((_, level): NewLevel[] => {
     const labelled = footers.find(footer => hasLabels(footer, level))
@@ -57,7 +63,7 @@ export function planIndex(footers: Footer[], run?: { firstRow: number; rowCount:
     const named = rangeOf(source, level) as RangeIndex
     const isNameFree = named.name != null && !source.schema.fields.some(field => field.name === String(named.name))
     const column = isNameFree ? String(named.name) : `__index_level_${level}__`
-    const isTaken = ({ schema }: Footer): boolean =>
+    const isTaken = ({ schema }: PandasFile): boolean =>
       schema.fields.some(field => field.name === column && field.type !== 'int64')
     return footers.some(isTaken) ? [] : [{ level, range: named, column }]
   })

@@ -40,7 +40,10 @@ export const parsePandas = (stored: Metadata[string] | undefined): PandasMetadat
     parsePythonJson,
   )
 
-export function pandasMetadataOf(footer: Footer): PandasMetadata | undefined {
+/** What an index depends on, which files of other formats can tell too. */
+export type PandasFile = Pick<Footer, 'storedValue' | 'rowCount' | 'schema'>
+
+export function pandasMetadataOf(footer: PandasFile): PandasMetadata | undefined {
   const stored = footer.storedValue(PANDAS_KEY)
   return parsePandas(stored && textOrBytes(stored))
 }

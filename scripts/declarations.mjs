@@ -9,6 +9,7 @@ import { root } from './stamps.mjs'
 const RELATIVE_IMPORT = /((?:from |import ?\(?)['"])(\.[^'"]*)\.js(?=['"])/g
 const INDENT = /(?<=^(?: {4})*) {4}/gm
 const DOC_COMMENT = /^\t*\/\*\*.*?\*\/\n/gms
+const { imports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 const commonJsFolders = declarationEntries.filter(name => name.endsWith('.d.cts')).map(posix.dirname)
 
 /**
@@ -23,6 +24,18 @@ function forCommonJs(name, text) {
 }
 
 /**
+ * A name such as `#upkeep` leads to source files, which the package lacks. Its types are those of its default file.
+ * @param {string} name
+ * @param {string} text
+ */
+function withPlainImports(name, text) {
+  return text.replace(/(?<=from ')#\w+/g, alias => {
+    const target = posix.relative(posix.dirname(`ts/${name}`), imports[alias].default)
+    return `./${target.replace(/\.ts$/, '.js')}`
+  })
+}
+
+/**
  * CommonJS cannot import the declarations of an ES module, so all that a .d.cts reaches is a .d.cts too.
  * @param {string} folder What tsc emitted.
  */
@@ -33,10 +46,12 @@ function reachable(folder) {
   for (const name of names) {
     const [declaration, script] = name.endsWith('.d.cts') ? ['.d.cts', '.cjs'] : ['.d.ts', '.js']
     const emitted = readFileSync(join(folder, name.replace(declaration, '.d.ts')), 'utf8')
-    const text = emitted.replace(INDENT, '\t').replace(RELATIVE_IMPORT, (_, opening, path) => {
-      names.add(posix.join(name, '..', path + declaration))
-      return opening + path + script
-    })
+    const text = withPlainImports(name, emitted)
+      .replace(INDENT, '\t')
+      .replace(RELATIVE_IMPORT, (_, opening, path) => {
+        names.add(posix.join(name, '..', path + declaration))
+        return opening + path + script
+      })
     files.set(name, Buffer.from(script === '.cjs' ? forCommonJs(name, text) : text))
   }
   return files

@@ -135,6 +135,19 @@ test('page indexes', () =>
     ]
   }))
 
+test('the bounds of a boolean page of nulls', () =>
+  expectSame(library => {
+    // One page: null, with empty bounds, unordered.
+    const index = Uint8Array.of(0x19, 0x11, 1, 0x19, 0x18, 0, 0x19, 0x18, 0, 0x15, 0, 0)
+    return library.readColumnIndex({ view: new DataView(index.buffer), offset: 0 }, { name: 'b', type: 'BOOLEAN' })
+  }))
+
+test('null for a row number', () =>
+  expectSame(async library => [
+    await library.parquetReadObjects({ file, rowStart: null, rowEnd: 2 }),
+    await library.parquetQuery({ file, filter: { b: { $gt: 1n } }, rowStart: null, rowEnd: null }),
+  ]))
+
 test.each([undefined, true])('variants with shredding %s', shredding => {
   const data = [{ a: 1, b: -2n, c: new Date(1), d: [1.5, null, 'x'.repeat(70)] }, { a: 'other', e: { f: true } }, null]
   const file = theirWriter.parquetWriteBuffer({ columnData: [{ name: 'v', type: 'VARIANT', data, shredding }] })
@@ -180,7 +193,7 @@ test('utilities', () =>
     const output = new Uint8Array(2)
     library.snappyUncompress(Uint8Array.of(2, 4, 7, 8), output)
     const rows = await library.parquetReadObjects({ file: library.asyncBufferFromBlob(new Blob([file])) })
-    return [output, library.toJson([rows, output, { a: undefined }]), library.flatten([output, [1]])]
+    return [output, library.toJson([rows, output, { a: undefined }, -0]), library.flatten([output, [1]])]
   }))
 
 describe('writing', () => {

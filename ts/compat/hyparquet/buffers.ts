@@ -73,11 +73,15 @@ export async function byteLengthFromUrl(
   const stated = head.status !== FORBIDDEN && (await checked(head)).headers.get('Content-Length')
   if (stated) return Number(stated)
   const response = await fetchRange(url, 0, 1, requestInit, request)
-  if (response.status !== PARTIAL_CONTENT) return (await response.arrayBuffer()).byteLength
+  const isPartial = response.status === PARTIAL_CONTENT
+  // Only the body itself tells the length of a file that is streamed whole.
+  if (!isPartial && !response.headers.has('Content-Length')) return (await response.arrayBuffer()).byteLength
   await response.body?.cancel()
-  const total = /\/(\d+)$/.exec(response.headers.get('Content-Range') ?? '')
+  const total = isPartial
+    ? /\/(\d+)$/.exec(response.headers.get('Content-Range') ?? '')?.[1]
+    : response.headers.get('Content-Length')
   if (!total) throw new ParquetError('IO', 'The server does not tell the length of the file. Pass byteLength.')
-  return Number(total[1])
+  return Number(total)
 }
 
 export async function asyncBufferFromUrl(options: {

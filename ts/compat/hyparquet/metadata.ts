@@ -17,7 +17,10 @@ export const TRAILER_BYTES = 8
 const INITIAL_FETCH_BYTES = 2 ** 19
 
 /** The bytes that metadata was parsed from, so that a read which is given it fetches no footer. */
-export const footerBytesOf = new WeakMap<FileMetaData, Uint8Array>()
+const footerBytesOf = new WeakMap<FileMetaData, Uint8Array>()
+
+/** The footer that was last fetched for a copy of metadata, and that copy as text. */
+const copiedFooterOf = new WeakMap<AsyncBuffer, { text: string; bytes: Promise<Uint8Array> }>()
 
 function footerLength(tail: Uint8Array, byteLength: number): number {
   const magic = tail.length < TRAILER_BYTES ? '' : String.fromCharCode(...tail.subarray(-4))
@@ -32,10 +35,14 @@ function footerLength(tail: Uint8Array, byteLength: number): number {
   return length
 }
 
-export async function fetchFooter(file: AsyncBuffer, initialFetchSize = INITIAL_FETCH_BYTES): Promise<Uint8Array> {
+function checkFile(file: AsyncBuffer): void {
   if (typeof file?.slice !== 'function' || !Number.isSafeInteger(file.byteLength)) {
     throw new ParquetError('INVALID_ARGUMENT', 'Expected an ArrayBuffer or { byteLength, slice } for file.')
   }
+}
+
+async function fetchFooter(file: AsyncBuffer, initialFetchSize = INITIAL_FETCH_BYTES): Promise<Uint8Array> {
+  checkFile(file)
   const tailStart = Math.max(file.byteLength - Math.max(initialFetchSize, TRAILER_BYTES), 0)
   const tail = asBytes(await file.slice(tailStart, file.byteLength))
   const footer = new Uint8Array(footerLength(tail, file.byteLength))
@@ -43,6 +50,28 @@ export async function fetchFooter(file: AsyncBuffer, initialFetchSize = INITIAL_
   footer.set(tail.subarray(-(footer.length + TRAILER_BYTES - missing), -TRAILER_BYTES), missing)
   if (missing > 0) footer.set(asBytes(await file.slice(tailStart - missing, tailStart)))
   return footer
+}
+
+/**
+ * A copy of metadata lacks parts of the footer, such as sort orders and checksums, so that is fetched: once for a
+ * file, however many equal copies come with it, as they do in messages to a worker.
+ */
+export async function footerFor(file: AsyncBuffer, metadata: FileMetaData | undefined): Promise<Uint8Array> {
+  if (!metadata) return fetchFooter(file)
+  const known = footerBytesOf.get(metadata)
+  if (known) return known
+  checkFile(file)
+  const text = JSON.stringify(metadata, (_, value) => (typeof value === 'bigint' ? String(value) : value))
+  let fetched = copiedFooterOf.get(file)
+  if (fetched?.text !== text) {
+    const length = metadata.metadata_length
+    fetched = { text, bytes: fetchFooter(file, Number.isSafeInteger(length) ? length + TRAILER_BYTES : undefined) }
+    copiedFooterOf.set(file, fetched)
+    fetched.bytes.catch(() => copiedFooterOf.delete(file))
+  }
+  const bytes = await fetched.bytes
+  footerBytesOf.set(metadata, bytes)
+  return bytes
 }
 
 /** Bounds of text-like types are text, as they may be cut short. Bytes of the wrong length stay bytes. */
@@ -55,6 +84,8 @@ function boundReader(
     parsers,
   })
   return bytes => {
+    // A page of nulls has empty bounds.
+    if (field.physicalType === 'BOOLEAN') return (bytes[0] === 1) as never
     if (!isVariable && bytes.length !== (byteWidthOf(field) ?? 1)) return bytes as never
     const offsets = isVariable ? Int32Array.of(0, bytes.length) : null
     return read(primitiveChunk(field, { count: 1, bytes, offsets }), 0, 1)[0] as never

@@ -4,21 +4,36 @@ import { ParquetFile } from '../../file/parquet-file.js'
 import { childrenOf, type Field } from '../../format/fields.js'
 import { Footer } from '../../format/footer.js'
 import type { Filter } from '../../plan/filter.js'
+import { planRange } from '../../plan/plan.js'
 import { openSource } from '../../platform/open-source.js'
+import type { Explanation } from '../../query/explain/explain.js'
+import type { OpenFile } from '../../read/file/context.js'
 import { withCorrections } from '../../read/file/correction.js'
 import { withFooter } from '../../read/file/open.js'
-import { READ_RULES, resolveOptions } from '../../read/file/options.js'
+import { BATCH_RULES, READ_RULES, resolveOptions } from '../../read/file/options.js'
 import { emptyStats } from '../../read/file/stats.js'
+import type { Part, Scannable } from '../../read/scan/parts.js'
 import { invalidArgument, ParquetError, placed } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
 import { suggest } from '../../support/suggest.js'
 import type { ColumnChunk } from '../../table/chunk.js'
-import type { Table } from '../../table/table.js'
-import { fetchFooter, footerBytesOf, TRAILER_BYTES } from './metadata.js'
+import type { Row, Table } from '../../table/table.js'
+import { footerFor, TRAILER_BYTES } from './metadata.js'
 import type { FileMetaData, SchemaTree } from './metadata-types.js'
 import { markGeoColumns, parquetSchema } from './schema.js'
 import { FILE_SCHEMA, readStruct } from './structs.js'
 import type { ParquetRowRange, SourceOptions } from './types.js'
 import { fieldReader, type Manner, type Reader } from './values.js'
+
+const loadResults = lazy(() => import('../../query/api.js'))
+const loadExplain = lazy(() => import('../../query/explain/explain.js'))
+
+const OPTIONS = resolveOptions({}, READ_RULES)
+
+/** The engine wraps what `slice` throws, such as an AbortError. Callers expect their own error back. */
+function rethrow(error: unknown): never {
+  throw error instanceof ParquetError && error.code === 'IO' ? (error.cause ?? error) : error
+}
 
 /** Rows that are decoded: one chunk for each field that was asked for. */
 export interface Batch {
@@ -46,10 +61,8 @@ function annotate(footer: Footer, root: SchemaTree): Manner['annotations'] {
   return annotations
 }
 
-export function rowRangeOf({
-  rowStart = 0,
-  rowEnd = Number.POSITIVE_INFINITY,
-}: Partial<ParquetRowRange>): ParquetRowRange {
+export function rowRangeOf(given: Partial<ParquetRowRange>): ParquetRowRange {
+  const [rowStart, rowEnd] = [given.rowStart ?? 0, given.rowEnd ?? Number.POSITIVE_INFINITY]
   for (const [name, row] of Object.entries({ rowStart, rowEnd })) {
     if (typeof row !== 'number' || Math.floor(row) !== row) throw invalidArgument(name, 'a whole number', row)
   }
@@ -68,22 +81,25 @@ export function* batchesOf(table: Table, rowStart: number): Generator<Batch> {
 /** It holds no descriptor, so it needs no closing. */
 export class OpenedFile {
   readonly fieldsByName: Map<string, Field>
+  readonly footer: Footer
+  readonly #file: OpenFile
   readonly #positions: Map<Field, number>
 
   private constructor(
-    readonly engine: ParquetFile,
-    readonly footer: Footer,
+    file: OpenFile,
     readonly manner: Manner,
   ) {
+    const { footer } = file
+    this.footer = footer
+    this.#file = file
     this.fieldsByName = new Map(footer.schema.fields.map(field => [field.name, field]))
     this.#positions = new Map(footer.schema.fields.map((field, position) => [field, position]))
   }
 
   static async open({ file, metadata, parsers, utf8, geoparquet = true }: SourceOptions): Promise<OpenedFile> {
-    const bytes = (metadata && footerBytesOf.get(metadata)) ?? (await fetchFooter(file))
-    const options = resolveOptions({}, READ_RULES)
+    const bytes = await footerFor(file, metadata)
     const source = await openSource(file, {}, { signal: undefined, traffic: emptyStats() })
-    const footer = new Footer(bytes, source.byteLength - TRAILER_BYTES - bytes.length, options.limits)
+    const footer = new Footer(bytes, source.byteLength - TRAILER_BYTES - bytes.length, OPTIONS.limits)
     await withCorrections(footer)
     if (metadata && metadata.row_groups.length !== footer.rowGroups.length) {
       throw new ParquetError(
@@ -94,7 +110,7 @@ export class OpenedFile {
     const described = metadata ?? readStruct<FileMetaData>(FILE_SCHEMA, bytes)
     if (!metadata && geoparquet) markGeoColumns(described)
     const manner = { parsers, utf8, annotations: annotate(footer, parquetSchema(described)) }
-    return new OpenedFile(new ParquetFile(withFooter(source, footer, options), options), footer, manner)
+    return new OpenedFile(withFooter(source, footer, OPTIONS), manner)
   }
 
   field(column: string): Field {
@@ -129,28 +145,63 @@ export class OpenedFile {
     }
   }
 
+  /** The row groups that statistics do not rule out. Nothing is fetched. */
+  async candidates(filter: Filter | undefined): Promise<ParquetRowRange[]> {
+    const options = resolveOptions({ filter }, READ_RULES)
+    const request = { fields: [], options, stats: emptyStats(), isStreaming: true }
+    const [{ plans }] = await (await loadResults()).scannableFile(this.#file).plan(request, this.#file.closed)
+    const kept = new Set(plans.map(plan => plan.rowGroup))
+    return this.#groupRanges().filter((_, rowGroup) => kept.has(rowGroup))
+  }
+
   /** The part within `range` of each row group that may hold a match. */
   async ranges(range: ParquetRowRange, filter: Filter | undefined): Promise<ParquetRowRange[]> {
-    const plan = filter && (await this.engine.explain({ filter, columns: [] }))
-    let end = 0
-    return this.footer.rowGroups.flatMap(({ rowCount }, index) => {
-      end += rowCount
-      const [rowStart, rowEnd] = [Math.max(end - rowCount, range.rowStart), Math.min(end, range.rowEnd)]
+    const explained = async (): Promise<Explanation> =>
+      (await loadExplain()).explain(this.#file, { filter, columns: [] }, OPTIONS, await this.#within(range))
+    const plan = filter && (await explained().catch(rethrow))
+    return this.#groupRanges().flatMap((group, index) => {
+      const [rowStart, rowEnd] = [Math.max(group.rowStart, range.rowStart), Math.min(group.rowEnd, range.rowEnd)]
       return rowStart < rowEnd && !plan?.rowGroups[index].skippedBy ? [{ rowStart, rowEnd }] : []
     })
   }
 
-  async *batches(fields: Field[], { rowStart, rowEnd }: ParquetRowRange, filter?: Filter): AsyncGenerator<Batch> {
+  async *batches(fields: Field[], range: ParquetRowRange, filter?: Filter): AsyncGenerator<Batch> {
+    const { rowStart, rowEnd } = range
     if (rowStart >= this.footer.rowCount) return
+    const { streamBatches, inOrder } = await loadResults()
+    const rows = filter ? { filter } : { offset: rowStart, limit: rowEnd - rowStart }
+    const options = resolveOptions({ columns: this.positionsOf(fields), ...rows }, BATCH_RULES)
     let start = rowStart
-    for await (const table of this.engine.batches({
-      columns: this.positionsOf(fields),
-      filter,
-      offset: rowStart,
-      limit: rowEnd - rowStart,
-    })) {
-      yield* batchesOf(table, start)
-      start += table.numRows
+    try {
+      for await (const table of streamBatches<Row>(await this.#within(range), options, inOrder)) {
+        yield* batchesOf(table, start)
+        start += table.numRows
+      }
+    } catch (error) {
+      rethrow(error)
     }
+  }
+
+  take(positions: number[], fields: Field[]): Promise<Table> {
+    return new ParquetFile(this.#file, OPTIONS).take(positions, { columns: this.positionsOf(fields) }).catch(rethrow)
+  }
+
+  #groupRanges(): ParquetRowRange[] {
+    let rowEnd = 0
+    return this.footer.rowGroups.map(({ rowCount }) => {
+      rowEnd += rowCount
+      return { rowStart: rowEnd - rowCount, rowEnd }
+    })
+  }
+
+  /** The engine's `offset` and `limit` count the rows that pass a filter, where this range counts the file's. */
+  async #within({ rowStart, rowEnd }: ParquetRowRange): Promise<Scannable> {
+    const whole = (await loadResults()).scannableFile(this.#file)
+    const narrowed = (part: Part): Part => {
+      const kept = new Set(part.plans.map(plan => plan.rowGroup))
+      const plans = planRange(this.footer, rowStart, rowEnd - rowStart)
+      return { ...part, plans: plans.filter(plan => kept.has(plan.rowGroup)) }
+    }
+    return { ...whole, plan: async (request, signal) => (await whole.plan(request, signal)).map(narrowed) }
   }
 }

@@ -21,13 +21,25 @@ async function readObjects(
   file: OpenedFile,
   options: BaseParquetReadOptions,
   range: ParquetRowRange,
-  enough = Number.POSITIVE_INFINITY,
 ): Promise<ParquetRow[]> {
   const reader = new RowReader(file, options)
   const rows: Row[] = []
-  for await (const batch of reader.batches(range)) {
-    reader.appendObjects(batch, rows)
-    if (rows.length >= enough) break
+  for await (const batch of reader.batches(range)) reader.appendObjects(batch, rows)
+  return rows
+}
+
+/** A read fetches far ahead, so this gives it few row groups at a time: a quarter of those that came before. */
+async function firstMatches(file: OpenedFile, options: BaseParquetReadOptions, count: number): Promise<ParquetRow[]> {
+  const reader = new RowReader(file, options)
+  const groups = await file.candidates(select(file, options.filter, options.filterStrict).pushed)
+  const rows: Row[] = []
+  for (let done = 0; done < groups.length && rows.length < count; ) {
+    const { rowStart } = groups[done]
+    done = Math.min(done + Math.max(Math.floor(done / 4), 1), groups.length)
+    for await (const batch of reader.batches({ rowStart, rowEnd: groups[done - 1].rowEnd })) {
+      reader.appendObjects(batch, rows)
+      if (rows.length >= count) break
+    }
   }
   return rows
 }
@@ -63,13 +75,15 @@ export async function parquetQuery(options: BaseParquetReadOptions & { orderBy?:
   const file = await OpenedFile.open(options)
   if (!orderBy) {
     if (!filter) return readObjects(file, options, range)
-    return (await readObjects(file, options, ALL_ROWS, range.rowEnd)).slice(range.rowStart, range.rowEnd)
+    const mayEndEarly = range.rowEnd < file.footer.rowCount
+    const rows = await (mayEndEarly ? firstMatches(file, options, range.rowEnd) : readObjects(file, options, ALL_ROWS))
+    return rows.slice(range.rowStart, range.rowEnd)
   }
   const reader = new RowReader(file, { file: options.file, columns })
   const keys = await readObjects(file, { ...options, columns: [orderBy], includeRowIndex: true }, ALL_ROWS)
   keys.sort((a, b) => compare(a[orderBy], b[orderBy]))
   const positions = keys.slice(range.rowStart, range.rowEnd).map(row => row[rowIndex] as number)
-  const table = await file.engine.take(positions, { columns: file.positionsOf(file.fields(columns)) })
+  const table = await file.take(positions, file.fields(columns))
   const rows: Row[] = []
   for (const batch of batchesOf(table, 0)) reader.appendObjects(batch, rows)
   if (options.includeRowIndex) for (const [index, row] of rows.entries()) markRow(row, positions[index])

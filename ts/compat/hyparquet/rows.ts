@@ -89,9 +89,8 @@ export class RowReader {
   async *batches(range: ParquetRowRange): AsyncGenerator<Batch> {
     const { includeRowIndex, onChunk, onPage } = this.#options
     const pushed = this.#selection?.pushed
-    const isWholeFile = range.rowStart === 0 && range.rowEnd >= this.#file.footer.rowCount
     // The planner's rows have no positions, so where those matter it rules out only whole row groups.
-    if (pushed && isWholeFile && !includeRowIndex && !onChunk && !onPage) {
+    if (pushed && !includeRowIndex && !onChunk && !onPage) {
       yield* this.#file.batches(this.#fields, range, pushed)
       return
     }

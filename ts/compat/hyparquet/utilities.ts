@@ -6,6 +6,7 @@ import type { DecodedArray } from './types.js'
 /** A copy that `JSON.stringify` takes: bigints become numbers, bytes arrays, and dates text. */
 export function toJson(value: Row[string]): unknown {
   if (typeof value === 'bigint') return Number(value)
+  if (Object.is(value, -0)) return 0
   if (typeof value !== 'object' || value === null) return value ?? null
   if (value instanceof Date) return value.toISOString()
   if (Array.isArray(value) || value instanceof Uint8Array) return Array.from(value, toJson)

@@ -153,7 +153,12 @@ export async function explainPart(context: ReadContext, part: Part, savings?: Sa
   }
 }
 
-export async function explain(file: OpenFile, given: unknown, base: ResolvedOptions): Promise<Explanation> {
+export async function explain(
+  file: OpenFile,
+  given: unknown,
+  base: ResolvedOptions,
+  source = scannableFile(file),
+): Promise<Explanation> {
   const { fields, options, savingsIn } = await questionOf(file.footer, given, base).catch(error =>
     Promise.reject(placed(error, { source: file.source.name })),
   )
@@ -162,7 +167,7 @@ export async function explain(file: OpenFile, given: unknown, base: ResolvedOpti
   try {
     const shared = await read.contexts({ byteLimit: MAX_OFFSET, isRandomAccess: false })
     const request = { fields, options, stats, isStreaming: false }
-    const [part] = await scannableFile(file).plan(request, read.signal)
+    const [part] = await source.plan(request, read.signal)
     return await unlessAborted(explainPart(contextOf(shared, file), part, await savingsIn?.([part])), read.signal)
   } catch (error) {
     throw placed(error, { source: file.source.name })

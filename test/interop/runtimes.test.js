@@ -1,7 +1,8 @@
 // The built package in other runtimes than Node.
 import { execFileSync } from 'node:child_process'
+import { chmodSync, statSync } from 'node:fs'
 import { beforeAll, expect, onTestFinished, test } from 'vitest'
-import { encodeParquet, writeParquet } from '../../ts/index.ts'
+import { encodeParquet, readRows, writeParquet } from '../../ts/index.ts'
 import { scratchFolder } from '../support/files.js'
 import { times } from '../support/random.js'
 import { installRuntimes, pathOf, TOOL_FOLDER } from './runtimes/install.js'
@@ -26,6 +27,18 @@ test('in Deno, each of 40 open files gives its own values', async () => {
     { encoding: 'utf8', env: { ...process.env, DENO_DIR: inScratch('deno'), DENO_NO_UPDATE_CHECK: '1' } },
   )
   expect(JSON.parse(output)).toEqual(times(40, owner => [owner]))
+})
+
+test('in Deno without --allow-sys, a file is replaced and keeps its mode', async () => {
+  const path = inScratch('replaced.parquet')
+  await writeParquet(path, [{ age: 'old' }])
+  chmodSync(path, 0o640)
+  const options = ['--no-config', '--no-remote', '--allow-read', '--allow-write', '--allow-env']
+  execFileSync(`${TOOL_FOLDER}/node_modules/.bin/deno`, ['run', ...options, '-', `${built}/node/index.js`, path], {
+    input: "await (await import(Deno.args[0])).writeParquet(Deno.args[1], [{ age: 'new' }])",
+    env: { ...process.env, DENO_DIR: inScratch('deno'), DENO_NO_UPDATE_CHECK: '1' },
+  })
+  expect([await readRows(path), statSync(path).mode & 0o777]).toEqual([[{ age: 'new' }], 0o640])
 })
 
 // The first date has neither MessageChannel nor setImmediate, the second has MessageChannel, and the third has both.

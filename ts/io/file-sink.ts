@@ -1,6 +1,6 @@
 // A path is written as a temporary file beside it, synced, and renamed, so that it is either the old file or the new.
-import { constants, rmSync, type Stats } from 'node:fs'
-import { access, type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
+import { accessSync, constants, rmSync, type Stats } from 'node:fs'
+import { type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, sep } from 'node:path'
 import { messageOf, ParquetError } from '../support/errors.js'
@@ -94,9 +94,19 @@ function removeOnExit(path: string): () => void {
   }
 }
 
+/** Deno's `access` needs --allow-sys, and without it the asynchronous form never settles. */
+async function checkWritable(path: string): Promise<void> {
+  try {
+    accessSync(path, constants.W_OK)
+  } catch {
+    // Opening settles it. It comes second because watchers take it for a write.
+    await (await open(path, constants.O_WRONLY)).close()
+  }
+}
+
 async function replacingSink(path: string, old: Stats | undefined): Promise<Sink> {
   const target = await followLinks(path)
-  if (old) await access(target, constants.W_OK)
+  if (old) await checkWritable(target)
   // Hidden, so that engines that list the folder pass over it.
   const temporary = join(dirname(target), `.${basename(target).slice(0, MAX_NAME_LENGTH)}.${crypto.randomUUID()}.tmp`)
   const handle = await open(temporary, 'wx', old ? 0o600 : 0o666)

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { cpSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import { mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { query } from './support/duckdb.js'
@@ -14,7 +14,6 @@ const commands = [...readme.matchAll(/^npx marquetry (.*)$/gm)].map(([, command]
 const inProject = scratchFolder()
 mkdirSync(inProject('node_modules'))
 symlinkSync(root, inProject('node_modules/marquetry'))
-cpSync(`${root}samples`, inProject('samples'), { recursive: true })
 const options = { cwd: inProject('.'), encoding: 'utf8', env: { ...process.env, FORCE_COLOR: '0' } }
 
 // DuckDB says what the sample holds.
@@ -26,8 +25,9 @@ const rowGroups = await query(`
   FROM parquet_metadata('${root}samples/orders.parquet') ORDER BY 1`)
 
 const wordsOf = text => text.trim().split(/\s+/).join(' ')
+// The commands name the sample by its place in a clone.
 const linesOf = command =>
-  execFileSync('sh', ['-c', `"${process.execPath}" "${root}dist/node/cli.js" ${command}`], options)
+  execFileSync('sh', ['-c', `"${process.execPath}" "${root}dist/node/cli.js" ${command}`], { ...options, cwd: root })
     .trimEnd()
     .split('\n')
     .map(wordsOf)

@@ -79,7 +79,9 @@ describe.each(BACKENDS)('on %s', backend => {
       const expected = JSON.parse(gunzipSync(readFileSync(fixture(`${name}.json.gz`))))
       expect(JSON.parse(await act('columns')), name).toEqual(expected)
     }
-    expect(new Set(server.requests.map(request => request.method))).toEqual(new Set(['GET']))
+    // No preflight. The server refuses HEAD, which only another origin is sent.
+    const methods = server === site ? ['GET'] : ['GET', 'HEAD']
+    expect(new Set(server.requests.map(request => request.method))).toEqual(new Set(methods))
   })
 
   test('every codec is read', async () => expectReads(await visit(), CODECS, { backend }))

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { inspect } from 'node:util'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { openDataset, openParquet, readMetadata, readTable } from '../../ts/index.ts'
 import { copyTo } from '../support/duckdb.js'
 import { failureOf, fixture, scratchFolder } from '../support/files.js'
@@ -77,6 +77,32 @@ test.each([
   const small = readFileSync(fixture('strings-with-bom-nul-astral.parquet'))
   server.bytes = small
   expect((await readTable(server.url)).toRows()).toEqual((await readTable(small)).toRows())
+})
+
+test.each([
+  ['shows Content-Range', {}, ['GET', 'GET']],
+  ['hides Content-Range', { hideContentRange: true, head: true }, ['GET', 'HEAD', 'GET']],
+])('another origin that %s is never asked for the whole file', async (_, quirks, methods) => {
+  vi.stubGlobal('origin', 'https://page.invalid')
+  onTestFinished(vi.unstubAllGlobals)
+  const server = await serve(quirks)
+  expect((await readMetadata(server.url)).numRows).toBe(20_480)
+  expect(server.requests.map(({ method }) => method)).toEqual(methods)
+  expect(server.bytesSent).toBe(2 * 2 ** 16)
+  await expectRead(server.url)
+})
+
+test.each([
+  ['refuses HEAD', {}],
+  ['drops HEAD', { intercept: request => request.method === 'HEAD' && request.destroy() }],
+  ['states no length for HEAD', { intercept: (request, response) => request.method === 'HEAD' && response.end() }],
+  ['cuts ranges short', { head: true, maxRange: 100_000 }],
+  ['cuts ranges to the length of the first', { head: true, maxRange: 2 ** 16 }],
+  ['ignores Range', { head: true, ignoreRange: true }],
+])('another origin that hides Content-Range and %s', async (_, quirks) => {
+  vi.stubGlobal('origin', 'https://page.invalid')
+  onTestFinished(vi.unstubAllGlobals)
+  await expectRead((await serve({ hideContentRange: true, ...quirks })).url)
 })
 
 test('a server that ignores Range sends the file once, also if it starts to midway', async () => {

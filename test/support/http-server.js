@@ -11,7 +11,8 @@ function parseRange(header, size) {
 function answer(server, request, response) {
   const { bytes, quirks } = server
   if (quirks.cors) response.setHeader('access-control-allow-origin', '*')
-  if (request.method !== 'GET') return response.writeHead(403).end()
+  const isHead = quirks.head && request.method === 'HEAD'
+  if (request.method !== 'GET' && !isHead) return response.writeHead(403).end()
   if (quirks.etag) response.setHeader('etag', quirks.etag)
   if (quirks.modified) response.setHeader('last-modified', quirks.modified)
   if (quirks.gzip) response.setHeader('content-encoding', 'gzip')
@@ -28,6 +29,7 @@ function answer(server, request, response) {
     'content-length': part.length,
     ...(!quirks.hideContentRange && { 'content-range': contentRange }),
   })
+  if (isHead) return response.end()
   server.bytesSent += part.length
   if (part.length > quirks.dropAfter)
     return response.write(part.subarray(0, quirks.dropAfter), () => response.destroy())
@@ -37,8 +39,8 @@ function answer(server, request, response) {
 /**
  * Serves `bytes` on loopback at any path, by ranges, and refuses every method but GET as a presigned URL does.
  * `bytes` and `quirks` may be changed while it runs. Quirks: `cors` (allows `*` and no more), `etag`, `modified`,
- * `gzip`, `chunked`, `ignoreRange`, `suffix` ('refused' or 'ignored'), `maxRange`, `hideContentRange`, `dropAfter`, and
- * `intercept(request, response, index)`, which resolves to true if it has dealt with the request.
+ * `head` (answers HEAD too), `gzip`, `chunked`, `ignoreRange`, `suffix` ('refused' or 'ignored'), `maxRange`, `hideContentRange`,
+ * `dropAfter`, and `intercept(request, response, index)`, which resolves to true if it has dealt with the request.
  */
 export async function serveFile(bytes, quirks = {}) {
   const server = { bytes, quirks, requests: [], bytesSent: 0 }

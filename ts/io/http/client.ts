@@ -126,12 +126,12 @@ export class HttpClient {
   }
 
   /** One attempt. */
-  async request(range: string | undefined, signal: AbortSignal | undefined): Promise<Response> {
+  async request(range: string | undefined, signal: AbortSignal | undefined, method?: 'HEAD'): Promise<Response> {
     const headers = new Headers(this.#headers)
     if (range) headers.set('range', `bytes=${range}`)
     const attempt = new AbortController()
     // Browsers queue requests for one URL behind their cache, and can answer with parts of an older file.
-    const init = { headers, signal: attempt.signal, cache: 'no-store' as const }
+    const init = { method, headers, signal: attempt.signal, cache: 'no-store' as const }
     const send = (): Promise<Response> => this.overNetwork(() => this.#send(init), signal)
     const response = await unlessAborted(this.#inSlot(send), signal).catch(error => {
       attempt.abort()

@@ -1,11 +1,9 @@
-// Learns a remote file's size and reads its end, in as few round trips as the server allows. HEAD is never used,
-// since a presigned URL refuses it.
+// Learns a remote file's size and reads its end, in as few round trips as the server allows.
 
 import { type Requester, TAIL_BYTES } from '../source.js'
 import { type HttpClient, statusError, TransientError } from './client.js'
 import { discard } from './exchange.js'
 import {
-  checkPartial,
   contentLength,
   contentRange,
   isEncoded,
@@ -23,19 +21,24 @@ export interface Opened {
 }
 
 /** How servers refuse a form of range, or any range of an empty file. */
-const RANGE_REFUSALS = [400, 416, 501]
+export const RANGE_REFUSALS = [400, 416, 501]
 
-function request(client: HttpClient, range: string | undefined, requester: Requester): Promise<Response> {
+export function request(client: HttpClient, range: string | undefined, requester: Requester): Promise<Response> {
   return client.withRetries(() => {
     requester.traffic.requests++
     return client.request(range, requester.signal)
   }, requester.signal)
 }
 
-function tryOnce(client: HttpClient, range: string, requester: Requester): Promise<Response | undefined> {
+export function tryOnce(
+  client: HttpClient,
+  range: string,
+  requester: Requester,
+  method?: 'HEAD',
+): Promise<Response | undefined> {
   requester.traffic.requests++
   return client
-    .request(range, requester.signal)
+    .request(range, requester.signal, method)
     .catch(error => (error instanceof TransientError ? undefined : Promise.reject(error)))
 }
 
@@ -60,7 +63,7 @@ export async function withTail(
 }
 
 /** One round trip. Undefined if the server will not have it. */
-async function openBySuffix(client: HttpClient, requester: Requester): Promise<Opened | undefined> {
+export async function openBySuffix(client: HttpClient, requester: Requester): Promise<Opened | undefined> {
   const suffix = `-${TAIL_BYTES}`
   // In a page, the URL may redirect to another origin that refuses the preflight, so this is tried only once.
   const response = await (client.isInBrowser ? tryOnce : request)(client, suffix, requester)
@@ -76,39 +79,4 @@ async function openBySuffix(client: HttpClient, requester: Requester): Promise<O
   const hasTail = (range?.first ?? 0) === Math.max(byteLength - TAIL_BYTES, 0)
   if (!hasTail) discard(response)
   return withTail(client, hasTail ? response : undefined, { ...versionOf(response), byteLength }, byteLength, requester)
-}
-
-/** The headers of a response whose body is not wanted. */
-async function measure(client: HttpClient, range: string | undefined, requester: Requester): Promise<Response> {
-  const response = await request(client, range, requester)
-  discard(response)
-  if (RANGE_REFUSALS.includes(response.status) || isEncoded(response)) throw new NoRanges()
-  if (!response.ok) throw statusError(response)
-  return response
-}
-
-/** Two round trips, with only such ranges as need no preflight, and only such headers as every origin may see. */
-async function openByLength(client: HttpClient, requester: Requester): Promise<Opened> {
-  const first = await measure(client, '0-', requester)
-  const version = versionOf(first)
-  if (version.byteLength !== undefined) return withTail(client, undefined, version, version.byteLength, requester)
-
-  const byteLength = contentLength(first)
-  if (!byteLength) throw new NoRanges()
-  // That length is the file's unless the server cut the range short, which an open range near its end brings out.
-  const start = Math.max(byteLength - TAIL_BYTES, 1)
-  const second = await request(client, `${Math.min(start, byteLength - 1)}-`, requester)
-  checkPartial(second, Math.min(start, byteLength - 1), version)
-  const isTheEnd = contentLength(second) === byteLength - start
-  if (isTheEnd && byteLength > TAIL_BYTES) return withTail(client, second, version, byteLength, requester)
-  discard(second)
-  const trueLength = isTheEnd ? byteLength : contentLength(await measure(client, undefined, requester))
-  return withTail(client, undefined, version, trueLength ?? Number.NaN, requester)
-}
-
-/** Throws NoRanges if the file can only be had whole. */
-export async function openRemote(client: HttpClient, requester: Requester): Promise<Opened> {
-  // From another origin a suffix range needs a preflight, which costs a round trip and is often refused.
-  const opened = client.isCrossOrigin ? undefined : await openBySuffix(client, requester)
-  return opened ?? openByLength(client, requester)
 }

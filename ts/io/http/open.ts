@@ -17,11 +17,12 @@ import {
   readBody,
   readRange,
 } from './file.js'
-import { type Opened, openRemote } from './first-request.js'
+import { type Opened, openBySuffix } from './first-request.js'
 
 const MAX_CONCURRENT_REQUESTS = 32
 const COMPARED_BYTES = 4096
 
+const loadByLength = lazy(() => import('./by-length.js'))
 const loadDownload = lazy(() => import('./download.js'))
 
 /** Bytes that were downloaded were counted then. */
@@ -132,6 +133,13 @@ class RangeSource implements ByteSource {
       this.#confirmedCount = covered
     })
   }
+}
+
+/** Throws NoRanges if the file can only be had whole. */
+export async function openRemote(client: HttpClient, requester: Requester): Promise<Opened> {
+  // From another origin a suffix range needs a preflight, which costs a round trip and is often refused.
+  const opened = client.isCrossOrigin ? undefined : await openBySuffix(client, requester)
+  return opened ?? (await loadByLength()).openByLength(client, requester)
 }
 
 async function openEitherWay(client: HttpClient, requester: Requester, open: typeof openRemote): Promise<ByteSource> {

@@ -29,7 +29,12 @@ export const loaders: Loaders = {
   ts: loadReference,
 }
 
-export const queryModuleLocation = (): URL => new URL('../../dist/browser/query.wasm', import.meta.url)
+/** A file tracer sees the URL only as the argument of a call. */
+export const compileQueries = async (): Promise<WebAssembly.Module> =>
+  (await import('../backend/wasm/node.js')).compile(
+    new URL('../../dist/browser/query.wasm', import.meta.url),
+    'query.wasm',
+  )
 
 export const probes: Probes = {}
 

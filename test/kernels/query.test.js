@@ -3,11 +3,10 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Fault } from '../../ts/backend/contract.ts'
 import { NO_ROW, Reduction, WIDE_SUM_BYTES } from '../../ts/backend/query-contract.ts'
-import { compile } from '../../ts/backend/wasm/node.ts'
 import { wasmQueries } from '../../ts/backend/wasm/queries.ts'
 import { createCall } from '../../ts/backend/wasm/request.ts'
 import { Order } from '../../ts/format/order.ts'
-import { queryModuleLocation } from '../../ts/platform/node.ts'
+import { compileQueries } from '../../ts/platform/node.ts'
 import { queryLoaders } from '../../ts/platform/queries/node.ts'
 import { loadKernels } from '../support/backends.js'
 import { times } from '../support/random.js'
@@ -170,7 +169,7 @@ test('a gather of more than 2 GiB is too large', () => {
 })
 
 test('a job that does not fit into WebAssembly goes to the fallback', async () => {
-  const call = createCall(await compile(queryModuleLocation(), 'query.wasm'), 'query')
+  const call = createCall(await compileQueries(), 'query')
   const kernels = wasmQueries(call, async () => ({ sort: () => 'sorted', gather: () => 'gathered' }))
   expect(await kernels.sort({ rowCount: 2 ** 31, keys: [], limit: 1 })).toBe('sorted')
   const wide = { ...items(Order.BYTES, new Uint8Array(0)), width: 2 ** 31 }

@@ -2,14 +2,12 @@
 //
 // The first buffer of a message holds 32-bit words, in the order in which they are written or read. A word names another
 // buffer by its position, and 0 stands for none.
+import { bytesOf } from '../support/bytes.js'
 
 /** Gives the buffers of the reply, each with an ArrayBuffer of its own, or rejects with a KernelFault. */
 export type MessageCall = (request: Uint8Array[]) => Promise<Uint8Array[]>
 
 const MAX_WORD = 2 ** 32 - 1
-
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength)
 
 export class Request {
   readonly #words: number[] = []

@@ -1,6 +1,7 @@
 // A new chunk from chosen slots of others, in any order.
 import { MAX_OFFSET } from '../backend/contract.js'
 import { bitAt, emptyBitmap, setBit } from '../format/bitmap.js'
+import { bytesOf } from '../support/bytes.js'
 import { ParquetError } from '../support/errors.js'
 import type {
   BinaryChunk,
@@ -30,9 +31,6 @@ function gatherBits(bitmaps: (Uint8Array | null)[], { chunks, slots }: Picks): U
   }
   return out
 }
-
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength)
 
 function gatherFixed(sources: FixedChunk[], { chunks, slots }: Picks): FixedChunk['values'] {
   const { values, stride } = sources[0]

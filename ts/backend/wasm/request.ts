@@ -1,19 +1,16 @@
 // What the requests of all kernels have in common.
-import { totalLength } from '../../support/bytes.js'
+import { bytesOf, totalLength } from '../../support/bytes.js'
 import { Fault, type FaultCode, KernelFault } from '../contract.js'
 import { type Exports, instanceOf, reserve } from './instance.js'
 
 const EMPTY = new Uint8Array(0)
-
-const bytesOf = (view: ArrayBufferView | null | undefined): Uint8Array =>
-  view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : EMPTY
 
 /** A number too large for a word must not wrap around to a small one. */
 const toWord = (number: number): number => Math.min(number, 2 ** 32 - 1)
 
 /** The parts of a request: `words`, the length of each section, and the sections. */
 export function requestParts(words: number[], views: (ArrayBufferView | null | undefined)[]): Uint8Array[] {
-  const sections = views.map(bytesOf)
+  const sections = views.map(view => (view ? bytesOf(view) : EMPTY))
   const header = new Uint32Array([...words, ...sections.map(section => section.length)].map(toWord))
   return [bytesOf(header), ...sections]
 }

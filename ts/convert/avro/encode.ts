@@ -4,7 +4,7 @@ import { bitAt } from '../../format/bitmap.js'
 import { ByteWriter } from '../../format/byte-writer.js'
 import { childrenOf, type Field, groupAnnotationOf, type PrimitiveField } from '../../format/fields.js'
 import { halfToNumber, int96ToNanoseconds } from '../../format/numbers.js'
-import { viewOf } from '../../support/bytes.js'
+import { bytesOf, viewOf } from '../../support/bytes.js'
 import type { BinaryChunk, ColumnChunk, FixedChunk, ListChunk } from '../../table/chunk.js'
 import { childChunks } from '../../table/leaves.js'
 import { readValues } from '../../table/values.js'
@@ -72,7 +72,7 @@ function uuidWriter(bytes: Uint8Array, out: Encoder): SlotWriter {
 
 function fixedWriter(field: PrimitiveField, { values, stride }: FixedChunk, out: Encoder): SlotWriter {
   const { type, physicalType } = field
-  const bytes = new Uint8Array(values.buffer, values.byteOffset, values.byteLength)
+  const bytes = bytesOf(values)
   const width = stride * values.BYTES_PER_ELEMENT
   const scratch = new Uint8Array(9)
   const view = new DataView(scratch.buffer)

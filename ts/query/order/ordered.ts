@@ -1,12 +1,13 @@
 // A read with `orderBy`. It sorts as `sortBy` does, in memory or through temporary files.
+import { throwawayKeys } from '../../encryption/throwaway.js'
 import { childrenOf, type Field, isPrimitive, withChildren } from '../../format/fields.js'
 import { project } from '../../plan/projection.js'
 import { inFileOrder } from '../../read/api/results.js'
-import type { ResolvedOptions } from '../../read/file/options.js'
+import { beginRead } from '../../read/file/context.js'
 import { emptyStats } from '../../read/file/stats.js'
 import type { Scannable, ScanRequest } from '../../read/scan/parts.js'
 import { onAbort, throwIfAborted } from '../../support/abort.js'
-import { ParquetError, placed } from '../../support/errors.js'
+import { placed } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { categoryEncoder } from '../../table/categories.js'
 import type { Batch, ColumnChunk, StructChunk } from '../../table/chunk.js'
@@ -18,8 +19,6 @@ import { inRange } from './range.js'
 import { MAX_FIRST_ROWS } from './row-group-queue.js'
 import { keyNamesOf, orderKeysOf } from './sort-keys.js'
 import { winnersOf } from './winners.js'
-
-const SORT_ENDED = new ParquetError('ABORTED', 'The read has ended.')
 
 /** The same layout in memory, without any meaning that the writer would check or convert in a temporary file. */
 function asStored(field: Field): Field {
@@ -52,22 +51,21 @@ async function* sorted(
   batches: AsyncIterable<Batch>,
   layout: Layout,
   keys: SortKey[],
-  options: ResolvedOptions,
+  { options, stats }: ScanRequest,
   closed: AbortSignal,
 ): AsyncGenerator<Batch> {
-  const ending = new AbortController()
-  const listeners = [options.signal, closed].map(signal => onAbort(signal, error => ending.abort(error)))
+  const { signal, end } = beginRead(closed, options, stats)
   const { backend, threads, decryption, sortBytes, tempFolder } = options
-  // Rows of an encrypted file are not put on disk in the clear. No one needs the key afterwards.
-  const encryption = decryption && { footerKey: { key: crypto.getRandomValues(new Uint8Array(16)) } }
+  // Rows of an encrypted file are not put on disk in the clear.
+  const encryption = decryption && throwawayKeys().encryption
   let sorter: Sorter | undefined
   const { readable, writable } = new TransformStream<Batch, Batch>()
   const [reader, writer] = [readable.getReader(), writable.getWriter()]
   // A consumer that has stopped asking for rows never gets to `finally`, so the temporary files go at once.
-  onAbort(ending.signal, () => sorter?.close())
+  onAbort(signal, () => sorter?.close())
   try {
-    const engine = await startEngine({ backend, threads, encryption }, ending.signal)
-    sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, ending.signal, keys)
+    const engine = await startEngine({ backend, threads, encryption }, signal)
+    sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, signal, keys)
     for await (const batch of batches) await sorter.add(batch)
     sorter
       .drain({ add: batch => writer.write(batch) })
@@ -78,11 +76,10 @@ async function* sorted(
       .catch(ignore)
     for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value
   } catch (error) {
-    throwIfAborted(ending.signal)
+    throwIfAborted(signal)
     throw error
   } finally {
-    for (const stopListening of listeners) stopListening()
-    ending.abort(SORT_ENDED)
+    end()
     await Promise.all([reader.cancel().catch(ignore), sorter?.close()])
   }
 }
@@ -124,7 +121,7 @@ async function* orderedBatches(
     fields.map((field, index) => ({ ...asStored(field), name: `${index}` })),
     {},
   )
-  for await (const batch of inRange(sorted(unsorted(), layout, keys, options, source.closed), options))
+  for await (const batch of inRange(sorted(unsorted(), layout, keys, request, source.closed), options))
     yield wantedOf(batch)
 }
 

@@ -1,5 +1,6 @@
 import { Fault, MAX_OFFSET } from '../../backend/contract.js'
 import { NO_ROW, type Pieces, type Vector } from '../../backend/query-contract.js'
+import { copyBytes } from '../../codecs/values.js'
 import { isPresent } from '../../format/bitmap.js'
 import { entryCountOf, entryOf, require, sharesDictionary, startOf, validityOf } from './vector.js'
 
@@ -49,8 +50,7 @@ function copyValues(vectors: Pieces, { pieces, entries }: Places): Pick<Vector, 
     const from = startOf(vectors[pieces[i]], entries[i])
     const to = offsets ? offsets[i] : i * width
     const length = offsets ? offsets[i + 1] - to : width
-    if (length > 48) bytes.set(source.subarray(from, from + length), to)
-    else for (let at = 0; at < length; at++) bytes[to + at] = source[from + at]
+    copyBytes(source, from, length, bytes, to)
   }
   return { bytes, offsets }
 }

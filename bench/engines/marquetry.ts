@@ -18,7 +18,7 @@ export async function load(backend: OurEngine): Promise<Engine> {
   }
   return {
     version: ourVersion(),
-    threads: backend === 'native' ? availableParallelism() : 1,
+    threads: backend === 'ts' ? 1 : availableParallelism(),
     async prepareWrite(source) {
       const table = await readTable(source, { backend })
       return (destination, codec) => writeParquet(destination, table, { codec, backend })

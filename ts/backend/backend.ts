@@ -12,6 +12,8 @@ export interface Backend {
   decode(job: DecodeJob): Promise<DecodedRun>
   /** An optional kernel. Its caller falls back on the kernels that every back end has, with the same result. */
   readonly decodeChunk?: ChunkDecoder
+  /** Whether `decodeChunk` takes a Blob. */
+  readonly readsBlobs?: boolean
   /** Loads the writer's kernels on first use. */
   encoder(): Promise<Encoder>
   /** Memory for a job's input, with any content. */

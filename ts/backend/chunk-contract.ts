@@ -1,5 +1,5 @@
 // A short cut beside the job contract. For a large read, fetching pages and parsing their headers on the event loop
-// costs as much as decoding them, so the addon does all three on its own threads.
+// costs as much as decoding them, so the addon and WebAssembly do all three on their own threads.
 import type { Descriptor } from '../io/source.js'
 import type { DecodedRun, DecodeJob } from './contract.js'
 
@@ -9,8 +9,8 @@ export interface ChunkJob
     DecodeJob,
     'codec' | 'physicalType' | 'typeLength' | 'nesting' | 'utf8' | 'rowCount' | 'byteLimit' | 'predicate'
   > {
-  /** The chunk's bytes, or an open file that has them at `byteOffset`. */
-  from: Uint8Array | Descriptor
+  /** The chunk's bytes, or an open file or a Blob that has them at `byteOffset`. */
+  from: Uint8Array | Descriptor | Blob
   byteOffset: number
   byteLength: number
   /** The data pages must have just so many levels, and a dictionary no more entries. */

@@ -21,7 +21,7 @@ interface RangeRequest extends ByteRange {
 
 export function mergeRanges<Range extends ByteRange>(
   ranges: Range[],
-  costs: Costs,
+  costs: Pick<Costs, 'mergeGap' | 'mergeLimit'>,
 ): (ByteRange & { parts: Range[] })[] {
   const merged: (ByteRange & { parts: Range[] })[] = []
   for (const range of ranges.toSorted((a, b) => a.byteOffset - b.byteOffset)) {

@@ -52,7 +52,9 @@ export function bytesSource(data: ArrayBuffer | ArrayBufferView): ByteSource {
 
 export function blobSource(blob: Blob & { name?: string }): ByteSource {
   const slice = (start: number, end: number): Promise<ArrayBuffer> => blob.slice(start, end).arrayBuffer()
-  return slicingSource({ byteLength: blob.size, slice }, { ...LOCAL_COSTS, probeBytes: 2 ** 16 }, blob.name)
+  // Each read of a Blob sets up a pipe to another process, so large ones cost less for each byte.
+  const costs = { ...LOCAL_COSTS, mergeLimit: 2 ** 22, probeBytes: 2 ** 16 }
+  return { ...slicingSource({ byteLength: blob.size, slice }, costs, blob.name), blob }
 }
 
 /** It may be a network for all we know. */

@@ -52,6 +52,8 @@ export interface ByteSource {
   readonly version?: string
   /** All of it, while that is in memory. */
   readonly whole?: Uint8Array
+  /** All of it, for another thread to read. */
+  readonly blob?: Blob
   /** Frees its descriptor and its bytes in memory, and opens itself again for each later read. */
   suspend?(): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */

@@ -2,9 +2,10 @@
 //!
 //! A request is the words that `parse_job` names, the lengths of seven sections, and those: the page table, the
 //! nesting, the selection, and the bytes and offsets of the dictionary and of the cuts. The bodies of the pages follow.
+//! If the page table is empty, a whole column chunk may follow instead, after the words that `parse_chunk` names.
 //!
-//! A reply is a fault and its page. Or it is 0, the started rows, and the slot count, null count, validity and offsets
-//! of each level; then the count, bytes and offsets of the values; then the width and bytes of the indices.
+//! A reply is a fault and its page. Or it is 0, the data pages, the started rows, and the slot count, null count, validity
+//! and offsets of each level; then the count, bytes and offsets of the values; then the width and bytes of the indices.
 //! A buffer is its address, or 0 for none, and its length.
 
 use crate::buffer::Buffer;
@@ -12,6 +13,7 @@ use crate::fault::{Fault, Result};
 use crate::kernels::bits::ByteReader;
 use crate::kernels::chunk::decode_run;
 use crate::kernels::job::{DecodeJob, DecodedRun, KernelFault, Order, Page, PhysicalType, Predicate, ValuesView};
+use crate::kernels::page_headers::{StatedPages, read_pages};
 
 pub struct Reply {
     pub words: Vec<usize>,
@@ -43,6 +45,9 @@ pub fn parse_job(request: &[u8]) -> Result<DecodeJob<'_>> {
     let mut pages = Vec::new();
     while !table.rest().is_empty() {
         pages.push(parse_page(&mut table, &mut reader)?);
+    }
+    if pages.is_empty() && !reader.rest().is_empty() {
+        pages = parse_chunk(&mut reader, codec)?;
     }
     let dictionary = ValuesView { count: entry_count, bytes, offsets: offsets.as_chunks().0 };
     let cuts = ValuesView { count: cut_count, bytes: cut_bytes?, offsets: cut_offsets?.as_chunks().0 };
@@ -83,8 +88,15 @@ fn parse_page<'a>(table: &mut ByteReader, bodies: &mut ByteReader<'a>) -> Result
     Ok(Page { kind, encoding, stored, uncompressed_size, level_count, repetition_size, definition_size, crc, flags })
 }
 
-fn describe(run: &DecodedRun) -> Vec<usize> {
-    let mut words = vec![0, run.started_rows];
+fn parse_chunk<'a>(reader: &mut ByteReader<'a>, codec: usize) -> Result<Vec<Page<'a>>> {
+    let [level_count, uncompressed_size, page_size_limit, page_level_limit] = reader.words()?;
+    let is_compressed = codec != 0;
+    let stated = StatedPages { is_compressed, level_count, uncompressed_size, page_size_limit, page_level_limit };
+    read_pages(reader.rest(), &stated)
+}
+
+fn describe(run: &DecodedRun, data_page_count: usize) -> Vec<usize> {
+    let mut words = vec![0, data_page_count, run.started_rows];
     let mut push = |numbers: &[usize], buffers: &[Option<&Buffer>]| {
         words.extend_from_slice(numbers);
         for buffer in buffers {
@@ -104,9 +116,11 @@ fn describe(run: &DecodedRun) -> Vec<usize> {
 
 /// Runs the job in `request`, which may be any bytes.
 pub fn answer(request: &[u8]) -> Reply {
-    let outcome = parse_job(request).map_err(KernelFault::from).and_then(|job| decode_run(&job));
+    let job = parse_job(request);
+    let data_page_count = job.as_ref().map_or(0, |job| job.pages.iter().filter(|page| !page.is_dictionary()).count());
+    let outcome = job.map_err(KernelFault::from).and_then(|job| decode_run(&job));
     let words = match &outcome {
-        Ok(run) => describe(run),
+        Ok(run) => describe(run, data_page_count),
         Err(KernelFault { fault, page }) => vec![*fault as usize, page.unwrap_or(usize::MAX)],
     };
     Reply { words, outcome }

@@ -2,6 +2,7 @@
 
 import { Codec, PageType } from '../../format/enums.js'
 import { totalLength } from '../../support/bytes.js'
+import type { ChunkJob, DecodedChunk } from '../chunk-contract.js'
 import {
   type DecodedRun,
   type DecodeJob,
@@ -12,6 +13,7 @@ import {
   PAGE_WORDS,
   PageField,
 } from '../contract.js'
+import type { ChunkInput } from './chunk-inputs.js'
 import { type Exports, instanceOf } from './instance.js'
 import { requestParts, throwAsFault, writeParts } from './request.js'
 
@@ -43,23 +45,23 @@ function resultLimit(job: DecodeJob, bodies: Uint8Array[], jobBytes: number): nu
   return limit
 }
 
-export function requestOf(job: DecodeJob, jobBytes: number): Uint8Array[] {
-  const { dictionary, selection, predicate } = job
-  const bodies = pageBodies(job)
+/** A request up to its pages. A whole chunk has no page table, and wants every row. */
+function headerOf(job: ChunkJob | DecodeJob, resultBytes: number): Uint8Array[] {
+  const { dictionary, selection, predicate, pages, skipRows = 0 } = job as Partial<DecodeJob>
   const words = [
     job.codec,
     job.physicalType,
     job.typeLength,
     Number(job.utf8),
-    job.skipRows,
+    skipRows,
     job.rowCount,
     job.byteLimit,
-    resultLimit(job, bodies, jobBytes),
+    resultBytes,
     selection ? 1 : 0,
     dictionary ? 1 : 0,
     dictionary?.count ?? 0,
     ...[
-      predicate !== null,
+      !!predicate,
       predicate?.order,
       predicate?.bitWidth,
       predicate?.startsInside,
@@ -68,7 +70,7 @@ export function requestOf(job: DecodeJob, jobBytes: number): Uint8Array[] {
     ].map(field => Number(field ?? 0)),
   ]
   const sections = [
-    job.pages,
+    pages,
     job.nesting,
     selection,
     dictionary?.bytes,
@@ -76,10 +78,25 @@ export function requestOf(job: DecodeJob, jobBytes: number): Uint8Array[] {
     predicate?.cuts.bytes,
     predicate?.cuts.offsets,
   ]
-  return [...requestParts(words, sections), ...bodies]
+  return requestParts(words, sections)
 }
 
-function readReply(memory: ArrayBuffer, address: number, levelCount: number): DecodedRun {
+export function requestOf(job: DecodeJob, jobBytes: number): Uint8Array[] {
+  const bodies = pageBodies(job)
+  return [...headerOf(job, resultLimit(job, bodies, jobBytes)), ...bodies]
+}
+
+/** All but the bytes of the chunk, which follow. */
+export function chunkRequestOf(job: ChunkJob, jobBytes: number): Uint8Array[] {
+  const { levelCount, uncompressedSize, pageLimit, bytesPerLevel, byteLength } = job
+  const stated = [levelCount, Math.max(uncompressedSize, 0), pageLimit, pageLimit / bytesPerLevel]
+  return [...headerOf(job, Math.max(jobBytes - byteLength, 0)), ...requestParts(stated, [])]
+}
+
+/** Runs the request that is in the module's memory. */
+function runRequest(exports: KernelExports, levelCount: number): DecodedChunk {
+  const address = exports.decode() >>> 0
+  const memory = exports.memory.buffer
   const words = new Uint32Array(memory, address)
   let at = 0
   const word = () => words[at++]
@@ -91,7 +108,7 @@ function readReply(memory: ArrayBuffer, address: number, levelCount: number): De
 
   const fault = word()
   if (fault !== 0) throw new KernelFault(fault as FaultCode, word() | 0)
-  const startedRows = word()
+  const [dataPageCount, startedRows] = [word(), word()]
   const levels = Array.from({ length: levelCount }, () => ({
     slotCount: word(),
     nullCount: word(),
@@ -101,21 +118,30 @@ function readReply(memory: ArrayBuffer, address: number, levelCount: number): De
   const [count, bytes, offsets] = [word(), copy(Uint8Array), copy(Int32Array)]
   const width = word()
   const indices = copy<DecodedRun['indices']>(width === 1 ? Uint8Array : width === 2 ? Uint16Array : Uint32Array)
-  return { startedRows, levels, values: bytes && { count, bytes, offsets }, indices }
+  return { dataPageCount, startedRows, levels, values: bytes && { count, bytes, offsets }, indices }
+}
+
+export interface Kernels {
+  decode(job: DecodeJob): Promise<DecodedRun>
+  /** Rejects where a ChunkDecoder declines. */
+  decodeChunk(job: ChunkJob, input: ChunkInput): Promise<DecodedChunk>
 }
 
 /** A job of several rows whose pages and result would pass `jobBytes` is refused as TOO_LARGE. */
-export function createKernels(
-  module: WebAssembly.Module,
-  jobBytes = 2 ** 30,
-): { decode(job: DecodeJob): Promise<DecodedRun> } {
+export function createKernels(module: WebAssembly.Module, jobBytes = 2 ** 30): Kernels {
   const withInstance = instanceOf<KernelExports>(module)
   return {
     decode: job =>
       withInstance(exports => {
         writeParts(exports, requestOf(job, jobBytes))
-        const address = exports.decode() >>> 0
-        return readReply(exports.memory.buffer, address, job.nesting.length)
+        const { dataPageCount: _, ...run } = runRequest(exports, job.nesting.length)
+        return run
       }).catch(throwAsFault),
+    decodeChunk: (job, input) =>
+      withInstance(exports => {
+        if (!input(writeParts(exports, chunkRequestOf(job, jobBytes), job.byteLength)))
+          throw new KernelFault(Fault.BAD_JOB)
+        return runRequest(exports, job.nesting.length)
+      }),
   }
 }

@@ -1,12 +1,7 @@
-// The WebAssembly back end in Node, on the caller's thread.
+// The WebAssembly back end in Node.
 import { readFileSync } from 'node:fs'
-import { inTurn } from '../../support/turns.js'
 import type { Backend } from '../backend.js'
-import { createEncoder } from './encoder.js'
-import { CODECS, createKernels } from './kernels.js'
-import { encoderOnFirstUse } from './load-encoder.js'
-import { withAnyPageSize } from './oversize.js'
-import { createCall } from './request.js'
+import { pooledBackend } from './pooled.js'
 
 const MAX_SPARE_COUNT = 64
 
@@ -48,16 +43,6 @@ export async function loadWasm(
   encoderLocation: URL,
   loadFallback: () => Promise<Backend>,
 ): Promise<Backend> {
-  const kernels = createKernels(await compile(location, 'marquetry.wasm'))
-  return {
-    name: 'wasm',
-    codecs: CODECS,
-    threads: 1,
-    decode: withAnyPageSize(async job => inTurn(() => kernels.decode(job)), loadFallback),
-    encoder: encoderOnFirstUse(async () => {
-      const call = createCall(await compile(encoderLocation, 'encode.wasm'), 'encode')
-      return createEncoder(async parts => inTurn(() => call(parts)))
-    }),
-    ...reusedInputs(),
-  }
+  const module = await compile(location, 'marquetry.wasm')
+  return { ...pooledBackend(module, () => compile(encoderLocation, 'encode.wasm'), loadFallback), ...reusedInputs() }
 }

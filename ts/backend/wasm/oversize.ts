@@ -2,7 +2,7 @@ import type { Backend } from '../backend.js'
 import { type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
 
 /** A module has 4 GiB for a page and a dictionary as they are stored, decompressed and decoded. */
-const MAX_PART_BYTES = 2 ** 29
+export const MAX_PART_BYTES = 2 ** 29
 
 function isOversize({ pages, dictionary }: DecodeJob): boolean {
   for (let at = PageField.UNCOMPRESSED_SIZE; at < pages.length; at += PAGE_WORDS) {

@@ -1,10 +1,12 @@
 // Workers that start when there is work and end when there is none. What they cannot do, the calling thread does.
+
+import type { Starter, Thread, Workers } from '../../workers/workers.js'
 import { KernelFault } from '../contract.js'
 import type { Reply, Task, TaskResult } from './tasks.js'
 
 export interface Work {
   /** The task with copies of its bytes, to be moved to a worker. The originals stay, in case that worker dies. */
-  pack(): { task: Task; transfer: Transferable[] }
+  pack(): { task: Task; transfer: ArrayBuffer[] }
   runHere(): Promise<TaskResult>
 }
 
@@ -14,12 +16,12 @@ interface Order extends Work {
 }
 
 interface Member {
-  worker: Worker
-  start: () => Worker
+  thread: Thread
+  start: Starter
   isReady: boolean
   /** In the order of their replies. */
   orders: Order[]
-  timer?: ReturnType<typeof setTimeout>
+  stopTimer(): void
 }
 
 const START_MILLISECONDS = 10_000
@@ -28,15 +30,14 @@ const IDLE_MILLISECONDS = 3000
 const ORDERS_PER_WORKER = 2
 
 export class WorkerPool {
-  readonly #size: number
+  readonly #workers: Workers
   readonly #members = new Set<Member>()
   readonly #waiting: Order[] = []
-  #starters: (() => Worker)[]
+  #starters: Starter[]
 
-  /** Each of `starters` is used until a worker of its making fails. */
-  constructor(size: number, starters: (() => Worker)[]) {
-    this.#size = size
-    this.#starters = starters
+  constructor(workers: Workers) {
+    this.#workers = workers
+    this.#starters = workers.starters
   }
 
   run(work: Work): Promise<TaskResult> {
@@ -47,12 +48,13 @@ export class WorkerPool {
   }
 
   #dispatch(): void {
+    const { count } = this.#workers
     this.#handOut(1)
     const starting = (): number => [...this.#members].filter(member => !member.isReady).length
-    while (this.#starters.length > 0 && this.#members.size < this.#size && starting() < this.#waiting.length) {
+    while (this.#starters.length > 0 && this.#members.size < count && starting() < this.#waiting.length) {
       this.#addMember(this.#starters[0])
     }
-    if (this.#waiting.length >= this.#size) this.#handOut(ORDERS_PER_WORKER)
+    if (this.#waiting.length >= count) this.#handOut(ORDERS_PER_WORKER)
     if (this.#members.size === 0) for (const order of this.#waiting.splice(0)) order.resolve(order.runHere())
   }
 
@@ -67,25 +69,21 @@ export class WorkerPool {
   #send(member: Member, order: Order): void {
     try {
       const { task, transfer } = order.pack()
-      member.worker.postMessage(task, transfer)
+      member.thread.send(task, transfer)
       member.orders.push(order)
-      clearTimeout(member.timer)
+      member.stopTimer()
+      member.thread.setAwaited?.(true)
     } catch {
       order.resolve(order.runHere())
     }
   }
 
-  #addMember(start: () => Worker): void {
+  #addMember(start: Starter): void {
     try {
-      const member: Member = { worker: start(), start, isReady: false, orders: [] }
-      const fail = (): void => this.#fail(member)
-      member.timer = setTimeout(fail, START_MILLISECONDS)
-      member.worker.onmessage = ({ data }) => this.#receive(member, data)
-      member.worker.onmessageerror = fail
-      member.worker.onerror = event => {
-        event.preventDefault()
-        fail()
-      }
+      const fail = (): void => this.#receive(member, { kind: 'broken' })
+      const thread = start(reply => this.#receive(member, reply as Reply), fail)
+      const stopTimer = this.#workers.later(START_MILLISECONDS, fail)
+      const member: Member = { thread, start, isReady: false, orders: [], stopTimer }
       this.#members.add(member)
     } catch {
       this.#starters = this.#starters.slice(1)
@@ -93,6 +91,7 @@ export class WorkerPool {
   }
 
   #receive(member: Member, reply: Reply): void {
+    if (!this.#members.has(member)) return
     if (reply.kind === 'broken') {
       this.#fail(member)
       return
@@ -101,8 +100,9 @@ export class WorkerPool {
     if (reply.kind === 'done') member.orders.shift()?.resolve(reply.result)
     if (reply.kind === 'fault') member.orders.shift()?.reject(new KernelFault(reply.fault, reply.page))
     if (member.orders.length === 0) {
-      clearTimeout(member.timer)
-      member.timer = setTimeout(() => this.#remove(member), IDLE_MILLISECONDS)
+      member.stopTimer()
+      member.stopTimer = this.#workers.later(IDLE_MILLISECONDS, () => this.#remove(member))
+      member.thread.setAwaited?.(false)
     }
     this.#dispatch()
   }
@@ -115,8 +115,8 @@ export class WorkerPool {
   }
 
   #remove(member: Member): void {
-    if (!this.#members.delete(member)) return
-    clearTimeout(member.timer)
-    member.worker.terminate()
+    this.#members.delete(member)
+    member.stopTimer()
+    member.thread.end()
   }
 }

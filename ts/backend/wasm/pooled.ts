@@ -1,18 +1,19 @@
-// The WebAssembly back end and inflaters of browsers: large work goes to workers, and small work stays here.
-import workerSource from 'embedded:worker.js'
+// The WebAssembly back end and inflaters: large work goes to workers, and small work stays here.
+import { workers } from '#workers'
 import { totalLength } from '../../support/bytes.js'
 import { inTurn } from '../../support/turns.js'
 import type { Backend } from '../backend.js'
+import type { ChunkDecoder, ChunkJob, DecodedChunk } from '../chunk-contract.js'
 import type { Inflater } from '../contract.js'
 import { type DecodedRun, type DecodeJob, PAGE_WORDS, PageField } from '../contract.js'
+import { inGroups, MIN_GROUP_BYTES } from './chunk-groups.js'
 import { CODECS } from './kernels.js'
 import { encoderOnFirstUse } from './load-encoder.js'
-import { withAnyPageSize } from './oversize.js'
+import { MAX_PART_BYTES, withAnyPageSize } from './oversize.js'
 import { WorkerPool } from './pool.js'
 import type { Call, CallName } from './request.js'
 import { runTask, type Task, type TaskResult } from './tasks.js'
 
-const MAX_WORKERS = 8
 /** Below these sizes, the trip to a worker takes longer than the work. */
 const MIN_JOB_BYTES = 2 ** 18
 const MIN_INFLATED_BYTES = 2 ** 15
@@ -20,23 +21,9 @@ const MIN_CALL_BYTES = 2 ** 16
 /** What a value is taken to come to, however well it is encoded. */
 const BYTES_PER_LEVEL = 4
 
-let blobUrl: string | undefined
+const pool = new WorkerPool(workers)
 
-/** Works from any origin and under any bundler. */
-function startFromBlob(): Worker {
-  blobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }))
-  return new Worker(blobUrl, { name: 'marquetry' })
-}
-
-/** For a Content Security Policy that allows only the page's own files. */
-function startFromFile(): Worker {
-  return new Worker(new URL('./worker.js', import.meta.url), { type: 'module', name: 'marquetry' })
-}
-
-const threads = Math.min(globalThis.navigator?.hardwareConcurrency || 1, MAX_WORKERS)
-const pool = new WorkerPool(threads, [startFromBlob, startFromFile])
-
-const runHere = async (task: Task): Promise<TaskResult> => inTurn(() => runTask(task))
+const runHere = (task: Task): Promise<TaskResult> => runTask(task, inTurn)
 
 function sumOverPages({ pages }: DecodeJob, field: number): number {
   let sum = 0
@@ -74,6 +61,31 @@ function decode(module: WebAssembly.Module, job: DecodeJob): Promise<TaskResult>
   })
 }
 
+/** A worker reads a file or a Blob itself. Bytes are copied, since they may be a view of many columns. */
+function packChunks(jobs: ChunkJob[]): { jobs: ChunkJob[]; transfer: ArrayBuffer[] } {
+  const transfer: ArrayBuffer[] = []
+  const packed = jobs.map(job => {
+    if (!ArrayBuffer.isView(job.from)) return job
+    const from = new Uint8Array(job.from)
+    transfer.push(from.buffer)
+    return { ...job, from }
+  })
+  return { jobs: packed, transfer }
+}
+
+function chunkDecoder(module: WebAssembly.Module): ChunkDecoder {
+  const decodeInGroup = inGroups(workers.count, (jobs, weight) => {
+    const task: Task = { kind: 'chunks', module, jobs }
+    const pack = () => {
+      const packed = packChunks(jobs)
+      return { task: { ...task, jobs: packed.jobs }, transfer: packed.transfer }
+    }
+    const result = weight < MIN_GROUP_BYTES ? runHere(task) : pool.run({ pack, runHere: () => runHere(task) })
+    return result as Promise<(DecodedChunk | undefined)[]>
+  })
+  return async job => (job.claimedBytes > MAX_PART_BYTES ? undefined : decodeInGroup(job))
+}
+
 export function pooledCall(module: WebAssembly.Module, kind: CallName): Call {
   return parts => {
     const task: Task = { kind, module, parts }
@@ -94,7 +106,9 @@ export function pooledBackend(
   return {
     name: 'wasm',
     codecs: CODECS,
-    threads,
+    threads: workers.count,
+    readsBlobs: workers.readsBlobs,
+    decodeChunk: chunkDecoder(module),
     decode: withAnyPageSize(job => decode(module, job) as Promise<DecodedRun>, loadFallback),
     encoder: encoderOnFirstUse(async () => {
       const [{ createEncoder }, encodeModule] = await Promise.all([import('./encoder.js'), compileEncoder()])

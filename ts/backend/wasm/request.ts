@@ -15,14 +15,16 @@ export function requestParts(words: number[], views: (ArrayBufferView | null | u
   return [bytesOf(header), ...sections]
 }
 
-export function writeParts(exports: Exports, parts: Uint8Array[]): void {
-  const request = reserve(exports, totalLength(parts))
+/** Returns the room for `restBytes` more, with which the request ends. */
+export function writeParts(exports: Exports, parts: Uint8Array[], restBytes = 0): Uint8Array {
+  const request = reserve(exports, totalLength(parts) + restBytes)
   if (!request) throw new KernelFault(Fault.TOO_LARGE)
   let at = 0
   for (const part of parts) {
     request.set(part, at)
     at += part.length
   }
+  return request.subarray(at)
 }
 
 export function throwAsFault(error: unknown): never {

@@ -1,15 +1,20 @@
 // The work that a worker and the calling thread can both do, and the messages that carry it.
+import { ignore } from '../../support/promises.js'
+import type { InTurn } from '../../support/turns.js'
+import type { ChunkJob, DecodedChunk } from '../chunk-contract.js'
 import type { DecodedRun, DecodeJob, FaultCode } from '../contract.js'
+import { chunkInputs, type DescriptorReader } from './chunk-inputs.js'
 import { createInflaters } from './inflate.js'
-import { createKernels } from './kernels.js'
+import { createKernels, type Kernels } from './kernels.js'
 import { type Call, type CallName, createCall } from './request.js'
 
 export type Task =
   | { kind: 'decode'; module: WebAssembly.Module; job: DecodeJob }
+  | { kind: 'chunks'; module: WebAssembly.Module; jobs: ChunkJob[] }
   | { kind: 'gzip' | 'brotli'; module: WebAssembly.Module; input: Uint8Array; byteLength: number }
   | { kind: CallName; module: WebAssembly.Module; parts: Uint8Array[] }
 
-export type TaskResult = DecodedRun | Uint8Array | Uint8Array[] | null
+export type TaskResult = DecodedRun | (DecodedChunk | undefined)[] | Uint8Array | Uint8Array[] | null
 
 /** A worker says `ready` once, then answers its tasks in order. After `broken` it is of no more use. */
 export type Reply =
@@ -17,15 +22,29 @@ export type Reply =
   | { kind: 'done'; result: TaskResult }
   | { kind: 'fault'; fault: FaultCode; page: number }
 
-let kernels: ReturnType<typeof createKernels> | undefined
+let kernels: Kernels | undefined
 let inflaters: ReturnType<typeof createInflaters> | undefined
 const calls: Partial<Record<CallName, Call>> = {}
 
-export async function runTask(task: Task): Promise<TaskResult> {
-  if (task.kind === 'decode') {
-    kernels ??= createKernels(task.module)
-    return kernels.decode(task.job)
+function kernelsOf(module: WebAssembly.Module): Kernels {
+  kernels ??= createKernels(module)
+  return kernels
+}
+
+/** Each step of the work goes through `inTurn`. */
+export async function runTask(task: Task, inTurn: InTurn, readDescriptor?: DescriptorReader): Promise<TaskResult> {
+  if (task.kind !== 'chunks') return inTurn(() => runStep(task))
+  const inputOf = chunkInputs(task.jobs, readDescriptor)
+  const chunks = []
+  for (const job of task.jobs) {
+    const input = await inputOf(job).catch(ignore)
+    chunks.push(input && (await inTurn(() => kernelsOf(task.module).decodeChunk(job, input)).catch(ignore)))
   }
+  return chunks
+}
+
+function runStep(task: Exclude<Task, { kind: 'chunks' }>): Promise<TaskResult> {
+  if (task.kind === 'decode') return kernelsOf(task.module).decode(task.job)
   if ('parts' in task) {
     const call = calls[task.kind] ?? createCall(task.module, task.kind)
     calls[task.kind] = call

@@ -84,6 +84,7 @@ export function takeShortCutInPlace(
   batch: Meter,
 ): Promise<DecodedChunk | undefined> | undefined {
   const { source } = context.file
+  if (source.blob && context.backend.readsBlobs) return takeShortCut(context, chunk, source.blob, predicate, batch)
   if (!source.whole)
     return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch))
   const bytes = source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength)

@@ -19,6 +19,7 @@ mod levels;
 mod lz4;
 mod lz77;
 mod page;
+pub mod page_headers;
 mod plain;
 #[cfg(feature = "query")]
 pub mod query;

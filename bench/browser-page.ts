@@ -59,6 +59,22 @@ async function medianMilliseconds(work: () => Promise<unknown>, seconds: number)
   return median(samples)
 }
 
+/** The longest that a timer had to wait during `work`, which no task on the page's thread can have outlasted. */
+async function watchingTasks<T>(work: () => Promise<T>): Promise<{ result: T; longestTaskMs: number }> {
+  await new Promise(resolve => setTimeout(resolve))
+  let [last, longestTaskMs] = [performance.now(), 0]
+  const tick = (): void => {
+    const now = performance.now()
+    longestTaskMs = Math.max(longestTaskMs, now - last)
+    last = now
+  }
+  const timer = setInterval(tick)
+  const result = await work()
+  clearInterval(timer)
+  tick()
+  return { result, longestTaskMs }
+}
+
 const KERNELS = {
   wasm: async () => createKernels(await WebAssembly.compileStreaming(fetch('/dist/marquetry.wasm'))),
   ts: async () => referenceBackend,
@@ -68,7 +84,14 @@ export const measure = {
   async job({ engine, job, seconds, checkedRows }: CellRequest & { engine: ChromiumEngine }) {
     const [file] = document.querySelector('input')?.files ?? []
     const read = () => READERS[engine](file, job.columns)
-    return { checksum: checksum(await read(), checkedRows), medianMs: await medianMilliseconds(read, seconds) }
+    const { result, longestTaskMs } = await watchingTasks(read)
+    const sum = checksum(result, checkedRows)
+    const medianMs = await medianMilliseconds(read, seconds)
+    return {
+      checksum: sum,
+      medianMs,
+      longestTaskMs: Math.max(longestTaskMs, (await watchingTasks(read)).longestTaskMs),
+    }
   },
   async kernel({ backend, job, seconds }: { backend: keyof typeof KERNELS; job: DecodeJob; seconds: number }) {
     const kernels = await KERNELS[backend]()

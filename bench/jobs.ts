@@ -64,6 +64,7 @@ export const JOBS: Job[] = [
   },
   { name: 'nested', kind: 'columns', file: 'nested.snappy.parquet' },
   { name: 'wide-one', kind: 'columns', file: 'wide.snappy.parquet', columns: ['f1000'] },
+  { name: 'unique-snappy', kind: 'columns', file: 'unique.snappy.parquet' },
   {
     name: 'small-files',
     kind: 'columns',
@@ -113,13 +114,15 @@ const namesOf = (jobs: { name: string }[]): string[] => jobs.map(job => job.name
 
 export const CORE_JOBS = ['orders-snappy', 'orders-zstd', 'orders-plain', 'orders-price', 'events-one', 'nested']
 
+const SEVEN_READS = [...CORE_JOBS, 'wide-one']
+
 /** Those that every engine can do, in a page too. */
-export const PORTABLE_JOBS = [...CORE_JOBS, 'wide-one']
+export const PORTABLE_JOBS = [...SEVEN_READS, 'unique-snappy']
 
 /** Names for several jobs at once. */
 export const JOB_GROUPS = {
   core: CORE_JOBS,
-  reads: [...PORTABLE_JOBS, 'events-all', 'small-files', ...namesOf(JOBS.filter(job => job.kind === 'lookup'))],
+  reads: [...SEVEN_READS, 'events-all', 'small-files', ...namesOf(JOBS.filter(job => job.kind === 'lookup'))],
   kinds: namesOf(OTHER_KINDS),
   'one-core': namesOf(ON_ONE_CORE),
   writes: namesOf(JOBS.filter(job => job.kind === 'write')),

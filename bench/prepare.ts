@@ -9,7 +9,7 @@ import type { Job } from './jobs.js'
 import { inBench } from './processes.js'
 
 /** The table that make.py writes last. */
-const LAST_TABLE = '10kB.parquet'
+const LAST_TABLE = 'documents.parquet'
 
 /** Output goes to stderr, since stdout is the report. */
 function run(program: string, ...args: string[]): void {
@@ -25,7 +25,7 @@ export function preparePolars(): void {
 
 export function prepareTables(folder: string): void {
   if (existsSync(join(folder, LAST_TABLE))) return
-  console.error(`Writing the tables, about 800 MB, to ${folder}`)
+  console.error(`Writing the tables, about 1 GB, to ${folder}`)
   run(PYTHON, 'make.py', folder)
 }
 

@@ -127,6 +127,16 @@ export function report(results: Results): string {
       timeTable(results.chromium?.jobs ?? {}),
       'From a File. Only wasm decodes in workers.',
     ),
+    ...section(
+      "Longest task on the page's thread in Chromium, ms",
+      table(
+        ['Job', ...CHROMIUM_ENGINES],
+        Object.entries(results.chromium?.jobs ?? {}).map(([job, cells]) => [
+          job,
+          ...CHROMIUM_ENGINES.map(engine => cells[engine]?.longestTaskMs.toFixed(0) ?? ''),
+        ]),
+      ),
+    ),
     ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
     ...section(
       'First read of a new process',

@@ -9,9 +9,12 @@ export type JobCells = Partial<Record<EngineName, Cell>>
 /** All that a page can measure. */
 export type JobTimes = Partial<Record<EngineName, Pick<Cell, 'medianMs' | 'checksum'>>>
 
+/** `longestTaskMs` is of the page's own thread, in the first read and in the last. */
+type PageCell = Pick<Cell, 'medianMs' | 'checksum'> & { longestTaskMs: number }
+
 export interface ChromiumResults {
   version: string
-  jobs: Record<string, JobTimes>
+  jobs: Record<string, Partial<Record<EngineName, PageCell>>>
 }
 
 export interface Usage {

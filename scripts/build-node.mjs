@@ -57,5 +57,9 @@ export async function bundleForNode() {
     { ...common, input: entryPoints('dist/node', '.cjs'), plugins: [importMainEntry] },
     { ...output, format: 'cjs', entryFileNames: '[name].cjs', exports: 'named', codeSplitting: false },
   )
-  return new Map([...modules, ...commonJs])
+  const worker = await bundle(
+    { ...common, input: 'ts/backend/wasm/worker-node.ts' },
+    { dir: 'dist/node', file: undefined, entryFileNames: 'worker.cjs', format: 'cjs', minify: true, sourcemap: false },
+  )
+  return new Map([...modules, ...commonJs, ...worker])
 }

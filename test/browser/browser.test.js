@@ -50,10 +50,10 @@ async function visit() {
   }
 }
 
-async function expectReads(act, codecs, options) {
+async function expectReads(act, codecs, options, via) {
   for (const codec of codecs) {
     site.bytes = large[codec]
-    await act('open', `${codec}.parquet`, options)
+    await act('open', `${codec}.parquet`, options, via)
     expect(await act('sums'), codec).toEqual(sums)
   }
 }
@@ -163,22 +163,34 @@ describe('workers', () => {
     expect(sentBytes).toBeLessThan(large.uncompressed.length * 2)
     await expect.poll(async () => (await act('workers')).ended, { timeout: 30_000 }).toBe(started)
     await expectReads(act, ['gzip', 'brotli'])
-    expect(new Set((await act('workers')).done)).toEqual(new Set(['decode', 'gzip', 'brotli']))
+    expect(new Set((await act('workers')).done)).toEqual(new Set(['chunks', 'decode', 'gzip', 'brotli']))
+  })
+
+  test('they read a Blob themselves, also where the columns lie apart', async () => {
+    const act = await visit()
+    await expectReads(act, ['snappy', 'zstd'], { backend: 'wasm' }, 'blob')
+    const withGaps = `SELECT id, md5(word) AS unread, word, md5(word || id) AS other, list FROM (${TABLE})`
+    site.bytes = readFileSync(await copyTo(inScratch('gaps'), withGaps, 'ROW_GROUP_SIZE 8192'))
+    await act('open', 'gaps.parquet', { backend: 'wasm', columns: ['list', 'id', 'word'] }, 'blob')
+    expect(await act('sums')).toEqual(sums)
+    const { done, sentBytes } = await act('workers')
+    expect({ kinds: new Set(done), sentBytes }).toEqual({ kinds: new Set(['chunks']), sentBytes: 0 })
   })
 
   test.each(['throws', 'crashes', 'dies'])('the page takes over from a worker that %s', async how => {
     const act = await visit()
     await act('sabotage', how)
+    await expectReads(act, ['snappy'], { backend: 'wasm' }, 'blob')
     await expectReads(act, ['snappy', 'gzip'], { backend: 'wasm' })
     const { started, ended, done } = await act('workers')
     expect({ done, ended, didStart: started > 0 }).toEqual({ done: [], ended: started, didStart: how !== 'throws' })
   })
 
-  test('a fault in a worker is an error that names its place', async () => {
+  test.each(['url', 'blob'])('a fault in a worker is an error that names its place, from a %s', async via => {
     const act = await visit()
     site.bytes = Buffer.from(large.zstd)
     site.bytes[site.bytes.indexOf(ZSTD_MAGIC)] = 0
-    await act('open', 'damaged.parquet', { backend: 'wasm' })
+    await act('open', 'damaged.parquet', { backend: 'wasm' }, via)
     await expect(act('sums')).rejects.toMatchObject({ code: 'CORRUPT_PAGE', message: expect.stringContaining('"id"') })
     expect((await act('workers')).faults).toBeGreaterThan(0)
     await expectReads(act, ['snappy'])
@@ -193,7 +205,7 @@ describe('workers', () => {
       ['workers'],
     )
     expect([opened.value.backend, read.value]).toEqual(['wasm', sums])
-    expect(workers.value.done).toContain('decode')
+    expect(workers.value.done).toContain('chunks')
   })
 })
 

@@ -7,7 +7,7 @@ import fc from 'fast-check'
 import { MAX_OFFSET, PAGE_WORDS, PageFlag } from '../../ts/backend/contract.ts'
 import { kernelsBehind } from '../../ts/backend/query-messages.ts'
 import { requestOf as encodeRequest } from '../../ts/backend/wasm/encoder.ts'
-import { requestOf as decodeRequest } from '../../ts/backend/wasm/kernels.ts'
+import { chunkRequestOf, requestOf as decodeRequest } from '../../ts/backend/wasm/kernels.ts'
 import { requestOf as queryRequest } from '../../ts/backend/wasm/queries.ts'
 import { planColumns } from '../../ts/convert/json/kernel.ts'
 import { parseRow } from '../../ts/convert/json/parse.ts'
@@ -66,6 +66,7 @@ function addChunkJob(job) {
     nesting.length,
   ]
   add('chunk', [new Uint8Array(Uint32Array.from(words).buffer), nesting, from])
+  add('decode', [...chunkRequestOf(job, MAX_OFFSET), from])
 }
 
 function listen(target, method, listener) {

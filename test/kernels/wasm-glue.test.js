@@ -114,7 +114,12 @@ describe('the memory limit', () => {
   })
 
   test('has a larger row group decoded in parts', async () => {
-    vi.spyOn(await selectBackend('wasm'), 'decode').mockImplementation(small.decode)
+    const backend = await selectBackend('wasm')
+    vi.spyOn(backend, 'decode').mockImplementation(small.decode)
+    const copying = bytes => target => target.set(bytes) ?? true
+    vi.spyOn(backend, 'decodeChunk').mockImplementation(job =>
+      small.decodeChunk(job, copying(job.from)).catch(() => {}),
+    )
     const pages = numbers(10).map(page => requiredPage(numbers(1000, 1000 * page)))
     const file = buildFile([primitive('REQUIRED', 'INT32', 'n')], [{ rowCount: 10_000, chunks: [{ pages }] }])
     const column = (await readTable(file, { backend: 'wasm' })).column('n')

@@ -14,7 +14,7 @@ import { thrift } from '../support/thrift.js'
 
 const inScratch = scratchFolder()
 const native = await selectBackend('native')
-const { decodeChunk } = native
+const BOTH = [native, await selectBackend('wasm')].map(backend => [backend.name, backend])
 afterEach(() => vi.restoreAllMocks())
 
 const rowsOf = count =>
@@ -41,32 +41,41 @@ const FILES = {
   'pyarrow, V2': () => fixture('paged-without-index.parquet'),
 }
 
-test.each(Object.keys(FILES))('every chunk takes the short cut, to the same result: %s', async name => {
-  const path = await FILES[name](inScratch('written.parquet'))
-  const read = async (source, shortCut) => {
-    const spy = vi.spyOn(native, 'decodeChunk').mockClear().mockImplementation(shortCut)
-    const table = await readTable(source, { backend: 'native' })
-    const { requests, ...stats } = table.stats
-    const runs = await Promise.all(spy.mock.results.map(({ value }) => value))
-    return { stats, arrow: Buffer.from(await table.toArrowIPC()), jobs: spy.mock.calls.flat(), runs }
-  }
-  const ordinary = await read(path, () => undefined)
-  for (const [source, isBytes] of [
-    [path, false],
-    [readFileSync(path), true],
-  ]) {
-    const { stats, arrow, jobs, runs } = await read(source, decodeChunk)
-    // Where the system cannot read without waiting, a small chunk is offered again as bytes.
-    if (process.platform === 'linux')
-      expect(new Set(jobs.map(job => ArrayBuffer.isView(job.from)))).toEqual(new Set([isBytes]))
-    const pageCount = runs.reduce((sum, run) => sum + (run?.dataPageCount ?? 0), 0)
-    expect(pageCount).toBe(ordinary.stats.pagesRead)
-    expect(stats).toEqual(ordinary.stats)
-    expect(arrow.equals(ordinary.arrow)).toBe(true)
-  }
-})
+// WebAssembly has no gzip in its kernels.
+const CASES = BOTH.flatMap(backend => Object.keys(FILES).map(name => [name, ...backend])).filter(
+  ([name, backendName]) => backendName === 'native' || !name.includes('gzip'),
+)
 
-describe('a chunk of the numbers 1 to 3', () => {
+test.each(CASES)(
+  'every chunk takes the short cut, to the same result: %s, on %s',
+  async (name, backendName, backend) => {
+    const { decodeChunk } = backend
+    const path = await FILES[name](inScratch('written.parquet'))
+    const read = async (source, shortCut) => {
+      const spy = vi.spyOn(backend, 'decodeChunk').mockClear().mockImplementation(shortCut)
+      const table = await readTable(source, { backend: backendName })
+      const { requests, ...stats } = table.stats
+      const runs = await Promise.all(spy.mock.results.map(({ value }) => value))
+      return { stats, arrow: Buffer.from(await table.toArrowIPC()), jobs: spy.mock.calls.flat(), runs }
+    }
+    const ordinary = await read(path, () => undefined)
+    for (const [source, isBytes] of [
+      [path, false],
+      [readFileSync(path), true],
+    ]) {
+      const { stats, arrow, jobs, runs } = await read(source, decodeChunk)
+      // Where the system cannot read without waiting, a small chunk is offered again as bytes.
+      if (process.platform === 'linux' && backend === native)
+        expect(new Set(jobs.map(job => ArrayBuffer.isView(job.from)))).toEqual(new Set([isBytes]))
+      const pageCount = runs.reduce((sum, run) => sum + (run?.dataPageCount ?? 0), 0)
+      expect(pageCount).toBe(ordinary.stats.pagesRead)
+      expect(stats).toEqual(ordinary.stats)
+      expect(arrow.equals(ordinary.arrow)).toBe(true)
+    }
+  },
+)
+
+describe.each(BOTH)('on %s, a chunk of the numbers 1 to 3', (name, { decodeChunk, threads }) => {
   const { body } = requiredPage([1, 2, 3])
   const v1 = (details, header, content = body) =>
     concat([
@@ -171,7 +180,9 @@ describe('a chunk of the numbers 1 to 3', () => {
       ])
       for (const { number } of [own, other]) closeSync(number)
       expect(runs.slice(0, 2)).toEqual([undefined, undefined])
-      if (process.platform === 'linux') expect(runs[2].startedRows).toBe(3)
+      // Only a worker of WebAssembly may wait for the disk, and a small chunk gets none.
+      const isRead = name === 'native' ? process.platform === 'linux' : threads > 1 && claimedBytes > 200
+      if (isRead) expect(runs[2].startedRows).toBe(3)
     },
   )
 
@@ -266,6 +277,7 @@ describe('is taken for every chunk', () => {
 test('with one thread, more chunks than a dataset has descriptors are decoded one by one', async () => {
   const bytes = await encodeParquet(times(10_000, id => ({ a: id, b: -id })))
   const folder = folderOf('many', Array(50).fill(bytes))
+  const { decodeChunk } = native
   let [running, most] = [0, 0]
   vi.spyOn(native, 'decodeChunk').mockImplementation(job => {
     most = Math.max(most, ++running)

@@ -4,29 +4,25 @@ import { KernelFault } from '../contract.js'
 import type { DescriptorReader } from './chunk-inputs.js'
 import { type Reply, runTask, type Task } from './tasks.js'
 
-interface Port {
-  postMessage(reply: Reply, transfer?: ArrayBuffer[]): void
-  addEventListener(type: string, listener: (event: Event) => void): void
-}
-
 /** Each view of a result has a buffer of its own. */
 function buffersIn(result: unknown): ArrayBuffer[] {
   if (ArrayBuffer.isView(result)) return [result.buffer as ArrayBuffer]
   return result && typeof result === 'object' ? Object.values(result).flatMap(buffersIn) : []
 }
 
-export function serve(port: Port, readDescriptor?: DescriptorReader): void {
+export function serve(port: MessagePort, readDescriptor?: DescriptorReader): void {
+  const reply = (message: Reply, transfer: ArrayBuffer[] = []): void => port.postMessage(message, transfer)
   async function answer(task: Task): Promise<void> {
     try {
       const result = await runTask(task, async work => work(), readDescriptor)
-      port.postMessage({ kind: 'done', result }, buffersIn(result))
+      reply({ kind: 'done', result }, buffersIn(result))
     } catch (error) {
       const isFault = error instanceof KernelFault
-      port.postMessage(isFault ? { kind: 'fault', fault: error.fault, page: error.page } : { kind: 'broken' })
+      reply(isFault ? { kind: 'fault', fault: error.fault, page: error.page } : { kind: 'broken' })
     }
   }
   const inOrder = limitConcurrency(1)
-  port.addEventListener('message', event => inOrder(() => answer((event as MessageEvent<Task>).data)))
-  port.addEventListener('messageerror', () => port.postMessage({ kind: 'broken' }))
-  port.postMessage({ kind: 'ready' })
+  port.addEventListener('message', ({ data }: MessageEvent<Task>) => inOrder(() => answer(data)))
+  port.addEventListener('messageerror', () => reply({ kind: 'broken' }))
+  reply({ kind: 'ready' })
 }

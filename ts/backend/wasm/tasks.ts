@@ -1,5 +1,4 @@
 // The work that a worker and the calling thread can both do, and the messages that carry it.
-import { ignore } from '../../support/promises.js'
 import type { InTurn } from '../../support/turns.js'
 import type { ChunkJob, DecodedChunk } from '../chunk-contract.js'
 import type { DecodedRun, DecodeJob, FaultCode } from '../contract.js'
@@ -26,6 +25,9 @@ let kernels: Kernels | undefined
 let inflaters: ReturnType<typeof createInflaters> | undefined
 const calls: Partial<Record<CallName, Call>> = {}
 
+/** The ordinary jobs meet the fault again, and can name it. */
+const decline = (): undefined => undefined
+
 function kernelsOf(module: WebAssembly.Module): Kernels {
   kernels ??= createKernels(module)
   return kernels
@@ -37,8 +39,8 @@ export async function runTask(task: Task, inTurn: InTurn, readDescriptor?: Descr
   const inputOf = chunkInputs(task.jobs, readDescriptor)
   const chunks = []
   for (const job of task.jobs) {
-    const input = await inputOf(job).catch(ignore)
-    chunks.push(input && (await inTurn(() => kernelsOf(task.module).decodeChunk(job, input)).catch(ignore)))
+    const input = await inputOf(job).catch(decline)
+    chunks.push(input && (await inTurn(() => kernelsOf(task.module).decodeChunk(job, input)).catch(decline)))
   }
   return chunks
 }

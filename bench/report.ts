@@ -1,6 +1,6 @@
 // A run's results as Markdown.
 import { ENGINES, isOurs } from './engines/index.js'
-import { jobNamed } from './jobs.js'
+import { CHROMIUM_ENGINES, jobNamed } from './jobs.js'
 import { type JobTimes, type Results, speedRatio, summarise } from './results.js'
 
 const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 })

@@ -29,8 +29,8 @@ export async function bundle(input, output) {
   const files = new Map()
   for (const chunk of results.output) {
     if (chunk.type === 'asset') {
-      // The only assets are source maps.
-      files.set(chunk.fileName, Buffer.from(byLine(Buffer.from(chunk.source).toString())))
+      const text = Buffer.from(chunk.source).toString()
+      files.set(chunk.fileName, Buffer.from(chunk.fileName.endsWith('.map') ? byLine(text) : text))
       continue
     }
     files.set(chunk.fileName, Buffer.from(chunk.code))

@@ -7,9 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 tarball=$scratch/$(npm pack --ignore-scripts --silent --pack-destination "$scratch")
 npx publint --strict "$tarball"
-npx attw "$tarball" --profile esm-only --format ascii
-# The one entry point that `require` loads.
-npx attw "$tarball" --entrypoints parquetjs --format ascii
+npx attw "$tarball" --format ascii
 
 tools=$PWD/.cache/tools/actionlint
 PATH=$PATH:$tools/bin

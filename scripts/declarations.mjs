@@ -3,25 +3,13 @@ import { execFileSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, posix } from 'node:path'
-import { declarationEntries } from './entries.mjs'
+import { entryModules } from './entries.mjs'
 import { root } from './stamps.mjs'
 
 const RELATIVE_IMPORT = /((?:from |import ?\(?)['"])(\.[^'"]*)\.js(?=['"])/g
 const INDENT = /(?<=^(?: {4})*) {4}/gm
-const DOC_COMMENT = /^\t*\/\*\*.*?\*\/\n/gms
+const DEFAULT_EXPORT = /^export default \w+;\n/m
 const { imports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
-const commonJsFolders = declarationEntries.filter(name => name.endsWith('.d.cts')).map(posix.dirname)
-
-/**
- * @param {string} name
- * @param {string} text
- */
-function forCommonJs(name, text) {
-  // The default import of a CommonJS module is the module itself.
-  if (declarationEntries.includes(name)) return text.replace(/^export default \w+;\n/m, '')
-  // Outside an entry point's folder, the comments only repeat those of the main entry point.
-  return commonJsFolders.some(folder => name.startsWith(folder)) ? text : text.replace(DOC_COMMENT, '')
-}
 
 /**
  * A name such as `#upkeep` leads to source files, which the package lacks. Its types are those of its default file.
@@ -36,23 +24,29 @@ function withPlainImports(name, text) {
 }
 
 /**
- * CommonJS cannot import the declarations of an ES module, so all that a .d.cts reaches is a .d.cts too.
+ * CommonJS cannot import the declarations of an ES module, but the reverse works. So each file is a .d.cts, and an entry
+ * point also has a .d.ts that passes its names on.
  * @param {string} folder What tsc emitted.
  */
 function reachable(folder) {
   /** @type {Map<string, Uint8Array>} */
   const files = new Map()
-  const names = new Set(declarationEntries)
+  const names = new Set(entryModules)
   for (const name of names) {
-    const [declaration, script] = name.endsWith('.d.cts') ? ['.d.cts', '.cjs'] : ['.d.ts', '.js']
-    const emitted = readFileSync(join(folder, name.replace(declaration, '.d.ts')), 'utf8')
-    const text = withPlainImports(name, emitted)
+    let text = withPlainImports(name, readFileSync(join(folder, `${name}.d.ts`), 'utf8'))
       .replace(INDENT, '\t')
       .replace(RELATIVE_IMPORT, (_, opening, path) => {
-        names.add(posix.join(name, '..', path + declaration))
-        return opening + path + script
+        names.add(posix.join(name, '..', path))
+        return `${opening}${path}.cjs`
       })
-    files.set(name, Buffer.from(script === '.cjs' ? forCommonJs(name, text) : text))
+    if (entryModules.includes(name)) {
+      const from = `from './${posix.basename(name)}.cjs';\n`
+      const asDefault = DEFAULT_EXPORT.test(text) ? `import * as names ${from}export default names;\n` : ''
+      files.set(`${name}.d.ts`, Buffer.from(`export * ${from}${asDefault}`))
+      // The default import of a CommonJS module is the module itself.
+      text = text.replace(DEFAULT_EXPORT, '')
+    }
+    files.set(`${name}.d.cts`, Buffer.from(text))
   }
   return files
 }

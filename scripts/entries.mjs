@@ -3,31 +3,34 @@ import { readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { root } from './stamps.mjs'
 
-/** @typedef {{ types: string, node?: string, browser?: string, default: string }} Conditions */
+/** @typedef {string | { [condition: string]: Target }} Target */
 
-/** @type {Record<string, string | Conditions | { import: Conditions, require: Conditions }>} */
+/** @type {Record<string, Target>} */
 const subpaths = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).exports
 
-const targets = Object.values(subpaths).flatMap(target => {
-  if (typeof target === 'string') return []
-  return 'import' in target ? [target.import, target.require] : [target]
+/** @type {(target: Target) => string[]} */
+const pathsOf = target => (typeof target === 'string' ? [target] : Object.values(target).flatMap(pathsOf))
+
+const entries = Object.values(subpaths).flatMap(target => {
+  const paths = pathsOf(target)
+  const [, module] = paths.join('\n').match(/^\.\/dist\/types\/(.+)\.d\.ts$/m) ?? []
+  return module ? [{ module, paths }] : []
 })
 
-/** Paths from dist/types. */
-export const declarationEntries = targets.map(({ types }) => types.replace('./dist/types/', ''))
+/** Paths from ts/, and from dist/types, without an extension. */
+export const entryModules = entries.map(({ module }) => module)
 
 /**
  * The source of each script that is exported from a folder, by the script's name.
  * @param {string} folder
- * @param {string} extension
  * @returns {Record<string, string>}
  */
-export function entryPoints(folder, extension = '.js') {
+export function entryPoints(folder) {
   return Object.fromEntries(
-    targets.flatMap(({ types, ...scripts }) =>
-      Object.values(scripts)
-        .filter(path => path.startsWith(`./${folder}/`) && path.endsWith(extension))
-        .map(path => [basename(path, extension), types.replace(/^\.\/dist\/types\/(.+)\.d\.c?ts$/, 'ts/$1.ts')]),
+    entries.flatMap(({ module, paths }) =>
+      paths
+        .filter(path => path.startsWith(`./${folder}/`) && path.endsWith('.js'))
+        .map(path => [basename(path, '.js'), `ts/${module}.ts`]),
     ),
   )
 }

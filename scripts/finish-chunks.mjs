@@ -1,12 +1,18 @@
-// A last pass over Node's scripts with esbuild, for two things that Rolldown has no setting for:
+// A last pass over Node's scripts with esbuild, for three things that Rolldown has no setting for:
 // - Node prints the line that threw, so lines must be short.
 // - Rolldown keeps its helpers in a file of their own, which would cost every import a round of Node's loader.
+// - Jest's jsdom environment hides web APIs that Node has, so their names must lead to Node's own.
 import { build } from 'esbuild'
-import { RUNTIME_MODULE_ID } from 'rolldown'
+import { holdsOnlyHelpers } from './common-js.mjs'
 
 /** @typedef {import('rolldown').OutputChunk} Chunk */
 
 const LINE_LIMIT = 200
+
+const HIDDEN_BY_JSDOM = ['TextDecoder', 'TextEncoder', 'TransformStream', 'WritableStream', 'crypto', 'structuredClone']
+const NODE_GLOBAL = 'node-global'
+const NODE_GLOBAL_CODE = `export const nodeGlobal = /* @__PURE__ */ (() =>
+  'structuredClone' in globalThis && 'TextDecoder' in globalThis ? globalThis : require('node:vm').runInThisContext('globalThis'))()`
 
 /**
  * Copies the helpers that a script uses into it, and leaves every other import alone.
@@ -16,12 +22,14 @@ const LINE_LIMIT = 200
 const inlineHelpers = helpers => ({
   name: 'inline-helpers',
   setup({ onResolve, onLoad }) {
+    const codes = new Map([[NODE_GLOBAL, NODE_GLOBAL_CODE]])
+    if (helpers) codes.set(`./${helpers.fileName}`, helpers.code)
     onResolve({ filter: /./ }, ({ path }) =>
-      helpers && path === `./${helpers.fileName}`
-        ? { path: 'node_modules/rolldown', namespace: 'helpers' }
+      codes.has(path)
+        ? { path: `node_modules/${path}`, namespace: 'helpers', pluginData: codes.get(path) }
         : { path, external: true },
     )
-    onLoad({ filter: /./, namespace: 'helpers' }, () => ({ contents: helpers?.code }))
+    onLoad({ filter: /./, namespace: 'helpers' }, ({ pluginData }) => ({ contents: pluginData }))
   },
 })
 
@@ -31,9 +39,9 @@ const inlineHelpers = helpers => ({
  */
 export const finishChunks = target => ({
   name: 'finish-chunks',
-  async generateBundle({ format }, files) {
+  async generateBundle(_, files) {
     const chunks = Object.values(files).filter(file => file.type === 'chunk')
-    const helpers = chunks.find(({ moduleIds }) => moduleIds.length === 1 && moduleIds[0] === RUNTIME_MODULE_ID)
+    const helpers = chunks.find(holdsOnlyHelpers)
     for (const chunk of chunks) {
       const mapName = `${chunk.fileName}.map`
       delete files[mapName]
@@ -44,7 +52,10 @@ export const finishChunks = target => ({
       const { outputFiles } = await build({
         stdin: { contents: chunk.map ? `${chunk.code}\n//# sourceMappingURL=${chunk.map.toUrl()}` : chunk.code },
         outfile: chunk.fileName,
-        format: format === 'cjs' ? 'cjs' : 'esm',
+        format: 'cjs',
+        banner: { js: "'use strict';" },
+        define: Object.fromEntries(HIDDEN_BY_JSDOM.map(name => [name, `nodeGlobal.${name}`])),
+        inject: [NODE_GLOBAL],
         platform: 'node',
         target,
         bundle: true,

@@ -1,8 +1,9 @@
 // The packed tarball in a new project, with no configuration for it in any bundler.
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
+import { nodeFileTrace } from '@vercel/nft'
 import * as esbuild from 'esbuild'
 import * as vite from 'vite'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
@@ -117,7 +118,7 @@ test('Node gets its own build, and reads with the WebAssembly module of the pack
   expect(Number(output)).toBe(ROWS - 1)
 })
 
-test.each(['native', 'wasm'])('a %s read in Node loads two scripts of the package, and no streams', backend => {
+test.each(['native', 'wasm'])('a %s read in Node loads only an entry point and the core, and no streams', backend => {
   const script = `import { readRows } from 'marquetry'
     await readRows('node_modules/marquetry/samples/orders.parquet', { backend: '${backend}' })
     console.log(process.moduleLoadList.includes('NativeModule internal/fs/streams'))`
@@ -125,7 +126,8 @@ test.each(['native', 'wasm'])('a %s read in Node loads two scripts of the packag
   const options = { cwd: inProject(), encoding: 'utf8', env: { NODE_V8_COVERAGE: coverage } }
   expect(execFileSync(process.execPath, ['--input-type=module', '-e', script], options)).toBe('false\n')
   const { result } = JSON.parse(readFileSync(join(coverage, readdirSync(coverage)[0])))
-  expect(result.filter(({ url }) => url.includes('/marquetry/dist/'))).toHaveLength(2)
+  const scripts = result.flatMap(({ url }) => url.split('/marquetry/dist/node/').slice(1))
+  expect(scripts.sort()).toEqual([expect.stringMatching(/^core-/), 'index.cjs', 'index.js'])
 })
 
 test('the source maps lead a stack trace to the TypeScript', () => {
@@ -137,11 +139,64 @@ test('the source maps lead a stack trace to the TypeScript', () => {
   expect(readFileSync(inRepository(path), 'utf8').split('\n')[line - 1]).toContain('new ParquetError')
 })
 
-test('every entry point loads, and marquetry/parquetjs has the same names by require', () => {
-  const script = `Promise.all(['marquetry/parquetjs', 'marquetry/hyparquet'].map(name => import(name))).then(([parquetjs]) =>
-    console.log(JSON.stringify([parquetjs, require('marquetry/parquetjs')].map(names => Object.keys(names).sort()))))`
-  const output = execFileSync(process.execPath, ['--input-type=commonjs', '-e', script], { cwd: inProject() })
-  const [imported, required] = JSON.parse(output)
-  expect(imported).toContain('ParquetReader')
-  expect(required).toEqual(imported)
+test.each([
+  ['marquetry', 'ts/index.ts'],
+  ['marquetry/convert', 'ts/convert/index.ts'],
+  ['marquetry/hyparquet', 'ts/compat/hyparquet/index.ts'],
+  ['marquetry/parquetjs', 'ts/compat/parquetjs/index.ts'],
+])('%s gives the very same values by require and by import', async (name, source) => {
+  const script = `const required = require('${name}')
+    import('${name}').then(imported => console.log(JSON.stringify(
+      [Object.keys(required), Object.keys(imported).filter(key => imported[key] === required[key])])))`
+  const args = ['--input-type=commonjs', '-e', script]
+  const lists = JSON.parse(execFileSync(process.execPath, args, { cwd: inProject() }))
+  const names = Object.keys(await import(inRepository(source))).sort()
+  expect(lists.map(list => list.sort())).toEqual([names, names])
+})
+
+const SERVER = `import { encodeParquet, openParquet, backends } from 'marquetry'
+encodeParquet([{ i: 7 }], { codec: 'gzip' }).then(openParquet).then(async file =>
+  console.log(JSON.stringify([file.backend, (await file.read()).toRows(), (await backends())[0].reason])))`
+
+const SERVER_BUNDLERS = {
+  'esbuild, as an ES module': (entry, outfile) =>
+    esbuild.build({ entryPoints: [entry], outfile, bundle: true, platform: 'node', format: 'esm' }),
+  Vite: (ssr, outfile) =>
+    vite.build({
+      root: inProject(),
+      logLevel: 'error',
+      ssr: { noExternal: true },
+      build: { ssr, outDir: dirname(outfile) },
+    }),
+  async webpack(entry, outfile) {
+    const output = { path: dirname(outfile), filename: basename(outfile), module: true }
+    const options = { mode: 'none', target: 'node20', entry, output, experiments: { outputModule: true } }
+    const stats = await promisify(webpack)(options)
+    expect(stats.toJson('errors-warnings')).toMatchObject({ errors: [], warnings: [] })
+  },
+}
+
+test.each(Object.keys(SERVER_BUNDLERS))('a server bundled whole by %s works, and says what it lacks', async name => {
+  const outfile = inScratch(`${name}/dist/server.js`)
+  writeFileSync(inProject('server.js'), SERVER)
+  await SERVER_BUNDLERS[name](inProject('server.js'), outfile)
+  writeFileSync(inScratch(`${name}/package.json`), '{ "type": "module" }')
+  const outcome = JSON.parse(execFileSync(process.execPath, [outfile]))
+  expect(outcome).toEqual(['ts', [{ i: 7 }], expect.stringContaining('leave it external')])
+})
+
+test('a file tracer finds the addons and the WebAssembly', async () => {
+  const prebuilt = 'node_modules/marquetry-darwin-arm64/marquetry.darwin-arm64.node'
+  mkdirSync(dirname(inProject(prebuilt)))
+  writeFileSync(inProject(prebuilt), '')
+  writeFileSync(inProject('traced.js'), SERVER)
+  const { fileList } = await nodeFileTrace([inProject('traced.js')], { base: inProject() })
+  const modules = ['marquetry', 'encode', 'query'].map(name => `dist/browser/${name}.wasm`)
+  const scripts = readdirSync(inProject('node_modules/marquetry/dist/node')).filter(name =>
+    /^reference.*cjs$/.test(name),
+  )
+  const own = ['build/Release/marquetry.node', ...modules, `dist/node/${scripts[0]}`]
+  expect([...fileList]).toEqual(
+    expect.arrayContaining([prebuilt, ...own.map(path => `node_modules/marquetry/${path}`)]),
+  )
 })

@@ -1,9 +1,27 @@
 // Finds the C++ addon: in this platform's package, or else in this package's own build.
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { fileURLToPath } from 'node:url'
 import { messageOf } from '../support/errors.js'
 
-const require = createRequire(import.meta.url)
+/** Bundlers cannot follow this, which suits them: they fail on an addon. */
+const load = (name: string): unknown => createRequire(import.meta.url)(name)
+
+/** Where package managers put each platform's addon. File tracers find a file only if its place is written out. */
+const PREBUILT: Record<string, () => URL> = {
+  'linux-x64-gnu': () => new URL('../../../marquetry-linux-x64-gnu/marquetry.linux-x64-gnu.node', import.meta.url),
+  'linux-arm64-gnu': () =>
+    new URL('../../../marquetry-linux-arm64-gnu/marquetry.linux-arm64-gnu.node', import.meta.url),
+  'linux-x64-musl': () => new URL('../../../marquetry-linux-x64-musl/marquetry.linux-x64-musl.node', import.meta.url),
+  'linux-arm64-musl': () =>
+    new URL('../../../marquetry-linux-arm64-musl/marquetry.linux-arm64-musl.node', import.meta.url),
+  'darwin-x64': () => new URL('../../../marquetry-darwin-x64/marquetry.darwin-x64.node', import.meta.url),
+  'darwin-arm64': () => new URL('../../../marquetry-darwin-arm64/marquetry.darwin-arm64.node', import.meta.url),
+  'win32-x64-msvc': () => new URL('../../../marquetry-win32-x64-msvc/marquetry.win32-x64-msvc.node', import.meta.url),
+}
+
+const BUNDLED =
+  "marquetry is in a bundle, away from its addon and its WebAssembly; leave it external (in Next.js, serverExternalPackages: ['marquetry'])"
 
 function textOf(path: string | URL): string {
   try {
@@ -26,16 +44,10 @@ function explain(subject: string, ifAbsent: string, error: unknown): string {
   return `${subject} ${isAbsent ? ifAbsent : `did not load (${messageOf(error)})`}`
 }
 
-/** Bundlers trace a `require` only if it is literal, and take it as optional only directly inside a `try`. */
 function requirePrebuilt(platform: string, failures: string[]): unknown {
   try {
-    if (platform === 'linux-x64-gnu') return require('marquetry-linux-x64-gnu')
-    if (platform === 'linux-arm64-gnu') return require('marquetry-linux-arm64-gnu')
-    if (platform === 'linux-x64-musl') return require('marquetry-linux-x64-musl')
-    if (platform === 'linux-arm64-musl') return require('marquetry-linux-arm64-musl')
-    if (platform === 'darwin-x64') return require('marquetry-darwin-x64')
-    if (platform === 'darwin-arm64') return require('marquetry-darwin-arm64')
-    if (platform === 'win32-x64-msvc') return require('marquetry-win32-x64-msvc')
+    const beside = PREBUILT[platform]?.()
+    if (beside) return load(existsSync(beside) ? fileURLToPath(beside) : `marquetry-${platform}`)
     failures.push(`there is no prebuilt addon for ${platform}`)
   } catch (error) {
     failures.push(explain(`marquetry-${platform}`, 'is not installed', error))
@@ -45,12 +57,18 @@ function requirePrebuilt(platform: string, failures: string[]): unknown {
 
 function requireOwnBuild(failures: string[]): unknown {
   try {
-    return require('../../build/Release/marquetry.node')
+    return load(fileURLToPath(new URL('../../build/Release/marquetry.node', import.meta.url)))
   } catch (error) {
     failures.push(explain("the package's own addon", 'is not built', error))
-    const [buildFailure] = textOf(new URL('../../build/failure.txt', import.meta.url)).split('\n')
-    failures.push(buildFailure ? `compiling it failed: ${buildFailure}` : '`npm rebuild marquetry` compiles it')
     return undefined
+  }
+}
+
+function isBundled(): boolean {
+  try {
+    return JSON.parse(textOf(new URL('../../package.json', import.meta.url))).name !== 'marquetry'
+  } catch {
+    return true
   }
 }
 
@@ -58,6 +76,9 @@ function requireOwnBuild(failures: string[]): unknown {
 export function findAddon(): unknown {
   const failures: string[] = []
   const addon = requirePrebuilt(platformName(), failures) ?? requireOwnBuild(failures)
-  if (!addon) throw new Error(failures.join('; '))
-  return addon
+  if (addon) return addon
+  if (isBundled()) throw new Error(BUNDLED)
+  const [buildFailure] = textOf(new URL('../../build/failure.txt', import.meta.url)).split('\n')
+  failures.push(buildFailure ? `compiling it failed: ${buildFailure}` : '`npm rebuild marquetry` compiles it')
+  throw new Error(failures.join('; '))
 }

@@ -40,7 +40,9 @@ let loaded: Addon | undefined
 export const cachedAccess: CachedAccess = {
   hasPath: path => loaded?.hasCachedPath(path) ?? false,
   read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
-  readFile: (path, target, followsLinks) => loaded?.readCachedFile(path, target, followsLinks),
+  // Deno's `stat` cuts a file's time to milliseconds, so the addon's exact one would look like a change to the file.
+  readFile: (path, target, followsLinks) =>
+    'Deno' in globalThis ? undefined : loaded?.readCachedFile(path, target, followsLinks),
 }
 
 const MIN_INPUT_BYTES = 2 ** 14

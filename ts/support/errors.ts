@@ -63,6 +63,8 @@ export class ParquetError extends Error implements ErrorPlace {
     super(reason + describePlace(place), cause === undefined ? undefined : { cause })
     this.code = code
     Object.defineProperty(this, 'reason', { value: reason })
+    // Bun and Safari give every error a `column`, that of the script.
+    Reflect.deleteProperty(this, 'column')
     Object.assign(this, knownParts(place))
   }
 }
@@ -72,7 +74,8 @@ function knownParts({ source, column, row, rowGroup, byteOffset }: ErrorPlace): 
   return Object.fromEntries(parts.filter(([, value]) => value !== undefined))
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+/** Under Jest, the errors of Node itself are of another realm, and fail `instanceof`. */
+export const messageOf = (error: unknown): string => String(Object(error).message ?? error)
 
 export const bufferGone = (details?: ErrorPlace & { cause?: unknown }): ParquetError =>
   new ParquetError('SOURCE_CHANGED', 'A buffer was transferred or resized while it was in use.', details)

@@ -62,7 +62,7 @@ export function checkOptions<Options extends object>(
 
 // By tag, because values of another realm (a frame, a `vm` context) fail `instanceof`.
 export const isBytes = (value: unknown): value is Uint8Array =>
-  Object.prototype.toString.call(value) === '[object Uint8Array]'
+  ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === 'Uint8Array'
 export const isDate = (value: unknown): value is Date => Object.prototype.toString.call(value) === '[object Date]'
 export const isRegExp = (value: unknown): value is RegExp => Object.prototype.toString.call(value) === '[object RegExp]'
 export const isMap = (value: unknown): value is Map<unknown, unknown> =>

@@ -1,5 +1,6 @@
 import { decompressSnappy } from '../../codecs/snappy.js'
 import { ParquetError } from '../../support/errors.js'
+import { isBytes } from '../../support/validate.js'
 import type { Row } from '../../table/table.js'
 import type { DecodedArray } from './types.js'
 
@@ -9,7 +10,7 @@ export function toJson(value: Row[string]): unknown {
   if (Object.is(value, -0)) return 0
   if (typeof value !== 'object' || value === null) return value ?? null
   if (value instanceof Date) return value.toISOString()
-  if (Array.isArray(value) || value instanceof Uint8Array) return Array.from(value, toJson)
+  if (Array.isArray(value) || isBytes(value)) return Array.from(value, toJson)
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, toJson(item)]])),
   )

@@ -2,6 +2,7 @@
 
 import type { Field, TimeUnit } from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
+import { isBytes } from '../../support/validate.js'
 import { Decimal } from '../../table/decimal.js'
 import type { Row } from '../../table/table.js'
 import { formatTime, MILLISECONDS_PER_DAY, NANOSECONDS_PER, Timestamp } from '../../table/timestamp.js'
@@ -26,7 +27,7 @@ function basicTypeOf(value: unknown): BasicType {
   if (typeof value === 'boolean') return 'BOOLEAN'
   if (typeof value === 'string') return 'STRING'
   if (value instanceof Date) return 'TIMESTAMP'
-  return value instanceof Uint8Array ? 'BYTE_ARRAY' : 'JSON'
+  return isBytes(value) ? 'BYTE_ARRAY' : 'JSON'
 }
 
 function guess({ name, data }: ColumnSource): { type: BasicType; nullable: boolean } {
@@ -82,11 +83,10 @@ function presentConverter(field: Field): Convert {
     case 'binary':
       return value => (typeof value === 'string' ? encoder.encode(value) : value)
     case 'uuid':
-      return value =>
-        value instanceof Uint8Array && value.length === 16 ? DEFAULT_PARSERS.uuidFromBytes(value) : value
+      return value => (isBytes(value) && value.length === 16 ? DEFAULT_PARSERS.uuidFromBytes(value) : value)
     case 'geometry':
     case 'geography':
-      return value => (value instanceof Uint8Array ? value : geoJsonToWkb(value))
+      return value => (isBytes(value) ? value : geoJsonToWkb(value))
     case 'decimal':
       return value => {
         if (typeof value === 'bigint') return new Decimal(value, field.scale)

@@ -1,5 +1,5 @@
 import { type Field, hasAnnotation } from '../../format/fields.js'
-import type { ParquetFile, Table } from '../../index.js'
+import { type ParquetFile, Table } from '../../index.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import type { Row } from '../../table/row.js'
@@ -29,9 +29,7 @@ function withStoredVariants(table: Table): Table {
   const { fields } = table.schema
   if (!fields.some(field => hasAnnotation(field, 'variant'))) return table
   const chunks = fields.map((_, index) => [...table.column(index).chunks])
-  // An import of the class would give the CommonJS build a copy of its own.
-  const EngineTable = table.constructor as typeof Table
-  return new EngineTable(fields.map(asStored), chunks, table.numRows, table.column(0).valueOptions, table.stats)
+  return new Table(fields.map(asStored), chunks, table.numRows, table.column(0).valueOptions, table.stats)
 }
 
 export class ParquetCursor {

@@ -1,9 +1,8 @@
 import { open } from 'node:fs/promises'
-import type { CustomSource, OpenOptions, ParquetFile, Source } from '../../index.js'
+import { type CustomSource, type OpenOptions, openParquet, type ParquetFile, type Source } from '../../index.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
 import type { Row } from '../../table/row.js'
 import { type ColumnList, ParquetCursor } from './cursor.js'
-import { loadEngine } from './engine.js'
 import { parseFooter, type StoredFooter, schemaOf } from './footer.js'
 import { describeFooter, type FileMetadata, Int64 } from './metadata.js'
 import type { ParquetSchema } from './schema.js'
@@ -77,7 +76,7 @@ export class ParquetReader {
 
   /** The footer is read a second time, since the main API does not show the schema as it is stored. */
   static async #open(source: Source, read: ReadRange, options?: OpenOptions): Promise<ParquetReader> {
-    const file = await (await loadEngine()).openParquet(source, options)
+    const file = await openParquet(source, options)
     try {
       const { byteLength, footerBytes } = file.metadata
       return new ParquetReader(file, parseFooter(await read(byteLength - footerBytes, byteLength)))

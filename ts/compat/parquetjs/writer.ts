@@ -3,13 +3,12 @@ import { createWriteStream, type PathLike } from 'node:fs'
 import { Transform, type TransformCallback, type Writable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
-import type { CodecName, ParquetWriter as MainWriter, WriteOptions } from '../../index.js'
+import { type CodecName, createWriter, type ParquetWriter as MainWriter, type WriteOptions } from '../../index.js'
 import { invalidArgument, ParquetError, quote } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { inRow } from '../../table/misfit.js'
 import type { Row } from '../../table/row.js'
 import { resolveFields } from '../../write/schema/fields.js'
-import { loadEngine } from './engine.js'
 import { restateFooter } from './footer.js'
 import type { ParquetSchema } from './schema.js'
 import { carriedPath, groupPlan } from './write-values.js'
@@ -156,7 +155,7 @@ export class ParquetWriter {
       write: bytes => (this.#tail ? void this.#tail.push(bytes.slice()) : this.#send(bytes)),
       abort: () => void this.#output.destroy?.(),
     })
-    return (await loadEngine()).createWriter(destination, this.#plan.options as WriteOptions<Row>)
+    return createWriter(destination, this.#plan.options as WriteOptions<Row>)
   }
 
   #flush(): Promise<void> {

@@ -2,7 +2,7 @@ import { Fault, MAX_OFFSET } from '../../backend/contract.js'
 import { NO_ROW, type Pieces, type Vector } from '../../backend/query-contract.js'
 import { copyBytes } from '../../codecs/values.js'
 import { isPresent } from '../../format/bitmap.js'
-import { entryCountOf, entryOf, require, sharesDictionary, startOf, validityOf } from './vector.js'
+import { ensure, entryCountOf, entryOf, sharesDictionary, startOf, validityOf } from './vector.js'
 
 const NO_PIECE = -1
 
@@ -18,7 +18,7 @@ function placesOf(vectors: Pieces, rows: Uint32Array): Places {
   const [pieces, entries] = [new Int32Array(rows.length).fill(NO_PIECE), new Uint32Array(rows.length)]
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] === NO_ROW) continue
-    require(rows[i] < starts[vectors.length], Fault.BAD_JOB)
+    ensure(rows[i] < starts[vectors.length], Fault.BAD_JOB)
     let piece = 0
     for (let end = vectors.length; end - piece > 1; ) {
       const middle = (piece + end) >>> 1
@@ -39,10 +39,10 @@ function copyValues(vectors: Pieces, { pieces, entries }: Places): Pick<Vector, 
   for (let i = 0; offsets && i < pieces.length; i++) {
     const from = pieces[i] === NO_PIECE ? undefined : vectors[pieces[i]]
     const end = offsets[i] + (from ? startOf(from, entries[i] + 1) - startOf(from, entries[i]) : 0)
-    require(end <= MAX_OFFSET, Fault.TOO_LARGE)
+    ensure(end <= MAX_OFFSET, Fault.TOO_LARGE)
     offsets[i + 1] = end
   }
-  require(pieces.length * width < 2 ** 32, Fault.TOO_LARGE)
+  ensure(pieces.length * width < 2 ** 32, Fault.TOO_LARGE)
   const bytes = new Uint8Array(offsets ? offsets[pieces.length] : pieces.length * width)
   for (let i = 0; i < pieces.length; i++) {
     if (pieces[i] === NO_PIECE) continue

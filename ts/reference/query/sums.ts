@@ -4,7 +4,7 @@ import { isPresent } from '../../format/bitmap.js'
 import { toLittleEndian } from '../../format/numbers.js'
 import { Order } from '../../format/order.js'
 import type { Accumulator } from './accumulator.js'
-import { doublesOf, fixedVector, halvesOf, keysOf, require, validityOf } from './vector.js'
+import { doublesOf, ensure, fixedVector, halvesOf, keysOf, validityOf } from './vector.js'
 
 /** A double below this takes another 32-bit number without rounding. */
 const MAX_EXACT = 2 ** 52
@@ -95,7 +95,7 @@ export class ExactSum extends Count {
     const validity = this.validityOf(groups)
     if (sums.every(sum => BigInt.asIntN(64, sum) === sum))
       return fixedVector(Order.SIGNED, 8, BigInt64Array.from(sums), validity)
-    require(sums.every(fitsWide), Fault.TOO_LARGE)
+    ensure(sums.every(fitsWide), Fault.TOO_LARGE)
     const bytes = new Uint8Array(sums.length * WIDE_SUM_BYTES)
     for (const [at, sum] of sums.entries())
       bytes.set(toLittleEndian(sum, WIDE_SUM_BYTES).reverse(), at * WIDE_SUM_BYTES)
@@ -107,7 +107,7 @@ export class ExactSum extends Count {
     for (let slot = 0; slot < ids.length; slot++) {
       if (!isPresent(block.validity, slot)) continue
       const value = valueAt(slot) as bigint
-      require(fitsWide(value), Fault.TOO_LARGE)
+      ensure(fitsWide(value), Fault.TOO_LARGE)
       this.#carry(ids[slot], value)
     }
   }

@@ -7,7 +7,7 @@ import { type Key, keyReader, Order } from '../../format/order.js'
 /** So many rows take about a millisecond, after which the event loop may go round. */
 export const BLOCK_ROWS = 2 ** 15
 
-export function require(condition: boolean, fault: typeof Fault.BAD_JOB | typeof Fault.TOO_LARGE): void {
+export function ensure(condition: boolean, fault: typeof Fault.BAD_JOB | typeof Fault.TOO_LARGE): void {
   if (!condition) throw new KernelFault(fault)
 }
 
@@ -18,7 +18,7 @@ export const entryCountOf = ({ count, offsets, indices }: Vector): number =>
 
 export function entryOf(vector: Vector, slot: number): number {
   const entry = vector.indices ? vector.indices[slot] : slot
-  require(entry < entryCountOf(vector), Fault.BAD_JOB)
+  ensure(entry < entryCountOf(vector), Fault.BAD_JOB)
   return entry
 }
 

@@ -1,6 +1,6 @@
 // From a JavaScript value to the bytes of a Variant.
 import { ByteWriter } from '../../format/byte-writer.js'
-import { isMap, isPlainObject, isWellFormed } from '../../support/validate.js'
+import { isBytes, isMap, isPlainObject, isWellFormed } from '../../support/validate.js'
 import { Decimal } from '../decimal.js'
 import { Misfit, refuse } from '../misfit.js'
 import { NANOSECONDS_PER, Timestamp } from '../timestamp.js'
@@ -86,7 +86,7 @@ export class VariantEncoder {
     else if (typeof value === 'number') this.#number(value)
     else if (typeof value === 'bigint') this.#int64(Primitive.INT64, value, value)
     else if (typeof value === 'string') this.#bytes(Primitive.STRING, utf8Of(value))
-    else if (value instanceof Uint8Array) this.#bytes(Primitive.BINARY, value)
+    else if (isBytes(value)) this.#bytes(Primitive.BINARY, value)
     else if (value instanceof Decimal) this.#decimal(value)
     else if (value instanceof Timestamp) this.#timestamp(value)
     else if (value instanceof Date && !Number.isNaN(value.getTime()))

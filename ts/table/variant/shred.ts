@@ -1,5 +1,7 @@
 // Spreads a value over the stored columns of a Variant, by VariantShredding.md.
+
 import { type Field, memberOf, type StructField } from '../../format/fields.js'
+import { isBytes } from '../../support/validate.js'
 import { Decimal } from '../decimal.js'
 import type { Row } from '../table.js'
 import { Timestamp } from '../timestamp.js'
@@ -21,7 +23,7 @@ function fits(field: Field, value: unknown): boolean {
     case 'int64':
       return typeof value === 'bigint'
     case 'binary':
-      return value instanceof Uint8Array
+      return isBytes(value)
     case 'decimal': {
       const bound = 10n ** BigInt(field.precision)
       return (

@@ -1,6 +1,8 @@
 // Arrow data that comes as a reader or as IPC bytes, as a series of Arrow tables.
+import { isBuffer } from '../../io/memory.js'
 import { ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
+import { isBytes } from '../../support/validate.js'
 
 const loadIpc = lazy(() => import('./ipc/tables-of-bytes.js'))
 
@@ -26,6 +28,6 @@ async function* tablesOfReader(reader: Reader): AsyncGenerator<unknown> {
 
 /** There is always a table, so that data without rows still gives its schema. */
 export async function arrowTablesOf(data: unknown): Promise<AsyncIterable<unknown>> {
-  if (data instanceof Uint8Array) return (await loadIpc()).tablesOfBytes(data)
-  return data instanceof ArrayBuffer ? arrowTablesOf(new Uint8Array(data)) : tablesOfReader(data as Reader)
+  if (isBytes(data)) return (await loadIpc()).tablesOfBytes(data)
+  return isBuffer(data) ? arrowTablesOf(new Uint8Array(data)) : tablesOfReader(data as Reader)
 }

@@ -2,11 +2,13 @@
 
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
+import { isBuffer } from '../../io/memory.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { bufferGone, invalidArgument, ParquetError } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { ignore } from '../../support/promises.js'
 import { inTurn, isTurnOver } from '../../support/turns.js'
+import { isBytes } from '../../support/validate.js'
 import type { ColumnChunk, StructChunk } from '../../table/chunk.js'
 import { inRow, refuse } from '../../table/misfit.js'
 import type { ValueOptions } from '../../table/scalars.js'
@@ -38,9 +40,7 @@ const isArrow = (data: unknown): boolean =>
 
 /** IPC bytes, or a RecordBatchReader. */
 const isArrowStream = (data: unknown): boolean =>
-  data instanceof Uint8Array ||
-  data instanceof ArrayBuffer ||
-  (typeof Object(data).readAll === 'function' && 'isAsync' in Object(data))
+  isBytes(data) || isBuffer(data) || (typeof Object(data).readAll === 'function' && 'isAsync' in Object(data))
 
 const isTableLike = (data: unknown): boolean => data instanceof Table || data instanceof Rewrite || isArrow(data)
 

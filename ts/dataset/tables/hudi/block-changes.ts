@@ -1,9 +1,11 @@
 // The contents of data blocks and delete blocks.
+
 import { arrayReader, type Reader, unionReader } from '../../../avro/datum.js'
 import { Decoder } from '../../../avro/decoder.js'
 import type { Field, PrimitiveField } from '../../../format/fields.js'
 import { signedBigEndian } from '../../../format/numbers.js'
 import type { Requester } from '../../../io/source.js'
+import { isBytes } from '../../../support/validate.js'
 import { Decimal } from '../../../table/decimal.js'
 import type { Row } from '../../../table/table.js'
 import { NANOSECONDS_PER, Timestamp } from '../../../table/timestamp.js'
@@ -90,7 +92,7 @@ function orderingValue(value: unknown, field: PrimitiveField): unknown {
   if (field.type === 'date' || field.type === 'timestamp' || field.type === 'time')
     return isWhole ? valueFromAvro(value, field) : value instanceof Timestamp ? value : undefined
   if (field.type === 'decimal') return value instanceof Decimal ? value : undefined
-  if (field.type === 'binary') return value instanceof Uint8Array ? value : undefined
+  if (field.type === 'binary') return isBytes(value) ? value : undefined
   if (field.type === 'string' || field.type === 'boolean') return typeof value === field.type ? value : undefined
   return isWhole || typeof value === 'number' ? value : undefined
 }

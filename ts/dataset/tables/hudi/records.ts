@@ -1,8 +1,10 @@
 // What merging needs to know of a record: its key, its ordering values, and whether it is a delete.
+
 import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../../../format/fields.js'
 import { hex } from '../../../format/numbers.js'
 import type { Filter } from '../../../plan/filter.js'
 import { quote } from '../../../support/errors.js'
+import { isBytes } from '../../../support/validate.js'
 import { Decimal } from '../../../table/decimal.js'
 import { nanosecondsOf } from '../../../table/parse.js'
 import type { Row } from '../../../table/table.js'
@@ -45,7 +47,7 @@ function findMember(fields: Field[], name: string): Member | undefined {
 }
 
 function comparable(value: unknown): unknown {
-  if (value instanceof Uint8Array) return hex(value, 0, value.length)
+  if (isBytes(value)) return hex(value, 0, value.length)
   return typeof value === 'object' ? nanosecondsOf(value) : value
 }
 

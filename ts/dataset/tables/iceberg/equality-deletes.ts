@@ -1,10 +1,12 @@
 // Rows that are deleted by the values of some of their columns.
+
 import type { Long } from '../../../avro/decoder.js'
 import { childrenOf, type Field, type Schema } from '../../../format/fields.js'
 import type { Requester } from '../../../io/source.js'
 import type { ReadOptions } from '../../../read/file/options.js'
 import { ignore } from '../../../support/promises.js'
 import { inTurn, isTurnOver } from '../../../support/turns.js'
+import { isBytes } from '../../../support/validate.js'
 import type { Table } from '../../../table/table.js'
 import type { MappedField } from '../../schema/describe.js'
 import { readBatches, readFiles } from '../collect.js'
@@ -51,7 +53,7 @@ function textOf(value: unknown): string {
   if (typeof value === 'string') return `${value.length}:${value}`
   if (typeof value !== 'object' || value === null) return Object.is(value, -0) ? '-0' : String(value)
   if (value instanceof Date) return String(value.getTime())
-  if (value instanceof Uint8Array) return `[${value.join()}]`
+  if (isBytes(value)) return `[${value.join()}]`
   if ('epochNanoseconds' in value) return String(value.epochNanoseconds)
   if ('unscaled' in value) return String(value.unscaled)
   return `[${(value instanceof Map ? [...value] : Object.values(value)).map(textOf).join()}]`

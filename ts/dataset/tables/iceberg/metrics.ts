@@ -1,4 +1,5 @@
 // The counts and bounds that a manifest has for the columns of a file. They stay bytes until a filter asks.
+
 import { readerOf, skipperOf } from '../../../avro/datum.js'
 import { Decoder } from '../../../avro/decoder.js'
 import { type AvroType, withoutNull } from '../../../avro/schema.js'
@@ -8,6 +9,7 @@ import { afterPrefix, compareKeys, type Key, Order, orderingOf } from '../../../
 import { isInList, type Leaf } from '../../../format/schema.js'
 import type { Summary } from '../../../plan/bounds.js'
 import { viewOf } from '../../../support/bytes.js'
+import { isBytes } from '../../../support/validate.js'
 import { NANOSECONDS_PER } from '../../../table/timestamp.js'
 
 export const METRICS = ['null_value_counts', 'nan_value_counts', 'lower_bounds', 'upper_bounds'] as const
@@ -46,7 +48,7 @@ export function metricFinder(declared: AvroType): MetricFinder | undefined {
 
 /** A bound keeps the type that its column had when the file was written, which its length tells. */
 function keyOfBound(field: PrimitiveField, bytes: unknown): Key | undefined {
-  if (!(bytes instanceof Uint8Array)) return undefined
+  if (!isBytes(bytes)) return undefined
   const { length } = bytes
   if (field.type === 'decimal') return length > 0 && length <= 32 ? signedBigEndian(bytes, 0, length) : undefined
   if (field.type === 'boolean') return length === 1 ? BigInt(bytes[0] !== 0) : undefined

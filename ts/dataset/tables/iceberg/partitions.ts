@@ -1,4 +1,5 @@
 // Partition specs, and the tuples of values that manifests give their files.
+
 import { type Reader, readerOf, recordReader } from '../../../avro/datum.js'
 import type { Long } from '../../../avro/decoder.js'
 import { type AvroRecord, type AvroType, withoutNull } from '../../../avro/schema.js'
@@ -7,6 +8,7 @@ import { signedBigEndian, toLittleEndian } from '../../../format/numbers.js'
 import { type Key, Order, orderingOf } from '../../../format/order.js'
 import type { Test } from '../../../plan/condition.js'
 import { quote } from '../../../support/errors.js'
+import { isBytes } from '../../../support/validate.js'
 import { parseUuid } from '../../../table/parse.js'
 import { storedValue } from '../../../table/stored-value.js'
 import { NANOSECONDS_PER } from '../../../table/timestamp.js'
@@ -42,7 +44,7 @@ function keyReaderOf(declared: AvroType): Reader<Key | null> {
     const value = read(decoder)
     if (value === null || kind === 'float' || kind === 'double') return value as number | null
     if (typeof value === 'string') return encoder.encode(value)
-    if (!(value instanceof Uint8Array)) return BigInt(value as Long | boolean)
+    if (!isBytes(value)) return BigInt(value as Long | boolean)
     return attributes.logicalType === 'decimal' ? signedBigEndian(value, 0, value.length) : value
   }
 }

@@ -1,9 +1,11 @@
 // Rows that are deleted by their number: in Parquet files of paths and positions, or in deletion vectors.
+
 import type { Long } from '../../../avro/decoder.js'
 import type { Requester } from '../../../io/source.js'
 import { areEqual, viewOf } from '../../../support/bytes.js'
 import { crc32 } from '../../../support/crc32.js'
 import { ParquetError } from '../../../support/errors.js'
+import { isBytes } from '../../../support/validate.js'
 import { resolveFields } from '../../../write/schema/fields.js'
 import { readFiles } from '../collect.js'
 import { decodeRoaring } from '../roaring.js'
@@ -24,7 +26,7 @@ const VECTOR_FRAME_BYTES = 12
 /** The one data file that a delete file is for, if its entry tells. Equal bounds may also be the start of many paths. */
 export function targetOf(entry: Entry): string | undefined {
   const [lower, upper] = [entry.metric('lower_bounds', PATH_ID), entry.metric('upper_bounds', PATH_ID)]
-  const isOnePath = lower instanceof Uint8Array && upper instanceof Uint8Array && areEqual(lower, upper)
+  const isOnePath = isBytes(lower) && isBytes(upper) && areEqual(lower, upper)
   const bound = isOnePath ? new TextDecoder().decode(lower) : undefined
   return entry.file.referenced_data_file ?? (bound?.endsWith('.parquet') ? bound : undefined)
 }

@@ -1,20 +1,27 @@
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { expect, test } from 'vitest'
+import { beforeAll, expect, test } from 'vitest'
 import { query } from './support/duckdb.js'
 import { scratchFolder } from './support/files.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const readme = readFileSync(`${root}README.md`, 'utf8')
 const examples = [...readme.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code)
-const commands = [...readme.matchAll(/^npx marquetry (.*)$/gm)].map(([, command]) => command)
+const commands = readme.match(/^npx marquetry .*$/gm)
+const [findSample] = readme.match(/^sample=.*$/m)
 
-// A user's project, so that examples which write leave the checkout alone.
 const inProject = scratchFolder()
-mkdirSync(inProject('node_modules'))
-symlinkSync(root, inProject('node_modules/marquetry'))
-const options = { cwd: inProject('.'), encoding: 'utf8', env: { ...process.env, FORCE_COLOR: '0' } }
+// Without what `npm run` adds, which points at this checkout.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('npm_')))
+const options = { cwd: inProject('.'), encoding: 'utf8', env: { ...env, FORCE_COLOR: '0', npm_config_offline: 'true' } }
+
+// A user's project, with the package installed from its tarball.
+beforeAll(() => {
+  writeFileSync(inProject('package.json'), '{}')
+  const tarball = execFileSync('npm', ['pack', '--ignore-scripts', '--silent', root], options).trim()
+  execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--legacy-peer-deps', `./${tarball}`], options)
+})
 
 // DuckDB says what the sample holds.
 const orders = await query(`
@@ -25,15 +32,14 @@ const rowGroups = await query(`
   FROM parquet_metadata('${root}samples/orders.parquet') ORDER BY 1`)
 
 const wordsOf = text => text.trim().split(/\s+/).join(' ')
-// The commands name the sample by its place in a clone.
 const linesOf = command =>
-  execFileSync('sh', ['-c', `"${process.execPath}" "${root}dist/node/cli.js" ${command}`], { ...options, cwd: root })
+  execFileSync('sh', ['-c', `${findSample}\n${command}`], options)
     .trimEnd()
     .split('\n')
     .map(wordsOf)
 
 test('every example and command of the README has a test below', () => {
-  expect([examples.length, commands.map(command => command.split(' ')[0])]).toEqual([1, ['cat', 'inspect']])
+  expect([examples.length, commands.map(command => command.split(' ')[2])]).toEqual([1, ['cat', 'inspect']])
 })
 
 test('the example prints what the sample holds, and writes the rows that it read', async () => {

@@ -105,6 +105,34 @@ test.each([
   await expectRead((await serve({ hideContentRange: true, ...quirks })).url)
 })
 
+test.each([
+  [2 ** 16, 'with CORS', 1],
+  [2 ** 19, 'with CORS', 2],
+  [20e6, 'with CORS', 4],
+  [20e6, 'without CORS', 4],
+  [1e9, 'with CORS', 6],
+  [3e12, 'with CORS', 11],
+])('%d bytes behind a hidden Content-Range, no HEAD and refusals %s open cheaply', async (size, refusals, rounds) => {
+  vi.stubGlobal('origin', 'https://page.invalid')
+  onTestFinished(vi.unstubAllGlobals)
+  const end = bytes.subarray(-(2 ** 16))
+  const lengths = []
+  // The file is zeros, and then the end of a real one.
+  async function fetch(_, { method = 'GET', headers }) {
+    if (method !== 'GET') return new Response(null, { status: 403 })
+    const [, first, last] = /(\d+)-(\d*)/.exec(headers.get('range'))
+    const length = Math.min(last ? Number(last) + 1 : size, size) - first
+    lengths.push(Math.max(length, 0))
+    if (length <= 0 && refusals === 'without CORS') throw new TypeError('Failed to fetch')
+    if (length <= 0) return new Response(null, { status: 416 })
+    const body = Uint8Array.from({ length: Math.min(length, 2 ** 20) }, (_, i) => end[+first + i - size + end.length])
+    return new Response(body, { status: 206, headers: { 'content-length': length, etag: '"1"' } })
+  }
+  expect((await readMetadata('https://files.invalid/a.parquet', { fetch })).numRows).toBe(20_480)
+  expect(lengths.reduce((sum, length) => sum + length)).toBeLessThan(2 ** 19 + 3 * 2 ** 16)
+  expect(lengths.filter(length => length <= 1).length).toBeLessThanOrEqual(6 * rounds + 1)
+})
+
 test('a server that ignores Range sends the file once, also if it starts to midway', async () => {
   const server = await serve()
   const file = await openParquet(server.url)

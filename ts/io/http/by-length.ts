@@ -1,4 +1,5 @@
 // Opens a remote file without a suffix range: its length first, and then its end.
+import { settleAll } from '../../support/promises.js'
 import { type Requester, TAIL_BYTES } from '../source.js'
 import { type HttpClient, statusError } from './client.js'
 import { discard } from './exchange.js'
@@ -14,14 +15,48 @@ async function measure(client: HttpClient, range: string | undefined, requester:
   return response
 }
 
+/** As many as a browser sends to one host at once over HTTP/1.1. */
+const PROBES_PER_ROUND = 6
+/** While no offset is known to be past the end, each probe is this many times as far as the one before. */
+const PROBE_GROWTH = 8
+const MAX_WASTED_BYTES = 2 ** 19
+const MAX_PROBED_OFFSET = 2 ** 50
+
+/** A refusal often lacks the header that lets a page see it, so a failure counts as one. */
+async function hasByteAt(client: HttpClient, byteOffset: number, requester: Requester): Promise<boolean> {
+  const response = await tryOnce(client, `${byteOffset}-${byteOffset}`, requester)
+  if (response) discard(response)
+  return response?.status === 206 && contentLength(response) === 1
+}
+
+/** An offset that is in the file and near its end, found by asking for single bytes. */
+async function offsetNearEnd(client: HttpClient, requester: Requester): Promise<number> {
+  let [inside, outside] = [TAIL_BYTES - 1, Number.POSITIVE_INFINITY]
+  while (outside - inside > MAX_WASTED_BYTES && inside < MAX_PROBED_OFFSET) {
+    const growth = Number.isFinite(outside) ? (outside / inside) ** (1 / (PROBES_PER_ROUND + 1)) : PROBE_GROWTH
+    const offsets = Array.from({ length: PROBES_PER_ROUND }, (_, i) =>
+      Math.min(Math.floor(inside * growth ** (i + 1)), MAX_PROBED_OFFSET),
+    )
+    const found = await settleAll(offsets.map(offset => hasByteAt(client, offset, requester)))
+    const last = found.lastIndexOf(true)
+    inside = offsets[last] ?? inside
+    outside = offsets[last + 1] ?? outside
+  }
+  return inside
+}
+
 /**
- * Where Content-Range is hidden, only an open range tells the length. Megabytes of its body are sent before a cancel
- * arrives, so a GET is kept for servers that refuse HEAD, as presigned URLs do.
+ * Where Content-Range is hidden, only an open range tells the length. Megabytes of a body are sent before a cancel
+ * arrives, so where HEAD is refused, as by presigned URLs, that range starts near the end.
  */
 async function hiddenLength(client: HttpClient, requester: Requester): Promise<number | undefined> {
   const head = client.isCrossOrigin ? await tryOnce(client, '0-', requester, 'HEAD') : undefined
   const stated = head?.ok ? contentLength(head) : undefined
-  return stated && stated >= TAIL_BYTES ? stated : contentLength(await measure(client, '0-', requester))
+  if (stated && stated >= TAIL_BYTES) return stated
+  const start = await offsetNearEnd(client, requester)
+  const rest = await measure(client, `${start}-`, requester)
+  const byteLength = contentLength(rest)
+  return byteLength && rest.status === 206 ? start + byteLength : byteLength
 }
 
 /** With only such ranges as need no preflight, and only such headers as every origin may see. */

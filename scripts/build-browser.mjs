@@ -1,16 +1,13 @@
 // The scripts and WebAssembly modules of dist/browser.
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { gzipSync } from 'fflate'
 import { bundle, wholeChunks } from './bundle.mjs'
 import { entryPoints } from './entries.mjs'
+import { MODULE_NAMES, packedLoaders, packedScripts, SHIPPED_AS_FILES, sharedDictionary } from './packed.mjs'
 import { root } from './stamps.mjs'
 
 /** @typedef {import('./bundle.mjs').Files} Files */
 
-const WASM_FILES = ['marquetry.wasm', 'encode.wasm', 'query.wasm']
-/** Too large to ship both as a file and inside a script. */
-const EMBEDDED_ONLY = ['inflate.wasm', 'brotli.wasm']
 /** As a folder, since a chunk is named after the last part of its module's id. */
 const EMBEDDED = '\0embedded/'
 
@@ -18,7 +15,7 @@ const EMBEDDED = '\0embedded/'
 const CHUNKS = {
   // With what both of the others import, so that neither needs the other.
   footer: ['ts/index.ts', 'ts/support/concurrency.ts'],
-  rows: ['ts/query/api.ts'],
+  rows: ['ts/query/api.ts', 'ts/backend/wasm/pooled.ts'],
   http: ['ts/io/http/open.ts'],
 }
 
@@ -27,12 +24,12 @@ const CHUNKS = {
  * @returns {Files} Empty until the Rust crate is built.
  */
 function readWasm(names) {
-  const paths = names.map(name => join(root, 'wasm/pkg', name)).filter(path => existsSync(path))
+  const paths = names.map(name => join(root, 'wasm/pkg', `${name}.wasm`)).filter(path => existsSync(path))
   return new Map(paths.map(path => [basename(path), readFileSync(path)]))
 }
 
 /**
- * Resolves `embedded:NAME` to a file's text, or for WebAssembly to the Base64 of its gzip.
+ * Resolves `embedded:NAME` to a file's text.
  * @param {Files} files
  * @returns {import('rolldown').Plugin}
  */
@@ -41,14 +38,23 @@ const embed = files => ({
   resolveId: { filter: { id: /^embedded:/ }, handler: id => EMBEDDED + id.split(':')[1] },
   load(id) {
     if (!id.startsWith(EMBEDDED)) return null
-    const name = id.slice(EMBEDDED.length)
-    const contents = files.get(name) ?? new Uint8Array(0)
-    const text = name.endsWith('.wasm')
-      ? Buffer.from(gzipSync(contents, { level: 9, mtime: 0 })).toString('base64')
-      : Buffer.from(contents).toString()
+    const text = Buffer.from(files.get(id.slice(EMBEDDED.length)) ?? '').toString()
     return { code: `export default ${JSON.stringify(text)}`, moduleType: 'js' }
   },
 })
+
+const HELPER_IMPORT = /^import \{ \w+ as __exportAll \} from "\.\/rolldown-runtime\S+$/m
+const HELPER =
+  'function __exportAll(all) { for (const name in all) Object.defineProperty(all, name, { get: all[name] }); return all }'
+
+/**
+ * Rolldown keeps its helpers in a file of their own, which would cost a read one more round trip for one line.
+ * @type {import('rolldown').Plugin}
+ */
+const inlineHelper = {
+  name: 'inline-helper',
+  renderChunk: code => ({ code: code.replace(HELPER_IMPORT, HELPER), map: null }),
+}
 
 export async function bundleForBrowsers() {
   /** @type {import('rolldown').InputOptions} */
@@ -58,16 +64,16 @@ export async function bundleForBrowsers() {
     { ...common, input: 'ts/backend/wasm/worker.ts' },
     { ...output, format: 'iife', strict: true, sourcemap: false },
   )
-  const assets = new Map([...readWasm(WASM_FILES), ...worker])
   // The package's own entry point cannot limit how much a page expands.
   const alias = {
     'brotli-decoder': join(root, 'node_modules/brotli/dec/decode.js'),
     'brotli-streams': join(root, 'node_modules/brotli/dec/streams.js'),
   }
-  const plugins = [embed(new Map([...assets, ...readWasm(EMBEDDED_ONLY)]))]
+  const plugins = [embed(worker), packedLoaders, sharedDictionary, inlineHelper]
   const scripts = await bundle(
     { ...common, input: entryPoints('dist/browser'), plugins, resolve: { alias } },
-    { ...output, codeSplitting: wholeChunks(CHUNKS) },
+    // A program's bundler reads the comments that mark calls and imports.
+    { ...output, comments: { annotation: true, legal: false, jsdoc: false }, codeSplitting: wholeChunks(CHUNKS) },
   )
-  return new Map([...assets, ...scripts])
+  return new Map([...readWasm(SHIPPED_AS_FILES), ...packedScripts(readWasm(MODULE_NAMES)), ...worker, ...scripts])
 }

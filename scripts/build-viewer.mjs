@@ -19,6 +19,7 @@ export async function buildViewer() {
     target: 'es2022',
     format: 'esm',
     bundle: true,
+    minify: true,
     plugins: [externalLibrary],
   })
 }

@@ -23,8 +23,8 @@ const PAGES = [
     codec: 'zstd',
     rowCount: "(await openParquet('data.parquet')).metadata.numRows",
   },
-  { name: 'Snappy read', limit: 110_000, codec: 'snappy', rowCount: READ },
-  { name: 'ZSTD read', limit: 110_000, codec: 'zstd', rowCount: READ },
+  { name: 'Snappy read', limit: 90_000, codec: 'snappy', rowCount: READ },
+  { name: 'ZSTD read', limit: 90_000, codec: 'zstd', rowCount: READ },
 ]
 
 /**

@@ -20,6 +20,8 @@ const ZSTD_MACROS = [
   'HUF_FORCE_DECOMPRESS_X1',
   'ZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT',
   'ZSTD_STRIP_ERROR_STRINGS',
+  // The literals of any block fit, so the decoder for literals in two parts is never called.
+  'ZSTD_DECODER_INTERNAL_BUFFER=131072',
   ...['GREEDY', 'LAZY', 'LAZY2', 'BTLAZY2', 'BTOPT', 'BTULTRA'].map(name => `ZSTD_EXCLUDE_${name}_BLOCK_COMPRESSOR`),
 ]
 

@@ -11,7 +11,7 @@ const TABLE = `SELECT i::INTEGER AS id, CASE WHEN i % 9 > 0 THEN 'é' || i * 31 
   'note ' || i * 7919 % ${ROWS} AS note, (i * 37 % 1001)::DOUBLE AS price FROM range(${ROWS}) t(i)`
 
 /** The script that holds query.wasm. */
-const QUERY_MODULE = /\/query-[\w-]{8}\.js$/
+const QUERY_MODULE = /\/query-packed\.js$/
 
 const PAGE = `import { encodeParquet, openParquet, readTable } from '/dist/index.js'
 

@@ -32,6 +32,11 @@ const environment = {
   DO_NOT_TRACK: '1',
   DENO_NO_UPDATE_CHECK: '1',
   NEXT_TELEMETRY_DISABLED: '1',
+  WRANGLER_SEND_METRICS: 'false',
+  WRANGLER_SEND_ERROR_REPORTS: 'false',
+  // The banner looks for a newer version.
+  WRANGLER_HIDE_BANNER: 'true',
+  CLOUDFLARE_CF_FETCH_ENABLED: 'false',
   npm_config_offline: 'true',
   npm_config_update_notifier: 'false',
 }

@@ -1,9 +1,20 @@
 // The names that scripts/build-browser.mjs resolves for the browser build.
 
-/** A gzipped WebAssembly module in Base64, or the source of the worker. */
+/** The source of the worker. */
 declare module 'embedded:*' {
   const text: string
   export default text
+}
+
+/** Loads the script that holds a WebAssembly module, or Brotli's dictionary. */
+declare module 'packed:*' {
+  const load: import('./browser-packed.js').LoadPacked
+  export default load
+}
+
+/** The memory in which the decoder looks for its dictionary. It starts as zeros. */
+declare module 'brotli-dictionary' {
+  export function initData(): Uint8Array
 }
 
 declare module 'brotli-decoder' {

@@ -4,17 +4,12 @@ import { messageOf } from '../support/errors.js'
 
 /** Bundlers copy a file only if its URL is written out like this. For those that never do, a script has the bytes. */
 const MODULES = {
-  marquetry: {
-    locate: () => new URL('./marquetry.wasm', import.meta.url),
-    embedded: () => import('embedded:marquetry.wasm'),
-  },
-  encode: {
-    locate: () => new URL('./encode.wasm', import.meta.url),
-    embedded: () => import('embedded:encode.wasm'),
-  },
+  marquetry: () => new URL('./marquetry.wasm', import.meta.url),
+  encode: () => new URL('./encode.wasm', import.meta.url),
 }
 
 type ModuleName = keyof typeof MODULES
+export type PackedName = ModuleName | 'query' | 'inflate'
 
 /** A module with nothing but the type of a function that returns a vector. */
 const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123]
@@ -22,6 +17,11 @@ const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123]
 /** Throws where WebAssembly is absent, has no SIMD, or is forbidden by a Content Security Policy. */
 export function probeWasm(): void {
   new WebAssembly.Module(new Uint8Array(SIMD_PROBE))
+}
+
+/** As `probeWasm`, but Cloudflare Workers pass. They compile nothing, and are given the kernels as compiled modules. */
+export function probeKernels(): void {
+  if (globalThis.navigator?.userAgent !== 'Cloudflare-Workers') probeWasm()
 }
 
 async function download(name: ModuleName, url: URL): Promise<WebAssembly.Module> {
@@ -35,13 +35,8 @@ async function download(name: ModuleName, url: URL): Promise<WebAssembly.Module>
   }
 }
 
-export async function compileEmbedded(load: () => Promise<{ default: string }>): Promise<WebAssembly.Module> {
-  const text = atob((await load()).default)
-  const bytes = new Uint8Array(text.length)
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i)
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))
-  return WebAssembly.compile(await new Response(stream).arrayBuffer())
-}
+export const compileFromScript = async (name: PackedName): Promise<WebAssembly.Module> =>
+  (await import('./browser-packed.js')).compileNamed(name)
 
 async function findAndCompile(name: ModuleName): Promise<WebAssembly.Module> {
   if (settings.wasmUrl !== undefined) {
@@ -49,9 +44,9 @@ async function findAndCompile(name: ModuleName): Promise<WebAssembly.Module> {
     return download(name, name === 'marquetry' ? url : new URL(`${name}.wasm`, url))
   }
   try {
-    return await download(name, MODULES[name].locate())
+    return await download(name, MODULES[name]())
   } catch (error) {
-    return compileEmbedded(MODULES[name].embedded).catch(() => Promise.reject(error))
+    return compileFromScript(name).catch(() => Promise.reject(error))
   }
 }
 

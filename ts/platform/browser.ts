@@ -2,8 +2,8 @@ import type { Inflater } from '../backend/contract.js'
 import { Codec } from '../format/enums.js'
 import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
-import { compileEmbedded, compileModule, probeWasm } from './browser-modules.js'
-import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import { compileFromScript, compileModule, probeKernels, probeWasm } from './browser-modules.js'
+import type { FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
@@ -15,7 +15,7 @@ const loadReference = lazy(async () => (await import('../reference/backend.js'))
 export const loaders: Loaders = {
   native: () => Promise.reject(new Error('the addon runs only in Node')),
   async wasm() {
-    probeWasm()
+    probeKernels()
     const [{ pooledBackend }, module] = await Promise.all([
       import('../backend/wasm/pooled.js'),
       compileModule('marquetry'),
@@ -25,13 +25,13 @@ export const loaders: Loaders = {
   ts: loadReference,
 }
 
-export const probes: Probes = { wasm: probeWasm, ts: ignore }
+export const probes: Probes = { wasm: probeKernels, ts: ignore }
 
 async function loadWasmInflater(format: 'gzip' | 'brotli'): Promise<Inflater> {
   probeWasm()
   const [{ pooledInflater }, module] = await Promise.all([
     import('../backend/wasm/pooled.js'),
-    compileEmbedded(() => import('embedded:inflate.wasm')),
+    compileFromScript('inflate'),
   ])
   return pooledInflater(module, format)
 }
@@ -47,11 +47,4 @@ function lazyInflater(format: 'gzip' | 'brotli', loadScript: () => Promise<{ inf
 export const inflaters = new Map<number, Inflater>([
   [Codec.GZIP, lazyInflater('gzip', () => import('./browser-gzip.js'))],
   [Codec.BROTLI, lazyInflater('brotli', () => import('./browser-brotli.js'))],
-])
-
-const loadDeflaters = lazy(() => import('./browser-deflaters.js'))
-
-export const deflaters = new Map<number, Deflater>([
-  [Codec.GZIP, async (input, level) => (await loadDeflaters()).gzip(input, level)],
-  [Codec.BROTLI, async (input, level) => (await loadDeflaters()).brotli(input, level)],
 ])

@@ -1,11 +1,10 @@
 import { writeFileSync } from 'node:fs'
-import { promisify } from 'node:util'
 import type { Inflater } from '../backend/contract.js'
 import { cachedAccess, loadNative } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../support/lazy.js'
-import type { Deflater, FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import type { FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, cachedAccess)
 
@@ -38,7 +37,7 @@ export const compileQueries = async (): Promise<WebAssembly.Module> =>
 
 export const probes: Probes = {}
 
-const loadZlib = lazy(() => import('node:zlib'))
+export const loadZlib = lazy(() => import('node:zlib'))
 
 function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
   return async (input, byteLength) => {
@@ -56,20 +55,4 @@ function zlibInflater(method: 'gunzip' | 'brotliDecompress'): Inflater {
 export const inflaters = new Map<number, Inflater>([
   [Codec.GZIP, zlibInflater('gunzip')],
   [Codec.BROTLI, zlibInflater('brotliDecompress')],
-])
-
-/** zlib's default for Brotli, 11, is a hundred times slower. */
-const BROTLI_LEVEL = 5
-
-const gzip: Deflater = async (input, level) => promisify((await loadZlib()).gzip)(input, { level })
-
-const brotli: Deflater = async (input, level = BROTLI_LEVEL) => {
-  const { brotliCompress, constants } = await loadZlib()
-  const params = { [constants.BROTLI_PARAM_QUALITY]: level, [constants.BROTLI_PARAM_SIZE_HINT]: input.length }
-  return promisify(brotliCompress)(input, { params })
-}
-
-export const deflaters = new Map<number, Deflater>([
-  [Codec.GZIP, gzip],
-  [Codec.BROTLI, brotli],
 ])

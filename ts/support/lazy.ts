@@ -1,6 +1,10 @@
 import { messageOf, ParquetError } from './errors.js'
 
-/** Loads a part of the library on first use. `import()` alone would resolve its name again on every call. */
+/**
+ * Loads a part of the library on first use. `import()` alone would resolve its name again on every call.
+ * The mark below lets a program's bundler leave out the parts that the program cannot reach.
+ */
+/* @__NO_SIDE_EFFECTS__ */
 export function lazy<Module>(load: () => Promise<Module>): () => Promise<Module> {
   let loading: Promise<Module> | undefined
   return () => {

@@ -1,60 +1,22 @@
 // One file being written: its steps run in order, and the first failure ends it and clears up.
 
-import { deflaters } from '#platform'
-import { Codec } from '../format/enums.js'
 import type { Sink } from '../io/sink.js'
-import { selectEncoder } from '../platform/select-backend.js'
 import { onAbort, throwIfAborted, unlessAborted } from '../support/abort.js'
-import { threadLimiter } from '../support/concurrency.js'
 import { ParquetError, placed } from '../support/errors.js'
-import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
 import type { BatchConsumer } from './batch.js'
-import type { Engine } from './file/engine.js'
+import { startEngine } from './file/engine.js'
 import { FileWriter } from './file/file-writer.js'
 import { layOut } from './file/layout.js'
 import { Intake } from './input/intake.js'
 import type { Metadata } from './metadata/keys.js'
-import type { CodecName, WriteOptions, WriteSummary } from './options.js'
+import type { WriteOptions, WriteSummary } from './options.js'
 import { withoutValues } from './redact.js'
 import { Sorter } from './sort/sorter.js'
 
 export { memorySink } from '../io/sink.js'
 export { openSink } from '../platform/open-sink.js'
 export { joinBytes } from '../support/bytes.js'
-
-const loadEncrypt = lazy(() => import('./encrypt/encrypt.js'))
-
-const DEFAULT_PAGE_BYTES = 2 ** 20
-
-const CODECS: Record<CodecName, number> = {
-  snappy: Codec.SNAPPY,
-  zstd: Codec.ZSTD,
-  gzip: Codec.GZIP,
-  brotli: Codec.BROTLI,
-  lz4: Codec.LZ4_RAW,
-  none: Codec.UNCOMPRESSED,
-}
-
-export async function startEngine(options: WriteOptions, signal: AbortSignal): Promise<Engine> {
-  const { backend, encoder } = await selectEncoder(options.backend)
-  const { codec: name = 'snappy', level, pageBytes = DEFAULT_PAGE_BYTES, threads } = options
-  const codec = CODECS[name]
-  if (!encoder.codecs.includes(codec) && !deflaters.has(codec)) {
-    const reason = `The ${backend.name} back end has no ${name} compressor. Use the native or wasm back end, or another codec.`
-    throw new ParquetError('UNSUPPORTED', reason)
-  }
-  const encryptor = options.encryption && (await (await loadEncrypt()).startEncryptor(options.encryption))
-  return {
-    backend,
-    encoder,
-    encryptor,
-    codec,
-    level,
-    pageBytes,
-    onThread: threadLimiter(threads, backend.threads, signal),
-  }
-}
 
 const WRITER_CLOSED = new ParquetError('CLOSED', 'The writer has been closed.')
 

@@ -63,6 +63,12 @@ impl Buffer {
 
     /// Appends `count` bytes with any content, and returns them with the padding after them.
     pub fn extend(&mut self, count: usize) -> Result<&mut [u8]> {
+        self.extend_inline(count)
+    }
+
+    /// As `extend`, for code that runs for each value.
+    #[inline(always)]
+    pub fn extend_inline(&mut self, count: usize) -> Result<&mut [u8]> {
         let start = PADDING + self.size;
         let end = start + self.room(count)?.len();
         self.size += count;
@@ -72,6 +78,12 @@ impl Buffer {
     pub fn append(&mut self, bytes: &[u8]) -> Result {
         self.extend(bytes.len())?[..bytes.len()].copy_from_slice(bytes);
         Ok(())
+    }
+
+    /// The content and the padding after it. There must have been a call of `room`.
+    #[inline]
+    pub fn padded(&self) -> &[u8] {
+        &self.storage[PADDING..]
     }
 
     /// Cuts the content short, or takes in bytes that were written to `room`.

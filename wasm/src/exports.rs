@@ -7,6 +7,10 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::buffer::Buffer;
 
+/// Less than half the code of the default allocator. Few calls reach it, since buffers are reused.
+#[global_allocator]
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+
 thread_local! {
     static REQUEST: RefCell<Buffer> = RefCell::default();
 }

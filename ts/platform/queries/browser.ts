@@ -1,7 +1,7 @@
 import type { BackendName } from '../../backend/contract.js'
 import type { QueryKernels } from '../../backend/query-contract.js'
 import { lazy } from '../../support/lazy.js'
-import { compileEmbedded } from '../browser-modules.js'
+import { compileFromScript } from '../browser-modules.js'
 
 const loadReference = lazy(async () => (await import('../../reference/query/kernels.js')).referenceQueries)
 
@@ -10,7 +10,7 @@ export const queryLoaders: Partial<Record<BackendName, () => Promise<QueryKernel
     const [{ pooledCall }, { wasmQueries }, module] = await Promise.all([
       import('../../backend/wasm/pooled.js'),
       import('../../backend/wasm/queries.js'),
-      compileEmbedded(() => import('embedded:query.wasm')),
+      compileFromScript('query'),
     ])
     return wasmQueries(pooledCall(module, 'query'), loadReference)
   }),

@@ -1,4 +1,5 @@
 // A read with `orderBy`. It sorts as `sortBy` does, in memory or through temporary files.
+import { startSortEngine } from '#spill'
 import { throwawayKeys } from '../../encryption/throwaway.js'
 import { childrenOf, type Field, isPrimitive, withChildren } from '../../format/fields.js'
 import { project } from '../../plan/projection.js'
@@ -12,7 +13,6 @@ import { ignore } from '../../support/promises.js'
 import { categoryEncoder } from '../../table/categories.js'
 import type { Batch, ColumnChunk, StructChunk } from '../../table/chunk.js'
 import { type Layout, layOut } from '../../write/file/layout.js'
-import { startEngine } from '../../write/session.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 import { Sorter } from '../../write/sort/sorter.js'
 import { inRange } from './range.js'
@@ -64,7 +64,7 @@ async function* sorted(
   // A consumer that has stopped asking for rows never gets to `finally`, so the temporary files go at once.
   onAbort(signal, () => sorter?.close())
   try {
-    const engine = await startEngine({ backend, threads, encryption }, signal)
+    const engine = await startSortEngine({ backend, threads, encryption }, signal)
     sorter = new Sorter(engine, layout, { sortBytes, tempFolder }, signal, keys)
     for await (const batch of batches) await sorter.add(batch)
     sorter

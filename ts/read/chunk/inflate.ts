@@ -6,12 +6,10 @@ import { Codec, nameOf } from '../../format/enums.js'
 import { type Chunk, placeOf } from '../../format/footer.js'
 import type { Page } from '../../format/page-header.js'
 import { joinBytes } from '../../support/bytes.js'
+import { crc32 } from '../../support/crc32.js'
 import { ParquetError } from '../../support/errors.js'
-import { lazy } from '../../support/lazy.js'
 import type { ReadContext } from '../file/context.js'
 import { faultError } from './faults.js'
-
-const loadCrc = lazy(() => import('../../support/crc32.js'))
 
 export async function inflate(context: ReadContext, chunk: Chunk, loaded: LoadedPage): Promise<LoadedPage> {
   const { page, position } = loaded
@@ -23,7 +21,6 @@ export async function inflate(context: ReadContext, chunk: Chunk, loaded: Loaded
   if (!page.isCompressed) return loaded
   const stored = loaded.bytes.subarray(position, position + page.storedSize)
   if (page.crc !== undefined) {
-    const { crc32 } = await loadCrc()
     if ((await context.inTurn(() => crc32(stored))) !== page.crc) throw faultError(Fault.CRC_MISMATCH, chunk, page)
   }
   const values = await context.onThread(() => inflater(stored.subarray(levelBytesOf(page)), valueBytesOf(page)))

@@ -1,6 +1,6 @@
 // One column chunk, from its shredded pieces to its bytes and what the footer says of them.
 
-import { deflaters } from '#platform'
+import { deflaters } from '#deflaters'
 import type { Backend } from '../../backend/backend.js'
 import { Fault, KernelFault } from '../../backend/contract.js'
 import { ENCODED_WORDS, type EncodedChunk, EncodedField, type Encoder } from '../../backend/encode-contract.js'

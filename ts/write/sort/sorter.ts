@@ -1,9 +1,9 @@
 // Sorts a whole input: in memory while it fits, and otherwise in runs that are spilled as Parquet and then merged.
 
 import { openScratchFile } from '#platform'
+import { writeRun } from '#spill'
 import type { QueryKernels } from '../../backend/query-contract.js'
 import type { DecryptionOptions } from '../../encryption/options.js'
-import { Codec, Encoding } from '../../format/enums.js'
 import type { ScratchFile } from '../../io/file-sink.js'
 import { loadQueryKernels } from '../../platform/query-kernels.js'
 import { inFileOrder } from '../../read/api/results.js'
@@ -18,7 +18,6 @@ import type { Batch } from '../../table/chunk.js'
 import { lastAtOrBelow } from '../../table/column.js'
 import { type BatchConsumer, Batcher, batchBytes, sliceBatch, throwUnlessIntact } from '../batch.js'
 import type { Engine } from '../file/engine.js'
-import { FileWriter } from '../file/file-writer.js'
 import type { Layout } from '../file/layout.js'
 import type { WriteOptions } from '../options.js'
 import { firstRowsOf, gatherRows, rowCountOf, type SortKey, sortKeysOf, sortRows } from './sort-order.js'
@@ -131,16 +130,7 @@ export class Sorter implements BatchConsumer {
     this.#openFiles.add(file)
     if (this.#signal.aborted) await this.close()
     throwIfAborted(this.#signal)
-    const columns = this.#layout.leaves.map(leaf => ({ leaf, encodings: [Encoding.PLAIN], hasBloomFilter: false }))
-    const { encryptor, decryption } = (await this.#engine.encryptor?.throwaway()) ?? {}
-    const writer = new FileWriter(
-      file.sink,
-      { ...this.#engine, codec: Codec.SNAPPY, encryptor },
-      { ...this.#layout, columns },
-      { rowGroupRows: this.#stepRows },
-    )
-    await fill(writer)
-    await writer.finish()
+    const decryption = await writeRun(file.sink, this.#engine, this.#layout, this.#stepRows, fill)
     this.#runs.push({ file, decryption, generation })
   }
 

@@ -1,8 +1,10 @@
 //! BYTE_STREAM_SPLIT: one stream for each byte of an item.
 
+use bytemuck::Zeroable;
+
 use super::values::{AnyDecoder, ValueBuilder, ValueDecoder};
 use crate::fault::{Fault, Result, require};
-use crate::simd::{Vector, interleave, load, store};
+use crate::simd::{Vector, interleave, load, store, unrolled};
 
 struct ByteStreamSplit<'a> {
     bytes: &'a [u8],
@@ -10,16 +12,29 @@ struct ByteStreamSplit<'a> {
     position: usize,
 }
 
-/// Joins 16 items at a time, and returns how many that came to. Each round of interleaving halves the streams.
+/// Joins 16 items of 4 or 8 bytes at a time, and returns how many that came to.
+/// Each round of interleaving halves the streams.
 fn join_vectors<const N: usize>(streams: &[u8], stream_size: usize, count: usize, out: &mut [u8]) -> usize {
     for (group, items) in out[..count * N].chunks_exact_mut(16 * N).enumerate() {
-        let mut vectors: [Vector; N] = std::array::from_fn(|stream| load(streams, stream * stream_size + 16 * group));
-        for _ in 0..N.ilog2() {
-            vectors = std::array::from_fn(|i| interleave(vectors[i / 2], vectors[(i + N) / 2])[i % 2]);
-        }
-        for (i, vector) in vectors.into_iter().enumerate() {
-            store(items, 16 * i, vector);
-        }
+        let mut vectors = [Vector::zeroed(); 8];
+        unrolled!(i in [0, 1, 2, 3, 4, 5, 6, 7] {
+            if i < N {
+                vectors[i] = load(streams, i * stream_size + 16 * group);
+            }
+        });
+        unrolled!(round in [0, 1, 2] {
+            let before = vectors;
+            unrolled!(i in [0, 1, 2, 3] {
+                if 1 << round < N && i < N / 2 {
+                    [vectors[2 * i], vectors[2 * i + 1]] = interleave(before[i], before[i + N / 2]);
+                }
+            });
+        });
+        unrolled!(i in [0, 1, 2, 3, 4, 5, 6, 7] {
+            if i < N {
+                store(items, 16 * i, vectors[i]);
+            }
+        });
     }
     count / 16 * 16
 }

@@ -211,11 +211,13 @@ impl DeltaByteArray<'_> {
         for (&prefix_length, &suffix_length) in prefix_lengths.iter().zip(suffix_lengths) {
             let (prefix_length, suffix_length) = (from_word(prefix_length), from_word(suffix_length));
             require(prefix_length <= self.value.len(), Fault::BadValues)?;
+            let size = prefix_length + suffix_length;
             self.value.set_size(prefix_length);
-            copy_byte_array(self.value.extend(suffix_length)?, suffixes, suffix_length);
+            copy_byte_array(self.value.room(suffix_length)?, suffixes, suffix_length);
             suffixes = &suffixes[suffix_length..];
+            self.value.set_size(size);
             if let Some(out) = &mut out {
-                out.append(&self.value)?;
+                out.append(self.value.padded(), size)?;
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ use super::job::{ValuesView, Word, from_word, to_word};
 use super::values::{AnyDecoder, ValueBuilder, ValueDecoder, copy_byte_array};
 use crate::buffer::Buffer;
 use crate::fault::{Fault, Result, require};
+use crate::simd::unrolled;
 
 /// The bytes of the narrowest index for a dictionary.
 pub fn index_width_for(entry_count: usize) -> usize {
@@ -58,12 +59,9 @@ impl ValueDecoder for Indices<'_> {
 #[inline(never)]
 fn gather_numbers<const N: usize>(entries: &[u8], indices: &[Word], out: &mut [u8]) {
     let (entries, out) = (entries.as_chunks::<N>().0, out.as_chunks_mut::<N>().0);
-    // Engines do not unroll loops.
     let (groups, tail) = indices.as_chunks::<8>();
     for (items, group) in out.as_chunks_mut::<8>().0.iter_mut().zip(groups) {
-        for (item, &index) in items.iter_mut().zip(group) {
-            *item = entries[from_word(index)];
-        }
+        unrolled!(i in [0, 1, 2, 3, 4, 5, 6, 7] { items[i] = entries[from_word(group[i])] });
     }
     for (item, &index) in out[8 * groups.len()..].iter_mut().zip(tail) {
         *item = entries[from_word(index)];

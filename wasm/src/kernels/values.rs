@@ -110,8 +110,8 @@ impl ValueBuilder {
         let start = self.bytes.len();
         require(size <= self.byte_limit - start, Fault::TooLarge)?;
         self.count += count;
-        let ends = &mut self.offsets.extend(4 * count)?.as_chunks_mut().0[..count];
-        Ok(ByteArrays { bytes: self.bytes.extend(size)?, start, ends })
+        let ends = &mut self.offsets.extend_inline(4 * count)?.as_chunks_mut().0[..count];
+        Ok(ByteArrays { bytes: self.bytes.extend_inline(size)?, start, ends })
     }
 
     /// Appends `count` byte arrays of at most `max_size` bytes in all. `write` returns how many they came to.
@@ -130,9 +130,9 @@ impl ValueBuilder {
         require(start + size <= self.byte_limit, Fault::TooLarge)
     }
 
-    /// Appends a byte array, or an item if `value` has the width of one.
-    pub fn append(&mut self, value: &[u8]) -> Result {
-        let size = value.len();
+    /// Appends the first `size` bytes of `value` as a byte array, or as an item if that is the width of one.
+    #[inline]
+    pub fn append(&mut self, value: &[u8], size: usize) -> Result {
         let bytes = if let Some(width) = self.width {
             require(size == width, Fault::BadValues)?;
             self.extend_items(1)?
@@ -141,7 +141,7 @@ impl ValueBuilder {
             added.ends[0] = to_word(added.start + size);
             added.bytes
         };
-        bytes[..size].copy_from_slice(value);
+        copy_byte_array(bytes, value, size);
         Ok(())
     }
 
@@ -201,7 +201,13 @@ fn compact_items(width: usize, items: &mut [u8], kept: &BlockMask, count: usize)
         count,
         #[inline(always)]
         |index| {
-            items.copy_within(index * width..(index + 1) * width, to);
+            // `copy_within` stays a call in a build for size, which costs more than moving a number.
+            if let Some(item) = [0; 8].get_mut(..width) {
+                item.copy_from_slice(&items[index * width..][..width]);
+                items[to..][..width].copy_from_slice(item);
+            } else {
+                items.copy_within(index * width..(index + 1) * width, to);
+            }
             to += width;
         },
     );

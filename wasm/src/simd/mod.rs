@@ -5,12 +5,23 @@ mod portable;
 mod simd128;
 
 #[cfg(not(target_feature = "simd128"))]
-pub use portable::{Vector, interleave, mark_at_least, unpack_groups};
+pub use portable::{Vector, interleave, is_ascii, mark_at_least, unpack_groups};
 #[cfg(target_feature = "simd128")]
-pub use simd128::{Vector, interleave, mark_at_least, unpack_groups};
+pub use simd128::{Vector, interleave, is_ascii, mark_at_least, unpack_groups};
 
 /// How many bytes `unpack_groups` needs from the start of each group.
 pub const GROUP_WINDOW: usize = 40;
+
+/// Writes out the rounds of a short loop. Engines do not unroll loops, nor does a build for size.
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal),*] $body:block) => {
+        $({
+            let $index: usize = $value;
+            $body
+        })*
+    };
+}
+pub(crate) use unrolled;
 
 #[inline(always)]
 pub fn load<T: bytemuck::Pod>(bytes: &[u8], at: usize) -> T {

@@ -25,6 +25,11 @@ pub fn mark_at_least(bytes: &[u8; 64], threshold: u8) -> u64 {
     bytes.iter().rev().fold(0, |word, &byte| (word << 1) | u64::from(byte >= threshold))
 }
 
+#[cfg(not(target_feature = "simd128"))]
+pub fn is_ascii(bytes: &[u8; 64]) -> bool {
+    bytes.is_ascii()
+}
+
 /// The bytes of two vectors in turn.
 #[cfg(not(target_feature = "simd128"))]
 pub fn interleave(first: Vector, second: Vector) -> [Vector; 2] {

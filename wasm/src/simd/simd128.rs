@@ -67,6 +67,12 @@ pub fn mark_at_least(bytes: &[u8; 64], threshold: u8) -> u64 {
     mark(0) | mark(16) | mark(32) | mark(48)
 }
 
+#[inline]
+pub fn is_ascii(bytes: &[u8; 64]) -> bool {
+    let pair = |at| v128_or(load(bytes, at), load(bytes, at + 16));
+    u8x16_bitmask(v128_or(pair(0), pair(32))) == 0
+}
+
 /// The bytes of two vectors in turn.
 #[inline]
 pub fn interleave(first: v128, second: v128) -> [v128; 2] {

@@ -5,6 +5,7 @@ import { bundle, wholeChunks } from './bundle.mjs'
 import { entryPoints } from './entries.mjs'
 import { MODULE_NAMES, packedLoaders, packedScripts, SHIPPED_AS_FILES, sharedDictionary } from './packed.mjs'
 import { root } from './stamps.mjs'
+import { explainAbsentWasm } from './without-wasm.mjs'
 
 /** @typedef {import('./bundle.mjs').Files} Files */
 
@@ -69,7 +70,7 @@ export async function bundleForBrowsers() {
     'brotli-decoder': join(root, 'node_modules/brotli/dec/decode.js'),
     'brotli-streams': join(root, 'node_modules/brotli/dec/streams.js'),
   }
-  const plugins = [embed(worker), packedLoaders, sharedDictionary, inlineHelper]
+  const plugins = [explainAbsentWasm, embed(worker), packedLoaders, sharedDictionary, inlineHelper]
   const scripts = await bundle(
     { ...common, input: entryPoints('dist/browser'), plugins, resolve: { alias } },
     // A program's bundler reads the comments that mark calls and imports.

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { crate, requireWasmPack, run, rustEnvironment } from './wasm-toolchain.mjs'
+import { crate, run, rustEnvironment, TARGET } from './wasm-toolchain.mjs'
 
 /** The cargo feature of each module. */
 const MODULES = { marquetry: 'decode', encode: 'encode', query: 'query', inflate: 'inflate', brotli: 'compress-brotli' }
@@ -54,7 +54,7 @@ function eraseMessages(bytes, firstSegment) {
 }
 
 /**
- * wasm-bindgen and zstd-sys add exports that nothing calls. Without them a module has no imports, and far less code.
+ * The linker and zstd-sys add exports that nothing calls. Without them a module has no imports, and far less code.
  * @param {Uint8Array} bytes
  * @param {boolean} isForSize
  */
@@ -109,22 +109,24 @@ export async function buildWasm() {
 
     const isForSize = name === BUILT_FOR_SIZE
     const env = environment(isForSize)
-    requireWasmPack(env)
     console.error(`Compiling ${name}.wasm`)
-    const packArgs = [
-      '--mode=no-install',
-      '--target=web',
-      '--no-pack',
-      '--out-dir=../target/pack',
-      `--out-name=${name}`,
+    const args = [
+      '--quiet',
+      '--locked',
+      '--release',
+      `--target=${TARGET}`,
+      '--target-dir=target',
+      '--package=marquetry-module',
     ]
-    const cargoArgs = ['--locked', `--features=marquetry-wasm/${feature}`]
-    if (!run(env, 'wasm-pack', '--quiet', 'build', ...packArgs, 'module', '--', ...cargoArgs)) {
-      throw new Error(`wasm-pack could not build ${name}.wasm.`)
+    // NEVER_RETURN lists functions by their plain names.
+    if (!run(env, 'cargo', 'rustc', ...args, `--features=marquetry-wasm/${feature}`, '--', '-Clink-arg=--demangle')) {
+      throw new Error(`cargo could not build ${name}.wasm; npm shows its output with --foreground-scripts.`)
     }
-    // The generated JavaScript stays behind: ts/backend/wasm calls the exports itself.
     mkdirSync(join(crate, 'pkg'), { recursive: true })
-    writeFileSync(product, await shrink(readFileSync(join(crate, `target/pack/${name}_bg.wasm`)), isForSize))
+    writeFileSync(
+      product,
+      await shrink(readFileSync(join(crate, `target/${TARGET}/release/marquetry_module.wasm`)), isForSize),
+    )
     writeFileSync(stamp, hash)
   }
 }

@@ -1,6 +1,6 @@
 // Finds or installs the tools that build wasm/. As a command, it runs its arguments with those tools.
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -9,9 +9,10 @@ import { fileURLToPath } from 'node:url'
 export const crate = fileURLToPath(new URL('../wasm', import.meta.url))
 const tools = join(crate, '../.cache/tools')
 
-const TARGET = 'wasm32-unknown-unknown'
+export const TARGET = 'wasm32-unknown-unknown'
+const RUSTC = process.env.RUSTC ?? 'rustc'
+const CLANG_REMEDY = process.platform === 'darwin' ? 'brew install llvm' : 'apt install clang llvm'
 const MIN_RUST_MINOR = 88
-const WASM_PACK_VERSION = '0.14.0'
 const CARGO_FUZZ_VERSION = '0.13.2'
 const CLANGS = ['clang-22', 'clang', '/opt/homebrew/opt/llvm/bin/clang', '/usr/local/opt/llvm/bin/clang']
 
@@ -54,19 +55,24 @@ function installFromDebian(...args) {
   run(process.env, 'bash', '../scripts/wasm-toolchain.sh', ...args)
 }
 
+/** @param {Environment} env */
+const isRecent = env => Number(outputOf(env, RUSTC, '--version')?.split('.')[1]) >= MIN_RUST_MINOR
+
 /** The Rust on PATH, or else Debian's, which rustup's hides. */
 function findRust() {
   const path = process.env.PATH ?? ''
-  return [withPath(path), withPath('/usr/bin', path)].find(env => {
-    const minor = Number(outputOf(env, 'rustc', '--version')?.split('.')[1])
-    return (
-      minor >= MIN_RUST_MINOR && existsSync(outputOf(env, 'rustc', '--print=target-libdir', `--target=${TARGET}`) ?? '')
-    )
-  })
+  return [withPath(path), withPath('/usr/bin', path)].find(
+    env => isRecent(env) && existsSync(outputOf(env, RUSTC, '--print=target-libdir', `--target=${TARGET}`) ?? ''),
+  )
+}
+
+/** Most who have Rust lack its standard library for wasm32, which is one small download. */
+function addTarget() {
+  if (!findRust() && isRecent(process.env)) outputOf(process.env, 'rustup', 'target', 'add', TARGET)
 }
 
 function requireRust() {
-  if (!findRust()) outputOf(process.env, 'rustup', 'target', 'add', TARGET)
+  addTarget()
   if (!findRust()) installFromDebian()
   const env = findRust()
   if (env) return env
@@ -76,14 +82,15 @@ function requireRust() {
   )
 }
 
-const findClang = () => CLANGS.find(clang => outputOf(process.env, clang, '--print-targets')?.includes('wasm32'))
+const findClang = () =>
+  process.env.CC_wasm32_unknown_unknown ??
+  CLANGS.find(clang => outputOf(process.env, clang, '--print-targets')?.includes('wasm32'))
 
 function requireClang() {
   if (!findClang()) installFromDebian('--clang-only')
   const clang = findClang()
   if (clang) return clang
-  const remedy = process.platform === 'darwin' ? 'brew install llvm' : 'apt install clang llvm'
-  throw new Error(`The WebAssembly modules need a clang that targets wasm32, to compile zstd. Try: ${remedy}`)
+  throw new Error(`The WebAssembly modules need a clang that targets wasm32, to compile zstd. Try: ${CLANG_REMEDY}`)
 }
 
 /** The environment in which cargo builds the crate for wasm32. */
@@ -91,9 +98,9 @@ export function rustEnvironment() {
   const rust = requireRust()
   /** @type {Environment} */
   const env = {
-    CC_wasm32_unknown_unknown: process.env.CC_wasm32_unknown_unknown ?? requireClang(),
+    CC_wasm32_unknown_unknown: requireClang(),
     ...rust,
-    PATH: [join(tools, 'bin'), rust.PATH, join(tools, 'conda/bin')].join(delimiter),
+    PATH: [join(tools, 'bin'), rust.PATH].join(delimiter),
     CFLAGS_wasm32_unknown_unknown: ['-O2 -msimd128 -mbulk-memory', ...ZSTD_MACROS].join(' -D'),
     CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: '-Ctarget-feature=+simd128',
   }
@@ -102,11 +109,14 @@ export function rustEnvironment() {
   return env
 }
 
-/** Whether the modules can be built without installing a tool. */
-export function hasWasmTools() {
-  if (!findRust() || !findClang()) return false
-  const env = rustEnvironment()
-  return ['wasm-pack', 'wasm-bindgen'].every(tool => outputOf(env, tool, '--version'))
+/** What must be installed before the modules can be built, as phrases. */
+export function missingTools() {
+  addTarget()
+  const missing = []
+  if (!findRust())
+    missing.push(`Rust 1.${MIN_RUST_MINOR} or later (https://rustup.rs, then: rustup target add ${TARGET})`)
+  if (!findClang()) missing.push(`a clang that targets wasm32, to compile zstd (${CLANG_REMEDY})`)
+  return missing
 }
 
 /**
@@ -121,25 +131,6 @@ function cargoInstall(env, name, version, program) {
   const args = ['install', '--locked', name, '--version', version, '--bin', program]
   if (run({ ...env, CARGO_PROFILE_DEV_DEBUG: '0' }, 'cargo', ...args, '--quiet', '--debug', '--root', tools)) return
   throw new Error(`${program} is missing. Try: cargo ${args.join(' ')}`)
-}
-
-/**
- * Provides wasm-pack, and the one version of wasm-bindgen that suits Cargo.lock.
- * @param {Environment} env
- */
-export function requireWasmPack(env) {
-  const hasWasmPack = () => outputOf(env, 'wasm-pack', '--version')
-  if (!hasWasmPack()) {
-    const prefix = join(tools, 'conda')
-    outputOf(env, 'micromamba', 'create', '-y', '-p', prefix, '-c', 'conda-forge', `wasm-pack=${WASM_PACK_VERSION}`)
-  }
-  if (!hasWasmPack()) cargoInstall(env, 'wasm-pack', WASM_PACK_VERSION, 'wasm-pack')
-
-  const lock = readFileSync(join(crate, 'Cargo.lock'), 'utf8')
-  const [, version] = lock.match(/name = "wasm-bindgen"\s+version = "(.+)"/) ?? []
-  if (outputOf(env, 'wasm-bindgen', '--version')?.split(' ')[1] !== version) {
-    cargoInstall(env, 'wasm-bindgen-cli', version, 'wasm-bindgen')
-  }
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

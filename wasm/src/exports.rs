@@ -3,8 +3,6 @@
 
 use std::cell::RefCell;
 
-use wasm_bindgen::prelude::wasm_bindgen;
-
 use crate::buffer::Buffer;
 
 /// Less than half the code of the default allocator. Few calls reach it, since buffers are reused.
@@ -16,8 +14,8 @@ thread_local! {
 }
 
 /// The address of `size` bytes for the next request, or 0 if memory has run out.
-#[wasm_bindgen]
-pub fn reserve(size: usize) -> usize {
+#[unsafe(no_mangle)]
+pub extern "C" fn reserve(size: usize) -> usize {
     REQUEST.with_borrow_mut(|request| {
         request.set_size(0);
         request.extend(size).map_or(0, |bytes| bytes.as_mut_ptr().expose_provenance())
@@ -26,8 +24,8 @@ pub fn reserve(size: usize) -> usize {
 
 /// Runs the job in the request, and returns the address of the reply. It is valid until the next call.
 #[cfg(feature = "decode")]
-#[wasm_bindgen]
-pub fn decode() -> usize {
+#[unsafe(no_mangle)]
+pub extern "C" fn decode() -> usize {
     use crate::message::{Reply, answer};
 
     thread_local! {
@@ -50,14 +48,14 @@ fn inflate_with(inflate: fn(&[u8], &mut [u8]) -> bool, stored_size: usize) -> bo
 }
 
 #[cfg(feature = "inflate")]
-#[wasm_bindgen]
-pub fn gzip(stored_size: usize) -> bool {
+#[unsafe(no_mangle)]
+pub extern "C" fn gzip(stored_size: usize) -> bool {
     inflate_with(crate::inflate::gzip, stored_size)
 }
 
 #[cfg(feature = "inflate")]
-#[wasm_bindgen]
-pub fn brotli(stored_size: usize) -> bool {
+#[unsafe(no_mangle)]
+pub extern "C" fn brotli(stored_size: usize) -> bool {
     inflate_with(crate::inflate::brotli, stored_size)
 }
 
@@ -78,19 +76,19 @@ fn reply_with(answer: fn(&[u8]) -> crate::fault::Result<Vec<Buffer>>) -> usize {
 }
 
 #[cfg(feature = "encode")]
-#[wasm_bindgen]
-pub fn encode() -> usize {
+#[unsafe(no_mangle)]
+pub extern "C" fn encode() -> usize {
     reply_with(crate::encode_message::answer)
 }
 
 #[cfg(feature = "query")]
-#[wasm_bindgen]
-pub fn query() -> usize {
+#[unsafe(no_mangle)]
+pub extern "C" fn query() -> usize {
     reply_with(crate::kernels::query::message::answer)
 }
 
 #[cfg(feature = "compress-brotli")]
-#[wasm_bindgen(js_name = compressBrotli)]
-pub fn compress_brotli() -> usize {
+#[unsafe(export_name = "compressBrotli")]
+pub extern "C" fn compress_brotli() -> usize {
     reply_with(crate::compress_brotli::answer)
 }

@@ -7,6 +7,7 @@ pub mod compress_brotli;
 #[cfg(feature = "encode")]
 pub mod encode_message;
 #[cfg(target_arch = "wasm32")]
+#[expect(unsafe_code, reason = "exports are named by unsafe attributes")]
 mod exports;
 pub mod fault;
 #[cfg(feature = "inflate")]

@@ -91,7 +91,7 @@ test('with no usable addon it compiles one', async () => {
   expectSmall(project)
 })
 
-test('a git URL reads natively', async () => {
+test('a git URL reads natively, and on WebAssembly', async () => {
   const project = new Project(inScratch('git'))
   // A repository of the working tree, so that this tests what is not committed yet too.
   const repository = inScratch('repository')
@@ -101,6 +101,7 @@ test('a git URL reads natively', async () => {
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Snapshot']]) await project.run(...git, ...args)
   await project.install(`git+${pathToFileURL(repository)}`)
   await expectToWorkOn('native', project)
+  expect(await project.rowCountByCommand('wasm')).toBe(sampleRowCount)
 })
 
 test('a platform package is loaded, and a file tracer finds it and the WASM', async () => {

@@ -1,5 +1,5 @@
 // The WebAssembly back end in Node.
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import type { Backend } from '../backend.js'
 import { pooledBackend } from './pooled.js'
 
@@ -33,7 +33,11 @@ export async function compile(location: URL, name: string): Promise<WebAssembly.
     return await WebAssembly.compile(readFileSync(location))
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'ENOENT') throw cause
-    throw new Error(`${name} is not built; \`npm run build\` makes it`, { cause })
+    const note = new URL('no-wasm.txt', location)
+    throw new Error(
+      existsSync(note) ? readFileSync(note, 'utf8') : `${name} is not built; \`npm run build\` makes it`,
+      { cause },
+    )
   }
 }
 

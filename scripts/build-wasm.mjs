@@ -25,7 +25,7 @@ const NEVER_RETURN = [
 function hashSources() {
   const code = readdirSync(join(crate, 'src'), { recursive: true, encoding: 'utf8' })
     .filter(path => path.endsWith('.rs'))
-    .map(path => `src/${path}`)
+    .map(path => `src/${path.replaceAll('\\', '/')}`)
   const paths = [
     'Cargo.toml',
     'Cargo.lock',

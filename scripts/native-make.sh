@@ -13,14 +13,14 @@ require_clang() {
     clang-22 libclang-rt-22-dev llvm-22 g++ make >&2
 }
 
-# make_program PROGRAM CXX CC SOURCES: compiles only what has changed. CXX and CC are commands with their flags.
+# make_program PROGRAM CXX CC SOURCES [LINK_FLAGS]: compiles only what has changed. CXX and CC include their flags.
 make_program() {
   local out=${1%/*}
   mkdir -p "$out"
   [ "$(cat "$out/commands" 2>/dev/null)" = "$2 $3" ] || echo "$2 $3" >"$out/commands"
   make --silent --jobs="$(nproc)" --file=- <<MAKEFILE
 objects = \$(patsubst %,$out/%.o,$4)
-$1: \$(objects); $2 -pthread \$^ -o \$@
+$1: \$(objects); $2 -pthread \$^ ${5:-} -o \$@
 $out/%.cpp.o: %.cpp $out/commands; mkdir -p \$(@D) && $2 $strict -MMD -MP -c \$< -o \$@
 $out/%.c.o: %.c $out/commands; mkdir -p \$(@D) && $3 -DZSTD_DISABLE_ASM -c \$< -o \$@
 -include \$(objects:.o=.d)

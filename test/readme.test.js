@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { beforeAll, expect, test } from 'vitest'
 import { query } from './support/duckdb.js'
-import { scratchFolder } from './support/files.js'
+import { isWindows, scratchFolder } from './support/files.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const readme = readFileSync(`${root}README.md`, 'utf8')
@@ -19,8 +19,9 @@ const options = { cwd: inProject('.'), encoding: 'utf8', env: { ...env, FORCE_CO
 // A user's project, with the package installed from its tarball.
 beforeAll(() => {
   writeFileSync(inProject('package.json'), '{}')
-  const tarball = execFileSync('npm', ['pack', '--ignore-scripts', '--silent', root], options).trim()
-  execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--legacy-peer-deps', `./${tarball}`], options)
+  const forNpm = { ...options, shell: isWindows }
+  const tarball = execFileSync('npm', ['pack', '--ignore-scripts', '--silent', root], forNpm).trim()
+  execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--legacy-peer-deps', `./${tarball}`], forNpm)
 })
 
 // DuckDB says what the sample holds.

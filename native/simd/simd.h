@@ -12,7 +12,8 @@
 #define MARQUETRY_ARM64
 #endif
 
-#ifdef __GNUC__
+// clang-cl does not define __GNUC__, but needs the attribute as much.
+#if defined(__GNUC__) || defined(__clang__)
 #define MARQUETRY_TARGET(features) __attribute__((target(features)))
 #define MARQUETRY_INLINE inline __attribute__((always_inline))
 #else

@@ -7,6 +7,14 @@ import { scratchFolder } from '../support/files.js'
 
 const inScratch = scratchFolder()
 const KILLED_AT = fileURLToPath(new URL('killed-at.mjs', import.meta.url))
+
+/** Windows reports a kill as the status 1. So does a crash, but that one prints its error. */
+function isKilledAt(step, action, root) {
+  const { status, stderr } = spawnSync(process.execPath, [KILLED_AT, String(step), action, root], { encoding: 'utf8' })
+  expect(stderr).toBe('')
+  return status !== 0
+}
+
 const append = (root, x, k, options) => writeDataset(root, [{ x, k }], { partitionBy: ['k'], ...options })
 const xs = async root =>
   (await (await openDataset(root)).read())
@@ -97,9 +105,7 @@ test.each([
     let step = 0
     for (let isKilled = true; isKilled; step++) {
       const root = freshCopy()
-      const { signal, status } = spawnSync(process.execPath, [KILLED_AT, String(step), action, root])
-      isKilled = signal === 'SIGKILL'
-      expect(isKilled || status === 0).toBe(true)
+      isKilled = isKilledAt(step, action, root)
       const found = await xs(root)
       expect(states, `step ${step}`).toContainEqual(found)
       await append(root, 1000, 'a')
@@ -121,7 +127,7 @@ test('killed at any step of an overwrite, a key has the type that belongs to its
   for (let step = 0, isKilled = true; isKilled; step++) {
     const root = inScratch(`retyped-${step}`)
     await writeDataset(root, [{ x: 1, k: '10115' }], { partitionBy: ['k'] })
-    isKilled = spawnSync(process.execPath, [KILLED_AT, String(step), 'retype', root]).signal === 'SIGKILL'
+    isKilled = isKilledAt(step, 'retype', root)
     const keys = async () => (await (await openDataset(root)).read()).column('k').toArray()
     const found = await keys()
     await compact(root)

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { loadMembers, shareAmongFiles } from '../../ts/dataset/list/member.ts'
@@ -102,7 +103,7 @@ describe('the schema option', () => {
     [t.list(t.int32()), [1], t.string(), 'SCHEMA_MISMATCH'],
   ])('refuses what it would change, case %#', async (stored, value, wanted, code) => {
     const root = await folderWith({ a: column(stored, value) })
-    await expect(xs(root, as(wanted))).rejects.toMatchObject({ code, column: 'x', source: `${root}/a` })
+    await expect(xs(root, as(wanted))).rejects.toMatchObject({ code, column: 'x', source: join(root, 'a') })
   })
 
   test('reaches into groups and lists, and adds a column that no file has', async () => {
@@ -135,7 +136,7 @@ describe('the schema option', () => {
 test('files of no bytes are passed over and listed', async () => {
   const root = await folderWith({ 'k=0/f': '', 'k=1/f': [{ x: 1 }], 'k=x/f': '' })
   const dataset = await openDataset(root)
-  expect(dataset.skippedFiles).toEqual([`${root}/k=0/f`, `${root}/k=x/f`])
+  expect(dataset.skippedFiles).toEqual([join(root, 'k=0/f'), join(root, 'k=x/f')])
   expect([dataset.files.length, (await dataset.explain()).files.length]).toEqual([1, 1])
   expect(await rowsOf(root)).toEqual([{ x: 1, k: 1 }])
   expect(await rowsOf(root, { filter: { k: 1 } })).toEqual([{ x: 1, k: 1 }])

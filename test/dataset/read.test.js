@@ -1,7 +1,9 @@
 import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Decimal, defineSchema, encodeParquet, openDataset, openSplit, readRows, Timestamp, t } from '../../ts/index.ts'
+import { openFileCount } from '../faults/support.js'
 import { buildFile, failureOf, int32, primitive, requiredPage } from '../support/files.js'
 import { folderMaker, rowsOf } from './folders.js'
 
@@ -28,7 +30,7 @@ test('files come in natural order, without markers and hidden files', async () =
 
 test('a file that is not Parquet is named', async () => {
   const root = await folderWith({ 'a.parquet': [{ x: 1 }], 'notes.txt': 'hello, world' })
-  await expect(openDataset(root)).rejects.toMatchObject({ code: 'NOT_PARQUET', source: `${root}/notes.txt` })
+  await expect(openDataset(root)).rejects.toMatchObject({ code: 'NOT_PARQUET', source: join(root, 'notes.txt') })
 })
 
 test('partitions become typed columns', async () => {
@@ -62,7 +64,7 @@ test('a filter rules partitions out before their files are opened', async () => 
     filesToRead: 1,
     files: [{ skippedBy: 'partition' }, { skippedBy: 'partition' }, { plan: { rowGroupsToRead: 1 } }],
   })
-  await expect(whole.read()).rejects.toMatchObject({ code: 'NOT_PARQUET', source: `${root}/k=2/f` })
+  await expect(whole.read()).rejects.toMatchObject({ code: 'NOT_PARQUET', source: join(root, 'k=2/f') })
 })
 
 test.each([
@@ -118,7 +120,7 @@ describe('schema evolution', () => {
   ])('a conflict names both files, case %#', async (...sides) => {
     expect(await failureOf(() => merged(...sides))).toMatchObject({
       code: 'SCHEMA_MISMATCH',
-      message: expect.stringMatching(/\/a, and .*\/b\. /),
+      message: expect.stringMatching(/[\\/]a, and .*[\\/]b\. /),
     })
   })
 
@@ -251,14 +253,14 @@ test('splits survive JSON, and together give the rows of the read', async () => 
 
 test('no descriptor is held, and a file that goes or changes is an error', async () => {
   const root = await folderWith({ a: [{ x: 1 }], b: [{ x: 2 }] })
-  const descriptors = readdirSync('/dev/fd').length
+  const descriptors = openFileCount()
   const dataset = await openDataset(root, { limits: { cacheBytes: 0 } })
   const keeping = await openDataset(root)
   const seen = []
   for await (const { x } of dataset.rows()) seen.push(x)
-  expect([seen, readdirSync('/dev/fd').length]).toEqual([[1, 2], descriptors])
+  expect([seen, openFileCount()]).toEqual([[1, 2], descriptors])
   writeFileSync(`${root}/b`, await encodeParquet([{ x: 3 }, { x: 4 }]))
-  await expect(dataset.read()).rejects.toMatchObject({ code: 'SOURCE_CHANGED', source: `${root}/b` })
+  await expect(dataset.read()).rejects.toMatchObject({ code: 'SOURCE_CHANGED', source: join(root, 'b') })
   rmSync(`${root}/a`)
   await expect(dataset.read()).rejects.toThrow(/has gone/)
   const kept = await keeping.read().then(

@@ -2,7 +2,7 @@
 import { mkdirSync, renameSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { encodeParquet, openDataset, openParquet } from '../../dist/node/index.js'
-import { BACKENDS, scratchFolder } from '../support/files.js'
+import { BACKENDS, isWindows, scratchFolder } from '../support/files.js'
 import { assertRows, collect, columnsOf, openFileCount, outcomeOf, sweep, using } from './support.js'
 
 const inScratch = scratchFolder()
@@ -26,6 +26,8 @@ const FAULTS = {
   overwritten: ({ second }) => writeFileSync(PATH, second, { flag: 'r+' }),
   replaced({ second }) {
     writeFileSync(inScratch('next'), second)
+    // Windows cannot rename over a file that is open.
+    if (isWindows) renameSync(PATH, inScratch(crypto.randomUUID()))
     renameSync(inScratch('next'), PATH)
   },
   deleted: () => rmSync(PATH),

@@ -59,11 +59,13 @@ export async function outcomeOf(work, check) {
 }
 
 export function openFileCount() {
-  return readdirSync('/dev/fd').filter(descriptor => {
+  // Windows has no list of them, but gives out the lowest free number too.
+  const descriptors = process.platform === 'win32' ? [...Array(512).keys()] : readdirSync('/dev/fd')
+  return descriptors.filter(descriptor => {
     try {
       return fstatSync(Number(descriptor)).isFile()
     } catch {
-      // The listing's own descriptor.
+      // Not open, or the listing's own.
       return false
     }
   }).length

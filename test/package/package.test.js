@@ -32,7 +32,9 @@ beforeAll(async () => {
   const installed = inProject('node_modules/marquetry')
   mkdirSync(installed, { recursive: true })
   const packing = ['pack', '--ignore-scripts', '--json', '--pack-destination', inProject()]
-  const [{ filename }] = JSON.parse(execFileSync('npm', packing, { cwd: inRepository(''), encoding: 'utf8' }))
+  const [{ filename }] = JSON.parse(
+    execFileSync('npm', packing, { cwd: inRepository(''), encoding: 'utf8', shell: process.platform === 'win32' }),
+  )
   execFileSync('tar', ['-xzf', inProject(filename), '-C', installed, '--strip-components=1'])
   writeFileSync(inProject('package.json'), '{ "type": "module" }')
   writeFileSync(inProject('app.js'), app(data.url))

@@ -150,7 +150,7 @@ describe('orderBy', () => {
   })
 
   // A temporary file has no name once it is open, so only its descriptor shows it.
-  test.skipIf(process.platform === 'win32').each([
+  test.each([
     ['the loop is left', ({ batches }) => batches.return(), undefined],
     ['the file is closed', ({ opened }) => opened.close(), 'CLOSED'],
     ['the signal aborts', ({ stop }) => stop.abort(), 'ABORTED'],

@@ -1,5 +1,6 @@
 // Whole files built by hand, for shapes and faults that no writer at hand produces.
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, realpathSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -14,12 +15,16 @@ import { thrift } from './thrift.js'
 
 export const BACKENDS = ['native', 'wasm', 'ts']
 
+export const isWindows = process.platform === 'win32'
+
 export const fixture = name => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url))
 
 /** Call at the top of a test file; the folder goes when its tests end. */
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'marquetry-'))
-  afterAll(() => rmSync(folder, { recursive: true, force: true }))
+  // The temporary folder is behind a link on macOS, and may have a shortened name on Windows.
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'marquetry-')))
+  // Windows keeps a folder for as long as a file in it is open.
+  afterAll(() => rm(folder, { recursive: true, force: true }).catch(error => isWindows || Promise.reject(error)))
   return name => join(folder, name)
 }
 

@@ -14,7 +14,7 @@ import { dirname } from 'node:path'
 import { PassThrough, Writable } from 'node:stream'
 import { expect, test } from 'vitest'
 import { createWriter, readRows, readTable, writeParquet } from '../../ts/index.ts'
-import { scratchFolder } from '../support/files.js'
+import { isWindows, scratchFolder } from '../support/files.js'
 
 const inScratch = scratchFolder()
 const BUILT = new URL('../../dist/node/index.js', import.meta.url)
@@ -46,7 +46,7 @@ test('a path is replaced, and keeps its mode and the links to it', async () => {
   expect(await writeParquet(`${path}.link`, rows)).toEqual({ rows: 2, bytes: statSync(path).size, rowGroups: 1 })
   expect([await readRows(path), statSync(path).mode & 0o777, lstatSync(`${path}.link`).isSymbolicLink()]).toEqual([
     rows,
-    0o640,
+    isWindows ? 0o666 : 0o640,
     true,
   ])
 })
@@ -86,7 +86,8 @@ test('an abort leaves the old file, also while the input hangs', async () => {
   expectUntouched(path)
 })
 
-test('a disk that takes no more leaves the old file', async () => {
+// Windows has no limit on the size of a process's files.
+test.skipIf(isWindows)('a disk that takes no more leaves the old file', async () => {
   const path = oldFile()
   const limited = `trap '' XFSZ; ulimit -f 400; exec "$0" --input-type=module -e "$1"`
   const { stderr } = spawnSync('sh', ['-c', limited, process.execPath, endlessWriter(path)], { encoding: 'utf8' })
@@ -179,7 +180,7 @@ test('a dangling link behind a linked folder leads to its own target', async () 
 
 test('a stream that fails before the writer has loaded does not end the process', () => {
   const program = `import fs from 'node:fs'; import { writeParquet } from '${BUILT}'
-    const writes = [writeParquet(fs.createWriteStream('/absent/x'), [{ x: 1 }]), writeParquet('/dev/null', fs.createReadStream('/absent/y'))]
+    const writes = [writeParquet(fs.createWriteStream('/absent/x'), [{ x: 1 }]), writeParquet(${JSON.stringify(inScratch('unused'))}, fs.createReadStream('/absent/y'))]
     for (const { reason } of await Promise.allSettled(writes)) console.log(reason.name, /ENOENT/.test(reason.message))`
   expect(spawnSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' }).stdout).toBe(
     'ParquetError true\n'.repeat(2),

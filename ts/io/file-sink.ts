@@ -1,11 +1,12 @@
 // A path is written as a temporary file beside it, synced, and renamed, so that it is either the old file or the new.
 import { accessSync, constants, rmSync, type Stats } from 'node:fs'
-import { type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises'
+import { type FileHandle, open, readlink } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, sep } from 'node:path'
 import { messageOf, ParquetError } from '../support/errors.js'
 import { ignore } from '../support/promises.js'
 import { toPath } from './file.js'
+import { realpath, replaceFile, rm, stat } from './shared-files.js'
 import type { Sink } from './sink.js'
 import type { CustomSource } from './source.js'
 
@@ -18,6 +19,7 @@ const REASONS: Record<string, string> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EISDIR: 'it is a folder',
+  EBUSY: 'another program has it open',
 }
 
 function failureAt(source: string): (cause: unknown) => never {
@@ -123,7 +125,7 @@ async function replacingSink(path: string, old: Stats | undefined): Promise<Sink
       }
       await handle.sync()
       await handle.close()
-      await rename(temporary, target)
+      await replaceFile(temporary, target)
       forget()
       await syncFolder(dirname(target))
     },
@@ -149,6 +151,11 @@ export async function openFileSink(location: string | URL): Promise<Sink> {
   const name = toPath(location)
   const fail = failureAt(name)
   if (name.endsWith('/') || name.endsWith(sep)) fail({ code: 'EISDIR' })
+  // A colon would put the bytes into a hidden stream of another file.
+  if (process.platform === 'win32' && /[<>:"|?*]/.test(basename(name)))
+    throw new ParquetError('INVALID_ARGUMENT', 'On Windows, the name of a file cannot have any of < > : " | ? *.', {
+      source: name,
+    })
   const old = await stat(name).catch(error => (error.code === 'ENOENT' ? undefined : fail(error)))
   const sink = await (old && !old.isFile() ? directSink(name) : replacingSink(name, old)).catch(fail)
   return {

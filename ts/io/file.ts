@@ -1,7 +1,9 @@
 import { closeSync, constants, fstatSync, open, openSync, read, type Stats } from 'node:fs'
+import { sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { messageOf, ParquetError } from '../support/errors.js'
+import { retrying } from './in-use.js'
 import { type ByteSource, countRequest, type Descriptor, LOCAL_COSTS, type Requester } from './source.js'
 
 /** What the system's caches can answer on the calling thread, without waiting for a disk. */
@@ -22,7 +24,10 @@ const MAX_READ = 2 ** 30
 /** Up to here, a copy costs the event loop less than waking another thread and being woken by it. */
 const MAX_CACHED_READ = 2 ** 20
 
-const openAsync = promisify(open)
+/** A drive, a server, or the `\\?\` of a long path. */
+const WINDOWS_ROOT = /^([a-z]:[\\/]|\\\\)/i
+
+const openAsync = retrying(promisify(open))
 const readAsync = promisify(read)
 
 export function fileError(cause: unknown, source: string): ParquetError {
@@ -30,14 +35,15 @@ export function fileError(cause: unknown, source: string): ParquetError {
   const { code } = cause as NodeJS.ErrnoException
   // A URL without its scheme ends up here, and its password or query must not reach a log.
   const withoutSecrets = source.replace(/^[^/:@]+:[^/@]*@/, '').replace(/\?.*=.*/s, '')
-  if (withoutSecrets !== source) {
+  if (withoutSecrets !== source && !WINDOWS_ROOT.test(source)) {
     return new ParquetError('NOT_FOUND', 'No such file can be read. If this is a URL, start it with https://.', {
       source: withoutSecrets,
     })
   }
   if (code === 'ENOENT' || code === 'ENOTDIR')
     return new ParquetError('NOT_FOUND', 'There is no such file.', { source, cause })
-  return new ParquetError('IO', `The file could not be read: ${messageOf(cause)}`, { source, cause })
+  const reason = code === 'EBUSY' ? 'Another program has the file open' : 'The file could not be read'
+  return new ParquetError('IO', `${reason}: ${messageOf(cause)}`, { source, cause })
 }
 
 export const fileChanged = (): ParquetError =>
@@ -123,6 +129,9 @@ class FileSource implements ByteSource {
     return this.#closing
   }
 }
+
+/** With one separator at its end, which the root of a drive has already. */
+export const asPrefix = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep)
 
 export function toPath(location: string | URL): string {
   try {

@@ -2,7 +2,7 @@
 import { lstat, readdir, stat } from 'node:fs/promises'
 import { basename, extname, join } from 'node:path'
 import picomatch from 'picomatch/posix.js'
-import { discover, inOrder, pathOf } from '../../dataset/list/discover.js'
+import { discover, inOrder, pathOf, scanLocalPattern } from '../../dataset/list/discover.js'
 import type { Member } from '../../dataset/list/member.js'
 import { partitionsOf } from '../../dataset/list/partitions.js'
 import { isHidden } from '../../dataset/list/store.js'
@@ -32,7 +32,7 @@ const familyOf = (format?: FormatName): FormatName | undefined => format && (FAM
 async function matchesOf(pattern: string): Promise<string[] | undefined> {
   const format = formatOfName(pattern)
   if (!format || format === 'parquet' || isS3(pattern) || (await stat(pattern).catch(ignore))) return undefined
-  const { base, glob } = picomatch.scan(pattern.replaceAll('\\', '/'))
+  const { base, glob } = await scanLocalPattern(pattern)
   const isMatch = picomatch(glob)
   const visit = async (prefix: string, depth: number): Promise<{ path: string }[]> => {
     const found: { path: string }[][] = []

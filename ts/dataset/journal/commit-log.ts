@@ -1,8 +1,9 @@
 // The latest commits of a folder. A commit may begin and end while a reader walks the folder, which then sees a part of it.
 // From this log the reader learns the rest. docs/changing-datasets.md describes the format.
-import { readFile, rename } from 'node:fs/promises'
+
 import { join } from 'node:path'
 import { writeTextFile } from '../../io/file-sink.js'
+import { readFile, rename } from '../../io/shared-files.js'
 import { checkInside, LOG_FILE } from '../list/store.js'
 import { unlessAbsent } from './absent.js'
 import { hashOf } from './hash.js'

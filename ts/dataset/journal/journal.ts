@@ -1,9 +1,10 @@
 // A change to a folder is staged in `_marquetry/ID/`, and takes effect when `commit.json` appears there. From then on
 // readers count it as done, and whoever comes next finishes it. docs/changing-datasets.md describes the format.
-import { mkdir, readdir, readFile, realpath, rename, rm, rmdir, stat } from 'node:fs/promises'
-import { basename, dirname, join, sep } from 'node:path'
-import { versionOf } from '../../io/file.js'
+import { rmdir } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { asPrefix, versionOf } from '../../io/file.js'
 import { syncFolder } from '../../io/file-sink.js'
+import { mkdir, readdir, readFile, realpath, rename, rm, stat } from '../../io/shared-files.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { checkInside, RECORD_FILE, type Removal, TYPES_FILE } from '../list/store.js'
@@ -62,7 +63,7 @@ export async function prepareFolder(root: string, path: string): Promise<void> {
   await mkdir(expected, { recursive: true })
   const actual = await realpath(expected)
   if (actual === expected) return
-  const why = (actual + sep).startsWith(root + sep) ? 'is another name for' : 'leads outside the dataset, to'
+  const why = asPrefix(actual).startsWith(asPrefix(root)) ? 'is another name for' : 'leads outside the dataset, to'
   throw new ParquetError('IO', `The folder ${why} ${actual}.`, { source: expected })
 }
 

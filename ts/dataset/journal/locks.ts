@@ -1,8 +1,9 @@
 // Two locks on a folder. One change at a time may replace files, for as long as it takes. One change at a time may commit.
 // For each, a change shows its claim and then looks for others, so of two that start together neither misses the other.
-import { rm, stat, writeFile } from 'node:fs/promises'
+
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { rm, stat, writeFile } from '../../io/shared-files.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { ParquetError } from '../../support/errors.js'
 import { unlessAbsent } from './absent.js'

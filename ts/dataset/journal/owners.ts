@@ -1,12 +1,13 @@
 // Each change to a folder has a folder of its own, which says who is at work on it.
 
-import { mkdir, readFile, rm, rmdir, stat, utimes } from 'node:fs/promises'
+import { rmdir, utimes } from 'node:fs/promises'
 import { connect, createServer, type Server } from 'node:net'
 import { hostname, tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { clearInterval, setInterval } from 'node:timers'
 import { isMainThread } from 'node:worker_threads'
 import { writeTextFile } from '../../io/file-sink.js'
+import { mkdir, readFile, rm, stat } from '../../io/shared-files.js'
 import { ignore } from '../../support/promises.js'
 import { unlessAbsent } from './absent.js'
 import { WORK_FOLDER } from './journal.js'

@@ -158,9 +158,20 @@ async function fromList(sources: readonly Source[], options: ResolvedOptions, { 
     if (!path || isUrl(path) || (await local?.kindOfPath(path)) !== 'folder')
       return [listedMember(source, index, options)]
     const files = await (await openStore(path, options)).list(signal)
-    return inOrder(files).map(file => memberOf(file, partitionsAbove(path)))
+    return inOrder(files).map(file => memberOf(file, partitionsAbove(path.replaceAll('\\', '/'))))
   }
   return { name: undefined, members: (await settleAll(sources.map(membersOf))).flat() }
+}
+
+/** The folders that it starts with are no part of a pattern if they exist, as `C:/` and `Program Files (x86)` may. */
+export async function scanLocalPattern(text: string): Promise<{ base: string; glob: string; isGlob: boolean }> {
+  const [pattern, local] = [text.replaceAll('\\', '/'), await folders?.()]
+  let start = 0
+  for (const { index } of pattern.matchAll(/\//g))
+    if ((await local?.kindOfPath(pattern.slice(0, index + 1))) === 'folder') start = index + 1
+  // With a step before it, a leading `!` does not negate the rest.
+  const { base, glob, isGlob } = picomatch.scan(`_/${pattern.slice(start)}`)
+  return { base: pattern.slice(0, start) + base.slice(2), glob, isGlob }
 }
 
 export async function discover(
@@ -176,11 +187,12 @@ export async function discover(
   // What exists under this very name is no pattern, whatever its characters.
   const kind = isS3(text) ? undefined : await (await folders?.())?.kindOfPath(text)
   if (kind === 'file') return asFile()
+  if (kind === 'folder') return fromStore(text, undefined, options, requester)
   const [, scheme = '', rest] = /^(s3:\/\/)?(.*)$/is.exec(text) as string[]
-  const { base, glob, isGlob } = picomatch.scan(scheme ? rest : rest.replaceAll('\\', '/'))
+  const { base, glob, isGlob } = scheme ? picomatch.scan(rest) : await scanLocalPattern(rest)
   const byPattern = (): Promise<Found> => fromStore(scheme + (base || '.'), glob, options, requester)
-  if (!kind && isGlob && !scheme) return byPattern()
+  if (isGlob && !scheme) return byPattern()
   const found = await fromStore(text, undefined, options, requester)
-  if (!kind && isGlob && found.members.length === 0) return byPattern()
+  if (isGlob && found.members.length === 0) return byPattern()
   return scheme && found.members.length === 0 && !text.endsWith('/') ? asFile() : found
 }

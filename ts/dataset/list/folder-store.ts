@@ -1,7 +1,7 @@
-import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, join, resolve, sep } from 'node:path'
-import { type CachedAccess, fileError } from '../../io/file.js'
+import { asPrefix, type CachedAccess, fileError } from '../../io/file.js'
 import { openReopenable } from '../../io/reopenable-file.js'
+import { readdir, readFile, realpath, stat } from '../../io/shared-files.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { limitConcurrency } from '../../support/concurrency.js'
 import { ParquetError } from '../../support/errors.js'
@@ -57,7 +57,8 @@ async function walk(root: string, signal: AbortSignal | undefined, most: number)
       else {
         const real = isLink ? await realpath(join(root, path)) : join(above[above.length - 1], entry.name)
         // A link to a folder above would give its rows for ever.
-        if (!above.some(folder => (folder + sep).startsWith(real + sep))) folders.push([`${path}/`, [...above, real]])
+        if (!above.some(folder => asPrefix(folder).startsWith(asPrefix(real))))
+          folders.push([`${path}/`, [...above, real]])
       }
     }
     // An Iceberg table is told before its data files are listed.
@@ -88,7 +89,7 @@ async function readCommitted(root: string, name: string): Promise<string | undef
 export function folderStore(folder: string, cached: CachedAccess): Store {
   const root = resolve(folder)
   const listed = (path: string): StoredFile => {
-    const location = root + sep + path
+    const location = asPrefix(root) + path.replaceAll('/', sep)
     return { path, location, open: () => openReopenable([location], cached) }
   }
 
@@ -144,7 +145,7 @@ export function folderStore(folder: string, cached: CachedAccess): Store {
         const [realRoot, real] = await Promise.all([realpath(root), realpath(join(root, path))]).catch(error =>
           Promise.reject(fileError(error, join(root, path))),
         )
-        if (real.startsWith(realRoot + sep)) return listed(path).open(requester)
+        if (real.startsWith(asPrefix(realRoot))) return listed(path).open(requester)
         throw new ParquetError('CORRUPT_METADATA', 'This file is a link to a place outside the dataset.', {
           source: join(root, path),
         })

@@ -61,12 +61,15 @@ export interface Store {
   begin(isExclusive: boolean, signal: AbortSignal | undefined): Promise<Transaction>
 }
 
-/** The markers, checksums and work in progress of Hadoop, Spark and others. A partition key may start with `_`. */
+/**
+ * The markers, checksums and work in progress of Hadoop, Spark and others, and what Explorer and Finder leave. A partition
+ * key may start with `_`.
+ */
 export const isHidden = (name: string): boolean =>
   name.startsWith('.') ||
   (name.startsWith('_') && !name.includes('=')) ||
   /(\.crc|_\$folder\$)$/.test(name) ||
-  name === 'Thumbs.db'
+  /^(thumbs\.db|desktop\.ini|Icon\r)$/i.test(name)
 
 export type TableFormatName = 'delta' | 'iceberg' | 'hudi'
 

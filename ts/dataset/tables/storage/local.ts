@@ -1,9 +1,8 @@
 import { lstatSync } from 'node:fs'
-import { lstat, readdir, realpath, stat } from 'node:fs/promises'
-import { sep } from 'node:path'
 import { cachedAccess } from '../../../backend/native.js'
-import { fileError, openFile } from '../../../io/file.js'
+import { asPrefix, fileError, openFile } from '../../../io/file.js'
 import { openIfPlain, openReopenable } from '../../../io/reopenable-file.js'
+import { lstat, readdir, realpath, stat } from '../../../io/shared-files.js'
 import type { Requester } from '../../../io/source.js'
 import { limitConcurrency } from '../../../support/concurrency.js'
 import { ParquetError } from '../../../support/errors.js'
@@ -38,8 +37,8 @@ export function localPlace(root: string, allowed: string[]): Place {
   const locationOf = (path: string): string => `${root}/${path}`
 
   async function checkTarget(path: string): Promise<void> {
-    const real = (await realpath(path)) + sep
-    if ((await loadRealRoots()).some(folder => real.startsWith(folder.endsWith(sep) ? folder : folder + sep))) return
+    const real = asPrefix(await realpath(path))
+    if ((await loadRealRoots()).some(folder => real.startsWith(asPrefix(folder)))) return
     const reason =
       'This is a link to a place outside the table. If you trust the table, name that place in allowedLocations.'
     throw new ParquetError('CORRUPT_METADATA', reason, { source: path })

@@ -13,7 +13,7 @@ export function canonical(location: string): string {
   const text = location
     .replace(/^file:(\/\/(localhost)?(?=\/))?/i, '')
     .replace(/^s3[an]?:/i, 's3:')
-    .replace(/^\/(?=[a-z]:\/)/i, '')
+    .replace(/^\/?([a-z]:)(?=\/)/i, (_, drive) => drive.toUpperCase())
   const [, start, rest] = /^([a-z][a-z\d+.-]+:\/\/[^/]*|[a-z][a-z\d+.-]*:|\/(?=\/[^/])|)(.*)$/is.exec(text) as string[]
   const steps: string[] = []
   for (const step of rest.split('/')) {

@@ -1,7 +1,8 @@
-import { link, lstat, mkdir, readdir, realpath, rm, rmdir, writeFile } from 'node:fs/promises'
-import { basename, dirname, join, sep } from 'node:path'
-import { fileError } from '../../../../../io/file.js'
+import { link, rmdir } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { asPrefix, fileError } from '../../../../../io/file.js'
 import { openFileSink, syncFolder, writeTextFile } from '../../../../../io/file-sink.js'
+import { lstat, mkdir, readdir, realpath, rm, writeFile } from '../../../../../io/shared-files.js'
 import type { Sink } from '../../../../../io/sink.js'
 import { throwIfAborted } from '../../../../../support/abort.js'
 import { ParquetError } from '../../../../../support/errors.js'
@@ -11,7 +12,8 @@ import type { ObjectStore, StoredObject } from './objects.js'
 
 /** Another process may remove a folder for being empty just after we have made it. */
 const CREATE_ATTEMPTS = 5
-const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS']
+/** EISDIR is how Node reports the refusal of FAT and exFAT on Windows. */
+const NO_HARD_LINKS = ['EPERM', 'EISDIR', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS']
 
 /** Unlike a rename, a link never replaces a file. */
 async function linkIfAbsent(existing: string, path: string): Promise<boolean> {
@@ -57,7 +59,7 @@ async function prepareFolder(root: string, path: string): Promise<void> {
       () => syncFolder(above),
       async error => {
         if (error.code !== 'EEXIST') throw error
-        if ((await realpath(folder)).startsWith((await realpath(root)) + sep)) return
+        if ((await realpath(folder)).startsWith(asPrefix(await realpath(root)))) return
         throw new ParquetError('UNSUPPORTED', 'This is a link to a place outside the table.', { source: folder })
       },
     )

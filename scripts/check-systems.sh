@@ -42,7 +42,7 @@ require_musl_node() {
 }
 
 require_windows_node() {
-  export WINEPREFIX=$tools/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+  export WINEPREFIX=$tools/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe='
   require_packages wine wine64
   [ -f "$tools/windows/node.exe" ] ||
     micromamba create -y -q -p "$tools/windows" --platform win-64 --no-deps -c conda-forge nodejs=20
@@ -80,7 +80,9 @@ check_musl() {
   enter_copy linux-x64-musl --libc=musl
   [ $# -gt 0 ] || set -- test/kernels/native.test.js test/{process,systems}.test.js test/read/fixtures.test.js \
     test/convert/{json-backends,print}.test.js test/query/api.test.js test/write/destinations.test.js
-  "$tools/musl/node" node_modules/vitest/vitest.mjs run "$@"
+  # The test runner's bundler would ask the machine for its C library, and not the process.
+  NAPI_RS_NATIVE_LIBRARY_PATH=$(echo "$PWD"/node_modules/@rolldown/binding-linux-x64-musl/*.node) \
+    "$tools/musl/node" node_modules/vitest/vitest.mjs run "$@"
 }
 
 check_windows() {
@@ -88,6 +90,9 @@ check_windows() {
   enter_copy win32-x64 --os=win32
   [ $# -gt 0 ] || set -- test/{systems,process,cli-datasets}.test.js test/write/destinations.test.js \
     test/dataset/{read,write,append,delete}.test.js test/tables/delta-write.test.js test/convert/many.test.js
+  # Wine 8 refuses the keep-alive option that fetch sets, and the connection with it.
+  echo "require('net').Socket.prototype.setKeepAlive = function () { return this }" >keep-alive.cjs
+  export NODE_OPTIONS="--require Z:$PWD/keep-alive.cjs"
   # Under Wine, Node cannot write to a pipe of Linux.
   trap 'cat output.txt' EXIT
   # Wine 8 makes no symbolic links, and cannot resolve a long path.

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { convert } from '../ts/convert/index.ts'
 import { scanLocalPattern } from '../ts/dataset/list/discover.ts'
 import { below, canonical } from '../ts/dataset/tables/storage/paths.ts'
-import { compact, openDataset, openParquet, readRows, writeDataset, writeParquet } from '../ts/index.ts'
+import { compact, encodeParquet, openDataset, openParquet, readRows, writeDataset, writeParquet } from '../ts/index.ts'
 import { fileError } from '../ts/io/file.ts'
 import { folderMaker, rowsOf } from './dataset/folders.js'
 import { failureOf, isWindows, scratchFolder } from './support/files.js'
@@ -123,7 +123,7 @@ test("a drive's letter in a table's log may have either case", () => {
   expect(below(canonical('C:/table'), canonical('file:///c:/table/a.parquet'))).toBe('a.parquet')
 })
 
-// musl gives a thread 128 KiB of stack unless it asks for more. The input is large enough to go to the addon's threads.
+// musl gives a thread 128 KiB of stack unless it asks for more. These inputs are large enough for the addon's threads.
 test('JSON of the greatest depth is parsed on a thread of the addon', async () => {
   const deep = `${'{"a":'.repeat(990)}1${'}'.repeat(990)}`
   writeFileSync(inScratch('deep.jsonl'), `{"x":${deep}}\n`.repeat(100))
@@ -132,4 +132,17 @@ test('JSON of the greatest depth is parsed on a thread of the addon', async () =
     schema: { fields: [{ name: 'x', type: 'json' }] },
   })
   expect((await readRows(inScratch('deep.parquet'))).length).toBe(100)
+})
+
+test('rows are grouped by several keys on a thread of the addon', async () => {
+  const id = Int32Array.from({ length: 100_000 }, (_, row) => row)
+  const columns = {
+    id,
+    wide: Float64Array.from(id, row => 1e30 / (row % 100)),
+    text: Array.from(id, row => `key ${row % 50}`),
+  }
+  const file = await openParquet(await encodeParquet(columns), { backend: 'native' })
+  const values = { n: { $countDistinct: 'id' }, last: { $max: 'text' } }
+  const groups = await file.aggregate({ groupBy: ['wide', 'text'], values })
+  expect(groups.column('n').toArray().map(Number)).toEqual(Array(100).fill(1000))
 })

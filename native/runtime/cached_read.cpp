@@ -21,7 +21,8 @@ size_t read_without_waiting([[maybe_unused]] int number, [[maybe_unused]] std::s
                             [[maybe_unused]] int64_t position) {
 #ifdef RWF_NOWAIT
   const iovec part{target.data(), target.size()};
-  const ssize_t size = preadv2(number, &part, 1, position, RWF_NOWAIT);
+  // musl has the function only since 1.2.5, and an addon that names it would not load on an older one.
+  const long size = syscall(SYS_preadv2, number, &part, 1L, position, 0L, RWF_NOWAIT);
   if (size > 0) return static_cast<size_t>(size);
 #endif
   return 0;

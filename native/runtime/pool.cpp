@@ -36,7 +36,7 @@ Pool::~Pool() {
     stopping_ = true;
   }
   wake_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
 }
 
 bool Pool::submit(size_t cost, Task task) {

@@ -4,11 +4,12 @@
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <thread>
-#include <vector>
+
+#include "runtime/thread.h"
 
 namespace marquetry {
 
@@ -41,7 +42,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::multimap<Rank, Task> queue_;
-  std::vector<std::thread> threads_;
+  std::list<Thread> threads_;
   std::optional<Clock::time_point> idle_deadline_;
   size_t submitted_count_ = 0;
   size_t running_count_ = 0;

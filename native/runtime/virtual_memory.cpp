@@ -27,7 +27,11 @@ uint8_t* map(size_t size) {
 
 void unmap(uint8_t* start, size_t) { VirtualFree(start, 0, MEM_RELEASE); }
 
-void discard(uint8_t* start, size_t size) { DiscardVirtualMemory(start, size); }
+void discard(uint8_t* start, size_t size) {
+  VirtualAlloc(start, size, MEM_RESET, PAGE_READWRITE);
+  // For pages that are not locked, this takes them out of the working set.
+  VirtualUnlock(start, size);
+}
 
 #else
 

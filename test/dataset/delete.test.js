@@ -37,7 +37,7 @@ describe('deleteRows', () => {
     })
     const before = await pathsOf(root)
     writeFileSync(
-      before[1].replace(/[^/]*$/, name => `.${name}.crc`),
+      before[1].replace(/[^\\/]*$/, name => `.${name}.crc`),
       '',
     )
     expect(await deleteRows(root, { user: 'alice' }, { dryRun: true })).toEqual({ rows: 2, files: 2, dryRun: true })

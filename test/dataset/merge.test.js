@@ -49,7 +49,7 @@ test('64-bit integers with floats are doubles, and only a value that would round
   expect(await xs(root, { filter: { x: { $gt: -0.5, $lte: 2n ** 60n } } })).toEqual([2 ** 60, 0.5])
 
   const rounding = await folderWith({ a: column(t.int64(), 1n, 2n ** 53n + 1n), b: column(t.double(), 0.5) })
-  const failure = { code: 'INVALID_VALUE', column: 'x', source: `${rounding}/a` }
+  const failure = { code: 'INVALID_VALUE', column: 'x', source: join(rounding, 'a') }
   await expect(xs(rounding)).rejects.toMatchObject(failure)
   await expect(rowsOf(rounding, { filter: { x: 2 ** 53 }, columns: ['id'] })).rejects.toMatchObject(failure)
   expect(await xs(rounding, { filter: { x: { $lt: 2 } } })).toEqual([1, 0.5])

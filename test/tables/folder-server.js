@@ -8,7 +8,7 @@ function listing(root, query) {
   const [prefix, after] = [query.get('prefix'), query.get('continuation-token') ?? query.get('start-after') ?? '']
   const paths = readdirSync(root, { recursive: true }).filter(path => statSync(`${root}/${path}`).isFile())
   const shorten = key => (query.has('delimiter') ? prefix + key.slice(prefix.length).replace(/\/.*/, '/') : key)
-  const keys = paths.map(path => `table/${path}`).filter(key => key.startsWith(prefix))
+  const keys = paths.map(path => `table/${path.replaceAll('\\', '/')}`).filter(key => key.startsWith(prefix))
   const rest = [...new Set(keys.map(shorten))].sort().filter(key => key > after)
   const entries = rest.slice(0, PAGE_KEYS).map(key => {
     if (key.endsWith('/')) return `<CommonPrefixes><Prefix>${key}</Prefix></CommonPrefixes>`

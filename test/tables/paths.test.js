@@ -1,6 +1,7 @@
 // A log must not lead a reader, or its credentials, out of the table.
 import { mkdirSync, renameSync, symlinkSync } from 'node:fs'
 import { basename } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { openDataset, openSplit } from '../../ts/index.ts'
 import { folderMaker, rowsOf } from '../dataset/folders.js'
@@ -9,13 +10,14 @@ import { serveFolder } from './folder-server.js'
 
 const folderWith = folderMaker()
 const outside = await folderWith({ secret: ids(7) })
+const secret = pathToFileURL(`${outside}/secret`).pathname
 const tableOf = (...paths) => folderWith({ a: ids(1), ...commits([...START, ...paths.map(path => add(path))]) })
 const REFUSAL = { code: 'CORRUPT_METADATA', message: expect.stringContaining('allowedLocations') }
 
 test.each([
-  ['absolute', `${outside}/secret`],
-  ['a file URL', `file://${outside}/secret`],
-  ["Hadoop's file URL", `file:${outside}/secret`],
+  ['absolute', secret],
+  ['a file URL', `file://${secret}`],
+  ["Hadoop's file URL", `file:${secret}`],
   ['relative', `x/../../${basename(outside)}/secret`],
   ['escaped', `%2e%2E%2F${basename(outside)}/secret`],
 ])('a path outside that is %s is refused, unless its place is allowed', async (_, path) => {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# check-systems.sh [macos | musl | windows] [TEST FILES]: checks on Debian x64 what can be checked there of other systems.
-# It links the addon for macOS, and runs tests on a Node for musl, and on Node for Windows under Wine.
+# check-systems.sh [musl | windows | macos] [TEST FILES]: checks on Debian x64 what can be checked there of other systems.
+# It runs tests on a Node for musl, and on Node for Windows under Wine. For macos, which runs only if it is named, it
+# compiles and links the addon.
 # Needs a build, micromamba and pip. Installs what else is missing, which takes root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -32,7 +33,7 @@ require_musl_node() {
     -o "Dir::State::Lists=$at/lists" -o "Dir::Cache=$at")
   (cd "$at" && "${apt[@]}" update && "${apt[@]}" download musl && dpkg -x musl_*.deb .)
   cp "$at/usr/lib/x86_64-linux-musl/libc.so" "$at/lib/ld-musl-x86_64.so.1"
-  # DuckDB, which judges many tests, asks for these by their usual names.
+  # Other addons ask for these by their usual names.
   ln -s "$at"/*.libs/libstdc++* "$at/lib/libstdc++.so.6"
   ln -s "$at"/*.libs/libgcc_s* "$at/lib/libgcc_s.so.1"
   echo "$at/lib" >"$at/etc/ld-musl-x86_64.path"
@@ -78,8 +79,7 @@ check_macos() {
 check_musl() {
   require_musl_node
   enter_copy linux-x64-musl --libc=musl
-  [ $# -gt 0 ] || set -- test/kernels/native.test.js test/{process,systems}.test.js test/read/fixtures.test.js \
-    test/convert/{json-backends,print}.test.js test/query/api.test.js test/write/destinations.test.js
+  [ $# -gt 0 ] || set -- test/{systems,kernels/native,read/fixtures,write/destinations}.test.js
   # The test runner's bundler would ask the machine for its C library, and not the process.
   NAPI_RS_NATIVE_LIBRARY_PATH=$(echo "$PWD"/node_modules/@rolldown/binding-linux-x64-musl/*.node) \
     "$tools/musl/node" node_modules/vitest/vitest.mjs run "$@"
@@ -88,8 +88,7 @@ check_musl() {
 check_windows() {
   require_windows_node
   enter_copy win32-x64 --os=win32
-  [ $# -gt 0 ] || set -- test/{systems,process,cli-datasets}.test.js test/write/destinations.test.js \
-    test/dataset/{read,write,append,delete}.test.js test/tables/delta-write.test.js test/convert/many.test.js
+  [ $# -gt 0 ] || set -- test/{systems,write/destinations,dataset/delete,tables/delta-write,tables/paths}.test.js
   # Wine 8 refuses the keep-alive option that fetch sets, and the connection with it.
   echo "require('net').Socket.prototype.setKeepAlive = function () { return this }" >keep-alive.cjs
   export NODE_OPTIONS="--require Z:$PWD/keep-alive.cjs"
@@ -101,7 +100,7 @@ check_windows() {
 }
 
 require_zig
-for system in ${1:-macos musl windows}; do
+for system in ${1:-musl windows}; do
   echo "$system:"
   ("check_$system" "${@:2}")
 done

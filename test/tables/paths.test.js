@@ -75,7 +75,7 @@ test('headers and the query go to the table alone, also from a split', async () 
 })
 
 test('a remote log reaches neither local files nor another prefix or bucket', async () => {
-  for (const path of [`file://${outside}/secret`, 's3://bucket/table2/a', 's3://other/table/a', '../a']) {
+  for (const path of [`file://${secret}`, 's3://bucket/table2/a', 's3://other/table/a', '../a']) {
     const { url, s3, requests } = await serveFolder(await tableOf(path))
     await expect(rowsOf('s3://bucket/table', { s3 })).rejects.toMatchObject(REFUSAL)
     await expect(rowsOf(url)).rejects.toMatchObject(REFUSAL)

@@ -44,7 +44,9 @@ const OPENERS = { file: options => openParquet(PATH, options), dataset: options 
 
 /** What a change between opening and reading comes to. */
 function expectedOutcome(opener, size, fault) {
-  const isHeld = opener === 'file' ? fault === 'replaced' || fault === 'deleted' : size === 'small'
+  // Only Linux can tell that a file is in its cache, which is when a dataset reads it whole.
+  const isKept = size === 'small' && process.platform === 'linux'
+  const isHeld = opener === 'file' ? fault === 'replaced' || fault === 'deleted' : isKept
   return isHeld ? 'right' : 'SOURCE_CHANGED'
 }
 

@@ -17,6 +17,8 @@ export interface ChromiumRequest {
   kernelSeconds: number
 }
 
+const SETTLE_MS = 1500
+
 declare const measure: typeof inPage
 
 const { cells, engines, dataFolder, kernelSeconds }: ChromiumRequest = JSON.parse(process.argv[2])
@@ -42,6 +44,8 @@ async function openPage(label: string) {
   console.error(`${label} in Chromium`)
   const page = await browser.newPage()
   await page.goto(`${site.origin}/index.html`)
+  // Chromium goes on starting a new page's processes after the load event, on the cores that a read needs.
+  await page.waitForTimeout(SETTLE_MS)
   return page
 }
 

@@ -7,7 +7,7 @@ const CHUNK_OVERHEAD_BYTES = 2 ** 14
 /** A group that weighs less is not worth a worker. */
 export const MIN_GROUP_BYTES = 2 ** 19
 /** More would make no read cheaper, and would keep its first rows waiting. */
-const MAX_GROUP_BYTES = 2 ** 25
+const MAX_GROUP_BYTES = 2 ** 27
 
 const weightOf = (job: ChunkJob): number => job.claimedBytes + CHUNK_OVERHEAD_BYTES
 

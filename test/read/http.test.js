@@ -88,7 +88,21 @@ test.each([
   const server = await serve(quirks)
   expect((await readMetadata(server.url)).numRows).toBe(20_480)
   expect(server.requests.map(({ method }) => method)).toEqual(methods)
-  expect(server.bytesSent).toBe(2 * 2 ** 16)
+  expect(server.bytesSent).toBe(2 * 2 ** 16 + 1)
+  await expectRead(server.url)
+})
+
+test.each([
+  ['too small', 2 ** 16 + 1],
+  ['too large', 2 ** 30],
+])('a length from HEAD that is %s neither fails the open nor fetches the whole file', async (_, length) => {
+  vi.stubGlobal('origin', 'https://page.invalid')
+  onTestFinished(vi.unstubAllGlobals)
+  const intercept = ({ method }, response) =>
+    method === 'HEAD' && response.writeHead(200, { 'content-length': length }).end()
+  const server = await serve({ hideContentRange: true, intercept })
+  expect((await readMetadata(server.url)).numRows).toBe(20_480)
+  expect(server.requests.filter(({ headers }) => !headers.range)).toEqual([])
   await expectRead(server.url)
 })
 
@@ -97,7 +111,9 @@ test.each([
   ['drops HEAD', { intercept: request => request.method === 'HEAD' && request.destroy() }],
   ['states no length for HEAD', { intercept: (request, response) => request.method === 'HEAD' && response.end() }],
   ['cuts ranges short', { head: true, maxRange: 100_000 }],
-  ['cuts ranges to the length of the first', { head: true, maxRange: 2 ** 16 }],
+  ['cuts ranges to the length of the tail', { head: true, maxRange: 2 ** 16 }],
+  ['cuts ranges to the length of the tail, with no HEAD', { maxRange: 2 ** 16 }],
+  ['cuts ranges to the length of the first', { head: true, maxRange: 2 ** 16 + 1 }],
   ['ignores Range', { head: true, ignoreRange: true }],
 ])('another origin that hides Content-Range and %s', async (_, quirks) => {
   vi.stubGlobal('origin', 'https://page.invalid')
@@ -106,7 +122,8 @@ test.each([
 })
 
 test.each([
-  [2 ** 16, 'with CORS', 1],
+  [2 ** 16, 'with CORS', 0],
+  [2 ** 16 + 1, 'with CORS', 1],
   [2 ** 19, 'with CORS', 2],
   [20e6, 'with CORS', 4],
   [20e6, 'without CORS', 4],

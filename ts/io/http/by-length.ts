@@ -3,8 +3,11 @@ import { settleAll } from '../../support/promises.js'
 import { type Requester, TAIL_BYTES } from '../source.js'
 import { type HttpClient, statusError } from './client.js'
 import { discard } from './exchange.js'
-import { checkPartial, contentLength, isEncoded, NoRanges, versionOf } from './file.js'
+import { checkPartial, contentLength, isEncoded, NoRanges, type Version, versionOf } from './file.js'
 import { type Opened, RANGE_REFUSALS, request, tryOnce, withTail } from './first-request.js'
+
+/** A server that sends so many does not cut ranges to the tail's length, which would make any place look like the end. */
+const FIRST_BYTES = TAIL_BYTES + 1
 
 /** The headers of a response whose body is not wanted. */
 async function measure(client: HttpClient, range: string | undefined, requester: Requester): Promise<Response> {
@@ -45,14 +48,27 @@ async function offsetNearEnd(client: HttpClient, requester: Requester): Promise<
   return inside
 }
 
+/** Undefined where HEAD is refused, as by presigned URLs, or states a length at which the file does not end. */
+async function openByHead(client: HttpClient, version: Version, requester: Requester): Promise<Opened | undefined> {
+  const head = await tryOnce(client, '0-', requester, 'HEAD')
+  const byteLength = head?.ok ? contentLength(head) : undefined
+  if (!byteLength || byteLength <= TAIL_BYTES) return undefined
+  const start = byteLength - TAIL_BYTES
+  // The range has one byte more than the tail, which only a longer file can send.
+  const tail = await tryOnce(client, `${start}-${byteLength}`, requester)
+  if (tail?.status === 206 && contentLength(tail) === TAIL_BYTES) {
+    checkPartial(tail, start, version)
+    return withTail(client, tail, version, byteLength, requester)
+  }
+  if (tail) discard(tail)
+  return undefined
+}
+
 /**
  * Where Content-Range is hidden, only an open range tells the length. Megabytes of a body are sent before a cancel
- * arrives, so where HEAD is refused, as by presigned URLs, that range starts near the end.
+ * arrives, so that range starts near the end.
  */
 async function hiddenLength(client: HttpClient, requester: Requester): Promise<number | undefined> {
-  const head = client.isCrossOrigin ? await tryOnce(client, '0-', requester, 'HEAD') : undefined
-  const stated = head?.ok ? contentLength(head) : undefined
-  if (stated && stated >= TAIL_BYTES) return stated
   const start = await offsetNearEnd(client, requester)
   const rest = await measure(client, `${start}-`, requester)
   const byteLength = contentLength(rest)
@@ -61,12 +77,14 @@ async function hiddenLength(client: HttpClient, requester: Requester): Promise<n
 
 /** With only such ranges as need no preflight, and only such headers as every origin may see. */
 export async function openByLength(client: HttpClient, requester: Requester): Promise<Opened> {
-  const first = await measure(client, `0-${TAIL_BYTES - 1}`, requester)
+  const first = await measure(client, `0-${FIRST_BYTES - 1}`, requester)
   const version = versionOf(first)
   if (version.byteLength !== undefined) return withTail(client, undefined, version, version.byteLength, requester)
 
   const sent = contentLength(first)
-  const byteLength = sent === TAIL_BYTES ? await hiddenLength(client, requester) : sent
+  const opened = sent === FIRST_BYTES && client.isCrossOrigin && (await openByHead(client, version, requester))
+  if (opened) return opened
+  const byteLength = sent === FIRST_BYTES ? await hiddenLength(client, requester) : sent
   if (!byteLength) throw new NoRanges()
   // That length is the file's unless the server cut the range short, which an open range near its end brings out.
   const start = Math.max(byteLength - TAIL_BYTES, 1)

@@ -10,7 +10,7 @@ const TARGET = 'node20'
 
 const CHUNKS = {
   // With the parts that a plain read loads by `import()`, which then costs nothing.
-  core: [ENTRY, 'ts/query/api.ts', 'ts/format/traits.ts', 'ts/backend/wasm/node.ts'],
+  core: [ENTRY, 'ts/query/api.ts', 'ts/plan/projection.ts', 'ts/format/traits.ts', 'ts/backend/wasm/node.ts'],
   reference: ['ts/reference/backend.ts'],
 }
 

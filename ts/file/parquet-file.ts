@@ -10,6 +10,7 @@ import { open, withFile } from '../read/file/open.js'
 import {
   BATCH_RULES,
   type BatchOptions,
+  loadProjection,
   OPEN_RULES,
   type OpenOptions,
   READ_RULES,
@@ -137,8 +138,9 @@ export async function openParquet(source: Source, options?: unknown): Promise<un
 }
 
 /** The code for decoding arrives while the footer does. */
-function prepare({ backend }: ResolvedOptions): Promise<void> {
+function prepare({ backend, columns }: ResolvedOptions): Promise<void> {
   loadResults().catch(ignore)
+  if (columns) loadProjection().catch(ignore)
   return preloadBackend(backend)
 }
 

@@ -1,9 +1,10 @@
 // The shapes in which a scan reaches users: one table, rows, or a stream of either.
 
 import type { Field } from '../../format/fields.js'
-import { project } from '../../plan/projection.js'
+import { selectBackend } from '../../platform/select-backend.js'
 import { throwIfAborted } from '../../support/abort.js'
 import { atPlace } from '../../support/errors.js'
+import { ignore } from '../../support/promises.js'
 import { inTurn } from '../../support/turns.js'
 import type { Batch, ColumnChunk } from '../../table/chunk.js'
 import { Footprint } from '../../table/footprint.js'
@@ -11,7 +12,7 @@ import { objectBuilder } from '../../table/objects.js'
 import { type RowOrigin, sliceOrigin } from '../../table/origin.js'
 import { sliceChunk } from '../../table/slice.js'
 import { type ReadStats, Table } from '../../table/table.js'
-import type { BatchOptions, ResolvedOptions } from '../file/options.js'
+import { type BatchOptions, loadProjection, type ResolvedOptions } from '../file/options.js'
 import { emptyStats } from '../file/stats.js'
 import type { Scannable, ScanRequest } from '../scan/parts.js'
 import { scan } from '../scan/scan.js'
@@ -23,8 +24,13 @@ export function throwIfStopped(source: Scannable, { signal }: ResolvedOptions): 
   if (source.closed.aborted) inSource(source, () => throwIfAborted(source.closed))
 }
 
-const fieldsOf = (source: Scannable, options: ResolvedOptions): Field[] =>
-  inSource(source, () => project(source.columns, options.columns))
+async function fieldsOf(source: Scannable, { columns, backend }: ResolvedOptions): Promise<Field[]> {
+  if (!columns) return source.columns.schema.fields
+  // The scan needs it next, and a page downloads the two side by side.
+  selectBackend(backend).catch(ignore)
+  const { project } = await loadProjection()
+  return inSource(source, () => project(source.columns, columns))
+}
 
 /** A batch has an origin only if its rows are in the order of its file. */
 export type BatchReader = (source: Scannable, request: ScanRequest) => AsyncGenerator<Batch>
@@ -40,7 +46,7 @@ export async function collectTable<T>(
   stats: ReadStats,
   batchesOf = inFileOrder,
 ): Promise<Table<T>> {
-  const fields = fieldsOf(source, options)
+  const fields = await fieldsOf(source, options)
   const columns = fields.map((): ColumnChunk[] => [])
   const origins: RowOrigin[] = []
   let rowCount = 0
@@ -60,7 +66,7 @@ export async function collectRows<T>(
   options: ResolvedOptions,
   batchesOf: BatchReader,
 ): Promise<T[]> {
-  const fields = fieldsOf(source, options)
+  const fields = await fieldsOf(source, options)
   inSource(source, () => objectBuilder(fields))
   const stats = emptyStats()
   const rows: T[] = []
@@ -87,7 +93,7 @@ export async function* streamBatches<T>(
   options: ResolvedOptions & BatchOptions,
   batchesOf = inFileOrder,
 ): AsyncGenerator<Table<T>> {
-  const fields = fieldsOf(source, options)
+  const fields = await fieldsOf(source, options)
   const stats = emptyStats()
   for await (const { columns, rowCount, origin } of batchesOf(source, { fields, options, stats, isStreaming: true })) {
     const { batchRows = rowCount } = options

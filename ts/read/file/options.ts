@@ -8,6 +8,7 @@ import type { ColumnSelector } from '../../plan/projection.js'
 import { type SortColumn, sortRule } from '../../plan/sort-column.js'
 import { BACKEND_NAMES } from '../../platform/select-backend.js'
 import { invalidArgument, ParquetError } from '../../support/errors.js'
+import { lazy } from '../../support/lazy.js'
 import { DEFAULT_LIMITS, type Limits } from '../../support/limits.js'
 import {
   abortSignal,
@@ -132,3 +133,6 @@ export function resolveOptions<Options extends Partial<ReadOptions>>(
 }
 
 export type ResolvedOptions = OpenOptions & { limits: Limits; schema?: { fields: readonly ExpectedField[] } }
+
+/** What applies the `columns` option. A page that reads every column does not download it. */
+export const loadProjection = lazy(() => import('../../plan/projection.js'))

@@ -68,6 +68,16 @@ test('the Blob of a file stays on the calling thread', async () => {
   expect([result, sentBytes > 0]).toEqual([SUM, true])
 })
 
+test('the Blob of a file that has changed since is named as the cause', async () => {
+  const work = `(async (fs, copy) => {
+    fs.copyFileSync(data, copy)
+    const blob = await fs.openAsBlob(copy)
+    fs.appendFileSync(copy, 'more')
+    return sumOf(blob).catch(error => [error.code, error.cause.name, error.message])
+  })(require('node:fs'), data + '.copy')`
+  expect((await watch(work)).result).toEqual(['IO', 'NotReadableError', expect.stringContaining('If it has changed')])
+})
+
 test("they do not run the program's hooks", async () => {
   const hook = inScratch('hook.cjs')
   writeFileSync(hook, "if (!require('node:worker_threads').isMainThread) require('node:fs').writeSync(2, 'hooked')")

@@ -51,7 +51,15 @@ export function bytesSource(data: ArrayBuffer | ArrayBufferView): ByteSource {
 }
 
 export function blobSource(blob: Blob & { name?: string }): ByteSource {
-  const slice = (start: number, end: number): Promise<ArrayBuffer> => blob.slice(start, end).arrayBuffer()
+  async function slice(byteOffset: number, end: number): Promise<ArrayBuffer> {
+    try {
+      return await blob.slice(byteOffset, end).arrayBuffer()
+    } catch (cause) {
+      // Chromium's own message blames permissions, even for a file that was only saved again.
+      const reason = `The file could not be read. If it has changed, pick it again: ${messageOf(cause)}`
+      throw new ParquetError('IO', reason, { byteOffset, cause })
+    }
+  }
   // Each read of a Blob sets up a pipe to another process, so large ones cost less for each byte.
   const costs = { ...LOCAL_COSTS, mergeLimit: 2 ** 22, probeBytes: 2 ** 16 }
   return { ...slicingSource({ byteLength: blob.size, slice }, costs, blob.name), blob }

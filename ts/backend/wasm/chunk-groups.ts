@@ -18,7 +18,10 @@ interface Waiting {
   resolve(chunk: Promise<DecodedChunk | undefined>): void
 }
 
-/** Chunks that are asked for together are cut, in their order, into groups of about equal weight: as many for each thread. */
+/**
+ * Cuts the chunks that are asked for together into groups of about equal weight, and keeps their order. Where there is
+ * enough work, every thread gets the same number of groups.
+ */
 export function inGroups(threads: number, decode: GroupDecoder): ChunkDecoder {
   const waiting: Waiting[] = []
   function send(): void {

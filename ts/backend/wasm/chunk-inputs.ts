@@ -19,7 +19,7 @@ const copying =
     return bytes.length === target.length
   }
 
-/** In one read, since each sets up a pipe of its own. */
+/** Reads all the ranges at once, since each read of a Blob sets up a pipe to another process. */
 async function readBlob(blob: Blob, ranges: ByteRange[]): Promise<Map<ByteRange, Uint8Array>> {
   const merged = mergeRanges(ranges, BLOB_COSTS)
   const slices = merged.map(({ byteOffset, byteLength }) => blob.slice(byteOffset, byteOffset + byteLength))
@@ -36,7 +36,10 @@ async function readBlob(blob: Blob, ranges: ByteRange[]): Promise<Map<ByteRange,
   return found
 }
 
-/** Gives a function from each of `jobs` to its input. That rejects, or gives none, if the chunk cannot be read here. */
+/**
+ * Gives a function from each of `jobs` to its input. The function rejects if a Blob cannot be read, and gives
+ * undefined for an open file on a thread that has no `readDescriptor`.
+ */
 export function chunkInputs(jobs: ChunkJob[], readDescriptor?: DescriptorReader) {
   const reads = new Map<Blob, ReturnType<typeof readBlob>>()
   return async (job: ChunkJob): Promise<ChunkInput | undefined> => {

@@ -25,7 +25,7 @@ let kernels: Kernels | undefined
 let inflaters: ReturnType<typeof createInflaters> | undefined
 const calls: Partial<Record<CallName, Call>> = {}
 
-/** The ordinary jobs meet the fault again, and can name it. */
+/** A chunk that fails here is read again page by page, which meets the same fault and can name it. */
 const decline = (): undefined => undefined
 
 function kernelsOf(module: WebAssembly.Module): Kernels {

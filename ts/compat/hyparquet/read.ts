@@ -28,7 +28,10 @@ async function readObjects(
   return rows
 }
 
-/** A read fetches far ahead, so this gives it few row groups at a time: a quarter of those that came before. */
+/**
+ * A read fetches far ahead, so each is given only a few row groups: one, or a quarter as many as were read before it.
+ * That fetches at most a quarter more than was needed.
+ */
 async function firstMatches(file: OpenedFile, options: BaseParquetReadOptions, count: number): Promise<ParquetRow[]> {
   const reader = new RowReader(file, options)
   const groups = await file.candidates(select(file, options.filter, options.filterStrict).pushed)

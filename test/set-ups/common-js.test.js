@@ -30,7 +30,7 @@ test.each(['node', 'jsdom'])("Jest's %s environment gives what Node gives", asyn
 
 test.each([
   ['Bun', 'bun'],
-  ['Deno', 'deno run --allow-read --allow-write --allow-env --allow-ffi --allow-sys'],
+  ['Deno', 'deno run --allow-read --allow-write --allow-env --allow-ffi'],
 ])('%s gives what Node gives', async (name, command) => {
   expect(await outcomesOf(name, `${command} main.cjs`)).toEqual(inNode)
 })

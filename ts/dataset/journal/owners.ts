@@ -20,7 +20,7 @@ const SILENCE_MILLISECONDS = 600_000
 const UNSIGNED_MILLISECONDS = 10_000
 
 interface Owner {
-  host: string
+  host?: string
   pid: number
   /** When the process began. A restarted container has the host name and the process id of the one before. */
   started?: number
@@ -38,12 +38,24 @@ export interface Change {
   leave(): void
 }
 
-function isRunning({ pid, started }: Owner): boolean {
+/** Undefined where the runtime refuses to tell, as Deno does without --allow-sys. */
+function ownHost(): string | undefined {
+  try {
+    return hostname()
+  } catch {
+    return undefined
+  }
+}
+
+/** Undefined if that cannot be seen from here: on another machine, or in Deno without --allow-run. */
+function isRunning({ host, pid, started }: Owner): boolean | undefined {
+  if (host === undefined || host !== ownHost()) return undefined
   if (pid === process.pid) return started === undefined || Math.abs(started - STARTED) < STARTED_TOLERANCE
   try {
     return process.kill(pid, 0)
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM'
+    const { name, code } = error as NodeJS.ErrnoException
+    return name === 'NotCapable' ? undefined : code === 'EPERM'
   }
 }
 
@@ -67,7 +79,7 @@ function isListening(socket: string): Promise<boolean> {
   })
 }
 
-/** `remoteSilence` is how long an owner on another machine may give no sign. */
+/** `remoteSilence` is how long an owner whose process cannot be seen may give no sign. */
 export async function isAlive(folder: string, remoteSilence = SILENCE_MILLISECONDS): Promise<boolean> {
   const stats = await stat(folder).catch(unlessAbsent)
   const silence = Date.now() - (stats?.mtimeMs ?? 0)
@@ -75,9 +87,10 @@ export async function isAlive(folder: string, remoteSilence = SILENCE_MILLISECON
   const text = await readFile(join(folder, OWNER_FILE), 'utf8').catch(unlessAbsent)
   // Until the file is there the folder's name, `KIND-PID-ID`, tells the process.
   if (!text && silence > UNSIGNED_MILLISECONDS) return false
-  const owner: Owner = text ? JSON.parse(text) : { host: hostname(), pid: Number(basename(folder).split('-')[1]) }
-  if (owner.host !== hostname()) return silence <= remoteSilence
-  return isRunning(owner) && (owner.socket === undefined || isListening(owner.socket))
+  const owner: Owner = text ? JSON.parse(text) : { host: ownHost(), pid: Number(basename(folder).split('-')[1]) }
+  const running = isRunning(owner)
+  if (running === undefined) return silence <= remoteSilence
+  return running && (owner.socket === undefined || isListening(owner.socket))
 }
 
 export const changeFolder = (root: string, kind: string): string =>
@@ -107,7 +120,7 @@ export async function announce(root: string, kind: 'append' | 'exclusive'): Prom
     clearInterval(heartbeat)
     server?.close()
   }
-  const owner: Owner = { host: hostname(), pid: process.pid, started: STARTED, socket: server && socket }
+  const owner: Owner = { host: ownHost(), pid: process.pid, started: STARTED, socket: server && socket }
   try {
     await makeFolder(folder)
     await writeTextFile(join(folder, OWNER_FILE), JSON.stringify(owner))

@@ -64,7 +64,8 @@ enter_copy() {
   bash scripts/cross-compile.sh "$1" -O1
   mkdir -p "$copy/build/Release"
   rm -rf "$copy"/{ts,test,dist}
-  cp -rp --parents ts test dist docs samples wasm/pkg README.md ./*.json vitest.config.js "$copy"
+  # The set-ups keep a gigabyte of tools in their folder.
+  tar -c --exclude=test/set-ups ts test dist docs samples wasm/pkg README.md ./*.json vitest.config.js | tar -x -C "$copy"
   cp "$copy/../marquetry.node" "$copy/build/Release"
   cd "$copy"
   cmp -s package-lock.json node_modules/installed.json && return

@@ -6,7 +6,7 @@ import { build } from 'esbuild'
 const externalLibrary = {
   name: 'external-library',
   setup(plugin) {
-    plugin.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: '../browser/index.js', external: true }))
+    plugin.onResolve({ filter: /^(\.\.\/)+index\.js$/ }, () => ({ path: '../browser/index.js', external: true }))
   },
 }
 

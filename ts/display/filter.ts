@@ -15,7 +15,7 @@ function digitsOf(numeral: string): { digits: string; exponent: number } {
   return { digits, exponent: digits ? Number(power) - fraction.length + all.length - digits.length : 0 }
 }
 
-function exactNumber(numeral: string): number | bigint | Decimal {
+export function exactNumber(numeral: string): number | bigint | Decimal {
   const { digits, exponent } = digitsOf(numeral)
   if (Math.abs(exponent) > MAX_EXPONENT) throw new SyntaxError(`The number ${numeral} in the filter is out of range.`)
   const nearest = Number(numeral)

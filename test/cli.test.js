@@ -30,7 +30,7 @@ const textFile = (name, values, footer) =>
   )
 
 test('--help and --version', () => {
-  expect(output(['--help'])).toMatch(/cat.*\n.*count.*\n.*aggregate.*\n.*inspect.*\n.*explain.*\n(.*\n)*.*demo/)
+  expect(output(['--help'])).toMatch(/cat.*\n(.*\n)*.*count.*\n.*aggregate.*\n.*inspect.*\n.*explain.*\n(.*\n)*.*demo/)
   expect(output(['cat', '--help'])).toContain('--format')
   expect(output(['--version']).trim()).toBe(JSON.parse(readFileSync(inProject('package.json'))).version)
 })

@@ -1,16 +1,13 @@
-import {
-  choice,
-  FILTER_USAGE,
-  nameList,
-  ORDER_USAGE,
-  parseFlags,
-  QUERY_FLAGS,
-  queryOptions,
-  sortColumn,
-} from './flags/arguments.js'
+import { choice, nameList, ORDER_USAGE, parseFlags, sortColumn } from './flags/arguments.js'
 import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
-import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
+import {
+  FILTER_USAGE,
+  RANGE_FLAGS,
+  rangeOptions,
+  SOURCE_FLAGS,
+  SOURCE_USAGE,
+  sourceOptions,
+} from './flags/read-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { FORMAT_NAMES, printTables } from './print/tables.js'
 
@@ -24,16 +21,12 @@ ${FILTER_USAGE}
 ${ORDER_USAGE}
   --offset N       Pass over the first N groups
   --limit N        At most N groups
-${TABLE_USAGE}
-${KEYS_USAGE}
+${SOURCE_USAGE}
   --format NAME    table (the default), jsonl or csv`
 
-const { columns: _, ...ROW_FLAGS } = QUERY_FLAGS
-
 const FLAGS = {
-  ...ROW_FLAGS,
-  ...TABLE_FLAGS,
-  ...KEYS_FLAGS,
+  ...SOURCE_FLAGS,
+  ...RANGE_FLAGS,
   ...GROUP_FLAGS,
   'order-by': { type: 'string', multiple: true },
   format: { type: 'string' },
@@ -42,15 +35,11 @@ const FLAGS = {
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   const format = choice('--format', flags.format, FORMAT_NAMES) ?? 'table'
-  const { filter, offset, limit } = queryOptions(flags)
+  const { offset, limit } = rangeOptions(flags)
   const { groupBy, values } = groupOptions(flags)
   const orderBy = nameList(flags['order-by'])?.map(sortColumn)
-  await withInput(
-    positionals,
-    { filter, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
-    async input => {
-      const table = await input.aggregate({ groupBy, values, orderBy, offset, limit })
-      await printTables(table, [table], { format })
-    },
-  )
+  await withInput(positionals, sourceOptions(flags), async (input, filter) => {
+    const table = await input.aggregate({ filter, groupBy, values, orderBy, offset, limit })
+    await printTables(table, [table], { format })
+  })
 }

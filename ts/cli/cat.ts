@@ -1,65 +1,88 @@
+import type { ReadOptions, Table } from '../index.js'
 import {
+  COLUMNS_USAGE,
   choice,
+  columnList,
   nameList,
   ORDER_USAGE,
+  type Parsed,
   parseFlags,
-  QUERY_FLAGS,
-  QUERY_USAGE,
-  queryOptions,
   sortColumn,
   UsageError,
 } from './flags/arguments.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
-import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
-import { INPUT_USAGE, withInput } from './input.js'
+import {
+  FILTER_USAGE,
+  RANGE_FLAGS,
+  RANGE_USAGE,
+  rangeOptions,
+  SOURCE_FLAGS,
+  SOURCE_USAGE,
+  sourceOptions,
+  TEXT_FLAGS,
+  TEXT_USAGE,
+  textOptions,
+} from './flags/read-flags.js'
+import { INPUT_USAGE, type Input, withInput } from './input.js'
 import { FORMAT_NAMES, printTables } from './print/tables.js'
 
-export const usage = `Usage: marquetry cat INPUT... [options]
+/** Of `cat`, `head` and `tail`, which differ in the rows that they take. */
+export const rowsUsage = (
+  command: string,
+  rows: string,
+  rangeUsage: string,
+): string => `Usage: marquetry ${command} INPUT... [options]
 
-Prints the rows of INPUT.
+Prints ${rows} of INPUT.
 ${INPUT_USAGE}
 
-${QUERY_USAGE}
+${COLUMNS_USAGE}
+${FILTER_USAGE}
+${rangeUsage}
 ${ORDER_USAGE}
-${TABLE_USAGE}
-${KEYS_USAGE}
+${SOURCE_USAGE}
   --format NAME    table (the default), jsonl or csv
   --raw            CSV text exactly as stored: no ' before a formula
-  --binary string  Read unmarked bytes as text
-  --string bytes   Read text as bytes, for text that is not UTF-8
+${TEXT_USAGE}
   --backend NAME   auto (the default), native, wasm or ts`
 
-const FLAGS = {
-  ...QUERY_FLAGS,
-  ...TABLE_FLAGS,
-  ...KEYS_FLAGS,
+export const ROW_FLAGS = {
+  columns: { type: 'string', multiple: true },
+  ...SOURCE_FLAGS,
   'order-by': { type: 'string', multiple: true },
   format: { type: 'string' },
   raw: { type: 'boolean' },
-  binary: { type: 'string' },
-  string: { type: 'string' },
+  ...TEXT_FLAGS,
   backend: { type: 'string' },
 } as const
 
-export async function run(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, FLAGS)
+export async function printRows(
+  { values: flags, positionals }: Parsed<typeof ROW_FLAGS>,
+  take: (input: Input, options: Pick<ReadOptions, 'filter' | 'orderBy'>) => AsyncIterable<Table>,
+): Promise<void> {
   const format = choice('--format', flags.format, FORMAT_NAMES) ?? 'table'
   if (flags.raw && format !== 'csv') throw new UsageError('--raw applies only to --format csv.')
+  const backend = choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts'])
+  const orderBy = nameList(flags['order-by'])?.map(sortColumn)
   const options = {
-    ...queryOptions(flags),
-    orderBy: nameList(flags['order-by'])?.map(sortColumn),
-    binary: choice('--binary', flags.binary, ['bytes', 'string']),
-    string: choice('--string', flags.string, ['string', 'bytes']),
-    backend: choice('--backend', flags.backend, ['auto', 'native', 'wasm', 'ts']),
+    ...sourceOptions(flags),
+    ...textOptions(flags),
+    columns: columnList(flags.columns),
+    orderBy,
+    backend,
   }
-  await withInput(
-    positionals,
-    { ...options, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
-    async input =>
-      printTables(await input.read({ limit: 0 }), input.batches(), {
-        format,
-        raw: flags.raw,
-        backend: options.backend,
-      }),
+  await withInput(positionals, options, async (input, filter) =>
+    printTables(await input.read({ filter, limit: 0 }), take(input, { filter, orderBy }), {
+      format,
+      raw: flags.raw,
+      backend,
+    }),
   )
+}
+
+export const usage = rowsUsage('cat', 'the rows', RANGE_USAGE)
+
+export async function run(args: string[]): Promise<void> {
+  const parsed = parseFlags(args, { ...ROW_FLAGS, ...RANGE_FLAGS })
+  const range = rangeOptions(parsed.values)
+  await printRows(parsed, (input, options) => input.batches({ ...options, ...range }))
 }

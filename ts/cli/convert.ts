@@ -9,7 +9,6 @@ import {
   byteSize,
   choice,
   columnList,
-  filterOf,
   nameList,
   type Parsed,
   parseFlags,
@@ -18,6 +17,7 @@ import {
   UsageError,
   wholeNumber,
 } from './flags/arguments.js'
+import { FILTER_FLAGS, filterOf, filterOptions } from './flags/read-flags.js'
 import { schemaOf } from './flags/schema-flag.js'
 import { TABLE_FLAGS, tableOptions } from './flags/table-flags.js'
 import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './flags/write-flags.js'
@@ -36,7 +36,8 @@ INPUT is a file, which may be gzipped, a folder, a glob, an s3:// prefix, or a D
   --schema a:int32,b:date The types of some columns, or a .json file with a schema
   --like FILE             The types of this Parquet file
   --columns a,b.c         Only these columns
-  --filter JSON           Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'
+  --where CONDITION       Only the rows that match, as in "country = 'DE' and price > 100"
+  --filter JSON           The same as a filter, as in '{"country":"DE","price":{"$gt":100}}'
   --order-by a,b:desc     Order the rows, also by columns that are not written
   --version N             Of a table: a Delta version, an Iceberg snapshot id or a Hudi instant
   --as-of TIME            Of a table: its state at a time such as 2024-05-31T12:00:00Z
@@ -69,7 +70,7 @@ const FLAGS = {
   schema: { type: 'string' },
   like: { type: 'string' },
   columns: { type: 'string', multiple: true },
-  filter: { type: 'string', multiple: true },
+  ...FILTER_FLAGS,
   'order-by': { type: 'string', multiple: true },
   ...TABLE_FLAGS,
   delimiter: { type: 'string' },
@@ -109,7 +110,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   schema: await schemaOf(flags.schema),
   like: flags.like,
   columns: columnList(flags.columns),
-  filter: filterOf(flags.filter),
+  ...filterOptions(flags),
   orderBy: nameList(flags['order-by'])?.map(sortColumn),
   ...tableOptions(flags),
   delimiter: flags.delimiter?.replace(/^(tab|\\t)$/, '\t'),
@@ -127,7 +128,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   partitionBy: nameList(flags['partition-by'])?.map(periodKey),
   targetFileBytes: byteSize('--target-size', flags['target-size']),
   overwrite: flags.overwrite,
-  replaceWhere: filterOf(flags['replace-where']),
+  replaceWhere: filterOf('--replace-where', flags['replace-where']),
 })
 
 const reportLines = ({ from, to, schema, rows, bytes, notes }: ConvertSummary): string[] => [

@@ -1,6 +1,5 @@
-import { FILTER_USAGE, filterOf, parseFlags, QUERY_FLAGS } from './flags/arguments.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
-import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
+import { parseFlags } from './flags/arguments.js'
+import { FILTER_USAGE, SOURCE_FLAGS, SOURCE_USAGE, sourceOptions } from './flags/read-flags.js'
 import { INPUT_USAGE, withInput } from './input.js'
 import { print } from './print/output.js'
 
@@ -10,11 +9,11 @@ Prints the number of rows of INPUT.
 ${INPUT_USAGE}
 
 ${FILTER_USAGE}
-${TABLE_USAGE}
-${KEYS_USAGE}`
+${SOURCE_USAGE}`
 
 export async function run(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, { filter: QUERY_FLAGS.filter, ...TABLE_FLAGS, ...KEYS_FLAGS })
-  const options = { filter: filterOf(flags.filter), ...tableOptions(flags), decryption: decryptionOf(flags.keys) }
-  await withInput(positionals, options, async input => print([`${await input.count()}`]))
+  const { values: flags, positionals } = parseFlags(args, SOURCE_FLAGS)
+  await withInput(positionals, sourceOptions(flags), async (input, filter) =>
+    print([`${await input.count({ filter })}`]),
+  )
 }

@@ -3,19 +3,25 @@ import { escapeControls, showCount, showSize } from '../display/text.js'
 import type { DatasetExplanation, Explanation, FileExplanation, RowGroupExplanation } from '../index.js'
 import { sum } from '../support/sum.js'
 import {
+  COLUMNS_USAGE,
+  columnList,
   nameList,
   ORDER_USAGE,
   parseFlags,
-  QUERY_FLAGS,
-  QUERY_USAGE,
-  queryOptions,
   sortColumn,
   UsageError,
 } from './flags/arguments.js'
 import { GROUP_FLAGS, GROUP_USAGE, groupOptions } from './flags/group-flags.js'
-import { decryptionOf, KEYS_FLAGS, KEYS_USAGE } from './flags/keys.js'
-import { TABLE_FLAGS, TABLE_USAGE, tableOptions } from './flags/table-flags.js'
-import { INPUT_USAGE, withInput } from './input.js'
+import {
+  FILTER_USAGE,
+  RANGE_FLAGS,
+  RANGE_USAGE,
+  rangeOptions,
+  SOURCE_FLAGS,
+  SOURCE_USAGE,
+  sourceOptions,
+} from './flags/read-flags.js'
+import { filterFor, INPUT_USAGE, withInput } from './input.js'
 import { jsonByItem } from './print/formats.js'
 import { print } from './print/output.js'
 import { alignRows } from './print/terminal.js'
@@ -26,18 +32,19 @@ Shows what cat would skip with the same options, by which rule, and how much it 
 With --group-by or --values, it shows the same for aggregate.
 ${INPUT_USAGE}
 
-${QUERY_USAGE}
+${COLUMNS_USAGE}
+${FILTER_USAGE}
+${RANGE_USAGE}
 ${ORDER_USAGE}
 ${GROUP_USAGE}
-${TABLE_USAGE}
-${KEYS_USAGE}
+${SOURCE_USAGE}
   --json           The whole plan, with the byte ranges of every column`
 
 const FLAGS = {
-  ...QUERY_FLAGS,
+  columns: { type: 'string', multiple: true },
+  ...SOURCE_FLAGS,
+  ...RANGE_FLAGS,
   ...GROUP_FLAGS,
-  ...TABLE_FLAGS,
-  ...KEYS_FLAGS,
   'order-by': { type: 'string', multiple: true },
   json: { type: 'boolean' },
 } as const
@@ -122,18 +129,15 @@ function reportLines(plan: Explanation | DatasetExplanation): string[] {
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
-  const { filter, columns, ...range } = queryOptions(flags)
+  const { filter, where, ...source } = sourceOptions(flags)
+  const [columns, range] = [columnList(flags.columns), rangeOptions(flags)]
   const groups = flags['group-by'] || flags.values || flags['time-zone'] ? groupOptions(flags) : undefined
   if (groups && columns) throw new UsageError('--columns does not go with --group-by or --values.')
   const orderBy = nameList(flags['order-by'])?.map(sortColumn)
   // A dataset that is opened with the filter would not know of the files that it skips.
-  await withInput(
-    positionals,
-    { columns, ...tableOptions(flags), decryption: decryptionOf(flags.keys) },
-    async input => {
-      const plan = await input.explain({ filter, orderBy, ...range, ...groups })
-      if (!flags.json) return print(reportLines(plan))
-      return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
-    },
-  )
+  await withInput(positionals, { columns, ...source }, async input => {
+    const plan = await input.explain({ filter: filterFor(input, { filter, where }), orderBy, ...range, ...groups })
+    if (!flags.json) return print(reportLines(plan))
+    return print('files' in plan ? jsonByItem(plan, 'files') : jsonByItem(plan, 'rowGroups'))
+  })
 }

@@ -2,10 +2,13 @@ import { randomUUID } from 'node:crypto'
 import { type FileHandle, open, stat, unlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { METADATA_FILE } from '../dataset/list/store.js'
+import { ConditionError, parseCondition } from '../display/where/index.js'
 import {
   type Dataset,
   type DatasetOptions,
+  type Filter,
   type OpenOptions,
   openDataset,
   openParquet,
@@ -14,6 +17,11 @@ import {
   type Source,
 } from '../index.js'
 import { UsageError } from './flags/arguments.js'
+
+export type Input = ParquetFile | Dataset
+
+/** `where` is a condition as people type it, which becomes a filter once the columns are known. */
+export type InputOptions = DatasetOptions & { where?: string }
 
 type Use = (file: ParquetFile) => Promise<void>
 
@@ -70,27 +78,54 @@ async function mayBeDataset(name: string): Promise<boolean> {
   )
 }
 
-/** Opens what a command line names. */
+export const filterFor = ({ schema }: Input, { where, filter, ...options }: InputOptions): Filter | undefined =>
+  where === undefined ? filter : parseCondition(where, schema, options)
+
+/**
+ * A dataset that is opened with its filter reads no footer in the partitions that it rules out, but a condition needs the
+ * columns first. A filter that keeps nothing gets them from one file, and the dataset's own columns then confirm the result.
+ */
+async function openWhere(source: string | string[], { where, ...options }: InputOptions): Promise<[Dataset, Filter?]> {
+  if (where === undefined) return [await openDataset(source, options), options.filter]
+  let opened: Filter | undefined = { $or: [] }
+  for (let attempt = 0; ; attempt++) {
+    const dataset = await openDataset(source, { ...options, filter: opened })
+    let filter: Filter | undefined
+    try {
+      filter = filterFor(dataset, { ...options, where })
+    } catch (error) {
+      // The other files may have the column, or a wider type for it.
+      if (!opened || !(error instanceof ConditionError)) throw await dataset.close().then(() => error)
+    }
+    if (!opened || isDeepStrictEqual(filter, opened)) return [dataset, opened ?? filter]
+    await dataset.close()
+    opened = attempt === 0 ? filter : undefined
+  }
+}
+
+/** Opens what a command line names. `use` must pass `filter` to each of its reads. */
 export async function withInput(
   names: string[],
-  { version, asOf, allowedLocations, ...options }: DatasetOptions,
-  use: (input: ParquetFile | Dataset) => Promise<void>,
+  given: InputOptions,
+  use: (input: Input, filter: Filter | undefined) => Promise<void>,
 ): Promise<void> {
+  const { version, asOf, allowedLocations, where: _, ...options } = given
+  const useFile: Use = file => use(file, filterFor(file, given))
   const [name] = names
   const isAlone = names.length === 1
   if (names.length === 0) throw new UsageError('Expected one file or more, a folder, or - for standard input.')
   const isOfTable = version !== undefined || asOf !== undefined
   if (isOfTable && name === '-') throw new UsageError('Standard input has no versions.')
-  if (isAlone && name === '-') return withStandardInput(options, use)
+  if (isAlone && name === '-') return withStandardInput(options, useFile)
   if (names.includes('-')) throw new UsageError('Standard input cannot be read together with other files.')
-  if (isAlone && !isOfTable && !(await mayBeDataset(name))) return withSource(name, options, use)
-  const dataset = await openDataset(isAlone ? name : names, { ...options, version, asOf, allowedLocations })
+  if (isAlone && !isOfTable && !(await mayBeDataset(name))) return withSource(name, options, useFile)
+  const [dataset, filter] = await openWhere(isAlone ? name : names, given)
   try {
     // Only opening it tells a remote file from a prefix or a table.
     const isRemoteFile = (): boolean =>
       /^https?:/i.test(name) || (/^s3:/i.test(name) && dataset.files[0]?.path === name)
     const isObject = isAlone && !dataset.table && isRemoteFile()
-    await (isObject ? withSource(name, options, use) : use(dataset))
+    await (isObject ? withSource(name, options, useFile) : use(dataset, filter))
   } finally {
     await dataset.close()
   }

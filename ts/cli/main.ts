@@ -1,17 +1,30 @@
 #!/usr/bin/env node
 import { VERSION } from '../support/version.js'
-import { UsageError } from './flags/arguments.js'
-import { describeFailure } from './print/failure.js'
+import { choicesFor, UsageError } from './flags/arguments.js'
+import { failureLines, isWrongCondition } from './print/failure.js'
 import { isClosedPipe, print } from './print/output.js'
 import { alignRows } from './print/terminal.js'
 
 interface Command {
   summary: string
+  /** The exit status of a failure, where 1 has another meaning. */
+  failureStatus?: number
   load(): Promise<{ usage: string; run(args: string[]): Promise<void> }>
 }
 
 const COMMANDS = new Map<string, Command>([
   ['cat', { summary: 'Print rows as a table, JSON lines or CSV', load: () => import('./cat.js') }],
+  ['head', { summary: 'Print the first rows', load: async () => (await import('./ends.js')).head }],
+  ['tail', { summary: 'Print the last rows', load: async () => (await import('./ends.js')).tail }],
+  [
+    'schema',
+    { summary: 'Print the columns and their types, also as TypeScript', load: () => import('./schema/index.js') },
+  ],
+  ['stats', { summary: 'Show the nulls, range and spread of each column', load: () => import('./stats.js') }],
+  [
+    'diff',
+    { summary: 'Compare the columns and rows of two inputs', failureStatus: 2, load: () => import('./diff/index.js') },
+  ],
   ['count', { summary: 'Print the number of rows', load: () => import('./count.js') }],
   ['aggregate', { summary: 'Count, sum and average by group', load: () => import('./aggregate.js') }],
   ['inspect', { summary: 'Show the schema, row groups, sizes and statistics', load: () => import('./inspect.js') }],
@@ -41,7 +54,7 @@ async function main([name = '--help', ...args]: string[]): Promise<void> {
   const command = await COMMANDS.get(name)?.load()
   if (!command) {
     throw new UsageError(
-      `There is no command ${JSON.stringify(name)}. Use ${[...COMMANDS.keys()].join(', ')} or --help.`,
+      `There is no command ${JSON.stringify(name)}. ${choicesFor(name, [...COMMANDS.keys(), '--help'], 'Use')}`,
     )
   }
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
@@ -50,6 +63,7 @@ async function main([name = '--help', ...args]: string[]): Promise<void> {
 
 main(process.argv.slice(2)).catch(error => {
   if (isClosedPipe(error)) return
-  console.error('marquetry: %s', describeFailure(error))
-  process.exitCode = error instanceof UsageError ? 2 : 1
+  console.error('marquetry: %s', failureLines(error).join('\n'))
+  process.exitCode =
+    error instanceof UsageError || isWrongCondition(error) ? 2 : (COMMANDS.get(process.argv[2])?.failureStatus ?? 1)
 })

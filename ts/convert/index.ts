@@ -61,15 +61,16 @@ type Step = (typeof STEPS)[number]
 /** They spell a time out, which needs no unit. */
 const TEXT_FORMATS: FormatName[] = ['csv', 'tsv', 'jsonl', 'json']
 
-const isSelecting = ({ columns, filter, orderBy }: ConvertOptions): boolean => !!(columns ?? filter ?? orderBy)
+const isSelecting = ({ columns, filter, where, orderBy }: ConvertOptions): boolean =>
+  (columns ?? filter ?? where ?? orderBy) !== undefined
 
 const namesIn = (filter: object): string[] =>
   Object.entries(filter).flatMap(([key, inner]) =>
     key.startsWith('$') ? [inner].flat().filter(isPlainObject).flatMap(namesIn) : key,
   )
 
-function neededNames({ columns, filter = {}, orderBy = [] }: ConvertOptions): string[] | undefined {
-  if (!columns?.every(column => typeof column === 'string')) return undefined
+function neededNames({ columns, filter = {}, where, orderBy = [] }: ConvertOptions): string[] | undefined {
+  if (where !== undefined || !columns?.every(column => typeof column === 'string')) return undefined
   return [...columns, ...namesIn(filter), ...orderBy.map(key => (typeof key === 'string' ? key : key.column))]
 }
 
@@ -148,10 +149,18 @@ async function staged(job: Job, steps: readonly Step[]): Promise<ParquetJob> {
   return { ...job, source: { from: job.source.from, parquet, notes }, options: without(job.options, steps) }
 }
 
+/** A condition becomes a filter once the types of the columns are known. */
+async function withCondition(job: ParquetJob): Promise<ParquetJob> {
+  const { where, ...options } = job.options
+  if (where === undefined) return job
+  const { parseCondition } = await import('../display/where/index.js')
+  return { ...job, options: { ...options, filter: parseCondition(where, job.source.parquet.file.schema) } }
+}
+
 /** The job with an input that one read can filter, order and take columns from. */
 async function selectable(given: Job): Promise<ParquetJob> {
   const steps: Step[] = isSelecting(given.options) ? ['schema'] : ['schema', 'sortBy']
-  const job = 'parquet' in given.source ? (given as ParquetJob) : await staged(given, steps)
+  const job = await withCondition('parquet' in given.source ? (given as ParquetJob) : await staged(given, steps))
   const { orderBy, columns } = job.options
   // Ordered rows do not know their old numbers, so a pandas index that counts them must become a column first.
   const labels = orderBy?.length ? planIndex(job.source.parquet.footers).flatMap(({ column }) => column ?? []) : []
@@ -240,6 +249,8 @@ export async function convert(
   for (const stream of [input, destination].flat()) guard(stream)
   const options: ConvertOptions = (await isLocalTable(destination)) ? { ...asked, format: 'delta' } : asked
   const to = options.to ?? outputFormat(isPath(destination) ? String(destination) : undefined, isDataset(options))
+  if (options.filter && options.where !== undefined)
+    throw invalidArgument('filter beside where', 'undefined', options.filter)
   if (to !== 'parquet' && isDataset(options)) throw invalidArgument('the format of a dataset', "'parquet'", to)
   if (to !== 'parquet' && options.encryption) throw invalidArgument('the format of encrypted output', "'parquet'", to)
   if (isDataset(options) && !isPath(destination)) throw invalidArgument('a dataset', 'a folder', destination)

@@ -20,6 +20,8 @@ export interface ConvertProgress {
 export interface ConvertOptions
   extends Omit<DatasetWriteOptions, 'onProgress'>,
     Pick<DatasetOptions, 'columns' | 'filter' | 'orderBy' | 'version' | 'asOf' | 'allowedLocations'> {
+  /** In place of `filter`: a condition as people type it, such as `"country = 'DE' and total > 200"`. */
+  where?: string
   /** By default, what the input's first bytes or its extension say. */
   from?: FormatName
   /** By default, what the output's extension says. */
@@ -65,6 +67,7 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   ...DATASET_WRITE_RULES,
   columns,
   filter,
+  where: text,
   orderBy,
   version,
   asOf,

@@ -154,7 +154,7 @@ export async function openFile(
     const stats = fstatSync(descriptor)
     if (stats.isFile()) return new FileSource(path, descriptor, stats, cached)
     const reason = stats.isDirectory()
-      ? 'This is a folder. Name a Parquet file in it.'
+      ? 'This is a folder. Open it with openDataset, or name a Parquet file in it.'
       : 'This is a pipe or a device, and Parquet is read from its end. Save it to a file, or pass its bytes.'
     throw new ParquetError('INVALID_ARGUMENT', reason, { source: path })
   } catch (error) {

@@ -23,8 +23,35 @@ function editDistance(a: string, b: string): number {
   return rows[a.length][b.length]
 }
 
-/** The sentence that follows "There is no …": the likely spelling, or else the choices. */
-export function suggest(name: string, choices: readonly string[]): string {
+/** What other libraries call our options. */
+const OTHER_WORDS = new Map([
+  ['compression', 'codec'],
+  ['where', 'filter'],
+  ['select', 'columns'],
+  ['sort', 'orderby'],
+  ['skip', 'offset'],
+])
+
+/** How many runs of three characters they share. A run at the start counts again. */
+function likeness(a: string, b: string): number {
+  const [from, to] = [`  ${a}`, `  ${b}`]
+  return [...a].filter((_, at) => to.includes(from.slice(at, at + 3))).length
+}
+
+/** The choices, with those that resemble `name` first. */
+export function likelyFirst(name: string, choices: readonly string[]): string[] {
+  const wanted = simplify(name)
+  return choices
+    .map(choice => {
+      const simple = simplify(choice)
+      return { choice, score: simple === OTHER_WORDS.get(wanted) ? MAX_COMPARED_LENGTH : likeness(wanted, simple) }
+    })
+    .sort((a, b) => b.score - a.score)
+    .map(({ choice }) => choice)
+}
+
+/** The choice that `name` is a slip for, if any. */
+export function nearest(name: string, choices: readonly string[]): string | undefined {
   const wanted = simplify(name)
   let best: string | undefined
   let bestDistance = wanted.length > 4 ? 3 : 2
@@ -32,8 +59,14 @@ export function suggest(name: string, choices: readonly string[]): string {
     const distance = editDistance(wanted, simplify(choice))
     if (distance < bestDistance) [best, bestDistance] = [choice, distance]
   }
+  return best
+}
+
+/** The sentence that follows "There is no …": the likely spelling, or else the choices. */
+export function suggest(name: string, choices: readonly string[]): string {
+  const best = nearest(name, choices)
   if (best !== undefined) return `Did you mean ${quote(best)}?`
   if (choices.length === 0) return 'There are none to choose from.'
   const more = choices.length > MAX_LISTED ? ` and ${choices.length - MAX_LISTED} more` : ''
-  return `Choose from ${choices.slice(0, MAX_LISTED).map(quote).join(', ')}${more}.`
+  return `Choose from ${likelyFirst(name, choices).slice(0, MAX_LISTED).map(quote).join(', ')}${more}.`
 }

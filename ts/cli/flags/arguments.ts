@@ -1,7 +1,7 @@
 // From the words of a command line to checked values.
 import { type ParseArgsConfig, parseArgs } from 'node:util'
-import { parseFilter } from '../../display/filter.js'
-import type { ColumnSelector, Filter, ReadOptions, SortColumn } from '../../index.js'
+import type { ColumnSelector, SortColumn } from '../../index.js'
+import { likelyFirst, nearest } from '../../support/suggest.js'
 import { PERIODS, type PeriodKey } from '../../table/truncate.js'
 
 /** The command line itself is wrong, whatever the file holds. */
@@ -10,11 +10,17 @@ export class UsageError extends Error {}
 type Flags = NonNullable<ParseArgsConfig['options']>
 export type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
 
+/** What follows "There is no …". All the choices are listed, the likely ones first. */
+export function choicesFor(name: string, choices: string[], lead: string): string {
+  const best = name.length > 1 && nearest(name, choices)
+  return `${best ? `Did you mean ${best}? ` : ''}${lead} ${likelyFirst(name, choices).join(', ')}.`
+}
+
 export function parseFlags<const Options extends Flags>(args: string[], options: Options): Parsed<Options> {
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue
     const known = [...Object.keys(options), 'help'].map(name => `--${name}`)
-    throw new UsageError(`There is no option ${token.rawName}. This command takes ${known.join(', ')}.`)
+    throw new UsageError(`There is no option ${token.rawName}. ${choicesFor(token.name, known, 'This command takes')}`)
   }
   try {
     return parseArgs({ args, options, allowPositionals: true })
@@ -76,36 +82,3 @@ export function periodKey(text: string): string | PeriodKey {
 }
 
 export const ORDER_USAGE = '  --order-by a,b   Sort by these columns. Add :desc or :nulls-first to a name'
-
-const QUOTING_ADVICE = `Put it in single quotes, so that the shell leaves " and $ alone: --filter '{"price":{"$gt":100}}'`
-
-export function filterOf(texts: string[] | undefined): Filter | undefined {
-  if (!texts) return undefined
-  if (texts.length > 1) throw new UsageError('Give --filter once. Join several filters with $and or $or.')
-  try {
-    return parseFilter(texts[0], QUOTING_ADVICE)
-  } catch (error) {
-    throw new UsageError((error as Error).message)
-  }
-}
-
-export const FILTER_USAGE = `  --filter JSON    Only the rows that match, as in '{"country":"DE","price":{"$gt":100}}'`
-
-export const QUERY_USAGE = `${COLUMNS_USAGE}
-${FILTER_USAGE}
-  --offset N       Pass over the first N rows that match
-  --limit N        At most N rows`
-
-export const QUERY_FLAGS = {
-  columns: { type: 'string', multiple: true },
-  filter: { type: 'string', multiple: true },
-  offset: { type: 'string' },
-  limit: { type: 'string' },
-} as const
-
-export const queryOptions = (flags: Parsed<typeof QUERY_FLAGS>['values']): ReadOptions => ({
-  columns: columnList(flags.columns),
-  filter: filterOf(flags.filter),
-  offset: wholeNumber('--offset', flags.offset),
-  limit: wholeNumber('--limit', flags.limit),
-})

@@ -1,4 +1,6 @@
 import { escapeControls } from '../../display/text.js'
+import { ConditionError } from '../../display/where/error.js'
+import { displayWidth } from './terminal.js'
 
 /** The library's advice names its options; here the user has flags. */
 const ADVICE: [string | RegExp, string][] = [
@@ -25,3 +27,30 @@ export function describeFailure(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error)
   return escapeControls(ADVICE.reduce((text, [option, flag]) => text.replace(option, flag), message))
 }
+
+/** How much of a condition is shown on each side of a fault. */
+const CONTEXT_LENGTH = 40
+
+export const isWrongCondition = (error: unknown): error is ConditionError => error instanceof ConditionError
+
+function placeLines({ condition, position, length, example }: ConditionError): string[] {
+  const shown = (start: number, end: number): string =>
+    escapeControls(condition.slice(Math.max(start, 0), end).replace(/\s/g, ' ').toWellFormed())
+  const end = position + Math.min(length, CONTEXT_LENGTH)
+  const before = (position > CONTEXT_LENGTH ? '…' : '') + shown(position - CONTEXT_LENGTH, position)
+  const after = shown(end, end + CONTEXT_LENGTH) + (end + CONTEXT_LENGTH < condition.length ? '…' : '')
+  return [
+    `  ${before}${shown(position, end)}${after}`,
+    `  ${' '.repeat(displayWidth(before))}${'^'.repeat(displayWidth(shown(position, end)) || 1)}`,
+    ...(example ? [`For example: --where ${inShellQuotes(example)}`] : []),
+  ]
+}
+
+/** The example holds names from the file, and may be pasted into a shell. */
+const inShellQuotes = (text: string): string =>
+  /["$`\\!]/.test(text) ? `'${text.replaceAll("'", `'\\''`)}'` : `"${text}"`
+
+export const failureLines = (error: unknown): string[] => [
+  describeFailure(error),
+  ...(isWrongCondition(error) ? placeLines(error) : []),
+]

@@ -7,7 +7,7 @@ const DOUBLE_WIDTH =
 /** A longer cell pushes the rest of its own line along, and leaves the other lines alone. */
 const MAX_COLUMN_WIDTH = 60
 
-function displayWidth(text: string): number {
+export function displayWidth(text: string): number {
   if (PLAIN_ASCII.test(text)) return text.length
   let width = 0
   for (const character of text) if (!ZERO_WIDTH.test(character)) width += DOUBLE_WIDTH.test(character) ? 2 : 1
@@ -32,3 +32,6 @@ export function alignRows(rows: string[][], toRight: boolean[] = []): string[] {
   const widths = columnWidths(rows)
   return rows.map(row => alignRow(row, widths, toRight))
 }
+
+export const shortened = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text

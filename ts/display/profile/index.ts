@@ -52,19 +52,21 @@ async function summarizeGroups(input: Input, { name, field }: Target, options: R
 const lengthOf = (value: unknown): unknown =>
   value instanceof Map ? value.size : ((value as unknown[])?.length ?? null)
 
-/** `column` is a name as in `ColumnProfile`, or the steps of a path. */
+/** `column` is a name as in `ColumnProfile`, the steps of a path, or one of `targetsOf`. */
 export async function profileColumn(
   input: Input,
-  column: string | readonly string[],
+  column: string | readonly string[] | Target,
   { memoryBytes = MEMORY_BYTES, ...options }: ProfileOptions = {},
 ): Promise<ColumnProfile> {
-  const target = findTarget(input.schema, column)
+  const target = typeof column === 'object' && 'route' in column ? column : findTarget(input.schema, column)
   const describes = describedBy(target.field)
   const field: Field =
     describes === 'lengths' ? { name: 'length', type: 'int32', physicalType: 'INT32', nullable: true } : target.field
   const heading = { column: target.name, field, describes }
 
-  if (describes === 'values' && !target.isRepeated) {
+  // The kernels go by name, and a column named "a.b" hides the member b of a.
+  const isHidden = findTarget(input.schema, target.name).field !== target.field
+  if (describes === 'values' && !target.isRepeated && !isHidden) {
     try {
       const summary = await summarizeGroups(input, target, { ...options, limits: { decodedBytes: memoryBytes } })
       return { ...heading, rows: summary.values + summary.nulls, ...summary }

@@ -43,7 +43,10 @@ export const targetsOf = ({ fields }: Schema): Target[] =>
 export function findTarget(schema: Schema, column: string | readonly string[]): Target {
   const name = [column].flat().join('.')
   const all = targetsOf(schema)
+  const isAtPath = ({ route }: Target): boolean =>
+    route.length === column.length && route.every((field, step) => field.name === column[step])
   const target =
+    (typeof column === 'string' ? undefined : all.find(isAtPath)) ??
     all.find(each => each.name === name && each.route.length === 1) ??
     all.find(each => each.name === name) ??
     all.find(each => each.name.replaceAll('[]', '') === name)

@@ -3,6 +3,8 @@ export class ConditionError extends SyntaxError {
   override readonly name = 'ConditionError'
   readonly position: number
   readonly length: number
+  /** The whole text. */
+  condition = ''
   /** A condition on the schema's own columns. The message does not repeat it. */
   example: string | undefined
 

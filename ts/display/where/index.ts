@@ -23,7 +23,7 @@ export function parseCondition(text: string, schema: Schema, options: TextOption
   try {
     return /^\s*\{/.test(text) ? parseJson(text) : new Translator(schema, options).rowsWhere(syntaxOf(text), true)
   } catch (error) {
-    if (error instanceof ConditionError) error.example = exampleFor(schema)
+    if (error instanceof ConditionError) Object.assign(error, { condition: text, example: exampleFor(schema) })
     throw error
   }
 }

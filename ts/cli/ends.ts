@@ -27,6 +27,8 @@ const command = (name: string, rows: string, take: Take) => ({
 export const head = command('head', 'the first rows', (input, options) => input.batches(options))
 
 export const tail = command('tail', 'the last rows', async function* (input, options) {
-  const rowCount = await input.count({ filter: options.filter })
-  yield* input.batches({ ...options, offset: Math.max(rowCount - options.limit, 0) })
+  const { filter, orderBy, limit } = options
+  if (filter && !orderBy) return yield* input.lastMatches(limit, { filter })
+  const rowCount = await input.count({ filter })
+  yield* input.batches({ ...options, offset: Math.max(rowCount - limit, 0) })
 })

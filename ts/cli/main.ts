@@ -54,7 +54,7 @@ async function main([name = '--help', ...args]: string[]): Promise<void> {
   const command = await COMMANDS.get(name)?.load()
   if (!command) {
     throw new UsageError(
-      `There is no command ${JSON.stringify(name)}. ${choicesFor(name, [...COMMANDS.keys(), '--help'], 'Use')}`,
+      `There is no command ${JSON.stringify(name)}. ${choicesFor(name, [...COMMANDS.keys()], 'The commands are')}`,
     )
   }
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args

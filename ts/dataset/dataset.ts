@@ -2,7 +2,15 @@ import type { Field, PrimitiveField, Schema } from '../format/fields.js'
 import type { Footer } from '../format/footer.js'
 import type { Source } from '../io/source.js'
 import { preloadBackend } from '../platform/select-backend.js'
-import { collectTable, inOrder, loadAggregates, streamBatches, streamRowBlocks, throwIfStopped } from '../query/api.js'
+import {
+  collectTable,
+  inOrder,
+  loadAggregates,
+  loadLastMatches,
+  streamBatches,
+  streamRowBlocks,
+  throwIfStopped,
+} from '../query/api.js'
 import type { AggregateOptions } from '../query/options.js'
 import {
   BATCH_RULES,
@@ -126,6 +134,11 @@ export class Dataset<T = Row> implements AsyncDisposable {
         yield row
       }
     }
+  }
+
+  /** @internal The last rows that pass the filter. */
+  async *lastMatches(rowCount: number, options: Pick<ReadOptions, 'filter'>): AsyncGenerator<Table> {
+    yield* (await loadLastMatches()).lastMatches(this.#collection, rowCount, { ...this.#options, ...options })
   }
 
   /** How many rows a read with these options gives. Logs, footers and folder names answer what they can. */

@@ -86,6 +86,12 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
     }
   }
 
+  /** @internal The last rows that pass the filter. */
+  async *lastMatches(rowCount: number, options: Pick<ReadOptions, 'filter'>): AsyncGenerator<Table> {
+    const { loadLastMatches, scannableFile } = await loadResults()
+    yield* (await loadLastMatches()).lastMatches(scannableFile(this.#file), rowCount, { ...this.#options, ...options })
+  }
+
   /** How many rows a read with these options gives. Only the columns of the filter are decoded. */
   async count(options?: ReadOptions): Promise<number> {
     const { loadAggregates, scannableFile } = await loadResults()

@@ -5,6 +5,7 @@ import { lazy } from '../support/lazy.js'
 export { collectRows, collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/api/results.js'
 export { scannableFile } from '../read/scan/parts.js'
 
+export const loadLastMatches = lazy(() => import('./last-matches.js'))
 export const loadAggregates = lazy(() => import('./aggregate/aggregate.js'))
 const loadOrder = lazy(() => import('./order/ordered.js'))
 

@@ -79,6 +79,10 @@ describe('--where', () => {
 For example: --where "part = 'abc' and id > 100"
 `,
     })
+    expect(run(['convert', file, scratch('none.csv'), '--where', 'prat = 2'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('\n  ^^^^\n'),
+    })
     expect(run(['count', file, ...where, '--filter', '{}']).stderr).toContain('not both')
   })
 })

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { VERSION } from '../support/version.js'
 import { choicesFor, UsageError } from './flags/arguments.js'
-import { failureLines, isWrongCondition } from './print/failure.js'
+import { conditionErrorIn, failureLines } from './print/failure.js'
 import { isClosedPipe, print } from './print/output.js'
 import { alignRows } from './print/terminal.js'
 
@@ -65,5 +65,5 @@ main(process.argv.slice(2)).catch(error => {
   if (isClosedPipe(error)) return
   console.error('marquetry: %s', failureLines(error).join('\n'))
   process.exitCode =
-    error instanceof UsageError || isWrongCondition(error) ? 2 : (COMMANDS.get(process.argv[2])?.failureStatus ?? 1)
+    error instanceof UsageError || conditionErrorIn(error) ? 2 : (COMMANDS.get(process.argv[2])?.failureStatus ?? 1)
 })

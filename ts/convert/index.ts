@@ -154,7 +154,11 @@ async function withCondition(job: ParquetJob): Promise<ParquetJob> {
   const { where, ...options } = job.options
   if (where === undefined) return job
   const { parseCondition } = await import('../display/where/index.js')
-  return { ...job, options: { ...options, filter: parseCondition(where, job.source.parquet.file.schema) } }
+  try {
+    return { ...job, options: { ...options, filter: parseCondition(where, job.source.parquet.file.schema) } }
+  } catch (cause) {
+    throw new ParquetError('INVALID_ARGUMENT', (cause as Error).message, { cause })
+  }
 }
 
 /** The job with an input that one read can filter, order and take columns from. */

@@ -31,7 +31,9 @@ export function describeFailure(error: unknown): string {
 /** How much of a condition is shown on each side of a fault. */
 const CONTEXT_LENGTH = 40
 
-export const isWrongCondition = (error: unknown): error is ConditionError => error instanceof ConditionError
+/** `convert` gives it as the cause of its own error. */
+export const conditionErrorIn = (error: unknown): ConditionError | undefined =>
+  [error, Object(error).cause].find(each => each instanceof ConditionError)
 
 function placeLines({ condition, position, length, example }: ConditionError): string[] {
   const shown = (start: number, end: number): string =>
@@ -50,7 +52,7 @@ function placeLines({ condition, position, length, example }: ConditionError): s
 const inShellQuotes = (text: string): string =>
   /["$`\\!]/.test(text) ? `'${text.replaceAll("'", `'\\''`)}'` : `"${text}"`
 
-export const failureLines = (error: unknown): string[] => [
-  describeFailure(error),
-  ...(isWrongCondition(error) ? placeLines(error) : []),
-]
+export function failureLines(error: unknown): string[] {
+  const wrong = conditionErrorIn(error)
+  return wrong ? [escapeControls(wrong.message), ...placeLines(wrong)] : [describeFailure(error)]
+}

@@ -6,11 +6,13 @@ import {
   collectTable,
   inOrder,
   loadAggregates,
+  loadBrowser,
   loadLastMatches,
   streamBatches,
   streamRowBlocks,
   throwIfStopped,
 } from '../query/api.js'
+import type { RowBrowser } from '../query/browse/browser.js'
 import type { AggregateOptions } from '../query/options.js'
 import {
   BATCH_RULES,
@@ -156,6 +158,11 @@ export class Dataset<T = Row> implements AsyncDisposable {
     const resolved = resolveOptions(options, READ_RULES, this.#options)
     const choices = await this.#collection.choose([], resolved, { signal: resolved.signal, traffic: emptyStats() })
     return { footers: choices.flatMap(({ part }) => part?.file.footer ?? []), isOrdered: !!resolved.orderBy?.length }
+  }
+
+  /** @internal */
+  async browse(): Promise<RowBrowser> {
+    return (await loadBrowser()).browse(this.#collection, this.#options, this.#collection.members)
   }
 
   /** Which files, row groups and pages a read or an aggregate would skip. */

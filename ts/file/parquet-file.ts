@@ -2,6 +2,7 @@ import type { BackendName } from '../backend/contract.js'
 import type { Schema } from '../format/fields.js'
 import type { Source } from '../io/source.js'
 import { checkBackend, expectedBackend, preloadBackend } from '../platform/select-backend.js'
+import type { RowBrowser } from '../query/browse/browser.js'
 import type { Explanation } from '../query/explain/explain.js'
 import type { AggregateOptions } from '../query/options.js'
 import { describeFile, type FileMetadata } from '../read/api/metadata.js'
@@ -116,6 +117,12 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   /** What a read or an aggregate with these options would skip, by which rule, and how much it would fetch. */
   async explain(options?: ReadOptions | AggregateOptions): Promise<Explanation> {
     return (await loadExplain()).explain(this.#file, options, this.#options)
+  }
+
+  /** @internal */
+  async browse(): Promise<RowBrowser> {
+    const { loadBrowser, scannableFile } = await loadResults()
+    return (await loadBrowser()).browse(scannableFile(this.#file), this.#options)
   }
 
   /** Ends the reads that are still running. */

@@ -7,6 +7,7 @@ export { scannableFile } from '../read/scan/parts.js'
 
 export const loadLastMatches = lazy(() => import('./last-matches.js'))
 export const loadAggregates = lazy(() => import('./aggregate/aggregate.js'))
+export const loadBrowser = lazy(() => import('./browse/browser.js'))
 const loadOrder = lazy(() => import('./order/ordered.js'))
 
 const sorting: BatchReader = async function* (source, request) {

@@ -2,7 +2,7 @@
 import type { QueryKernels } from '../../backend/query-contract.js'
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
-import { type Key, Order } from '../../format/order.js'
+import type { Key } from '../../format/order.js'
 import { planRows, type RowGroupPlan } from '../../plan/plan.js'
 import { project } from '../../plan/projection.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
@@ -11,31 +11,18 @@ import type { Part, Scannable, ScanRequest } from '../../read/scan/parts.js'
 import { scan } from '../../read/scan/scan.js'
 import { unlessAborted } from '../../support/abort.js'
 import { sum } from '../../support/sum.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { Batch, ColumnChunk, FixedChunk } from '../../table/chunk.js'
-import { rawVectorOf } from '../../table/vector.js'
+import type { Batch, FixedChunk } from '../../table/chunk.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 import { keyAt } from '../column-source.js'
 import { withKernels } from '../kernels.js'
 import { withPlan } from '../with-plan.js'
 import { FirstRows } from './first-rows.js'
+import { chunkOf, placeKey } from './places.js'
 import { RowGroupQueue } from './row-group-queue.js'
 import { keyNamesOf, type OrderKey, orderKeysOf } from './sort-keys.js'
 
-const chunkOf = (values: Float64Array): ColumnChunk => ({
-  layout: 'fixed',
-  ...withoutNulls(values.length),
-  values,
-  stride: 1,
-})
-
 /** Row groups are not read in file order, so ties are settled by two more columns: the file's position, and the row's. */
-const placeKeys = (fields: Field[]): SortKey[] =>
-  [fields.length, fields.length + 1].map(column => ({
-    vectorIn: batch => ({ ...rawVectorOf(batch.columns[column]), order: Order.FLOAT }),
-    descending: false,
-    nullsFirst: false,
-  }))
+const placeKeys = (fields: Field[]): SortKey[] => [placeKey(fields.length), placeKey(fields.length + 1)]
 
 /** Undefined for a null. */
 const lastKeyOf = (batch: Batch, { field, vectorIn }: OrderKey): Key | undefined =>

@@ -1,9 +1,11 @@
 import { once } from 'node:events'
-import { appendFileSync, copyFileSync, readFileSync } from 'node:fs'
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs'
 import { request } from 'node:http'
+import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
+import { readFrames } from '../ts/viewer/engine/frames.ts'
 import { copyTo } from './support/duckdb.js'
 import { fixture, scratchFolder } from './support/files.js'
 import { serveFile } from './support/http-server.js'
@@ -20,6 +22,24 @@ async function ask({ port, pathname }, path, options = {}) {
   return { status: response.statusCode, headers: response.headers, body: await buffer(response) }
 }
 
+/** The last message of the answer to a question of the page. */
+async function call(address, question) {
+  const response = await fetch(new URL('../ask', address), { method: 'POST', body: JSON.stringify(question) })
+  let last
+  for await (const frame of readFrames(response.body)) last = frame
+  return last
+}
+
+/** A viewer whose page has loaded. */
+async function startOpened(...args) {
+  const viewer = await startViewer(...args)
+  const { session, overview } = (await call(viewer.address, { name: 'open' })).result
+  return Object.assign(viewer, {
+    overview,
+    call: (name, question) => call(viewer.address, { session, name, question }),
+  })
+}
+
 test('serves the page and the library under a strict policy, at a new path each time', async () => {
   const { address } = await startViewer()
   expect(address.href).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[\w-]{22}\/viewer\/$/)
@@ -30,12 +50,12 @@ test('serves the page and the library under a strict policy, at a new path each 
   expect(headers['content-security-policy']).not.toMatch(/'unsafe-/)
   expect(headers['referrer-policy']).toBe('no-referrer')
   expect((await ask(address, 'browser/index.js')).headers['content-type']).toContain('javascript')
-  expect(String((await ask(address, 'viewer/main.js')).body)).toContain('from "../browser/index.js"')
+  expect(String((await ask(address, 'viewer/main.js')).body)).toMatch(/from ?"\.\.\/browser\/index\.js"/)
   expect((await ask(address, 'file')).status).toBe(404)
 })
 
 test('serves the file by ranges', async () => {
-  const { address } = await startViewer(SAMPLE)
+  const { address } = await startOpened(SAMPLE)
   const size = BYTES.length
   const { etag, ...headers } = (await ask(address, 'file', { method: 'HEAD' })).headers
   expect(etag).toMatch(/^".+"$/)
@@ -60,12 +80,12 @@ test('serves the file by ranges', async () => {
 
 test('streams a file that is larger than one read', async () => {
   const path = await copyTo(scratch('large.parquet'), 'SELECT hash(range) FROM range(1200000)')
-  const { address } = await startViewer(path)
+  const { address } = await startOpened(path)
   expect((await ask(address, 'file')).body.equals(readFileSync(path))).toBe(true)
 })
 
 test('refuses other paths, hosts, methods and origins', async () => {
-  const { address } = await startViewer(fixture('stats-negative-decimals.parquet'))
+  const { address } = await startOpened(fixture('stats-negative-decimals.parquet'))
   for (const path of [
     '/',
     '/file',
@@ -89,10 +109,34 @@ test('refuses other paths, hosts, methods and origins', async () => {
   expect(headers['cross-origin-resource-policy']).toBe('same-origin')
 })
 
+test('answers only the questions of its own page, and serves no file of a folder', async () => {
+  const folder = scratch('folder')
+  mkdirSync(folder)
+  copyFileSync(SAMPLE, join(folder, 'a.parquet'))
+  const viewer = await startOpened(folder)
+  const { address } = viewer
+  expect(viewer.overview).toMatchObject({ name: 'folder', rowCount: 5000, fileCount: 1 })
+  for (const path of ['file', 'a.parquet', 'file/a.parquet']) expect((await ask(address, path)).status).toBe(404)
+  expect((await ask(address, 'ask')).status).toBe(405)
+  const post = async headers => (await ask(address, 'ask', { method: 'POST', headers })).status
+  expect(await post({ 'sec-fetch-site': 'cross-site' })).toBe(403)
+  expect(await post({ host: 'other.test' })).toBe(403)
+  expect(await post({ 'content-length': 2 ** 23 })).toBe(413)
+  expect((await viewer.call('constructor', {})).failure.message).toContain('no such question')
+  expect((await viewer.call('search', { where: "country = 'DE' and total > 200" })).result.count).toBe(103)
+})
+
+test('closes the sessions that were used longest ago', async () => {
+  const viewer = await startOpened(SAMPLE)
+  for (let count = 0; count < 8; count++) await call(viewer.address, { name: 'open' })
+  expect((await viewer.call('search', { where: '' })).failure.message).toContain('Open the data again')
+})
+
 test('stops serving a file that was rewritten', async () => {
   const path = scratch('changing.parquet')
   copyFileSync(SAMPLE, path)
-  const { address } = await startViewer(path)
+  const { address } = await startOpened(path)
+  expect((await ask(address, 'file')).status).toBe(200)
   appendFileSync(path, 'more')
   const { status, body } = await ask(address, 'file')
   expect({ status, body: String(body) }).toEqual({ status: 404, body: expect.stringContaining('changed') })
@@ -103,7 +147,7 @@ test('relays the ranges of a URL and keeps its credentials to itself', async () 
   const remote = await serveFile(bytes)
   onTestFinished(remote.close)
   const url = `${remote.url.replace('//', '//user:hidden-word@')}?signature=hidden-key`
-  const viewer = await startViewer(url)
+  const viewer = await startOpened(url)
   expect(viewer.address.search).toBe('?file=data.parquet')
   const askForStart = () => ask(viewer.address, 'file', { headers: { range: 'bytes=0-99' } })
   const served = await askForStart()
@@ -117,16 +161,20 @@ test('relays the ranges of a URL and keeps its credentials to itself', async () 
   const refused = await askForStart()
   expect(refused.status).toBe(502)
   await expect.poll(() => viewer.stderr).toContain('HTTP 403')
+  const answer = await viewer.call('block', { query: { where: '' }, start: 0, count: 1, columns: [0] })
+  expect(answer.failure.message).toContain('HTTP 403')
   const failed = await startViewer(url)
   expect(failed).toMatchObject({ status: 1, stderr: expect.stringContaining('HTTP 403') })
-  expect(JSON.stringify([viewer, failed, served.headers, refused.headers, `${refused.body}`])).not.toContain('hidden-')
+  expect(JSON.stringify([viewer, answer, failed, served.headers, refused.headers, `${refused.body}`])).not.toContain(
+    'hidden-',
+  )
 })
 
 test.each([
   [['missing.parquet'], 1, /no such file.*missing\.parquet/],
   [[fixture('README.md')], 1, /not a Parquet file.*README\.md/i],
   [['-'], 2, /standard input/],
-  [['a', 'b'], 2, /one file or URL/],
+  [[SAMPLE, '--version', '1'], 1, /has versions/],
   [['--port', '70000'], 2, /--port/],
 ])('view %j fails in one line', async (args, status, message) => {
   const run = await startViewer(...args)

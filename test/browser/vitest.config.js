@@ -1,4 +1,4 @@
 import { defineConfig } from 'vitest/config'
 import main from '../../vitest.config.js'
 
-export default defineConfig({ test: { ...main.test, include: ['test/browser/*.test.js'], exclude: [] } })
+export default defineConfig({ test: { ...main.test, include: ['test/browser/**/*.test.js'], exclude: [] } })

@@ -35,7 +35,7 @@ function listing(root, query, pageKeys) {
 }
 
 function download(path, range) {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return error(404, 'NoSuchKey')
+  if (!existsSync(path) || !statSync(path).isFile()) return error(404, 'NoSuchKey')
   const bytes = readFileSync(path)
   const etag = `"${createHash('md5').update(bytes).digest('hex')}"`
   const headers = { etag, 'last-modified': statSync(path).mtime.toUTCString() }

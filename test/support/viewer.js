@@ -7,12 +7,13 @@ const CLI = fileURLToPath(new URL('../../dist/node/cli.js', import.meta.url))
 
 /**
  * Runs `marquetry view` until the test ends. Resolves when it has printed its `address`, or has exited with a
- * `status`. `stdout` and `stderr` go on growing.
+ * `status`. `stdout` and `stderr` go on growing, and `stop()` ends it early.
  */
 export async function startViewer(...args) {
   const child = spawn(process.execPath, [CLI, 'view', ...args])
   onTestFinished(() => child.kill())
   const run = { stdout: '', stderr: '' }
+  Object.defineProperty(run, 'stop', { value: () => child.kill() && once(child, 'close') })
   for (const name of ['stdout', 'stderr']) {
     child[name].on('data', text => {
       run[name] += text

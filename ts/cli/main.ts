@@ -35,7 +35,7 @@ const COMMANDS = new Map<string, Command>([
   ['delete', { summary: 'Remove the rows that match a filter from a folder', load: () => import('./delete.js') }],
   ['vacuum', { summary: 'Delete the files that a Delta table no longer needs', load: () => import('./vacuum.js') }],
   ['demo', { summary: 'Read a sample, then write and search a million orders', load: () => import('./demo.js') }],
-  ['view', { summary: 'Browse a file in a local web page', load: () => import('./view.js') }],
+  ['view', { summary: 'Browse data in a local web page', load: () => import('./view/command.js') }],
 ])
 
 const USAGE = [

@@ -1,86 +1,63 @@
-// The ways to open a file, and the panels that show it.
-import { openParquet, ParquetError, type ParquetFile, type Source } from '../index.js'
-import { BY_ENCODING, byPlan } from './colouring.js'
-import { element } from './dom.js'
-import { messageOf } from './errors.js'
-import { filterBar, type Query } from './filter-bar.js'
-import { Grid } from './grid.js'
-import { Layout } from './layout.js'
-import { racePanel } from './race.js'
-import { schemaPanel, summaryPanel } from './schema.js'
+// The ways to open data.
+import type { Source } from '../index.js'
+import { errorOf } from './engine/failure.js'
+import { openInPage } from './engine/in-page.js'
+import type { Engine } from './engine/protocol.js'
+import { openServed } from './engine/served.js'
+import { clearBanner, showError } from './ui/banner.js'
+import { menu, onSubmit } from './ui/dom.js'
+import { Job } from './ui/job.js'
+import { Workspace } from './workspace.js'
+
+const FOLDER = 'This is a folder. To open it, run: marquetry view FOLDER'
+const SEVERAL = 'Several files were dropped. Drop one, or open them together with: marquetry view FILE FILE…'
 
 const byId = <Kind extends HTMLElement>(id: string): Kind => document.getElementById(id) as Kind
 
-let opening = new AbortController()
-let showing = new AbortController()
+const opening = new Job()
+const openMenu = menu('Open')
+const ways = byId('ways')
+let workspace: Workspace | undefined
 
-function showError(error: unknown, name?: string): void {
-  if (error instanceof ParquetError && (error.code === 'ABORTED' || error.code === 'CLOSED')) return
-  byId('error').hidden = false
-  byId('error-text').textContent = name ? `${name}: ${messageOf(error)}` : messageOf(error)
-}
-
-function show(file: ParquetFile, source: Source, name: string): void {
-  showing.abort()
-  showing = new AbortController()
-  const { signal: closed } = showing
-  closed.addEventListener('abort', () => file.close())
-  const { metadata } = file
-  const side = [summaryPanel(name, metadata), schemaPanel(file.schema), racePanel(source, metadata, closed)]
-  const layout = new Layout(metadata.rowGroups, BY_ENCODING, closed)
-  let listing = new AbortController()
-  closed.addEventListener('abort', () => listing.abort())
-  const gridFor = (query?: Query): HTMLElement =>
-    new Grid(file, query?.filter, listing.signal, error => showError(error, name)).element
-  let grid = gridFor()
-  const bar = filterBar(file, query => {
-    listing.abort()
-    listing = new AbortController()
-    const previous = grid
-    grid = gridFor(query)
-    previous.replaceWith(grid)
-    layout.recolour(query ? byPlan(query.plan) : BY_ENCODING)
-  })
-  byId('main').replaceChildren(
-    element('aside', {}, ...side),
-    element('div', { class: 'stage' }, bar, layout.element, grid),
-  )
+/** What is on show stays until the new data has opened. */
+async function open(name: string, source: Source, start: (signal: AbortSignal) => Promise<Engine>): Promise<void> {
+  const onError = (error: unknown): void => showError(error, name, () => open(name, source, start))
+  clearBanner()
+  openMenu.box.hidePopover()
+  const engine = await opening.start({ label: `Opening ${name}`, run: task => start(task.signal) }).catch(onError)
+  if (!engine) return
+  workspace?.close()
+  workspace = new Workspace(engine, source, onError)
+  openMenu.box.append(ways)
+  byId('heading').replaceChildren(...workspace.heading, openMenu.opener)
+  byId('main').replaceChildren(workspace.element)
   document.title = `${name} · marquetry`
 }
 
-/** The file on show stays until the new one has opened. */
-async function open(source: Source, name: string): Promise<void> {
-  opening.abort()
-  const attempt = new AbortController()
-  opening = attempt
-  byId('error').hidden = true
-  byId('status').textContent = `Opening ${name}…`
-  try {
-    const file = await openParquet(source, { signal: attempt.signal })
-    // The signal is also the default of the file's reads, so nothing may abort it from here on.
-    opening = new AbortController()
-    show(file, source, name)
-  } catch (error) {
-    showError(error, name)
-  }
-  if (!attempt.signal.aborted) byId('status').textContent = ''
+const openHere = (source: File | URL, name: string): Promise<void> =>
+  open(name, source, signal => openInPage(source, name, signal))
+
+function openDropped({ files, items }: DataTransfer): void {
+  const isFolder = items[0].webkitGetAsEntry()?.isDirectory
+  if (files.length > 1) showError(errorOf({ message: SEVERAL }))
+  else if (isFolder) showError(errorOf({ message: FOLDER }), files[0].name)
+  else openHere(files[0], files[0].name)
 }
 
-function openFirst(files: FileList | null | undefined): void {
-  if (files?.length) open(files[0], files[0].name)
-}
+byId('opening').append(opening.element)
+document.body.append(openMenu.box)
 
 const picker = byId<HTMLInputElement>('picker')
 picker.addEventListener('change', () => {
-  openFirst(picker.files)
+  const file = picker.files?.[0]
+  if (file) openHere(file, file.name)
   picker.value = ''
 })
-for (const button of document.querySelectorAll('.pick')) button.addEventListener('click', () => picker.click())
+byId('pick').addEventListener('click', () => picker.click())
 
-byId('url-form').addEventListener('submit', event => {
-  event.preventDefault()
+onSubmit(byId('url-form'), () => {
   const url = new URL(byId<HTMLInputElement>('url').value)
-  open(url, url.pathname.split('/').at(-1) || url.host)
+  openHere(url, url.pathname.split('/').at(-1) || url.host)
 })
 
 addEventListener('dragover', event => {
@@ -91,15 +68,16 @@ addEventListener('dragover', event => {
 addEventListener('dragleave', () => document.body.classList.remove('dragging'))
 addEventListener('drop', event => {
   document.body.classList.remove('dragging')
-  if (event.dataTransfer?.files.length) event.preventDefault()
-  openFirst(event.dataTransfer?.files)
+  if (!event.dataTransfer?.files.length) return
+  event.preventDefault()
+  openDropped(event.dataTransfer)
 })
-
-byId('dismiss').addEventListener('click', () => {
-  byId('error').hidden = true
-})
-// A column chunk's metadata is parsed when it is first drawn, so damage may come to light there.
-addEventListener('error', ({ error }) => error && showError(error))
 
 const servedName = new URLSearchParams(location.search).get('file')
-if (servedName !== null) open(new URL('../file', location.href), servedName)
+if (servedName !== null) {
+  // The welcome would only flash by. It comes back if nothing opens.
+  document.body.classList.add('starting')
+  open(servedName, new URL('../file', location.href), openServed).finally(() =>
+    document.body.classList.remove('starting'),
+  )
+}

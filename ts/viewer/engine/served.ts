@@ -1,0 +1,31 @@
+// The engine of the command that serves this page.
+import { errorOf } from './failure.js'
+import { readFrames } from './frames.js'
+import type { Engine, Overview, Task } from './protocol.js'
+
+const STOPPED = 'The marquetry view command has stopped. Start it again, and open the address that it prints.'
+
+async function call<Result>(request: object, task: Task): Promise<Result> {
+  const { signal } = task
+  try {
+    const response = await fetch('../ask', { method: 'POST', body: JSON.stringify(request), signal })
+    // Another run of the command, on the same port, does not know this page's path.
+    if (response.status === 404) throw errorOf({ message: STOPPED })
+    if (!response.ok || !response.body) throw errorOf({ message: await response.text() })
+    for await (const frame of readFrames(response.body)) {
+      if (frame instanceof Uint8Array) await task.onBytes?.(frame)
+      else if ('progress' in frame) task.onProgress?.(frame.progress)
+      else if ('failure' in frame) throw errorOf(frame.failure)
+      else return frame.result as Result
+    }
+  } catch (error) {
+    // `fetch` reports a broken connection as a TypeError.
+    if (!(error instanceof TypeError)) throw error
+  }
+  throw errorOf({ message: STOPPED })
+}
+
+export async function openServed(signal: AbortSignal): Promise<Engine> {
+  const { session, overview } = await call<{ session: number; overview: Overview }>({ name: 'open' }, { signal })
+  return { overview, ask: (name, question, task) => call({ session, name, question }, task), close() {} }
+}

@@ -1,10 +1,11 @@
 import { once } from 'node:events'
-import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs'
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
+import { writeParquet } from '../ts/index.ts'
 import { readFrames } from '../ts/viewer/engine/frames.ts'
 import { copyTo } from './support/duckdb.js'
 import { fixture, scratchFolder } from './support/files.js'
@@ -124,6 +125,16 @@ test('answers only the questions of its own page, and serves no file of a folder
   expect(await post({ 'content-length': 2 ** 23 })).toBe(413)
   expect((await viewer.call('constructor', {})).failure.message).toContain('no such question')
   expect((await viewer.call('search', { where: "country = 'DE' and total > 200" })).result.count).toBe(103)
+})
+
+test('reads an encrypted file with its keys, and gives the page none of its bytes', async () => {
+  const [path, keys, key] = [scratch('secret.parquet'), scratch('keys.json'), Buffer.alloc(16, 7)]
+  await writeParquet(path, [{ word: 'plain' }], { encryption: { footerKey: { key, keyMetadata: 'k' } } })
+  writeFileSync(keys, JSON.stringify({ keys: { k: key.toString('hex') } }))
+  const viewer = await startOpened(path, '--keys', keys)
+  const { result } = await viewer.call('block', { query: { where: '' }, start: 0, count: 1, columns: [0] })
+  expect(result.columns).toEqual([[{ text: 'plain' }]])
+  expect((await ask(viewer.address, 'file')).status).toBe(404)
 })
 
 test('closes the sessions that were used longest ago', async () => {

@@ -124,6 +124,7 @@ test('goes to any of a million sorted rows', async () => {
   await viewer.keys('ArrowDown', 's')
   await viewer.enter('Go to position', '654321')
   await viewer.text('output').toBe('654321')
+  await viewer.text('.current .gutter').not.toBe('')
   const row = Number((await viewer.page.locator('.current .gutter').innerText()).replaceAll(',', ''))
   expect((row * 7919) % 1_000_000).toBe(654_321)
   await viewer.keys('Control+End')

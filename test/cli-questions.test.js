@@ -54,6 +54,25 @@ describe('--where', () => {
     expect(output(['convert', folder, scratch('some.jsonl'), '--columns', 'id', ...where])).toContain('40 rows')
   })
 
+  test('is also taken by --filter', () => expect(output(['count', file, '--filter', where[1]])).toBe('40\n'))
+
+  test.each([[[]], [['--format', 'delta']]])('is also taken by --replace-where %j', format => {
+    const root = scratch(`replaced${format.length}`)
+    const flags = ['--from', 'csv', '--partition-by', 'ts:day', ...format, '--replace-where']
+    const load = (id, day, condition = `Day = 2024-03-0${day}`) =>
+      run(['convert', '-', root, ...flags, condition], `ts,id\n2024-03-0${day}T10:00:00Z,${id}\n`)
+    for (const step of [
+      [1, 1],
+      [2, 2],
+      [3, 1],
+    ])
+      expect(load(...step)).toMatchObject({ status: 0, stderr: '' })
+    expect(load(4, 1, 'dya = 2024-03-01')).toMatchObject({ status: 2, stderr: expect.stringContaining('\n  ^^^\n') })
+    expect(load(4, 1, '').status).toBe(2)
+    expect(load(4, 1, 'day = 2024-03-02').status).toBe(1)
+    expect(idsOf(['cat', root, '--order-by', 'id'])).toEqual([2, 3])
+  })
+
   test('deletes no row whose test is unknown', async () => {
     await writeDataset(scratch('doomed'), ROWS, { schema, partitionBy: ['part'] })
     expect(output(['delete', scratch('doomed'), '--where', 'not (x = 1)'])).toContain('Deleted 80 rows')
@@ -76,7 +95,7 @@ describe('--where', () => {
       stderr: `marquetry: There is no column "prat". Did you mean "part"?
   x > 1 and prat = 2
             ^^^^
-For example: --where "part = 'abc' and id > 100"
+For example: "part = 'abc' and id > 100"
 `,
     })
     expect(run(['convert', file, scratch('none.csv'), '--where', 'prat = 2'])).toMatchObject({
@@ -202,7 +221,22 @@ describe('diff', () => {
     expect(await diff('SELECT 1 AS a', 'SELECT 1 AS b')).toMatchObject({
       status: 1,
       columns: [{ change: 'removed' }, { change: 'added' }],
+      rows: { same: 0, changed: 0, removed: 1, added: 1 },
     })
+  })
+
+  test('durations are compared as lengths of time, unless one side has no unit', async () => {
+    const write = async (name, type, value) => {
+      const schema = defineSchema({ d: type, list: t.list(type) })
+      await writeParquet(scratch(name), [{ d: value, list: [value] }], { schema })
+      return scratch(name)
+    }
+    const second = await write('second.parquet', t.duration('s'), 1n)
+    const thousand = await write('thousand.parquet', t.duration('ms'), 1000n)
+    const one = await write('one.parquet', t.duration('ms'), 1n)
+    expect(output(['diff', second, thousand, '--key', 'd'])).toContain('1 same')
+    expect(JSON.parse(run(['diff', second, one, '--json']).stdout).changedValues).toEqual({ d: 1, list: 1 })
+    expect(output(['diff', second, await write('plain.parquet', t.int64(), 1n)])).toContain('1 same')
   })
 
   test('by repeated and null keys, it counts what DuckDB counts', async () => {
@@ -234,6 +268,15 @@ describe('diff', () => {
       stderr: expect.stringContaining('string and int32'),
     })
   })
+})
+
+test('stats describes columns that share a name, and diff refuses them as a key', async () => {
+  const path = await copyTo(scratch('twins.parquet'), "SELECT 1 AS twin1, 'a' AS twin2")
+  writeFileSync(path, readFileSync(path, 'latin1').replaceAll('twin2', 'twin1'), 'latin1')
+  const leastOf = (...flags) => JSON.parse(output(['stats', path, '--json', ...flags])).columns.map(({ min }) => min)
+  expect(leastOf()).toEqual([1, 'a'])
+  expect(leastOf('--columns', '#1')).toEqual(['a'])
+  expect(run(['diff', path, path, '--key', 'twin1']).stderr).toContain('cannot be a key')
 })
 
 test('a wrong name or kind of input points to the right one', async () => {

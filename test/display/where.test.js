@@ -66,25 +66,30 @@ function randomCondition(random, depth) {
   const value = () => random.pick(LITERALS[name])
   const not = random.pick(['', 'not '])
   const sign = random.pick(['=', '==', '!=', '<>', '<', '<=', '>', '>='])
+  const bound = () => random.pick(LITERALS[name].filter(literal => literal !== "'NaN'"))
+  const operand = /^(<|>)=?$/.test(sign) ? bound() : value()
   const pattern = Array.from({ length: random.between(0, 4) }, () =>
     random.pick(['%', '%', '_', 'a', 'b', 'D', 'e', '.', '!%', '!_', 'é']),
   ).join('')
   return random.pick([
-    `${name} ${sign} ${value()}`,
-    `${value()} ${sign} ${name}`,
+    `${name} ${sign} ${operand}`,
+    `${operand} ${sign} ${name}`,
     `${name} ${not}in (${value()}, ${random.chance(0.2) ? 'null' : value()})`,
-    `${name} ${not}between ${value()} and ${value()}`,
+    `${name} ${not}between ${bound()} and ${bound()}`,
     `${name} is ${not}null`,
     `s ${not}${random.pick(['like', 'ILIKE'])} '${pattern}' escape '!'`,
     random.pick([`${not}ok`, `ok is ${not}true`, `ok is ${not}false`]),
   ])
 }
 
+/** DuckDB puts NaN above every number, so these two tests must leave it out. */
+const withUnorderedNaN = text => text.replace(/\bx >=? [^\s)]+|[^\s(]+ <=? x\b/g, '($& and not isnan(x))')
+
 test('random conditions keep the rows that DuckDB keeps', async () => {
   const random = new Random(22)
   for (let run = 0; run < 600; run++) {
     const text = randomCondition(random, run % 4)
-    expect(await idsOf(text), text).toEqual(await judged(text))
+    expect(await idsOf(text), text).toEqual(await judged(withUnorderedNaN(text)))
   }
 })
 
@@ -98,6 +103,10 @@ test.each([
   ['ts > 2024-03-01T09:00:00+01:00', "ts > '2024-03-01 08:00:00'"],
   ["n in ['2', +7, -.5]", 'n in (2, 7)'],
   ['x = nan', 'isnan(x)'],
+  ['x is NaN', 'isnan(x)'],
+  ['x is not nan', 'x is null or not isnan(x)'],
+  ['not x <= 0', 'x > 0'],
+  ['not x > 0', 'x <= 0 or isnan(x)'],
   ['Place."city" = \'Bonn\'', "place.city = 'Bonn'"],
   [' {"n": 2}', 'n = 2'],
 ])('%s', async (text, sql) => {
@@ -112,6 +121,9 @@ test.each([
   ['s = 12', '12', 'single quotes'],
   ["s = 'DE", "'DE", 'never closed'],
   ['n = "big"', '"big"', 'is a column'],
+  ['x > nan', 'nan', 'is nan'],
+  ['n is nan', 'n', 'has no NaN'],
+  ["s = E'\\x41'", '\\x', 'four hex digits'],
   ['n = null', 'null', 'is null'],
   ["day < '01/03/2024'", "'01/03/2024'", 'year first'],
   ["day < '2024-02-30'", "'2024-02-30'", 'a date'],
@@ -139,7 +151,18 @@ test.each([
 
 test('the deepest condition fits into a filter', async () => {
   const text = `${'n = 7 or ok and ('.repeat(40)}x > 0 or ok and s not like 'a%'${')'.repeat(40)}`
-  expect(await idsOf(text)).toEqual(await judged(text))
+  expect(await idsOf(text)).toEqual(await judged(withUnorderedNaN(text)))
+})
+
+test("a comparison of floats is the filter's own, and so skips as much", () => {
+  expect(parseCondition('x > 200', file.schema)).toEqual({ x: { $gt: 200 } })
+  expect(parseCondition('200 <= x', file.schema)).toEqual({ x: { $gte: 200 } })
+})
+
+test('hex digits in quotes are neither taken for bytes nor for text', () => {
+  const schema = defineSchema({ b: t.binary() })
+  expect(() => parseCondition("b != '0xab'", schema)).toThrow('0xab without quotes for those bytes, or 0x30786162 for')
+  expect(parseCondition("b = '0xab'", schema, { binary: 'string' })).toEqual({ b: '0xab' })
 })
 
 test('patterns become tests that can skip, and never backtrack', async () => {

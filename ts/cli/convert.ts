@@ -17,7 +17,7 @@ import {
   UsageError,
   wholeNumber,
 } from './flags/arguments.js'
-import { FILTER_FLAGS, filterOf, filterOptions } from './flags/read-flags.js'
+import { FILTER_FLAGS, filterOptions, filterOrCondition } from './flags/read-flags.js'
 import { schemaOf } from './flags/schema-flag.js'
 import { TABLE_FLAGS, tableOptions } from './flags/table-flags.js'
 import { WRITE_FLAGS, WRITE_USAGE, writeOptions } from './flags/write-flags.js'
@@ -60,7 +60,7 @@ INPUT is a file, which may be gzipped, a folder, a glob, an s3:// prefix, or a D
   --target-size SIZE      Of a dataset's files
   --overwrite             Replace the dataset's files
   --overwrite partitions  Replace only the partitions that get rows
-  --replace-where JSON    Replace the dataset's rows that match this filter
+  --replace-where TEXT    Replace the dataset's rows that match this condition, or this filter in JSON
   --json                  The report as one JSON object
 ${WRITE_USAGE}`
 
@@ -128,7 +128,7 @@ const convertOptions = async (flags: Parsed<typeof FLAGS>['values']): Promise<Co
   partitionBy: nameList(flags['partition-by'])?.map(periodKey),
   targetFileBytes: byteSize('--target-size', flags['target-size']),
   overwrite: flags.overwrite,
-  replaceWhere: filterOf('--replace-where', flags['replace-where']),
+  replaceWhere: filterOrCondition('--replace-where', flags['replace-where']),
 })
 
 const reportLines = ({ from, to, schema, rows, bytes, notes }: ConvertSummary): string[] => [

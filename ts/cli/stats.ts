@@ -2,8 +2,8 @@ import { typeName } from '../display/fields.js'
 import { type ColumnProfile, findTarget, profileColumn, type Target, targetsOf } from '../display/profile/index.js'
 import { counted, showCount, showText } from '../display/text.js'
 import { showValue, toJson } from '../display/values.js'
-import type { Schema } from '../index.js'
-import { nameList, parseFlags } from './flags/arguments.js'
+import type { ColumnSelector, Field, Schema } from '../index.js'
+import { columnList, parseFlags, UsageError } from './flags/arguments.js'
 import {
   FILTER_USAGE,
   SOURCE_FLAGS,
@@ -44,10 +44,19 @@ const LEVELS = ' ▁▂▃▄▅▆▇█'
 
 type Report = ColumnProfile & { type: string }
 
+function fieldOf(schema: Schema, column: ColumnSelector): Field {
+  if (typeof column !== 'number') return findTarget(schema, column).field
+  const { fields } = schema
+  if (column < fields.length) return fields[column]
+  throw new UsageError(
+    `There is no column #${column}. Positions count from 0, among ${counted(fields.length, 'column')}.`,
+  )
+}
+
 /** With all that lies within them. */
-function chosenTargets(schema: Schema, names: string[] | undefined): Target[] {
+function chosenTargets(schema: Schema, columns: ColumnSelector[] | undefined): Target[] {
   const all = targetsOf(schema)
-  const chosen = names?.map(name => findTarget(schema, name).field)
+  const chosen = columns?.map(column => fieldOf(schema, column))
   return chosen ? [...new Set(chosen.flatMap(field => all.filter(({ route }) => route.includes(field))))] : all
 }
 
@@ -140,7 +149,7 @@ function jsonOf({
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, FLAGS)
   await withInput(positionals, { ...sourceOptions(flags), ...textOptions(flags) }, async (input, filter) => {
-    const targets = chosenTargets(input.schema, nameList(flags.columns))
+    const targets = chosenTargets(input.schema, columnList(flags.columns))
     const reports: Report[] = []
     await withProgress(async show => {
       for (const target of targets) {

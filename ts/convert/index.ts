@@ -149,16 +149,11 @@ async function staged(job: Job, steps: readonly Step[]): Promise<ParquetJob> {
   return { ...job, source: { from: job.source.from, parquet, notes }, options: without(job.options, steps) }
 }
 
-/** A condition becomes a filter once the types of the columns are known. */
 async function withCondition(job: ParquetJob): Promise<ParquetJob> {
   const { where, ...options } = job.options
   if (where === undefined) return job
-  const { parseCondition } = await import('../display/where/index.js')
-  try {
-    return { ...job, options: { ...options, filter: parseCondition(where, job.source.parquet.file.schema) } }
-  } catch (cause) {
-    throw new ParquetError('INVALID_ARGUMENT', (cause as Error).message, { cause })
-  }
+  const { filterOn } = await import('./conditions.js')
+  return { ...job, options: { ...options, filter: filterOn(job.source.parquet.file.schema, where) } }
 }
 
 /** The job with an input that one read can filter, order and take columns from. */

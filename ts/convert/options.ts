@@ -2,7 +2,7 @@ import { DATASET_RULES, DATASET_WRITE_RULES } from '../dataset/options.js'
 import type { DatasetOptions, DatasetWriteOptions, Source } from '../index.js'
 import { TAKE_RULES } from '../read/file/options.js'
 import type { Limits } from '../support/limits.js'
-import { arrayOf, flag, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
+import { arrayOf, flag, isPlainObject, oneOf, type Rules, rule, text, wholeNumber } from '../support/validate.js'
 import { dateOrderOf } from './date-format.js'
 
 export const FORMAT_NAMES = ['parquet', 'csv', 'tsv', 'jsonl', 'json', 'avro', 'arrow', 'arrows', 'orc'] as const
@@ -18,10 +18,12 @@ export interface ConvertProgress {
 }
 
 export interface ConvertOptions
-  extends Omit<DatasetWriteOptions, 'onProgress'>,
+  extends Omit<DatasetWriteOptions, 'onProgress' | 'replaceWhere'>,
     Pick<DatasetOptions, 'columns' | 'filter' | 'orderBy' | 'version' | 'asOf' | 'allowedLocations'> {
   /** In place of `filter`: a condition as people type it, such as `"country = 'DE' and total > 200"`. */
   where?: string
+  /** As in `writeDataset`, or a condition on the columns of the output. */
+  replaceWhere?: DatasetWriteOptions['replaceWhere'] | string
   /** By default, what the input's first bytes or its extension say. */
   from?: FormatName
   /** By default, what the output's extension says. */
@@ -68,6 +70,7 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
   columns,
   filter,
   where: text,
+  replaceWhere: rule('a filter or a condition', value => typeof value === 'string' || isPlainObject(value)),
   orderBy,
   version,
   asOf,
@@ -93,4 +96,4 @@ export const CONVERT_RULES: Rules<ConvertOptions> = {
 }
 
 export const isDataset = ({ format, partitionBy, targetFileBytes, replaceWhere }: ConvertOptions): boolean =>
-  !!(format ?? partitionBy ?? targetFileBytes ?? replaceWhere)
+  !!(format ?? partitionBy ?? targetFileBytes) || replaceWhere !== undefined

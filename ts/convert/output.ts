@@ -103,10 +103,13 @@ async function* itemsOf({ schema, batches }: Rows): AsyncGenerator<Row> {
 }
 
 export async function writeFolder(to: string | URL, input: Rows, options: ConvertOptions): Promise<Written> {
-  const { rows, bytes, files } = await writeDataset(to, itemsOf(input), {
-    ...optionsOf(DATASET_WRITE_RULES, options),
-    schema: input.schema,
-  })
+  const { schema } = input
+  const settings = { ...optionsOf(DATASET_WRITE_RULES, options), schema }
+  if (typeof options.replaceWhere === 'string') {
+    const { filterOnOutput } = await import('./conditions.js')
+    settings.replaceWhere = await filterOnOutput(to, resolveFields(schema.fields), options.replaceWhere, settings)
+  }
+  const { rows, bytes, files } = await writeDataset(to, itemsOf(input), settings)
   return { rows, bytes, files }
 }
 

@@ -11,7 +11,7 @@ import { print } from '../print/output.js'
 import { columnChanges, sharedColumns } from './columns.js'
 import { type Findings, reportJson, reportLines } from './report.js'
 import { Comparison, Cursor, pairByKey, pairByPosition } from './rows.js'
-import { rankersOf } from './values.js'
+import { comparableWith, rankersOf } from './values.js'
 
 const DEFAULT_DIFFERENCES = 10
 const BATCH_ROWS = 2 ** 16
@@ -63,23 +63,20 @@ function requireColumns(wanted: string[], columns: { name: string }[], place: st
     throw new UsageError(`There is no column ${quote(missing)} ${place}. ${suggest(missing, names)}`)
 }
 
-async function compare(sides: Side[], { keyNames, columnNames, limit, ...options }: Request): Promise<Findings> {
-  const [before, after] = sides.map(({ input }) => input.schema.fields)
-  const isChosen = ({ name }: Pick<Field, 'name'>): boolean =>
-    !columnNames || columnNames.includes(name) || keyNames.includes(name)
-  const shared = sharedColumns(before, after)
-  requireColumns(columnNames ?? [], [...before, ...after], 'in either input')
-  requireColumns(keyNames, shared, 'that both inputs have')
-  const columns = shared.filter(isChosen)
-  const keys = keyNames.map(name => columns.findIndex(column => column.name === name))
-  const rankers = keys.map(key => rankersOf(columns[key].fields, options))
+function refuseRepeatedKeys(keyNames: string[], fields: Field[]): void {
+  const repeated = keyNames.find(key => fields.filter(({ name }) => name === key).length > 1)
+  if (repeated !== undefined)
+    throw new UsageError(`Several columns are named ${quote(repeated)}, so it cannot be a key.`)
+}
 
-  const comparison = new Comparison(columns, limit)
+async function pairRows(sides: Side[], keys: number[], comparison: Comparison, options: TextOptions): Promise<void> {
+  const { columns } = comparison
+  const rankers = keys.map(key => rankersOf(columns[key].fields, options))
   const streams = sides.map(({ input, filter }, side) =>
     input.batches({
       filter,
       columns: columns.map(({ positions }) => positions[side]),
-      orderBy: keys.length > 0 ? keyNames : undefined,
+      orderBy: keys.length > 0 ? keys.map(key => columns[key].name) : undefined,
       batchRows: BATCH_ROWS,
     }),
   )
@@ -92,7 +89,28 @@ async function compare(sides: Side[], { keyNames, columnNames, limit, ...options
   } finally {
     await Promise.all(streams.map(stream => stream.return(undefined)))
   }
+}
+
+async function compare(sides: Side[], { keyNames, columnNames, limit, ...options }: Request): Promise<Findings> {
+  const [before, after] = sides.map(({ input }) => input.schema.fields)
+  const isChosen = ({ name }: Pick<Field, 'name'>): boolean =>
+    !columnNames || columnNames.includes(name) || keyNames.includes(name)
+  const shared = sharedColumns(before, after)
+  requireColumns(columnNames ?? [], [...before, ...after], 'in either input')
+  requireColumns(keyNames, shared, 'that both inputs have')
+  for (const fields of [before, after]) refuseRepeatedKeys(keyNames, fields)
   const changes = columnChanges(before.filter(isChosen), after.filter(isChosen))
+  const columns = shared.filter(isChosen).map(({ fields, ...column }) => ({
+    ...column,
+    fields: fields.map((field, side) => comparableWith(field, fields[1 - side])),
+  }))
+  const keys = keyNames.map(name => columns.findIndex(column => column.name === name))
+  const comparison = new Comparison(columns, limit)
+  if (columns.length === 0 && changes.length > 0) {
+    // Without a column in common, no row has a counterpart.
+    const [removed, added] = await Promise.all(sides.map(({ input, filter }) => input.count({ filter })))
+    Object.assign(comparison.counts, { removed, added })
+  } else await pairRows(sides, keys, comparison, options)
   const { changed, removed, added } = comparison.counts
   const differs =
     changed + removed + added > 0 || changes.some(({ change }) => change === 'added' || change === 'removed')

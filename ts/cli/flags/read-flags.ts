@@ -13,16 +13,26 @@ export const FILTER_FLAGS = {
   filter: { type: 'string', multiple: true },
 } as const
 
-export function filterOf(flag: string, texts: string[] | undefined): Filter | undefined {
-  if (!texts) return undefined
-  if (texts.length > 1) throw new UsageError(`Give ${flag} once. Join several filters with $and or $or.`)
+const isJson = (text: string): boolean => /^\s*[{[]/.test(text)
+
+function once(flag: string, texts: string[] | undefined): string | undefined {
+  if (!texts || texts.length === 1) return texts?.[0]
+  throw new UsageError(`Give ${flag} once. Join several with ${isJson(texts[0]) ? '$and or $or' : '"and" or "or"'}.`)
+}
+
+function jsonFilter(flag: string, text: string): Filter {
   const quoting = `Put it in single quotes, so that the shell leaves " and $ alone: ${flag} '{"price":{"$gt":100}}'`
-  const isCondition = flag === '--filter' && !texts[0].includes('{')
   try {
-    return parseFilter(texts[0], isCondition ? 'For a condition such as "price > 100", use --where.' : quoting)
+    return parseFilter(text, quoting)
   } catch (error) {
     throw new UsageError((error as Error).message)
   }
+}
+
+/** A condition stays text until the columns are known. */
+export function filterOrCondition(flag: string, texts: string[] | undefined): Filter | string | undefined {
+  const text = once(flag, texts)
+  return text !== undefined && isJson(text) ? jsonFilter(flag, text) : text
 }
 
 export function filterOptions({ where, filter }: Parsed<typeof FILTER_FLAGS>['values']): {
@@ -30,8 +40,8 @@ export function filterOptions({ where, filter }: Parsed<typeof FILTER_FLAGS>['va
   where?: string
 } {
   if (where && filter) throw new UsageError('Give --where or --filter, but not both.')
-  if (where && where.length > 1) throw new UsageError('Give --where once. Join several conditions with "and" or "or".')
-  return { filter: filterOf('--filter', filter), where: where?.[0] }
+  const given = where ? filterOrCondition('--where', where) : filterOrCondition('--filter', filter)
+  return typeof given === 'string' ? { where: given } : { filter: given }
 }
 
 /** The filter has lines of its own, which stand higher up. */

@@ -44,7 +44,7 @@ function placeLines({ condition, position, length, example }: ConditionError): s
   return [
     `  ${before}${shown(position, end)}${after}`,
     `  ${' '.repeat(displayWidth(before))}${'^'.repeat(displayWidth(shown(position, end)) || 1)}`,
-    ...(example ? [`For example: --where ${inShellQuotes(example)}`] : []),
+    ...(example ? [`For example: ${inShellQuotes(example)}`] : []),
   ]
 }
 

@@ -34,8 +34,9 @@ function describedBy({ type }: Field): ColumnProfile['describes'] {
 }
 
 /** Any one leaf has the nulls and lengths of the groups around it. */
-function selectorOf(target: Target): string[] {
-  const { selector, field } = target
+function selectorOf(target: Target): string[] | number {
+  const { selector, position, field } = target
+  if (position !== undefined) return position
   const within = targetsOf({ fields: [field] }).find(each => !['struct', 'list'].includes(each.field.type))
   const isWhole = !within || target.route.some(({ type }) => type === 'map')
   return isWhole ? selector : [...selector, ...within.selector.slice(1)]
@@ -65,13 +66,16 @@ export async function profileColumn(
   const heading = { column: target.name, field, describes }
 
   // The kernels go by name, and a column named "a.b" hides the member b of a.
-  const isHidden = findTarget(input.schema, target.name).field !== target.field
+  const isHidden = target.position !== undefined || findTarget(input.schema, target.name).field !== target.field
+  let tallyBytes = memoryBytes / 2
   if (describes === 'values' && !target.isRepeated && !isHidden) {
     try {
       const summary = await summarizeGroups(input, target, { ...options, limits: { decodedBytes: memoryBytes } })
       return { ...heading, rows: summary.values + summary.nulls, ...summary }
     } catch (error) {
       if ((error as ParquetError).code !== 'LIMIT_EXCEEDED') throw error
+      // What the kernels could not hold fits no tally. A small one serves the few values of a chunk that was too large.
+      tallyBytes = memoryBytes / 32
     }
   }
 
@@ -86,7 +90,7 @@ export async function profileColumn(
   }
   const counts = { values: 0, nulls: 0 }
   if (describes === 'nothing') await pass(value => counts[value === null ? 'nulls' : 'values']++)
-  const summary = describes === 'nothing' ? counts : await summarizeStream(field, pass, memoryBytes / 2)
+  const summary = describes === 'nothing' ? counts : await summarizeStream(field, pass, tallyBytes)
   return { ...heading, rows, ...summary }
 }
 

@@ -8,6 +8,8 @@ export interface Target {
   field: Field
   /** The column to read. A map is read whole. */
   selector: string[]
+  /** Of the top-level column, if another has its name. It is then read whole, by this position. */
+  position?: number
   /** The fields from the top-level column down to this one. */
   route: Field[]
   /** Whether it lies in a list or a map, so that a row has any number of its values. */
@@ -15,9 +17,9 @@ export interface Target {
 }
 
 function targetsAt(target: Target): Target[] {
-  const { name, field, selector, route, isRepeated } = target
+  const { name, field, selector, route } = target
   const below = (suffix: string, child: Field, changes: Partial<Target>): Target[] =>
-    targetsAt({ name: name + suffix, field: child, selector, route: [...route, child], isRepeated, ...changes })
+    targetsAt({ ...target, name: name + suffix, field: child, route: [...route, child], ...changes })
   if (field.type === 'list') return [target, ...below('[]', field.element, { isRepeated: true })]
   if (field.type === 'map')
     return [
@@ -34,10 +36,15 @@ function targetsAt(target: Target): Target[] {
 }
 
 /** Each column, followed by what lies within it. */
-export const targetsOf = ({ fields }: Schema): Target[] =>
-  fields.flatMap(field =>
-    targetsAt({ name: field.name, field, selector: [field.name], route: [field], isRepeated: false }),
-  )
+export function targetsOf({ fields }: Schema): Target[] {
+  const uses = new Map<string, number>()
+  for (const { name } of fields) uses.set(name, (uses.get(name) ?? 0) + 1)
+  return fields.flatMap((field, at) => {
+    const { name } = field
+    const position = uses.get(name) === 1 ? undefined : at
+    return targetsAt({ name, field, selector: [name], position, route: [field], isRepeated: false })
+  })
+}
 
 /** `items.sku` also finds `items[].sku`. */
 export function findTarget(schema: Schema, column: string | readonly string[]): Target {

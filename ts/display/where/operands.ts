@@ -4,6 +4,7 @@ import { nanosecondsOf, parseTime, parseUuid } from '../../table/parse.js'
 import { isNumeric, typeName } from '../fields.js'
 import { exactNumber } from '../filter.js'
 import { quote } from '../text.js'
+import { toText } from '../values.js'
 import type { Subject } from './columns.js'
 import { ConditionError } from './error.js'
 import type { Term } from './syntax.js'
@@ -59,9 +60,14 @@ function momentOf({ text }: Term): Timestamp | undefined {
 }
 
 function bytesOf(term: Term): Uint8Array | undefined {
-  const hex = term.kind === 'bytes' ? term.text : /^0x((?:[\da-f]{2})*)$/i.exec(term.text)?.[1]
-  if (hex === undefined) return isText(term) ? new TextEncoder().encode(term.text) : undefined
-  return hex.length % 2 ? undefined : Uint8Array.from(hex.match(/../g) ?? [], pair => Number.parseInt(pair, 16))
+  const { kind, text } = term
+  if (kind === 'bytes')
+    return text.length % 2 ? undefined : Uint8Array.from(text.match(/../g) ?? [], pair => Number.parseInt(pair, 16))
+  if (!isText(term)) return undefined
+  const bytes = new TextEncoder().encode(text)
+  if (!/^0x([\da-f]{2})+$/i.test(text)) return bytes
+  const reason = `This could be bytes or text. Write ${text} without quotes for those bytes, or ${toText(bytes)} for that text.`
+  throw new ConditionError(reason, term)
 }
 
 const booleanOf = ({ text }: Term): boolean | undefined =>

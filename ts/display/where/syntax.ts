@@ -20,7 +20,8 @@ export type Syntax =
   | { kind: 'compare'; left: Term; sign: '=' | Order; right: Term }
   | { kind: 'in'; column: Term; choices: Term[] }
   | { kind: 'like'; column: Term; pattern: Term; escapeMark: Term | undefined; ignoresCase: boolean }
-  | { kind: 'is'; column: Term; value: boolean | null }
+  /** The only number is NaN. */
+  | { kind: 'is'; column: Term; value: boolean | number | null }
   | { kind: 'bare'; column: Term }
 
 /** These are never taken for a name unless they are in quotes. */
@@ -85,7 +86,7 @@ class Parser {
       const right = this.#term('a value')
       return negated(sign === '!=', { kind: 'compare', left: column, sign: sign.replace('!', '') as Order, right })
     }
-    if (this.#take('is')) return negated(this.#take('not'), { kind: 'is', column, value: this.#truth() })
+    if (this.#take('is')) return negated(this.#take('not'), { kind: 'is', column, value: this.#state() })
     const isNegated = this.#take('not')
     const test = this.#wordTest(column)
     if (test) return negated(isNegated, test)
@@ -96,9 +97,10 @@ class Parser {
     return this.#fail('a comparison such as =, >, in, like, between or is null (a name with spaces needs "quotes")')
   }
 
-  #truth(): boolean | null {
+  #state(): boolean | number | null {
     if (this.#take('null')) return null
-    return this.#take('true') || (!this.#take('false') && this.#fail('"null", "true" or "false"'))
+    if (this.#take('nan')) return Number.NaN
+    return this.#take('true') || (!this.#take('false') && this.#fail('"null", "nan", "true" or "false"'))
   }
 
   #wordTest(column: Term): Syntax | undefined {

@@ -48,7 +48,13 @@ function quotedAt(source: string, position: number): Token | undefined {
   for (let at = start + 1; at < source.length; at++) {
     const [character, next = ' '] = [source[at], source[at + 1]]
     if (hasEscapes && character === '\\') {
-      const code = /^u([\da-f]{4})/i.exec(source.slice(at + 1, at + 6))?.[1]
+      const code = /^u([\da-fA-F]{4})/.exec(source.slice(at + 1, at + 6))?.[1]
+      // Taken as plain characters, \x41 and \101 would silently stand for other text than in SQL.
+      if (!code && /[\dxuU]/.test(next))
+        throw new ConditionError('Write a character by its code as \\u and four hex digits.', {
+          position: at,
+          length: 2,
+        })
       text += code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[next] ?? next)
       at += code ? 5 : 1
     } else if (!closing.includes(character)) text += character

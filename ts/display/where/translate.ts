@@ -2,7 +2,7 @@
 //
 // A filter's $not keeps exactly the other rows, nulls among them. In SQL a test of a null is neither true nor false. So
 // each part is translated for one outcome: to the rows for which it is true, or to those for which it is false.
-import type { Comparisons, Filter, Operand, Schema } from '../../index.js'
+import { type Comparisons, Decimal, type Filter, type Operand, type Schema } from '../../index.js'
 import { typeName } from '../fields.js'
 import { quote } from '../text.js'
 import { exactMatches, isName, matchesOf, type Subject, subjectOf } from './columns.js'
@@ -22,15 +22,14 @@ const NO_ROWS: Filter = { $or: [] }
 export const VALUE_WORDS = /^(null|true|false|nan|inf|infinity)$/i
 const isValueWord = ({ kind, text }: Term): boolean => kind === 'word' && VALUE_WORDS.test(text)
 
-/** In SQL, as in `orderBy`, NaN is above every number. A filter's ranges leave it out. */
-function inOrder({ name, field }: Subject, sign: Order, operand: Operand): Filter {
-  if (Number.isNaN(operand)) {
-    const filters = { '<': { $nin: [operand, null] }, '<=': { $ne: null }, '>': { $in: [] }, '>=': operand }
-    return { [name]: filters[sign] }
-  }
-  const range = { [name]: { [OPERATORS[sign]]: operand } }
-  const mayBeNaN = field ? kindOf(field) === 'float' : typeof operand === 'number'
-  return mayBeNaN && sign[0] === '>' ? { $or: [range, { [name]: Number.NaN }] } : range
+const isNumber = (operand: Operand): boolean =>
+  typeof operand === 'number' || typeof operand === 'bigint' || operand instanceof Decimal
+
+/** As in IEEE 754, a comparison with NaN is false and not unknown, so its negation keeps NaN. */
+function inOrder({ name, field }: Subject, sign: Order, operand: Operand, outcome: boolean): Filter {
+  const range = { [name]: { [OPERATORS[outcome ? sign : OPPOSITE[sign]]]: operand } }
+  const mayBeNaN = field ? kindOf(field) === 'float' : isNumber(operand)
+  return mayBeNaN && !outcome ? { $or: [range, { [name]: Number.NaN }] } : range
 }
 
 export class Translator {
@@ -58,13 +57,18 @@ export class Translator {
         return this.#among(syntax, outcome)
       case 'like':
         return this.#like(syntax, outcome)
-      case 'is': {
-        const { name } = syntax.value === null ? subjectOf(this.#schema, syntax.column) : this.#boolean(syntax.column)
-        return { [name]: outcome ? syntax.value : { $ne: syntax.value } }
-      }
+      case 'is':
+        return this.#is(syntax, outcome)
       case 'bare':
         return { [this.#boolean(syntax.column).name]: outcome }
     }
+  }
+
+  #is({ column, value }: Of<'is'>, outcome: boolean): Filter {
+    const { name, field } = typeof value === 'boolean' ? this.#boolean(column) : subjectOf(this.#schema, column)
+    if (Number.isNaN(value) && field && kindOf(field) !== 'float')
+      throw new ConditionError(`${quote(name)} is of type ${typeName(field)}, which has no NaN.`, column)
+    return { [name]: outcome ? value : { $ne: value } }
   }
 
   #boolean(term: Term): Subject {
@@ -98,7 +102,9 @@ export class Translator {
       throw new ConditionError('No comparison with null is ever true. Write "is null" or "is not null".', value)
     const operand = this.#operand(subject, value)
     if (sign === '=') return { [subject.name]: outcome ? operand : { $nin: [operand, null] } }
-    return inOrder(subject, outcome ? sign : OPPOSITE[sign], operand)
+    if (Number.isNaN(operand))
+      throw new ConditionError('No number is above or below NaN. Write "is nan" or "is not nan".', value)
+    return inOrder(subject, sign, operand, outcome)
   }
 
   #among({ column, choices }: Of<'in'>, outcome: boolean): Filter {

@@ -279,6 +279,18 @@ test('stats describes columns that share a name, and diff refuses them as a key'
   expect(run(['diff', path, path, '--key', 'twin1']).stderr).toContain('cannot be a key')
 })
 
+test('encrypted files are read with --keys, and the advice names that flag', () => {
+  const [keys, sealed] = [scratch('keys.json'), scratch('sealed.parquet')]
+  const settings = { keys: { k: '00'.repeat(16) }, footerKey: 'k' }
+  writeFileSync(keys, JSON.stringify(settings))
+  output(['convert', file, sealed, '--encrypt', keys])
+  expect(run(['stats', sealed]).stderr).toContain('Pass --keys FILE.')
+  const args = ['diff', sealed, file, '--key', 'id', '--keys', keys]
+  expect(run(args).stderr).toContain('"allowPlaintext": true in the file of --keys')
+  writeFileSync(keys, JSON.stringify({ ...settings, allowPlaintext: true }))
+  expect(output(args)).toContain('100 same')
+})
+
 test('a wrong name or kind of input points to the right one', async () => {
   expect(run(['haed']).stderr).toContain('Did you mean head?')
   expect(run(['convert', '--compression', 'zstd']).stderr).toContain('takes --codec,')

@@ -13,7 +13,8 @@ export const FILTER_FLAGS = {
   filter: { type: 'string', multiple: true },
 } as const
 
-const isJson = (text: string): boolean => /^\s*[{[]/.test(text)
+/** No condition looks like this. `null` is what a script gets for a filter that its JSON lacks. */
+const isJson = (text: string): boolean => /^\s*([{[]|null\s*$)/.test(text)
 
 function once(flag: string, texts: string[] | undefined): string | undefined {
   if (!texts || texts.length === 1) return texts?.[0]

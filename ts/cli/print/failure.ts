@@ -14,6 +14,8 @@ const ADVICE: [string | RegExp, string][] = [
   ['the keepEmptyRows option to false', '--drop-empty-rows'],
   ['the keepEmptyRows option', '--keep-empty-rows'],
   ['the nullValues option', '--null'],
+  ['the decryption option', '--keys FILE'],
+  ['Set decryption.allowPlaintext', 'Put "allowPlaintext": true in the file of --keys'],
   ['header: false', '--no-header'],
   ['the columns option', '--columns'],
   ['by its position.', "by its position, as in --columns '#0'."],

@@ -67,15 +67,12 @@ export async function profileColumn(
 
   // The kernels go by name, and a column named "a.b" hides the member b of a.
   const isHidden = target.position !== undefined || findTarget(input.schema, target.name).field !== target.field
-  let tallyBytes = memoryBytes / 2
   if (describes === 'values' && !target.isRepeated && !isHidden) {
     try {
       const summary = await summarizeGroups(input, target, { ...options, limits: { decodedBytes: memoryBytes } })
       return { ...heading, rows: summary.values + summary.nulls, ...summary }
     } catch (error) {
       if ((error as ParquetError).code !== 'LIMIT_EXCEEDED') throw error
-      // What the kernels could not hold fits no tally. A small one serves the few values of a chunk that was too large.
-      tallyBytes = memoryBytes / 32
     }
   }
 
@@ -90,7 +87,7 @@ export async function profileColumn(
   }
   const counts = { values: 0, nulls: 0 }
   if (describes === 'nothing') await pass(value => counts[value === null ? 'nulls' : 'values']++)
-  const summary = describes === 'nothing' ? counts : await summarizeStream(field, pass, tallyBytes)
+  const summary = describes === 'nothing' ? counts : await summarizeStream(field, pass, memoryBytes / 2)
   return { ...heading, rows, ...summary }
 }
 

@@ -135,6 +135,46 @@ test('reads an encrypted file with its keys, and gives the page none of its byte
   const { result } = await viewer.call('block', { query: { where: '' }, start: 0, count: 1, columns: [0] })
   expect(result.columns).toEqual([[{ text: 'plain' }]])
   expect((await ask(viewer.address, 'file')).status).toBe(404)
+  for (const format of ['csv', 'parquet']) {
+    const question = { query: { where: '' }, columns: [0], format }
+    expect((await viewer.call('save', question)).failure.code).toBe('ENCRYPTED')
+    expect(await viewer.call('save', { ...question, dropEncryption: true })).toEqual({ result: [] })
+  }
+})
+
+test('profiles the column that is meant where names repeat, and offers no filter by such a name', async () => {
+  const path = scratch('repeated.parquet')
+  const select = 'SELECT 1 AS same1, 2 AS same2, {b: 3} AS a, 4 AS "a.b"'
+  const bytes = readFileSync(await copyTo(path, select), 'latin1')
+  writeFileSync(path, bytes.replaceAll('same2', 'same1'), 'latin1')
+  const viewer = await startOpened(path)
+  const commonest = async (column, part) => (await viewer.call('profile', { where: '', column, part })).result.commonest
+  expect(await commonest(1, 0)).toEqual([{ label: '2', count: 1 }])
+  expect(await commonest(2, 1)).toMatchObject([{ label: '3' }])
+  expect(await commonest(3, 0)).toMatchObject([{ label: '4' }])
+  expect((await viewer.call('value', { query: { where: '' }, row: 0, column: 1 })).result).toEqual({ text: '2' })
+})
+
+test('offers filters that find their rows: one for NaN, and none for a Variant', async () => {
+  const select = "SELECT x::DOUBLE AS x, NULL::VARIANT AS v FROM (VALUES ('nan'), ('1'), (NULL)) t(x)"
+  const viewer = await startOpened(await copyTo(scratch('nan.parquet'), select))
+  const valueIn = async (query, row, column) => (await viewer.call('value', { query, row, column })).result
+  expect(await valueIn({ where: '' }, 0, 1)).toEqual({ text: 'null', kind: 'null' })
+  const { condition } = await valueIn({ where: '' }, 0, 0)
+  for (const where of [condition, 'x > 0']) expect((await viewer.call('search', { where })).result.count).toBe(1)
+  const sorted = { where: '', sort: { column: 0, descending: false } }
+  await viewer.call('search', sorted)
+  expect((await valueIn(sorted, 1, 0)).text).toBe('NaN')
+})
+
+test('names the files of a clash without the folders above them', async () => {
+  const folder = scratch('clash')
+  mkdirSync(folder)
+  await copyTo(join(folder, 'a.parquet'), 'SELECT 1 AS x')
+  await copyTo(join(folder, 'b.parquet'), "SELECT 'one' AS x")
+  const { failure } = await (await startOpened(folder)).call('search', { where: 'x is null' })
+  expect(failure.message).toContain('b.parquet')
+  expect(failure.message).not.toContain(folder)
 })
 
 test('closes the sessions that were used longest ago', async () => {

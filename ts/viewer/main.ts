@@ -6,7 +6,7 @@ import type { Engine } from './engine/protocol.js'
 import { openServed } from './engine/served.js'
 import { clearBanner, showError } from './ui/banner.js'
 import { menu, onSubmit } from './ui/dom.js'
-import { Job } from './ui/job.js'
+import { Job, type JobTask } from './ui/job.js'
 import { Workspace } from './workspace.js'
 
 const FOLDER = 'This is a folder. To open it, run: marquetry view FOLDER'
@@ -20,11 +20,11 @@ const ways = byId('ways')
 let workspace: Workspace | undefined
 
 /** What is on show stays until the new data has opened. */
-async function open(name: string, source: Source, start: (signal: AbortSignal) => Promise<Engine>): Promise<void> {
+async function open(name: string, source: Source, start: (task: JobTask) => Promise<Engine>): Promise<void> {
   const onError = (error: unknown): void => showError(error, name, () => open(name, source, start))
   clearBanner()
   openMenu.box.hidePopover()
-  const engine = await opening.start({ label: `Opening ${name}`, run: task => start(task.signal) }).catch(onError)
+  const engine = await opening.start({ label: `Opening ${name}`, run: start }).catch(onError)
   if (!engine) return
   workspace?.close()
   workspace = new Workspace(engine, source, onError)
@@ -35,7 +35,7 @@ async function open(name: string, source: Source, start: (signal: AbortSignal) =
 }
 
 const openHere = (source: File | URL, name: string): Promise<void> =>
-  open(name, source, signal => openInPage(source, name, signal))
+  open(name, source, ({ signal }) => openInPage(source, name, signal))
 
 function openDropped({ files, items }: DataTransfer): void {
   const isFolder = items[0].webkitGetAsEntry()?.isDirectory

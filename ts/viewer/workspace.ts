@@ -3,6 +3,7 @@ import { counted, showSize, showText } from '../display/text.js'
 import type { Source } from '../index.js'
 import { failureOf } from './engine/failure.js'
 import type { Engine, Query, SaveFormat } from './engine/protocol.js'
+import { Seeker } from './grid/seeker.js'
 import { Layout } from './layout/layout.js'
 import { FilterBar, narrowed } from './panels/filter-bar.js'
 import { racePanel } from './panels/race.js'
@@ -31,6 +32,7 @@ export class Workspace {
   readonly #closing = new AbortController()
   readonly #searching = new Job()
   readonly #saving = new Job()
+  readonly #seeking: Job
   readonly #filterBar: FilterBar
   readonly #rows: RowsTab
   readonly #layout: Layout
@@ -45,7 +47,9 @@ export class Workspace {
     this.#filterBar = new FilterBar(overview.fields, where => this.#filter(where))
     const sort = (column: number): unknown => this.#apply({ ...this.#query, sort: nextSort(this.#query, column) })
     const filterBy = (condition: string): unknown => this.#filter(narrowed(this.#query.where, condition))
-    this.#rows = new RowsTab(engine, { sort, filterBy, onError }, closed)
+    const seeker = new Seeker(engine)
+    this.#seeking = seeker.job
+    this.#rows = new RowsTab(seeker.engine, { sort, filterBy, onError }, closed)
     this.#layout = new Layout(engine, onError, closed)
 
     const { opener, box } = this.#rows.columnsMenu
@@ -61,7 +65,9 @@ export class Workspace {
       ],
       this.element,
     )
-    this.element.append(element('div', { class: 'jobs' }, this.#searching.element, this.#saving.element))
+    this.element.append(
+      element('div', { class: 'jobs' }, this.#searching.element, this.#seeking.element, this.#saving.element),
+    )
     this.heading = [this.#title(), list]
     addEventListener('keydown', event => this.#onKey(event), { signal: closed })
   }
@@ -69,6 +75,7 @@ export class Workspace {
   close(): void {
     this.#closing.abort()
     this.#searching.cancel()
+    this.#seeking.cancel()
     this.#saving.cancel()
     this.#engine.close()
   }
@@ -111,6 +118,7 @@ export class Workspace {
       if (!found) return
       this.#query = query
       this.#rows.show(query, found)
+      this.#seeking.cancel()
       if (this.element.dataset.tab === 'Layout') this.#layout.show(where)
     } catch (error) {
       const { code = '', position } = failureOf(error)

@@ -51,11 +51,17 @@ test.each(ENGINES)('in $engine, a damaged page spoils only its own cells', async
   await viewer.text('.tally').toBe('20 matches, without 1 damaged row group')
   await viewer.text('#banner').toMatch(/Row group 1: .*checksum/)
   expect(await viewer.isInWindow('#banner')).toBe(true)
-  await viewer.click('Save')
-  await viewer.click('As CSV')
-  await viewer.text('[role=alert]').toContain('checksum')
+  const downloads = []
+  viewer.page.on('download', download => downloads.push(download))
+  for (const format of ['CSV', 'Parquet']) {
+    await viewer.click('Dismiss')
+    await viewer.click('Save')
+    await viewer.click(`As ${format}`)
+    await viewer.text('[role=alert]').toContain('checksum')
+  }
   await viewer.filter('')
   await viewer.text('#banner').toBe('')
+  expect(downloads).toEqual([])
 })
 
 describe.each(BOTH)('on $name', screen => {

@@ -87,7 +87,7 @@ export function visitor() {
       expect(faults).toEqual([])
     })
     await page.goto(command.address.href)
-    if (args.length > 0) await page.locator('.head').waitFor()
+    if (args.length > 0) await page.locator('.head, .asking').waitFor()
     return new Viewer(page, command)
   }
 }

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { readMetadata } from '../../../ts/index.ts'
+import { readMetadata, writeParquet } from '../../../ts/index.ts'
 import { copyTo, query } from '../../support/duckdb.js'
 import { fixture, scratchFolder } from '../../support/files.js'
-import { BOTH, ENGINES, SAMPLE, visitor } from './page.js'
+import { BOTH, ENGINES, eventually, SAMPLE, visitor } from './page.js'
 
 const visit = visitor()
 const scratch = scratchFolder()
@@ -110,6 +110,25 @@ test.each(BOTH)('on $name, an error points at its place in the filter, and gives
   await viewer.text('.tally').toBe('5,000 rows')
   await viewer.filter('total > 200')
   await viewer.text('#filter-fault').toBe('')
+})
+
+test('saves from an encrypted file only once the user agrees to a plain copy', async () => {
+  const [path, keys, key] = [scratch('secret.parquet'), scratch('keys.json'), Buffer.alloc(16, 7)]
+  await writeParquet(path, [{ word: 'plain' }], { encryption: { footerKey: { key, keyMetadata: 'k' } } })
+  writeFileSync(keys, JSON.stringify({ keys: { k: key.toString('hex') } }))
+  const viewer = await visit([path, '--keys', keys])
+  const downloads = []
+  viewer.page.on('download', download => downloads.push(download))
+  for (const answer of [() => viewer.page.keyboard.press('Enter'), () => viewer.click('Save unencrypted')]) {
+    await viewer.click('Save')
+    await viewer.click('As CSV')
+    await viewer.text('.asking').toContain('This data is encrypted')
+    expect(downloads).toEqual([])
+    await answer()
+    await viewer.text('.asking').toBe('')
+  }
+  await eventually(() => downloads.length).toBe(1)
+  expect(readFileSync(await downloads[0].path(), 'utf8')).toBe('word\nplain\n')
 })
 
 test('says why a column cannot be sorted', async () => {

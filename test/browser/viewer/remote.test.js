@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream'
 import { createServer } from 'node:tls'
 import { afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { writeDataset } from '../../../ts/index.ts'
-import { copyTo } from '../../support/duckdb.js'
+import { copyTo, query } from '../../support/duckdb.js'
 import { scratchFolder } from '../../support/files.js'
 import { serveFolderAsBucket } from '../../support/s3-folder.js'
 import { BOTH, eventually, LAPTOP, SAMPLE, serve, visitor } from './page.js'
@@ -77,6 +77,45 @@ test('opens a table and a file on S3, and no credentials reach the page', async 
   expect(received.join() + viewer.page.url()).not.toContain('hidden-')
   await viewer.page.unrouteAll({ behavior: 'wait' })
   await (await visit(['s3://bucket/one.parquet'])).row(0).toEqual(['7'])
+})
+
+test.each(['parquet', 'delta'])('asks before it reads the footers of many remote files, as %s', async format => {
+  const root = scratch(`many-${format}`)
+  const rows = Array.from({ length: 101 }, (_, id) => ({ id, part: `p${id}` }))
+  await writeDataset(`${root}/data`, rows, { ...(format === 'delta' && { format }), partitionBy: ['part'] })
+  const bucket = await serveFolderAsBucket(root)
+  onTestFinished(bucket.close)
+  const calls = []
+  bucket.intercept = (call, answer) => calls.push(JSON.stringify(call)) && answer(call)
+  const footerCount = () => calls.filter(call => /p\d+\/[^"]*\.parquet/.test(call)).length
+  vi.stubEnv('AWS_ENDPOINT_URL_S3', bucket.s3.endpoint)
+  vi.stubEnv('AWS_ACCESS_KEY_ID', 'id')
+  vi.stubEnv('AWS_SECRET_ACCESS_KEY', 'key')
+  const viewer = await visit(['s3://bucket/data'])
+  await viewer.text('.asking span').toBe('Opening downloads the footers of 101 files.')
+  expect(footerCount()).toBeLessThan(2)
+  await viewer.click('Download')
+  await viewer.text('.tally').toBe('101 rows')
+  expect(footerCount()).toBeGreaterThan(100)
+})
+
+test('asks before a far jump in a sorted remote file', async () => {
+  const server = await serve(LARGE)
+  const viewer = await visit([server.url])
+  await viewer.page.getByLabel('Sort by hash').click()
+  await viewer.click('Download')
+  await viewer.text('.tally').toContain('by hash')
+  await viewer.text('#cell-0-1').toMatch(/^\d+$/)
+  const sent = server.bytesSent
+  await viewer.enter('Go to position', '2000000')
+  await viewer.text('.asking span').toMatch(/^Finding these sorted rows may download up to 4\d\.\d MB/)
+  await viewer.click('Cancel')
+  await viewer.text('[role=alert]').toContain('was cancelled')
+  expect(server.bytesSent - sent).toBeLessThan(100_000)
+  await viewer.enter('Go to position', '40000')
+  await viewer.click('Download')
+  const [{ id }] = await query(`SELECT id FROM '${LARGE}' ORDER BY hash LIMIT 1 OFFSET 40000`)
+  await viewer.text('output').toBe(String(id))
 })
 
 test('scrolls to the end of a pasted URL, fetches only a part, and abandons rows that have left the view', async () => {

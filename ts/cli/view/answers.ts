@@ -2,14 +2,14 @@
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
-import { failureOf } from '../../viewer/engine/failure.js'
 import { frameOf } from '../../viewer/engine/frames.js'
 import type { Calls, Question, Task } from '../../viewer/engine/protocol.js'
 import type { Sessions } from './sessions.js'
 
 export const MAX_QUESTION_BYTES = 2 ** 22
 
-type Asked = { name: 'open' } | { name: keyof Calls; session: number; question: Question<keyof Calls> }
+type Asked =
+  { name: 'open'; isConfirmed?: boolean } | { name: keyof Calls; session: number; question: Question<keyof Calls> }
 
 export async function sendAnswer(
   sessions: Sessions,
@@ -35,10 +35,10 @@ export async function sendAnswer(
   try {
     const asked = (await json(request)) as Asked
     const result = await (asked.name === 'open'
-      ? sessions.open(signal)
+      ? sessions.open(signal, asked.isConfirmed === true)
       : sessions.engineOf(asked.session).ask(asked.name, asked.question, task))
     response.end(frameOf({ result }))
   } catch (error) {
-    response.end(frameOf({ failure: failureOf(error) }))
+    response.end(frameOf({ failure: sessions.failureOf(error) }))
   }
 }

@@ -1,15 +1,16 @@
 // What the command line names, opened anew for each page that loads, so that a reload shows the data as it is now.
 import { randomUUID } from 'node:crypto'
-import { basename, resolve } from 'node:path'
+import { basename, dirname, resolve, sep } from 'node:path'
 import type { DatasetOptions } from '../../index.js'
 import { isUrl, withoutSecrets } from '../../io/location.js'
 import type { ByteSource } from '../../io/source.js'
 import { openSource } from '../../platform/open-source.js'
 import { ignore } from '../../support/promises.js'
 import { openEngine } from '../../viewer/engine/engine.js'
-import { errorOf } from '../../viewer/engine/failure.js'
-import type { Engine } from '../../viewer/engine/protocol.js'
+import { errorOf, type Failure, failureOf } from '../../viewer/engine/failure.js'
+import { type Engine, UNCONFIRMED } from '../../viewer/engine/protocol.js'
 import { withInput } from '../input.js'
+import { refuseManyListed, refuseManyLogged } from './footers.js'
 import { requesterFor } from './ranges.js'
 
 /** A page does not say when it goes, so the sessions that were used longest ago are closed. */
@@ -33,12 +34,29 @@ export class Sessions {
   }
 
   /** Fails as `cat` would, before any address is printed. */
-  check(): Promise<void> {
-    return withInput(this.#names, this.#options, async () => {})
+  async check(): Promise<void> {
+    try {
+      await refuseManyListed(this.#names, this.#options)
+      await withInput(this.#names, this.#options, async () => {})
+    } catch (error) {
+      if (failureOf(error).code !== UNCONFIRMED) throw error
+    }
   }
 
-  async open(signal: AbortSignal): Promise<{ session: number; overview: Engine['overview'] }> {
-    const engine = await this.#openEngine(signal)
+  /** Some messages name files. The page gets those names without the folders above what the command line names. */
+  failureOf(error: unknown): Failure {
+    const failure = failureOf(error)
+    const folders = this.#names.filter(name => !isUrl(name)).map(name => dirname(resolve(name)))
+    const hidden = [...new Set(folders)]
+      .filter(folder => dirname(folder) !== folder)
+      .sort((a, b) => b.length - a.length)
+    return { ...failure, message: hidden.reduce((text, folder) => text.replaceAll(folder + sep, ''), failure.message) }
+  }
+
+  /** `isConfirmed` says that the user has agreed to the download of many footers. */
+  async open(signal: AbortSignal, isConfirmed: boolean): Promise<{ session: number; overview: Engine['overview'] }> {
+    if (!isConfirmed) await refuseManyListed(this.#names, { ...this.#options, signal })
+    const engine = await this.#openEngine(signal, isConfirmed)
     const session = this.#openedCount++
     this.#engines.set(session, engine)
     for (const [old, oldEngine] of [...this.#engines].slice(0, -KEPT_SESSIONS)) {
@@ -71,12 +89,13 @@ export class Sessions {
   }
 
   /** The input stays open until the engine is closed. `signal` ends only the opening. */
-  #openEngine(signal: AbortSignal): Promise<Engine> {
+  #openEngine(signal: AbortSignal, isConfirmed: boolean): Promise<Engine> {
     const opening = new AbortController()
     const giveUp = (): void => opening.abort()
     signal.addEventListener('abort', giveUp)
     return new Promise((resolve, reject) => {
       withInput(this.#names, { ...this.#options, signal: opening.signal }, async input => {
+        if (!isConfirmed) refuseManyLogged(input)
         const engine = await openEngine(input, this.title)
         signal.removeEventListener('abort', giveUp)
         await new Promise<void>(close => resolve({ ...engine, close }))

@@ -53,13 +53,18 @@ async function summarizeGroups(input: Input, { name, field }: Target, options: R
 const lengthOf = (value: unknown): unknown =>
   value instanceof Map ? value.size : ((value as unknown[])?.length ?? null)
 
-/** `column` is a name as in `ColumnProfile`, the steps of a path, or one of `targetsOf`. */
+/** A name as in `ColumnProfile`, the steps of a path, or one of `targetsOf`. */
+type Named = string | readonly string[] | Target
+
+const targetIn = ({ schema }: Input, column: Named): Target =>
+  typeof column === 'object' && 'route' in column ? column : findTarget(schema, column)
+
 export async function profileColumn(
   input: Input,
-  column: string | readonly string[] | Target,
+  column: Named,
   { memoryBytes = MEMORY_BYTES, ...options }: ProfileOptions = {},
 ): Promise<ColumnProfile> {
-  const target = typeof column === 'object' && 'route' in column ? column : findTarget(input.schema, column)
+  const target = targetIn(input, column)
   const describes = describedBy(target.field)
   const field: Field =
     describes === 'lengths' ? { name: 'length', type: 'int32', physicalType: 'INT32', nullable: true } : target.field
@@ -94,9 +99,9 @@ export async function profileColumn(
 /** The most stored bytes that one pass of `profileColumn` fetches. It reads no data pages to find out. */
 export async function bytesToProfile(
   input: Input,
-  column: string | readonly string[],
+  column: Named,
   { filter, signal }: ProfileOptions = {},
 ): Promise<number> {
-  const columns = [selectorOf(findTarget(input.schema, column))]
+  const columns = [selectorOf(targetIn(input, column))]
   return (await input.explain({ columns, filter, signal })).bytesToRead
 }

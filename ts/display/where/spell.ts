@@ -21,7 +21,7 @@ const spellName = (name: string): string =>
 
 function literalOf(value: unknown, field: Field): string | undefined {
   const kind = kindOf(field)
-  if (kind === undefined || (field.type === 'struct' && field.annotation === 'variant')) return undefined
+  if (kind === undefined) return undefined
   const text = toText(value, field)
   if (kind === 'time' && parseTime(text) === undefined) return undefined
   if (kind === 'moment') return nanosecondsOf(text) === undefined ? undefined : `'${text}'`
@@ -35,6 +35,8 @@ function literalOf(value: unknown, field: Field): string | undefined {
 export function conditionFor(path: string | readonly string[], value: unknown, field: Field): string | undefined {
   const steps = [path].flat()
   if (CONNECTIVES.test(steps.join('.'))) return undefined
+  // Even null is in doubt: a Variant's own null reads as a missing Variant does, but does not pass `is null`.
+  if (field.type === 'struct' && field.annotation === 'variant') return undefined
   const name = steps.map(spellName).join('.')
   if (value === null) return `${name} is null`
   const literal = literalOf(value, field)

@@ -25,6 +25,8 @@ export interface BrowsedFile {
 export class RowBrowser implements Places {
   readonly files: BrowsedFile[] = []
   readonly isRemote: boolean
+  /** Whether any file is. */
+  readonly isEncrypted: boolean
   readonly source: Scannable
   readonly #options: ResolvedOptions
   readonly #byFooter = new Map<Footer, BrowsedFile>()
@@ -34,6 +36,7 @@ export class RowBrowser implements Places {
     this.source = source
     this.#options = options
     this.isRemote = files.some(file => file.source.costs.isRemote)
+    this.isEncrypted = files.some(file => file.footer.isEncrypted)
     let [firstPlace, firstRowGroup] = [0, 0]
     for (const { footer, source: bytes } of files) {
       const metadata = describeFile(footer, bytes.byteLength)

@@ -12,7 +12,7 @@ import { sum } from '../../support/sum.js'
 import type { Batch } from '../../table/chunk.js'
 import { certainRowCount } from '../column-source.js'
 import { keyNamesOf } from '../order/sort-keys.js'
-import { placesInOrder } from './sorted-places.js'
+import { placesInOrder, scansFor } from './sorted-places.js'
 
 type Options = Omit<ReadOptions, 'limits'>
 
@@ -56,6 +56,11 @@ export class Matches {
 
   get count(): number {
     return sum([...this.#groups.values()], group => group.count)
+  }
+
+  /** How often `locate` reads the columns of `orderBy` to reach `offset`. */
+  scansFor(offset: number): number {
+    return scansFor(offset)
   }
 
   /** The places of the matches from `offset`, in the order of `orderBy` or else of the files. */

@@ -17,6 +17,8 @@ import { orderKeysOf } from '../order/sort-keys.js'
 /** Up to this rank, keeping all the rows before it costs less than a second scan. */
 const NEAR_ROWS = 2 ** 17
 
+export const scansFor = (offset: number): number => (offset > NEAR_ROWS ? 2 : 1)
+
 interface Job {
   source: Scannable
   /** For the columns of the keys. */
@@ -48,7 +50,7 @@ class Ranking {
   }
 
   async stretch(offset: number, limit: number): Promise<Float64Array> {
-    const pivot = offset > NEAR_ROWS ? await this.#pivotBefore(offset) : undefined
+    const pivot = scansFor(offset) > 1 ? await this.#pivotBefore(offset) : undefined
     const mostRows = offset + limit - (pivot?.leastRank ?? 0)
     const first = new FirstRows(this.#kernels, this.#keysAndPlace, mostRows)
     let rank = 0

@@ -60,13 +60,14 @@ export const cellText = (cell: Cell): CellText =>
     return value === null ? { text, kind: 'null' } : { text }
   })
 
-export const wholeValue = (cell: Cell): WholeValue =>
+export const wholeValue = (cell: Cell, canFilter: boolean): WholeValue =>
   spell(cell, (value, { field }): WholeValue => {
     const text = toText(value, field)
     const isNested = typeof value === 'object' && /^[[{]/.test(text)
     return {
       text,
       kind: value === null ? 'null' : isNested ? 'nested' : undefined,
-      condition: text.length <= CONDITION_CHARACTERS ? conditionFor([field.name], value, field) : undefined,
+      condition:
+        canFilter && text.length <= CONDITION_CHARACTERS ? conditionFor([field.name], value, field) : undefined,
     }
   })

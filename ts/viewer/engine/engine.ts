@@ -16,12 +16,11 @@ export async function openEngine(input: Input, name: string): Promise<Engine> {
   const results = new Results(subject)
   const layouts = new Layouts(subject)
   const handlers: Handlers = {
-    async cost({ where, columns: given }, { signal }) {
-      const [filter, columns] = [subject.filterOf(where), [...new Set(given)]]
-      return subject.browser.isRemote ? (await input.explain({ filter, columns, signal })).bytesToRead : 0
-    },
+    cost: ({ where, columns }, task) => subject.bytesToFetch(where, columns, task),
+    seekCost: (question, task) => results.seekCost(question, task),
     profileCost: (question, task) => profileCost(subject, question, task),
     search: (query, task) => results.search(query, task),
+    seek: (question, task) => results.seek(question, task),
     block: (question, task) => results.block(question, task),
     value: (question, task) => results.value(question, task),
     profile: (question, task) => profile(subject, question, task),

@@ -45,6 +45,7 @@ export async function overviewOf({ input, browser, fields, fileNames }: Subject,
     rowGroupCount,
     fileCount: fileNames?.length,
     lastRow: files.reduce((last, file) => Math.max(last, file.numRows - 1), 0),
+    isEncrypted: browser.isEncrypted,
     facts: [
       ['Rows', showCount(rowCount)],
       ['Columns', showCount(fields.length)],

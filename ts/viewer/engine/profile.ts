@@ -1,5 +1,11 @@
 // The profile of a column, in words.
-import { bytesToProfile, type ColumnProfile, findTarget, profileColumn } from '../../display/profile/index.js'
+import {
+  bytesToProfile,
+  type ColumnProfile,
+  profileColumn,
+  type Target,
+  targetsOf,
+} from '../../display/profile/index.js'
 import { showCount } from '../../display/text.js'
 import { showValue } from '../../display/values.js'
 import { conditionFor } from '../../display/where/index.js'
@@ -31,13 +37,17 @@ function factsOf(found: ColumnProfile, show: (value: unknown) => string): Fact[]
   ]
 }
 
-export async function profile(subject: Subject, { where, column }: Question<'profile'>, task: Task): Promise<Profile> {
-  const { input } = subject
-  const options = { filter: subject.filterOf(where), signal: task.signal, onProgress: progressOf(task) }
-  const found = await profileColumn(input, column, options)
-  const { isRepeated, selector } = findTarget(input.schema, column)
+/** By position, since columns may share a name, and one named "a.b" may stand beside a member b of a. */
+const targetOf = ({ fields }: Subject, { column, part }: Question<'profile'>): Target =>
+  targetsOf({ fields }).filter(({ route }) => route[0] === fields[column])[part]
+
+export async function profile(subject: Subject, question: Question<'profile'>, task: Task): Promise<Profile> {
+  const target = targetOf(subject, question)
+  const options = { filter: subject.filterOf(question.where), signal: task.signal, onProgress: progressOf(task) }
+  const found = await profileColumn(subject.input, target, options)
+  const { isRepeated, selector } = target
   const show = (value: unknown): string => clip(showValue(value, found.field), LABEL_CHARACTERS)
-  const canFilter = found.describes === 'values' && !isRepeated
+  const canFilter = found.describes === 'values' && !isRepeated && subject.hasOwnName(question.column)
   return {
     facts: factsOf(found, show),
     histogram: found.histogram?.map(({ from, to, count }) => ({ label: show(from), end: show(to), count })),
@@ -49,11 +59,7 @@ export async function profile(subject: Subject, { where, column }: Question<'pro
   }
 }
 
-export async function profileCost(
-  subject: Subject,
-  { where, column }: Question<'profile'>,
-  task: Task,
-): Promise<number> {
-  const options = { filter: subject.filterOf(where), signal: task.signal }
-  return subject.browser.isRemote ? bytesToProfile(subject.input, column, options) : 0
+export async function profileCost(subject: Subject, question: Question<'profile'>, task: Task): Promise<number> {
+  const options = { filter: subject.filterOf(question.where), signal: task.signal }
+  return subject.browser.isRemote ? bytesToProfile(subject.input, targetOf(subject, question), options) : 0
 }

@@ -15,6 +15,8 @@ export interface Overview {
   fileCount?: number
   /** The highest number that a row has in its file. */
   lastRow: number
+  /** Whether any file is. */
+  isEncrypted: boolean
   facts: Fact[]
   keyValues: [key: string, value: string][]
   /** Of a single file: the columns and rows that the race reads. */
@@ -26,6 +28,13 @@ export interface Query {
   where: string
   sort?: { column: number; descending: boolean }
 }
+
+/** A sorted result is found in stretches of so many rows, each by a scan. No block of the grid crosses from one to the next. */
+export const STRETCH_ROWS = 2 ** 15
+/** The code of the failure of `block` and `value` for sorted rows that `seek` has to find first. */
+export const NOT_SOUGHT = 'NOT_SOUGHT'
+/** The code of a failure whose message the user must agree to, before the question is asked again. */
+export const UNCONFIRMED = 'UNCONFIRMED'
 
 export interface Found {
   count: number
@@ -90,23 +99,32 @@ export interface Profile {
   commonest?: Bar[]
 }
 
+interface Profiled {
+  where: string
+  column: number
+  /** Counts the column itself and then what lies within it, as `targetsOf` lists them. */
+  part: number
+}
+
 export type SaveFormat = 'parquet' | 'csv'
 
 /** Each call's question and answer. */
 export interface Calls {
   /** The most bytes that reading these columns of the matches would fetch over the network. */
   cost: [{ where: string; columns: number[] }, number]
-  /** `column` is a name such as `total` or `items[].sku`. */
-  profileCost: [{ where: string; column: string }, number]
+  profileCost: [Profiled, number]
+  seekCost: [{ query: Query; row: number }, number]
   search: [Query, Found]
+  /** Finds the stretch of a sorted result that holds `row`. `search` finds the first. */
+  seek: [{ query: Query; row: number }, null]
   block: [{ query: Query; start: number; count: number; columns: number[] }, Block]
   value: [{ query: Query; row: number; column: number }, WholeValue]
-  profile: [{ where: string; column: string }, Profile]
+  profile: [Profiled, Profile]
   plan: [{ where: string }, Plan]
   bands: [{ where: string; start: number; count: number }, Band[]]
   chunk: [{ where: string; band: number; piece: number }, { title: string; place: string; facts: Fact[] }]
   /** The file goes to `onBytes`. The answer is what the user should know of it. */
-  save: [{ query: Query; columns: number[]; format: SaveFormat }, string[]]
+  save: [{ query: Query; columns: number[]; format: SaveFormat; dropEncryption?: boolean }, string[]]
 }
 
 export type Question<Name extends keyof Calls> = Calls[Name][0]

@@ -2,20 +2,22 @@
 import type { Matches } from '../../query/browse/matches.js'
 import { BoundedCache } from '../../support/bounded-cache.js'
 import { type Cell, cellText, readCells, wholeValue } from './cells.js'
-import type { Block, Found, Query, Question, Task, WholeValue } from './protocol.js'
+import { errorOf } from './failure.js'
+import {
+  type Block,
+  type Found,
+  NOT_SOUGHT,
+  type Query,
+  type Question,
+  STRETCH_ROWS,
+  type Task,
+  type WholeValue,
+} from './protocol.js'
 import { progressOf, type Subject } from './subject.js'
 
-/** Each stretch of a sorted result costs a scan. No block of the grid crosses from one to the next. */
-const STRETCH_ROWS = 2 ** 15
 const KEPT_STRETCHES = 3
 const KEPT_FILTERS = 4
 const KEPT_BLOCKS = 6
-
-interface Stretch {
-  key: string
-  places: Promise<Float64Array>
-  locating: AbortController
-}
 
 interface Shown {
   key: string
@@ -26,11 +28,14 @@ interface Shown {
 
 const keyOf = ({ where, sort }: Query): string => JSON.stringify([where, sort?.column, sort?.descending])
 
+const stretchStartOf = (row: number): number => row - (row % STRETCH_ROWS)
+const stretchKeyOf = (query: Query, row: number): string => `${stretchStartOf(row)} ${keyOf(query)}`
+
 export class Results {
   readonly #subject: Subject
   readonly #matches = new BoundedCache(KEPT_FILTERS)
-  /** Both have the latest first. */
-  #stretches: Stretch[] = []
+  readonly #stretches = new BoundedCache(KEPT_STRETCHES)
+  /** The latest first. */
   #shown: Shown[] = []
 
   constructor(subject: Subject) {
@@ -39,12 +44,23 @@ export class Results {
 
   async search(query: Query, task: Task): Promise<Found> {
     const matches = await this.#matchesOf(query, task)
-    if (query.sort) {
-      const stretch = this.#stretchAt(matches, query, 0, task)
-      task.signal.addEventListener('abort', () => stretch.locating.abort())
-      await stretch.places
-    }
+    if (query.sort) await this.seek({ query, row: 0 }, task)
     return { count: matches.count, damage: matches.damage.map(error => this.#subject.describeDamage(error)) }
+  }
+
+  async seek({ query, row }: Question<'seek'>, task: Task): Promise<null> {
+    const key = stretchKeyOf(query, row)
+    if (this.#stretches.get(key)) return null
+    const matches = await this.#matchesOf(query, task)
+    const options = { orderBy: this.#subject.orderOf(query), signal: task.signal, onProgress: progressOf(task) }
+    this.#stretches.set(key, await matches.locate({ ...options, offset: stretchStartOf(row), limit: STRETCH_ROWS }), 1)
+    return null
+  }
+
+  async seekCost({ query, row }: Question<'seek'>, task: Task): Promise<number> {
+    const { where, sort } = query
+    const scanCount = (await this.#matchesOf(query, task)).scansFor(stretchStartOf(row))
+    return sort ? scanCount * (await this.#subject.bytesToFetch(where, [sort.column], task)) : 0
   }
 
   async block({ query, start, count, columns }: Question<'block'>, task: Task): Promise<Block> {
@@ -64,12 +80,13 @@ export class Results {
   }
 
   async value({ query, row, column }: Question<'value'>, task: Task): Promise<WholeValue> {
+    const canFilter = this.#subject.hasOwnName(column)
     for (const { key, start, columns, cells } of this.#shown) {
       const cell = key === keyOf(query) && cells[columns.indexOf(column)]?.[row - start]
-      if (cell) return wholeValue(cell)
+      if (cell) return wholeValue(cell, canFilter)
     }
     const places = await this.#placesOf(query, row, 1, task)
-    return wholeValue((await readCells(this.#subject.browser, places, [column], task.signal))[0][0])
+    return wholeValue((await readCells(this.#subject.browser, places, [column], task.signal))[0][0], canFilter)
   }
 
   async #matchesOf({ where }: Query, task: Task): Promise<Matches> {
@@ -86,27 +103,11 @@ export class Results {
   }
 
   async #placesOf(query: Query, start: number, count: number, task: Task): Promise<Float64Array> {
-    const matches = await this.#matchesOf(query, task)
-    if (!query.sort) return matches.locate({ offset: start, limit: count, signal: task.signal })
-    const within = start % STRETCH_ROWS
-    return (await this.#stretchAt(matches, query, start - within, task).places).subarray(within, within + count)
-  }
-
-  /** Many blocks wait for one stretch, so it goes on without the one that began it, until later stretches push it out. */
-  #stretchAt(matches: Matches, query: Query, offset: number, task: Task): Stretch {
-    const key = `${offset} ${keyOf(query)}`
-    let stretch = this.#stretches.find(known => known.key === key)
-    if (!stretch) {
-      const locating = new AbortController()
-      const options = { orderBy: this.#subject.orderOf(query), signal: locating.signal, onProgress: progressOf(task) }
-      const started = { key, locating, places: matches.locate({ ...options, offset, limit: STRETCH_ROWS }) }
-      started.places.catch(() => {
-        this.#stretches = this.#stretches.filter(known => known !== started)
-      })
-      stretch = started
-    }
-    this.#stretches = [stretch, ...this.#stretches.filter(known => known !== stretch)]
-    for (const old of this.#stretches.splice(KEPT_STRETCHES)) old.locating.abort()
-    return stretch
+    if (!query.sort)
+      return (await this.#matchesOf(query, task)).locate({ offset: start, limit: count, signal: task.signal })
+    // A scan may be a large download, so scrolling alone never starts one.
+    const stretch = this.#stretches.get<Float64Array>(stretchKeyOf(query, start))
+    if (!stretch) throw errorOf({ message: 'These sorted rows have not been found yet.', code: NOT_SOUGHT })
+    return stretch.subarray(start % STRETCH_ROWS, (start % STRETCH_ROWS) + count)
   }
 }

@@ -5,6 +5,7 @@ import { counted } from '../../display/text.js'
 import { type Field, type Table, writeParquet } from '../../index.js'
 import { ignore } from '../../support/promises.js'
 import { inTurn } from '../../support/turns.js'
+import { errorOf } from './failure.js'
 import type { Question, Task } from './protocol.js'
 import { progressOf, type Subject } from './subject.js'
 
@@ -25,10 +26,12 @@ async function saveCsv(fields: Field[], tables: AsyncIterable<Table>, { onBytes 
 
 export async function save(
   subject: Subject,
-  { query, columns, format }: Question<'save'>,
+  { query, columns, format, dropEncryption }: Question<'save'>,
   task: Task,
 ): Promise<string[]> {
-  const { input, fields } = subject
+  const { input, fields, browser } = subject
+  if (browser.isEncrypted && dropEncryption !== true)
+    throw errorOf({ message: 'The data is encrypted, and the saved file would not be.', code: 'ENCRYPTED' })
   const { signal } = task
   const options = {
     filter: subject.filterOf(query.where),

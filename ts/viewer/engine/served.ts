@@ -1,7 +1,8 @@
 // The engine of the command that serves this page.
+import type { JobTask } from '../ui/job.js'
 import { errorOf } from './failure.js'
 import { readFrames } from './frames.js'
-import type { Engine, Overview, Task } from './protocol.js'
+import { type Engine, type Overview, type Task, UNCONFIRMED } from './protocol.js'
 
 const STOPPED = 'The marquetry view command has stopped. Start it again, and open the address that it prints.'
 
@@ -25,7 +26,13 @@ async function call<Result>(request: object, task: Task): Promise<Result> {
   throw errorOf({ message: STOPPED })
 }
 
-export async function openServed(signal: AbortSignal): Promise<Engine> {
-  const { session, overview } = await call<{ session: number; overview: Overview }>({ name: 'open' }, { signal })
-  return { overview, ask: (name, question, task) => call({ session, name, question }, task), close() {} }
+export async function openServed(task: JobTask): Promise<Engine> {
+  const open = (isConfirmed: boolean): Promise<{ session: number; overview: Overview }> =>
+    call({ name: 'open', isConfirmed }, task)
+  const { session, overview } = await open(false).catch(async error => {
+    if (error.code !== UNCONFIRMED) throw error
+    await task.confirm(error.message, 'Download')
+    return open(true)
+  })
+  return { overview, ask: (name, question, asking) => call({ session, name, question }, asking), close() {} }
 }

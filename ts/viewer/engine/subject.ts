@@ -37,6 +37,17 @@ export class Subject {
     return where.trim() ? parseCondition(where, this.input.schema) : undefined
   }
 
+  /** The most bytes that reading these columns of the matches would fetch over the network. */
+  async bytesToFetch(where: string, given: number[], { signal }: Task): Promise<number> {
+    const [filter, columns] = [this.filterOf(where), [...new Set(given)]]
+    return this.browser.isRemote ? (await this.input.explain({ filter, columns, signal })).bytesToRead : 0
+  }
+
+  /** A filter cannot name a column that shares its name. */
+  hasOwnName(column: number): boolean {
+    return this.fields.every(({ name }, other) => other === column || name !== this.fields[column].name)
+  }
+
   describeDamage(error: ParquetError): string {
     const file = this.fileNames?.[this.browser.files.findIndex(({ name }) => name === error.source)]
     return `Row group ${error.rowGroup}${file ? ` of ${file}` : ''}: ${messageOf(error)}`

@@ -46,7 +46,7 @@ export class Inspector {
     this.#column = column
     this.#title.replaceChildren(element('span', { title: name }, name), quiet(typeName(field)))
     this.value.show(row === undefined ? undefined : { query, row, column })
-    this.profile.aim(field, query.where)
+    this.profile.aim(column, query.where)
     this.element.hidden = false
     this.value.element.scrollIntoView({ block: 'nearest' })
   }

@@ -1,7 +1,6 @@
 // The profile of one column, for the rows that pass the filter.
 import { targetsOf } from '../../display/profile/targets.js'
 import { showCount, showText } from '../../display/text.js'
-import type { Field } from '../../index.js'
 import { messageOf } from '../engine/failure.js'
 import type { Bar, Engine, Profile } from '../engine/protocol.js'
 import { button, element, facts, quiet } from '../ui/dom.js'
@@ -46,7 +45,7 @@ export class ProfilePanel {
   readonly #start = button('Compute', () => this.compute(), { 'aria-label': 'Compute the profile' })
   readonly #scope = quiet('')
   readonly #result = element('div', { 'aria-live': 'polite' })
-  #field: Field | undefined
+  #column: number | undefined
   #where = ''
 
   constructor(engine: Engine, filterBy: (condition: string) => void) {
@@ -65,14 +64,14 @@ export class ProfilePanel {
   }
 
   /** What is on show stays only while it is still true. */
-  aim(field: Field, where: string): void {
-    if (field === this.#field && where === this.#where) return
-    if (field !== this.#field) {
-      const names = targetsOf({ fields: [field] }).map(target => target.name)
+  aim(column: number, where: string): void {
+    if (column === this.#column && where === this.#where) return
+    if (column !== this.#column) {
+      const names = targetsOf({ fields: [this.#engine.overview.fields[column]] }).map(target => target.name)
       this.#part.replaceChildren(...names.map(value => element('option', { value }, showText(value))))
       this.#part.hidden = names.length === 1
     }
-    this.#field = field
+    this.#column = column
     this.#where = where
     this.#scope.textContent = where ? 'of the matches' : 'of all rows'
     this.cancel()
@@ -84,7 +83,7 @@ export class ProfilePanel {
   }
 
   async compute(): Promise<void> {
-    const question = { where: this.#where, column: this.#part.value }
+    const question = { where: this.#where, column: this.#column ?? 0, part: this.#part.selectedIndex }
     this.#result.replaceChildren()
     // After the job has put up its progress.
     requestAnimationFrame(() => this.element.scrollIntoView({ block: 'nearest' }))

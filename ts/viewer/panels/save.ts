@@ -8,6 +8,7 @@ import type { Job } from '../ui/job.js'
 const BLOB_BYTES = 2 ** 24
 /** A download reads its Blob some time after the click. */
 const KEEP_MILLISECONDS = 60_000
+const UNENCRYPTED = 'This data is encrypted. The saved file will not be: anyone who gets it can read it.'
 
 export function saveMenu(save: (format: SaveFormat) => void): HTMLElement[] {
   const choice = (label: string, format: SaveFormat): HTMLElement =>
@@ -30,6 +31,7 @@ export function saveMenu(save: (format: SaveFormat) => void): HTMLElement[] {
 
 export async function save(engine: Engine, job: Job, question: Question<'save'>): Promise<void> {
   const { query, columns, format } = question
+  const { isEncrypted } = engine.overview
   const blobs: Blob[] = []
   let pending: BlobPart[] = []
   let pendingBytes = 0
@@ -45,7 +47,10 @@ export async function save(engine: Engine, job: Job, question: Question<'save'>)
   const notes = await job.start({
     label: 'Saving',
     cost: task => engine.ask('cost', { where: query.where, columns: read }, task),
-    run: task => engine.ask('save', question, { ...task, onBytes }),
+    async run(task) {
+      if (isEncrypted) await task.confirm(UNENCRYPTED, 'Save unencrypted')
+      return engine.ask('save', { ...question, dropEncryption: isEncrypted }, { ...task, onBytes })
+    },
   })
   if (!notes) return
   const href = URL.createObjectURL(new Blob([...blobs, ...pending]))

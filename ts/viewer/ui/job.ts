@@ -5,12 +5,17 @@ import { button, element } from './dom.js'
 
 const LARGE_DOWNLOAD_BYTES = 20_000_000
 
+export interface JobTask extends Task {
+  /** Resolves if the user presses `answer`, which a stray Enter does not do. Otherwise the job is cancelled. */
+  confirm(question: string, answer: string): Promise<void>
+}
+
 interface Work<Result> {
   /** Such as "Sorting". */
   label: string
   /** The bytes that it would fetch over the network. */
   cost?(task: Task): Promise<number>
-  run(task: Task): Promise<Result>
+  run(task: JobTask): Promise<Result>
 }
 
 export class Job {
@@ -38,14 +43,18 @@ export class Job {
     this.#running = running
     const { signal } = running
     const bar = element('progress', { 'aria-label': label })
-    const showProgress = (): void => this.#show('working', element('span', {}, `${label}…`), bar)
-    const task = { signal, onProgress: (share: number) => bar.setAttribute('value', String(share)) }
+    const showProgress = (): void => void this.#show('working', element('span', {}, `${label}…`), bar)
+    const task: JobTask = {
+      signal,
+      onProgress: share => bar.setAttribute('value', String(share)),
+      confirm: (question, answer) => this.#ask(question, answer, 'cancel', signal).then(showProgress),
+    }
     try {
       showProgress()
       const bytes = (await cost?.(task)) ?? 0
       signal.throwIfAborted()
       if (bytes > LARGE_DOWNLOAD_BYTES) {
-        await this.#ask(`${label} may download up to ${showSize(bytes)}.`, signal)
+        await this.#ask(`${label} may download up to ${showSize(bytes)}.`, 'Download', 'answer', signal)
         showProgress()
       }
       const result = await run(task)
@@ -61,18 +70,20 @@ export class Job {
     }
   }
 
-  #show(kind: string, ...content: HTMLElement[]): void {
+  #show(kind: string, ...content: HTMLElement[]): HTMLElement {
     const cancel = button('Cancel', () => this.cancel())
     this.element.replaceChildren(element('div', { class: kind }, ...content, cancel))
+    return cancel
   }
 
-  async #ask(question: string, signal: AbortSignal): Promise<void> {
+  async #ask(question: string, answer: string, focus: 'answer' | 'cancel', signal: AbortSignal): Promise<void> {
     const focused = document.activeElement as HTMLElement | null
     await new Promise<void>(resolve => {
-      const agree = button('Download', resolve, { class: 'primary' })
+      const agree = button(answer, resolve, { class: 'primary' })
       signal.addEventListener('abort', () => resolve())
-      this.#show('asking', element('span', {}, question), agree)
-      agree.focus()
+      const cancel = this.#show('asking', element('span', {}, question), agree)
+      const preferred = focus === 'answer' ? agree : cancel
+      preferred.focus()
     })
     focused?.focus()
     signal.throwIfAborted()

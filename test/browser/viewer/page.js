@@ -68,24 +68,32 @@ class Viewer {
   }
 }
 
-/** One browser for a file of tests. A test fails if its page throws or breaks its Content Security Policy. */
-export function visitor() {
+/**
+ * One tab for a file of tests, since a new one costs more than most tests. Each visit ends the one before it.
+ * A test fails if its page throws or breaks its Content Security Policy.
+ */
+export function visitor(options) {
+  const faults = []
   let browser
+  let page
   beforeAll(async () => {
     browser = await launchChromium()
-  })
-  afterAll(() => browser?.close())
-  return async (args = [], { name: _, ...options } = LAPTOP) => {
-    const command = await startViewer(...args)
-    const page = await browser.newPage({ ...options, permissions: ['clipboard-read', 'clipboard-write'] })
+    page = await browser.newPage({ ...options, permissions: ['clipboard-read', 'clipboard-write'] })
     page.setDefaultTimeout(20_000)
-    const faults = []
     page.on('pageerror', error => faults.push(error.message))
     page.on('console', message => message.text().includes('Content Security') && faults.push(message.text()))
-    onTestFinished(async () => {
-      await page.close()
-      expect(faults).toEqual([])
+  })
+  afterAll(() => browser?.close())
+  return async (args = [], { viewport, colorScheme } = LAPTOP) => {
+    onTestFinished(() => {
+      page.removeAllListeners('download')
+      expect(faults.splice(0)).toEqual([])
     })
+    const [command] = await Promise.all([
+      startViewer(...args),
+      page.setViewportSize(viewport),
+      page.emulateMedia({ colorScheme }),
+    ])
     await page.goto(command.address.href)
     if (args.length > 0) await page.locator('.head, .asking').waitFor()
     return new Viewer(page, command)

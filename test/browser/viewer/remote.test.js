@@ -9,9 +9,9 @@ import { writeDataset } from '../../../ts/index.ts'
 import { copyTo, query } from '../../support/duckdb.js'
 import { scratchFolder } from '../../support/files.js'
 import { serveFolderAsBucket } from '../../support/s3-folder.js'
-import { BOTH, eventually, LAPTOP, SAMPLE, serve, visitor } from './page.js'
+import { BOTH, eventually, SAMPLE, serve, visitor } from './page.js'
 
-const visit = visitor()
+const visit = visitor({ ignoreHTTPSErrors: true })
 const scratch = scratchFolder()
 const LARGE = scratch('large.parquet')
 const URL_BOX = 'URL of a Parquet file'
@@ -39,7 +39,7 @@ test('opens a URL over HTTPS, on the command line and pasted', async () => {
   vi.stubEnv('NODE_EXTRA_CA_CERTS', certificate)
   const served = await visit([url])
   await served.row(1).toContain('84.18')
-  const pasted = await visit([], { ...LAPTOP, ignoreHTTPSErrors: true })
+  const pasted = await visit()
   await pasted.enter(URL_BOX, url)
   await pasted.row(1).toContain('84.18')
 })

@@ -153,6 +153,8 @@ test('profiles the column that is meant where names repeat, and offers no filter
   expect(await commonest(2, 1)).toMatchObject([{ label: '3' }])
   expect(await commonest(3, 0)).toMatchObject([{ label: '4' }])
   expect((await viewer.call('value', { query: { where: '' }, row: 0, column: 1 })).result).toEqual({ text: '2' })
+  const sorted = await viewer.call('search', { where: '', sort: { column: 1, descending: false } })
+  expect(sorted.failure?.code).toBe('AMBIGUOUS_COLUMN')
 })
 
 test('offers filters that find their rows: one for NaN, and none for a Variant', async () => {

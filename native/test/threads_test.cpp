@@ -5,6 +5,7 @@
 #include <latch>
 #include <memory>
 #include <random>
+#include <thread>
 
 #include "runtime/memory.h"
 #include "runtime/pool.h"

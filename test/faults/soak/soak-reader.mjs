@@ -7,6 +7,9 @@ import { backends, openParquet, readTable } from '../../../dist/node/index.js'
 import { Random, range, times } from '../../support/random.js'
 import { assertRows, collect, outcomeOf, using } from '../support.js'
 
+/** WebAssembly's workers end after three idle seconds, and their descriptors are closed with them. */
+const UNTIL_WORKERS_END_MS = 5000
+
 const outcomes = {}
 let files
 let mostThreads
@@ -87,6 +90,7 @@ const COMMANDS = {
     return measure()
   },
   async end() {
+    await setTimeout(UNTIL_WORKERS_END_MS)
     const { user, system } = process.cpuUsage()
     return { ...(await measure()), outcomes, mostThreads, cpuSeconds: Math.round((user + system) / 1e6) }
   },

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the kernels, as docs/fuzzing.md describes. On Debian, as root, it installs the tools that it lacks.
+# Fuzzes the kernels, as docs/contributing/fuzzing.md describes. On Debian, as root, it installs the tools that it lacks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

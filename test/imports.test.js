@@ -1,4 +1,4 @@
-// Holds ts/ to the table of folders in docs/architecture.md. Every import counts, also of a type or by `import()`.
+// Holds ts/ to the table of folders in docs/contributing/architecture.md. Every import counts, also of a type or by `import()`.
 import { readdirSync, readFileSync } from 'node:fs'
 import { posix, sep } from 'node:path'
 import { expect, test } from 'vitest'
@@ -9,7 +9,7 @@ const MAX_FILES_IN_FOLDER = 24
 const root = new URL('..', import.meta.url)
 const read = path => readFileSync(new URL(path, root), 'utf8')
 
-const order = [...read('docs/architecture.md').matchAll(/^\| `(ts\/[\w.]+)` /gm)].map(([, layer]) => layer)
+const order = [...read('docs/contributing/architecture.md').matchAll(/^\| `(ts\/[\w.]+)` /gm)].map(([, layer]) => layer)
 const layerOf = file => file.split('/', 2).join('/')
 const depthOf = file => order.indexOf(layerOf(file))
 

@@ -1,4 +1,4 @@
-// What the fuzz targets share. docs/fuzzing.md describes their inputs.
+// What the fuzz targets share. docs/contributing/fuzzing.md describes their inputs.
 #pragma once
 
 #include <array>

@@ -1,0 +1,1 @@
+export const testedBy = 'test/set-ups/project.js'

@@ -1,5 +1,5 @@
 // What a change has to know of the files that are there: their schemas and partitions. A record of which files share a
-// schema spares it all footers but one for each schema. docs/changing-datasets.md describes the format.
+// schema spares it all footers but one for each schema. docs/contributing/stored-formats.md describes the format.
 
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'

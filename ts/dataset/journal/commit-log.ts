@@ -1,5 +1,5 @@
 // The latest commits of a folder. A commit may begin and end while a reader walks the folder, which then sees a part of it.
-// From this log the reader learns the rest. docs/changing-datasets.md describes the format.
+// From this log the reader learns the rest. docs/contributing/stored-formats.md describes the format.
 
 import { join } from 'node:path'
 import { writeTextFile } from '../../io/file-sink.js'

@@ -1,5 +1,5 @@
 // A change to a folder is staged in `_marquetry/ID/`, and takes effect when `commit.json` appears there. From then on
-// readers count it as done, and whoever comes next finishes it. docs/changing-datasets.md describes the format.
+// readers count it as done, and whoever comes next finishes it. docs/contributing/stored-formats.md describes the format.
 import { rmdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { asPrefix, versionOf } from '../../io/file.js'

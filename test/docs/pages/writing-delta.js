@@ -1,0 +1,3 @@
+import { serveBucket } from '../bucket.js'
+
+export const setUp = ({ path }) => serveBucket(path('bucket'))

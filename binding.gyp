@@ -122,6 +122,7 @@
         'native/simd/portable.cpp',
         'native/stored/page_headers.cpp',
         'native/stored/stored_chunk.cpp',
+        'native/stored/wanted_pages.cpp',
         'native/text/csv.cpp',
         'native/text/csv_rows.cpp',
         'native/text/formula_guard.cpp',

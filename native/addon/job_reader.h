@@ -30,6 +30,13 @@ class JobReader {
     job.claimed_bytes = integer(from.Get("claimedBytes"));
     job.page_limit = from.Get("pageLimit").As<Napi::Number>();
     job.bytes_per_level = from.Get("bytesPerLevel").As<Napi::Number>();
+    if (const Napi::Value part = from.Get("part"); part.IsObject()) {
+      const auto rows = part.As<Napi::Object>();
+      job.is_partial = true;
+      job.column.skip_rows = integer(rows.Get("skipRows"));
+      job.column.row_count = integer(rows.Get("rowCount"));
+      job.column.selection = hold_unless_null<uint8_t>(rows.Get("selection"));
+    }
     if (const Napi::Value source = from.Get("from"); !source.IsTypedArray()) {
       job.descriptor = descriptor(source.As<Napi::Object>());
       job.byte_offset = static_cast<int64_t>(integer(from.Get("byteOffset")));

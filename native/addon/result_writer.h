@@ -35,6 +35,10 @@ class ResultWriter {
   Napi::Value write(DecodedChunk& chunk) const {
     const auto run = write(chunk.run).As<Napi::Object>();
     run.DefineProperty(field("dataPageCount", number(chunk.data_page_count)));
+    if (chunk.bytes_read > 0) {
+      run.DefineProperties(
+          {field("skippedPageCount", number(chunk.skipped_page_count)), field("bytesRead", number(chunk.bytes_read))});
+    }
     return run;
   }
 

@@ -154,6 +154,7 @@ class RunDecoder {
     if (!job_.predicate || !dictionary_) return;
     match_values(*job_.predicate, *dictionary_, width_, entry_flags_);
     dictionary_ = entry_flags_.view();
+    odd_entry_ = find_odd_entry(dictionary_->bytes);
   }
 
   void check_text(const ValueBuilder& values, size_t first) const {
@@ -204,6 +205,7 @@ class RunDecoder {
       case Encoding::kRleDictionary:
         require(dictionary_.has_value(), Fault::kBadDictionaryIndex);
         if (keeps_indices_) return open_dictionary_indices(bytes, dictionary_->count);
+        if (odd_entry_) return open_odd_entry(bytes, dictionary_->count, *odd_entry_);
         return open_dictionary_values(bytes, *dictionary_);
       case Encoding::kRle:
         if (is(kBoolean)) return open_rle_booleans(bytes);
@@ -233,6 +235,7 @@ class RunDecoder {
   ValueBuilder entries_;
   ValueBuilder entry_flags_ = ValueBuilder::of_items(1);
   std::optional<ValuesView> dictionary_;
+  std::optional<OddEntry> odd_entry_;
   ValueBuilder values_;
   Assembler assembler_;
 };

@@ -46,11 +46,27 @@ void match_keys(const Predicate& predicate, std::span<uint8_t> flags, KeyAt key_
   }
 }
 
+// Whether integers lie in the `length` from `first` on, which is below 2^63. Baseline x86-64 has no vector comparison
+// of 64 bits, so the answer is the sign of a difference.
+template <class KeyAt>
+void match_short_range(uint64_t first, uint64_t length, uint8_t starts_inside, std::span<uint8_t> flags, KeyAt key_at) {
+  for (size_t i = 0; i < flags.size(); ++i) {
+    const uint64_t distance = static_cast<uint64_t>(key_at(i)) - first;
+    flags[i] = starts_inside ^ static_cast<uint8_t>((~distance & (distance - length)) >> 63);
+  }
+}
+
 // `Key` is the type of the cuts, which check_predicate has found to be eight bytes each.
 template <class Key, class Item, class Widen>
 void match_numbers(const Predicate& predicate, const uint8_t* items, std::span<uint8_t> flags, Widen widen) {
   const auto key_at = [=](size_t i) -> Key { return widen(load<Item>(items + i * sizeof(Item))); };
   const auto cut_at = [cuts = predicate.cuts.bytes.data()](size_t i) { return load<Key>(cuts + i * sizeof(Key)); };
+  if constexpr (std::is_integral_v<Key>) {
+    if (predicate.cuts.count == 2 && cut_at(0) < cut_at(1)) {
+      const auto first = static_cast<uint64_t>(cut_at(0)), length = static_cast<uint64_t>(cut_at(1)) - first;
+      if (length <= INT64_MAX) return match_short_range(first, length, predicate.starts_inside, flags, key_at);
+    }
+  }
   match_keys(predicate, flags, key_at, cut_at, std::less<Key>());
   if constexpr (std::is_floating_point_v<Key>) {
     const uint8_t matches_nan = predicate.matches_nan;

@@ -24,6 +24,8 @@ class DictionaryIndices : public ValueDecoder {
   void skip(size_t count) final { runs_.skip(count); }
 
  protected:
+  size_t entry_count() const { return entry_count_; }
+
   // One verdict covers the block, so that gathering needs no check of its own.
   template <class T>
   void read_checked(size_t count, T* indices) {
@@ -85,21 +87,29 @@ class DictionaryValues final : public DictionaryIndices {
   ValuesView dictionary_;
 };
 
-// A test for one value leaves a dictionary of flags that are all alike but one, so a comparison does for a lookup.
 class OneOddEntry final : public DictionaryIndices {
  public:
-  OneOddEntry(Bytes bytes, size_t entry_count, uint8_t index, uint8_t odd, uint8_t usual)
-      : DictionaryIndices(bytes, entry_count), index_(index), odd_(odd), usual_(usual) {}
+  OneOddEntry(Bytes bytes, size_t entry_count, OddEntry odd) : DictionaryIndices(bytes, entry_count), odd_(odd) {}
 
   void read(size_t count, ValueBuilder& out) override {
-    uint8_t* const items = out.extend_items(count);
-    read_checked(count, items);
-    const uint8_t index = index_, odd = odd_, usual = usual_;
-    for (size_t i = 0; i < count; ++i) items[i] = items[i] == index ? odd : usual;
+    // The odd index may lie just past the entries.
+    const size_t width = index_width_for(entry_count() + 1);
+    if (width == 1) return compare<uint8_t>(count, out.extend_items(count));
+    if (width == 2) return compare<uint16_t>(count, out.extend_items(count));
+    compare<uint32_t>(count, out.extend_items(count));
   }
 
  private:
-  uint8_t index_, odd_, usual_;
+  template <class T>
+  void compare(size_t count, uint8_t* __restrict flags) {
+    T indices[kBlockSize];
+    read_checked(count, indices);
+    const auto odd = static_cast<T>(odd_.index);
+    const uint8_t usual = odd_.usual_flag;
+    for (size_t i = 0; i < count; ++i) flags[i] = usual ^ (indices[i] == odd);
+  }
+
+  OddEntry odd_;
 };
 
 }  // namespace
@@ -109,16 +119,23 @@ std::unique_ptr<ValueDecoder> open_dictionary_indices(Bytes bytes, size_t entry_
 }
 
 std::unique_ptr<ValueDecoder> open_dictionary_values(Bytes bytes, const ValuesView& dictionary) {
-  const Bytes entries = dictionary.bytes;
-  if (dictionary.offsets.empty() && entries.size() == dictionary.count && entries.size() > 1 && entries.size() <= 256) {
-    const uint8_t usual = entries.size() > 2 && entries[1] == entries[2] ? entries[1] : entries[0];
-    const auto is_odd = [=](uint8_t entry) { return entry != usual; };
-    if (std::count_if(entries.begin(), entries.end(), is_odd) == 1) {
-      const auto odd = std::find_if(entries.begin(), entries.end(), is_odd);
-      return std::make_unique<OneOddEntry>(bytes, entries.size(), uint8_t(odd - entries.begin()), *odd, usual);
-    }
-  }
   return std::make_unique<DictionaryValues>(bytes, dictionary);
+}
+
+std::optional<OddEntry> find_odd_entry(Bytes flags) {
+  if (flags.empty()) return {};
+  const uint8_t usual = flags.size() > 2 && flags[1] == flags[2] ? flags[1] : flags[0];
+  const auto next_odd = [&](size_t from) {
+    const void* const found = from < flags.size() ? std::memchr(&flags[from], !usual, flags.size() - from) : nullptr;
+    return found ? static_cast<size_t>(static_cast<const uint8_t*>(found) - flags.data()) : flags.size();
+  };
+  const size_t index = next_odd(0);
+  if (next_odd(index + 1) < flags.size()) return {};
+  return OddEntry{index, usual};
+}
+
+std::unique_ptr<ValueDecoder> open_odd_entry(Bytes bytes, size_t entry_count, OddEntry odd) {
+  return std::make_unique<OneOddEntry>(bytes, entry_count, odd);
 }
 
 }  // namespace marquetry

@@ -23,14 +23,14 @@ size_t RowSelection::count_wanted(size_t first, size_t count) const {
   const size_t begin = std::max(first, begin_), end = std::min(first + count, end_);
   if (begin >= end) return 0;
   if (!bits_) return end - begin;
-  size_t wanted = 0;
-  BlockMask mask;
-  for (size_t row = begin; row < end; row += kBlockSize) {
-    const size_t step = std::min(kBlockSize, end - row);
-    mark_wanted(row, step, mask);
-    wanted += count_bits(mask, step);
+  // The constructor has checked that the bitmap has these bits.
+  size_t at = begin - begin_;
+  const size_t last = end - begin_, head = std::min(last - at, (0 - at) % 8);
+  size_t wanted = std::popcount(read_bits(*bits_, at, head));
+  for (at += head; at + 64 <= last; at += 64) {
+    if (const auto word = load<uint64_t>(bits_->data() + at / 8); word != 0) wanted += std::popcount(word);
   }
-  return wanted;
+  return wanted + std::popcount(read_bits(*bits_, at, last - at));
 }
 
 void RowSelection::mark_wanted(size_t first, size_t count, BlockMask& out) const {

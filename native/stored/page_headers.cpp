@@ -123,15 +123,24 @@ Page read_header(ByteReader& reader, Codec codec) {
 }  // namespace
 
 std::vector<Page> read_page_headers(Bytes chunk, const StatedPages& stated) {
-  require(chunk.size() <= UINT32_MAX, kIrregular);
-  ByteReader reader(chunk, kIrregular);
+  return read_page_headers(chunk.size(), stated, [chunk](size_t position) { return chunk.subspan(position); });
+}
+
+std::vector<Page> read_page_headers(size_t chunk_size, const StatedPages& stated,
+                                    const std::function<Bytes(size_t)>& bytes_from) {
+  require(chunk_size <= UINT32_MAX, kIrregular);
+  size_t position = 0;
   std::vector<Page> pages;
   size_t levels_left = stated.level_count, size_left = stated.uncompressed_size;
   bool uses_dictionary = false;
   while (levels_left > 0) {
+    const Bytes bytes = bytes_from(position);
+    ByteReader reader(bytes, kIrregular);
     Page page = read_header(reader, stated.codec);
-    page.byte_offset = static_cast<uint32_t>(chunk.size() - reader.rest().size());
-    reader.take(page.stored_size);
+    position += bytes.size() - reader.rest().size();
+    page.byte_offset = static_cast<uint32_t>(position);
+    position += page.stored_size;
+    require(position <= chunk_size, kIrregular);
     require(page.level_count <= levels_left && page.decoded_size() <= size_left, kIrregular);
     size_left -= page.decoded_size();
     if (page.type == PageType::kDictionaryPage) {

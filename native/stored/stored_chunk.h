@@ -1,4 +1,4 @@
-// A whole column chunk as one job: read, walked and decoded on one thread, while its bytes are in that core's cache.
+// A column chunk as one job: read, walked and decoded on one thread, while its bytes are in that core's cache.
 // ts/backend/chunk-contract.ts documents the fields.
 #pragma once
 
@@ -10,6 +10,8 @@ namespace marquetry {
 struct ChunkJob {
   // Without pages. Its one input, if it has any, is the chunk.
   DecodeJob column;
+  // Whether `column` wants only some of the rows.
+  bool is_partial = false;
   StatedPages stated;
   Descriptor descriptor;
   int64_t byte_offset = 0;
@@ -22,6 +24,8 @@ struct ChunkJob {
 struct DecodedChunk {
   DecodedRun run;
   size_t data_page_count = 0;
+  size_t skipped_page_count = 0;
+  size_t bytes_read = 0;
 };
 
 // Throws a KernelFault for anything but success. `may_wait` allows a read where the system cannot tell if it would

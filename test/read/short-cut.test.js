@@ -1,10 +1,10 @@
 // The short cut of ts/backend/chunk-contract.ts: that it is taken, that it changes no result, and when it gives up.
-import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { MAX_OFFSET } from '../../ts/backend/contract.ts'
 import { Codec, Encoding, PageType, PhysicalType } from '../../ts/format/enums.ts'
 import { readPageHeader } from '../../ts/format/page-header.ts'
-import { encodeParquet, openDataset, readTable, writeDataset, writeParquet } from '../../ts/index.ts'
+import { encodeParquet, openDataset, openParquet, readTable, writeDataset, writeParquet } from '../../ts/index.ts'
 import { selectBackend } from '../../ts/platform/select-backend.ts'
 import { concat } from '../support/byte-writer.js'
 import { copyTo } from '../support/duckdb.js'
@@ -285,4 +285,58 @@ test('with one thread, more chunks than a dataset has descriptors are decoded on
   })
   expect((await readDataset(folder, { backend: 'native', threads: 1 })).numRows).toBe(500_000)
   expect(most).toBe(1)
+})
+
+describe('some rows of a local file', () => {
+  const positions = [0, 1, 63, 64, 700, 701, 2999]
+  const READS = {
+    take: file => file.take(positions.filter(row => row < file.numRows)),
+    'the last row': file => file.take([file.numRows - 1]),
+    'a range': file => file.read({ offset: 131, limit: 777 }),
+    'every other row': file => file.take(times(file.numRows >> 1, row => 2 * row + 1)),
+  }
+  const readBy = async (path, backend, read) => {
+    const file = await openParquet(path, { backend })
+    const table = await read(file).finally(() => file.close())
+    return { arrow: Buffer.from(await table.toArrowIPC()), stats: table.stats }
+  }
+  const partsOf = spy =>
+    Promise.all(spy.mock.results.filter((_, call) => spy.mock.calls[call][0].part).map(({ value }) => value))
+
+  test.each(Object.keys(FILES))('are those that the reference gives: %s', async name => {
+    const path = await FILES[name](inScratch('parts.parquet'))
+    const spy = vi.spyOn(native, 'decodeChunk')
+    for (const read of Object.values(READS)) {
+      const [own, reference] = [await readBy(path, 'native', read), await readBy(path, 'ts', read)]
+      expect(own.arrow.equals(reference.arrow)).toBe(true)
+    }
+    if (process.platform === 'linux' && statSync(path).size > 2 ** 16) {
+      const parts = await partsOf(spy)
+      expect(parts.length).toBeGreaterThan(0)
+      expect(parts).not.toContain(undefined)
+    }
+  })
+
+  describe('of which a page is damaged', () => {
+    const damaged = async () => {
+      const rows = times(40_000, id => ({ id: 7919 * id, text: `row ${id}` }))
+      const bytes = Buffer.from(await encodeParquet(rows, { codec: 'none', pageBytes: 2 ** 14 }))
+      bytes[bytes.indexOf('row 20000')] ^= 1
+      writeFileSync(inScratch('damaged.parquet'), bytes)
+      return inScratch('damaged.parquet')
+    }
+
+    test('fail its checksum if they lie in it', async () => {
+      const reading = readBy(await damaged(), 'native', file => file.take([20_000]))
+      await expect(reading).rejects.toThrow(/checksum/i)
+    })
+
+    test('are read without the other pages', async () => {
+      const path = await damaged()
+      const table = await readTable(path, { backend: 'native', filter: { id: 7919 * 39_000 } })
+      expect([...table.column('text')]).toEqual(['row 39000'])
+      expect(table.stats.pagesRead).toBe(2)
+      expect(table.stats.bytesRead).toBeLessThan(statSync(path).size / 4)
+    })
+  })
 })

@@ -14,6 +14,8 @@ export interface Backend {
   readonly decodeChunk?: ChunkDecoder
   /** Whether `decodeChunk` takes a Blob. */
   readonly readsBlobs?: boolean
+  /** Whether `decodeChunk` takes a `part`. */
+  readonly readsParts?: boolean
   /** Loads the writer's kernels on first use. */
   encoder(): Promise<Encoder>
   /** Memory for a job's input, with any content. */

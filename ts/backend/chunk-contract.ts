@@ -3,7 +3,7 @@
 import type { Descriptor } from '../io/source.js'
 import type { DecodedRun, DecodeJob } from './contract.js'
 
-/** Every row of one column chunk. */
+/** One column chunk, which has `rowCount` rows. */
 export interface ChunkJob
   extends Pick<
     DecodeJob,
@@ -22,10 +22,16 @@ export interface ChunkJob
   /** The most that one page may take, decompressed or at `bytesPerLevel`. */
   pageLimit: number
   bytesPerLevel: number
+  /** The wanted rows, unless all are. Only for a back end that `readsParts`, from an open file, and outside any list. */
+  part?: Pick<DecodeJob, 'skipRows' | 'rowCount' | 'selection'>
 }
 
 export interface DecodedChunk extends DecodedRun {
+  /** Those that were decoded. */
   dataPageCount: number
+  /** These two come only for a `part`. */
+  skippedPageCount?: number
+  bytesRead?: number
 }
 
 /**
@@ -36,3 +42,6 @@ export type ChunkDecoder = (job: ChunkJob) => Promise<DecodedChunk | undefined>
 
 /** A chunk that claims less may be decoded on the calling thread. The same number is in native/addon.cpp. */
 export const MIN_POOLED_CHUNK_BYTES = 2 ** 16
+
+/** A `part` of a chunk with more data pages is declined. The same number is in native/stored/wanted_pages.h. */
+export const MAX_WALKED_PAGES = 128

@@ -132,6 +132,7 @@ export function loadNative(): Backend {
       const chunks = await addon.decodeChunks(jobs)
       return 'fault' in chunks ? [] : chunks
     }),
+    readsParts: true,
     encoder: async () => encoder,
     allocate: byteLength => inputs.allocate(byteLength),
     release: bytes => inputs.release(bytes),

@@ -9,7 +9,7 @@ import { countDataPages, type PagePlace } from '../../format/page-index.js'
 import { isInList } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
 import { countRequest } from '../../io/source.js'
-import type { Selection } from '../../plan/selection.js'
+import type { JobRows, Selection } from '../../plan/selection.js'
 import { placed } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
 import type { ReadContext } from '../file/context.js'
@@ -18,7 +18,7 @@ import { decodePages, decompressPage } from './decode-pages.js'
 import { TooLargeError, wrongRowCount } from './faults.js'
 import { type FoundPages, PageFinder } from './page-finder.js'
 import { PageStore } from './page-store.js'
-import { hasShortCut, takeShortCut, takeShortCutInPlace } from './short-cut.js'
+import { hasShortCut, hasShortCutToParts, takeShortCut, takeShortCutInPlace } from './short-cut.js'
 
 const usesDictionary = ({ page }: LoadedPage): boolean => isDictionaryEncoding(page.encoding)
 
@@ -30,6 +30,8 @@ export interface RowGroupState {
   readers: ChunkReader[]
   dictionaries: Meter
   longPageBytes: number
+  /** As a job over all the pages of a chunk names them. */
+  partOf(rows: Selection): JobRows
 }
 
 export class ChunkReader {
@@ -67,13 +69,17 @@ export class ChunkReader {
   ): Promise<DecodedRun> {
     const { chunk } = this
     const context = this.#context
-    // The short cut keeps no pages, so it is not for a test of a column whose values are wanted next.
-    const needsPages = lease?.notes.has(this) || (predicate && this.#group.readers.includes(this))
-    const isWhole = rows.count === chunk.rowCount && !needsPages && hasShortCut(context, chunk)
+    // Slices share a dictionary, and rows that an index chose must be checked against that index.
+    const takesParts = !this.#group.isSliced && !this.#finder && hasShortCutToParts(context, chunk)
+    // The short cut keeps no pages. After a test, it must be able to read those of the passing rows again.
+    const needsPages = lease?.notes.has(this) || (predicate && !takesParts && this.#group.readers.includes(this))
+    const mayCut = !needsPages && hasShortCut(context, chunk)
+    const isWhole = mayCut && rows.count === chunk.rowCount
+    const part = mayCut && takesParts && !isWhole ? this.#group.partOf(rows) : undefined
     try {
-      const inPlace = isWhole && (await takeShortCutInPlace(context, chunk, predicate, batch))
+      const inPlace = (isWhole || part) && (await takeShortCutInPlace(context, chunk, predicate, batch, part))
       if (inPlace) {
-        countRequest({ traffic: context.stats }, chunk.byteLength)
+        countRequest({ traffic: context.stats }, inPlace.bytesRead ?? chunk.byteLength)
         return this.#withPagesCounted(inPlace)
       }
       const fetchAndDecode = async (held: Lease): Promise<DecodedRun> => {
@@ -109,7 +115,7 @@ export class ChunkReader {
   }
 
   #withPagesCounted(decoded: DecodedChunk): DecodedRun {
-    this.countPages(decoded.dataPageCount, decoded.dataPageCount)
+    this.countPages(decoded.dataPageCount, decoded.dataPageCount + (decoded.skippedPageCount ?? 0))
     return decoded
   }
 

@@ -3,7 +3,7 @@ import { type Field, primitivesOf } from '../../format/fields.js'
 import type { Chunk } from '../../format/footer.js'
 import type { Leaf } from '../../format/schema.js'
 import type { Lease } from '../../io/fetcher.js'
-import type { Selection } from '../../plan/selection.js'
+import { type JobRows, rowsForJob, type Selection } from '../../plan/selection.js'
 import { placed } from '../../support/errors.js'
 import { checkLimit } from '../../support/limits.js'
 import { settleAll } from '../../support/promises.js'
@@ -29,6 +29,7 @@ export class RowGroupReader implements RowGroupState {
   readonly #fields: Field[]
   readonly #readerOfLeaf = new Map<Leaf, ChunkReader>()
   #storedBytes = 0
+  #lastPart: [Selection, JobRows] | undefined
 
   constructor(context: ReadContext, rowGroup: number, fields: Field[]) {
     this.rowGroup = rowGroup
@@ -47,6 +48,12 @@ export class RowGroupReader implements RowGroupState {
       this.#readerOfLeaf.set(leaf, reader)
     }
     return reader
+  }
+
+  /** The columns ask for the same rows in turn, so the last answer is kept. */
+  partOf(rows: Selection): JobRows {
+    if (this.#lastPart?.[0] !== rows) this.#lastPart = [rows, rowsForJob(rows, [0, rows.end], [0])]
+    return this.#lastPart[1]
   }
 
   /** The chunks of the fields and of `leaves`, each once. */

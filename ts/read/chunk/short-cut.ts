@@ -1,13 +1,15 @@
-// The one short cut: a back end reads a whole chunk, walks its pages and decodes them, all in one call.
+// The one short cut: a back end reads a chunk, walks its pages and decodes the wanted rows, all in one call.
 import {
   type ChunkDecoder,
   type ChunkJob,
   type DecodedChunk,
+  MAX_WALKED_PAGES,
   MIN_POOLED_CHUNK_BYTES,
 } from '../../backend/chunk-contract.js'
 import { MAX_OFFSET, type Predicate } from '../../backend/contract.js'
 import { PhysicalType } from '../../format/enums.js'
 import type { Chunk } from '../../format/footer.js'
+import { countDataPages } from '../../format/page-index.js'
 import { isInList } from '../../format/schema.js'
 import type { ReadContext } from '../file/context.js'
 import { type Meter, reservesExpansion } from './budget.js'
@@ -22,6 +24,7 @@ function jobOf(
   chunk: Chunk,
   from: ChunkJob['from'],
   predicate: Predicate | null,
+  part: ChunkJob['part'],
 ): ChunkJob {
   const { leaf, meta, byteOffset, byteLength, rowCount } = chunk
   const levelCount = isInList(leaf) ? meta.levelCount : rowCount
@@ -45,12 +48,21 @@ function jobOf(
     utf8: !predicate && mustBeUtf8(leaf, options),
     predicate,
     rowCount,
+    part,
     byteLimit: isSmall ? Math.min(byteLimit, MAX_SMALL_EXPANSION * claimedBytes) : byteLimit,
   }
 }
 
 export const hasShortCut = ({ backend }: ReadContext, chunk: Chunk): boolean =>
   !!backend.decodeChunk && backend.codecs.includes(chunk.meta.codec) && !chunk.cipher
+
+/** Whether the back end can read some rows of the chunk from the file, and leave the pages of the others unread. */
+export const hasShortCutToParts = ({ backend, file: { source } }: ReadContext, chunk: Chunk): boolean =>
+  !!backend.readsParts &&
+  !!source.withDescriptor &&
+  !source.whole &&
+  !isInList(chunk.leaf) &&
+  (countDataPages(chunk)?.all ?? 0) <= MAX_WALKED_PAGES
 
 /** Undefined if the back end declines. */
 export function takeShortCut(
@@ -59,9 +71,10 @@ export function takeShortCut(
   from: ChunkJob['from'],
   predicate: Predicate | null,
   batch: Meter,
+  part?: ChunkJob['part'],
 ): Promise<DecodedChunk | undefined> {
   const { backend, options, workspace, onThread, inTurn } = context
-  const job = jobOf(context, chunk, from, predicate)
+  const job = jobOf(context, chunk, from, predicate, part)
   if (job.claimedBytes > Math.min(options.limits.decodedBytes, MAX_OFFSET)) return Promise.resolve(undefined)
   const decode = (): Promise<DecodedChunk | undefined> => {
     batch.check()
@@ -82,11 +95,12 @@ export function takeShortCutInPlace(
   chunk: Chunk,
   predicate: Predicate | null,
   batch: Meter,
+  part: ChunkJob['part'],
 ): Promise<DecodedChunk | undefined> | undefined {
   const { source } = context.file
   if (source.blob && context.backend.readsBlobs) return takeShortCut(context, chunk, source.blob, predicate, batch)
   if (!source.whole)
-    return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch))
+    return source.withDescriptor?.(descriptor => takeShortCut(context, chunk, descriptor, predicate, batch, part))
   const bytes = source.whole.subarray(chunk.byteOffset, chunk.byteOffset + chunk.byteLength)
   return takeShortCut(context, chunk, bytes, predicate, batch)
 }

@@ -132,6 +132,7 @@
         'native/text/json_scanner.cpp',
         'native/text/print.cpp',
         'native/text/print_scalars.cpp',
+        'native/text/utf16.cpp',
       ],
       'cflags_cc': ['-std=c++20', '-fvisibility-inlines-hidden'],
       'cflags_cc!': ['-fno-exceptions', '-std=gnu++17'],

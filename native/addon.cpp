@@ -16,12 +16,16 @@
 #include "runtime/pool.h"
 #include "simd/simd.h"
 #include "text/jobs.h"
+#include "text/utf16.h"
 
 namespace marquetry {
 namespace {
 
 // Below this, a job is cheaper than a round trip to another thread. The same number is in ts/backend/chunk-contract.ts.
 constexpr size_t kMinPooledCost = size_t{64} << 10;
+
+// Bounds the memory that is kept for making strings.
+constexpr size_t kMaxStringBytes = size_t{1} << 20;
 
 // A job with all the memory that it reads, so that nothing JavaScript does can pull that from under a thread.
 struct Task {
@@ -77,8 +81,8 @@ class Addon : public Napi::Addon<Addon> {
          InstanceMethod<&Addon::run<QueryJob>>("query"), InstanceMethod<&Addon::run<TextJob>>("text"),
          InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
          InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
-         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceValue("codecs", list(env, kCodecs)),
-         InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
+         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceMethod<&Addon::make_string>("makeString"),
+         InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
          InstanceValue("simd", Napi::String::New(env, simd::active().name))});
   }
 
@@ -192,6 +196,29 @@ class Addon : public Napi::Addon<Addon> {
     if (info[0].IsArrayBuffer()) loans_->recall(info[0].As<Napi::ArrayBuffer>());
   }
 
+  // Of a Uint8Array from a start to an end. Gives undefined for text that is long or not UTF-8.
+  Napi::Value make_string(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
+    void* data = nullptr;
+    size_t size = 0;
+    const napi_status status = napi_get_typedarray_info(env, info[0], nullptr, &size, &data, nullptr, nullptr);
+    const size_t start = info[1].As<Napi::Number>().Uint32Value(), end = info[2].As<Napi::Number>().Uint32Value();
+    if (status != napi_ok || start >= end || end > size || end - start > kMaxStringBytes) return env.Undefined();
+    const Bytes text(static_cast<const uint8_t*>(data) + start, end - start);
+    try {
+      if (units_.size() < text.size()) units_.resize(text.size());
+    } catch (const std::bad_alloc&) {
+      return env.Undefined();
+    }
+    const auto length = to_utf16(text, units_.data());
+    if (!length) return env.Undefined();
+    if (*length < text.size()) return Napi::String::New(env, units_.data(), *length);
+    napi_value ascii;
+    if (napi_create_string_latin1(env, reinterpret_cast<const char*>(text.data()), text.size(), &ascii) != napi_ok)
+      return env.Undefined();
+    return {env, ascii};
+  }
+
   Napi::Value has_path(const Napi::CallbackInfo& info) {
     return Napi::Boolean::New(info.Env(), has_cached_path(info[0].As<Napi::String>().Utf8Value().c_str()));
   }
@@ -225,6 +252,7 @@ class Addon : public Napi::Addon<Addon> {
   size_t pending_count_ = 0;
   std::mutex finished_mutex_;
   Tasks finished_;
+  std::vector<char16_t> units_;
   std::optional<Pool> pool_;
 };
 

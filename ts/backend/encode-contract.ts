@@ -68,6 +68,8 @@ export interface Encoder {
   readonly codecs: readonly number[]
   /** Rejects with a KernelFault. */
   encode(job: EncodeJob): Promise<EncodedChunk>
+  /** Frees the `bytes` of a result, and every view of them, without waiting for a collection. */
+  free?(bytes: Uint8Array): void
 }
 
 /** For a job of values alone: no levels, bounds or Bloom filter. */

@@ -29,6 +29,7 @@ interface Addon {
   allocate(byteLength: number): ArrayBuffer | null
   /** Frees and detaches it. A job that still reads the memory keeps it until it ends. */
   release(buffer: ArrayBufferLike): void
+  makeString(bytes: Uint8Array, start: number, end: number): string | undefined
   hasCachedPath: CachedAccess['hasPath']
   readCached: CachedAccess['read']
   readCachedFile: CachedAccess['readFile']
@@ -44,6 +45,8 @@ export const cachedAccess: CachedAccess = {
   readFile: (path, target, followsLinks) =>
     'Deno' in globalThis ? undefined : loaded?.readCachedFile(path, target, followsLinks),
 }
+
+export const makeString: Addon['makeString'] = (bytes, start, end) => loaded?.makeString(bytes, start, end)
 
 const MIN_INPUT_BYTES = 2 ** 14
 const MAX_SPARE_BYTES = 2 ** 26
@@ -122,7 +125,11 @@ export function loadNative(): Backend {
   addon.start(threads)
   loaded = addon
   const inputs = new Inputs(addon)
-  const encoder: Encoder = { codecs: addon.encoderCodecs, encode: async job => resultOf(await addon.encode(job)) }
+  const encoder: Encoder = {
+    codecs: addon.encoderCodecs,
+    encode: async job => resultOf(await addon.encode(job)),
+    free: bytes => addon.release(bytes.buffer),
+  }
   return {
     name: 'native',
     codecs: addon.codecs,

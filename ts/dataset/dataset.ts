@@ -10,10 +10,10 @@ import {
   loadLastMatches,
   streamBatches,
   streamRowBlocks,
-  throwIfStopped,
 } from '../query/api.js'
 import type { RowBrowser } from '../query/browse/browser.js'
 import type { AggregateOptions } from '../query/options.js'
+import { rowIterator } from '../read/api/row-iterator.js'
 import {
   BATCH_RULES,
   type BatchOptions,
@@ -128,14 +128,10 @@ export class Dataset<T = Row> implements AsyncDisposable {
     yield* streamBatches<R>(this.#collection, resolveOptions(options, BATCH_RULES, this.#options), inOrder)
   }
 
-  async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
-    const resolved = resolveOptions(options, READ_RULES, this.#options)
-    for await (const block of streamRowBlocks<R>(this.#collection, resolved, inOrder)) {
-      for (const row of block) {
-        throwIfStopped(this.#collection, resolved)
-        yield row
-      }
-    }
+  rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    return rowIterator(async () =>
+      streamRowBlocks<R>(this.#collection, resolveOptions(options, READ_RULES, this.#options), inOrder),
+    )
   }
 
   /** @internal The last rows that pass the filter. */

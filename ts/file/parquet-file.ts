@@ -6,6 +6,7 @@ import type { RowBrowser } from '../query/browse/browser.js'
 import type { Explanation } from '../query/explain/explain.js'
 import type { AggregateOptions } from '../query/options.js'
 import { describeFile, type FileMetadata } from '../read/api/metadata.js'
+import { rowIterator } from '../read/api/row-iterator.js'
 import type { OpenFile } from '../read/file/context.js'
 import { open, withFile } from '../read/file/open.js'
 import {
@@ -75,16 +76,12 @@ export class ParquetFile<T = Row> implements AsyncDisposable {
   }
 
   /** Objects in order, with bounded memory. Leaving the loop stops the work. */
-  async *rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
-    const resolved = resolveOptions(options, READ_RULES, this.#options)
-    const { streamRowBlocks, throwIfStopped, scannableFile, inOrder } = await loadResults()
-    const source = scannableFile(this.#file)
-    for await (const block of streamRowBlocks<R>(source, resolved, inOrder)) {
-      for (const row of block) {
-        throwIfStopped(source, resolved)
-        yield row
-      }
-    }
+  rows<R = T>(options?: ReadOptions): AsyncGenerator<R> {
+    return rowIterator(async () => {
+      const resolved = resolveOptions(options, READ_RULES, this.#options)
+      const { streamRowBlocks, scannableFile, inOrder } = await loadResults()
+      return streamRowBlocks<R>(scannableFile(this.#file), resolved, inOrder)
+    })
   }
 
   /** @internal The last rows that pass the filter. */

@@ -3,12 +3,21 @@ import { Codec } from '../format/enums.js'
 import { lazy } from '../support/lazy.js'
 import { ignore } from '../support/promises.js'
 import { compileFromScript, compileModule, probeKernels, probeWasm } from './browser-modules.js'
-import type { FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import type {
+  FileSinkOpener,
+  FileWriterNow,
+  Loaders,
+  PathOpener,
+  Probes,
+  ScratchOpener,
+  StringMaker,
+} from './platform.js'
 
 export const openPath: PathOpener = undefined
 export const openFileSink: FileSinkOpener = undefined
 export const writeFileNow: FileWriterNow = undefined
 export const openScratchFile: ScratchOpener = undefined
+export const quickString: StringMaker = undefined
 
 const loadReference = lazy(async () => (await import('../reference/backend.js')).referenceBackend)
 

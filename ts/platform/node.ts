@@ -1,12 +1,22 @@
 import { writeFileSync } from 'node:fs'
 import type { Inflater } from '../backend/contract.js'
-import { cachedAccess, loadNative } from '../backend/native.js'
+import { cachedAccess, loadNative, makeString } from '../backend/native.js'
 import { Codec } from '../format/enums.js'
 import { openFile } from '../io/file.js'
 import { lazy } from '../support/lazy.js'
-import type { FileSinkOpener, FileWriterNow, Loaders, PathOpener, Probes, ScratchOpener } from './platform.js'
+import type {
+  FileSinkOpener,
+  FileWriterNow,
+  Loaders,
+  PathOpener,
+  Probes,
+  ScratchOpener,
+  StringMaker,
+} from './platform.js'
 
 export const openPath: PathOpener = location => openFile(location, cachedAccess)
+
+export const quickString: StringMaker = makeString
 
 const loadFileSink = lazy(() => import('../io/file-sink.js'))
 

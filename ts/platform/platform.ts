@@ -16,6 +16,9 @@ export type FileWriterNow = ((path: string, bytes: Uint8Array) => void) | undefi
 /** Undefined where a sort cannot spill. */
 export type ScratchOpener = ((folder: string | undefined) => Promise<ScratchFile>) | undefined
 
+/** A quicker way than TextDecoder from UTF-8 to a string. It may decline any text, and declines all that is malformed. */
+export type StringMaker = ((bytes: Uint8Array, start: number, end: number) => string | undefined) | undefined
+
 /** Compresses a page. Rejects with a ParquetError where this runtime has no way to. */
 export type Deflater = (input: Uint8Array, level: number | undefined) => Promise<Uint8Array>
 

@@ -2,7 +2,7 @@
 import { type BatchReader, inFileOrder } from '../read/api/results.js'
 import { lazy } from '../support/lazy.js'
 
-export { collectRows, collectTable, streamBatches, streamRowBlocks, throwIfStopped } from '../read/api/results.js'
+export { collectRows, collectTable, streamBatches, streamRowBlocks } from '../read/api/results.js'
 export { scannableFile } from '../read/scan/parts.js'
 
 export const loadLastMatches = lazy(() => import('./last-matches.js'))

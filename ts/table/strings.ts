@@ -1,3 +1,4 @@
+import { quickString } from '#platform'
 import { ParquetError } from '../support/errors.js'
 import type { BinaryChunk, DictionaryChunk } from './chunk.js'
 
@@ -11,7 +12,9 @@ const MAX_SHARED_BYTES = 256
 
 function stringAt({ values, offsets }: BinaryChunk, start: number, end = start + 1): string {
   try {
-    return utf8.decode(values.subarray(offsets[start], offsets[end]))
+    return (
+      quickString?.(values, offsets[start], offsets[end]) ?? utf8.decode(values.subarray(offsets[start], offsets[end]))
+    )
   } catch (cause) {
     // The kernels have checked the encoding, which leaves the length.
     const reason = `A value of ${offsets[end] - offsets[start]} bytes is too long for a JavaScript string. Pass string: 'bytes', or use the column's chunks.`

@@ -16,6 +16,7 @@ import { type BatchOptions, loadProjection, type ResolvedOptions } from '../file
 import { emptyStats } from '../file/stats.js'
 import type { Scannable, ScanRequest } from '../scan/parts.js'
 import { scan } from '../scan/scan.js'
+import type { RowBlock } from './row-iterator.js'
 
 const inSource = <T>(source: Scannable, work: () => T): T => atPlace({ source: source.name }, work)
 
@@ -116,12 +117,18 @@ export async function* streamRowBlocks<T>(
   source: Scannable,
   options: ResolvedOptions,
   batchesOf: BatchReader,
-): AsyncGenerator<T[]> {
+): AsyncGenerator<RowBlock<T>> {
+  const { signal } = options
+  const { closed } = source
+  const stops = {
+    isStopped: () => signal?.aborted || closed.aborted,
+    throwIfStopped: () => throwIfStopped(source, options),
+  }
   for await (const table of streamBatches<T>(source, options, batchesOf)) {
     for (let row = 0; row < table.numRows; ) {
-      const block: T[] = []
-      row = await inTurn(() => inSource(source, () => table.writeRows(row, block, 0)))
-      yield block
+      const rows: T[] = []
+      row = await inTurn(() => inSource(source, () => table.writeRows(row, rows, 0)))
+      yield { rows, ...stops }
     }
   }
 }

@@ -64,7 +64,19 @@ class IndexTable {
   }
 
   static bool are_equal(uint64_t a, uint64_t b) { return a == b; }
-  static bool are_equal(Bytes a, Bytes b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+  // Most keys are short, and two words that overlap compare them for less than a call costs.
+  static MARQUETRY_INLINE bool are_equal(Bytes a, Bytes b) {
+    const size_t size = a.size();
+    if (size != b.size()) return false;
+    const auto ends_agree = [&]<class T>(T) {
+      const size_t last = size - sizeof(T);
+      return ((load<T>(a.data()) ^ load<T>(b.data())) | (load<T>(&a[last]) ^ load<T>(&b[last]))) == 0;
+    };
+    if (size > 16) return std::memcmp(a.data(), b.data(), size) == 0;
+    if (size >= 8) return ends_agree(uint64_t{});
+    if (size >= 4) return ends_agree(uint32_t{});
+    return size >= 2 ? ends_agree(uint16_t{}) : size == 0 || a[0] == b[0];
+  }
 
   void resize(size_t slot_count) {
     slots_ = empty_slots(slot_count, slot_memory_);

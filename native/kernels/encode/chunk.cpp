@@ -42,6 +42,8 @@ class ChunkEncoder {
 
   EncodedChunk run() && {
     if (job_.encoding == Encoding::kRleDictionary) write_dictionary_page();
+    // Growing by steps would copy the pages, and touch twice the memory. What is not used is never touched.
+    if (!dictionary_ && job_.page_ends.size() > 1) chunk_.bytes.reserve(likely_size_limit());
     PageEnd start;
     for (const PageEnd& end : job_.page_ends) write_data_page(std::exchange(start, end), end);
     if (job_.bloom_blocks > 0) chunk_.bloom = bloom_filter();
@@ -50,6 +52,11 @@ class ChunkEncoder {
   }
 
  private:
+  size_t likely_size_limit() const {
+    const size_t plain_size = job_.values.bytes.size() + job_.values.offsets.size_bytes();
+    return plain_size + plain_size / 8;
+  }
+
   void write_dictionary_page() {
     const Positions entries = dictionary_.emplace(values_, job_.dictionary_bytes).entries();
     chunk_.entry_count = entries.size();

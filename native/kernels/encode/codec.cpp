@@ -25,11 +25,13 @@ MARQUETRY_INLINE uint8_t* put_bytes(Bytes bytes, uint8_t* to) {
 }
 
 MARQUETRY_INLINE uint8_t* put_snappy_literal(Bytes literal, uint8_t* to) {
-  if (literal.empty()) return to;
   const auto last = static_cast<uint32_t>(literal.size() - 1);
-  if (last < 60) {
+  if (literal.size() <= 60) {
+    // An empty literal is written too, and then overwritten, since a branch on it could not be predicted.
     *to = static_cast<uint8_t>(last << 2);
-    return put_bytes(literal, to + 1);
+    std::memcpy(to + 1, literal.data(), 32);
+    if (literal.size() > 32) std::memcpy(to + 33, literal.data() + 32, 32);
+    return to + literal.size() + !literal.empty();
   }
   const size_t size_bytes = bytes_for(std::bit_width(last));
   *to = static_cast<uint8_t>((59 + size_bytes) << 2);
@@ -42,7 +44,8 @@ MARQUETRY_INLINE uint8_t* put_snappy_copy(size_t distance, size_t length, uint8_
   const bool is_short = (length - 4 < 8) & (distance < 2048);
   const size_t short_form = 1 | (length - 4) << 2 | (distance >> 8) << 5 | (distance & 255) << 8;
   const size_t long_form = 2 | (length - 1) << 2 | distance << 8;
-  store(to, static_cast<uint32_t>(is_short ? short_form : long_form));
+  // A mask, since compilers turn a choice into a branch.
+  store(to, static_cast<uint32_t>(long_form ^ ((short_form ^ long_form) & (0 - size_t{is_short}))));
   return to + 3 - is_short;
 }
 

@@ -8,8 +8,7 @@ export const areEqual = (a: Uint8Array, b: Uint8Array): boolean =>
 
 export const totalLength = (parts: Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0)
 
-export function joinBytes(parts: Uint8Array[]): Uint8Array {
-  const joined = new Uint8Array(totalLength(parts))
+export function joinBytes(parts: Uint8Array[], joined: Uint8Array = new Uint8Array(totalLength(parts))): Uint8Array {
   let at = 0
   for (const part of parts) {
     joined.set(part, at)

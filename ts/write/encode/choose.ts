@@ -4,6 +4,8 @@ import { Fault, KernelFault, MAX_OFFSET } from '../../backend/contract.js'
 import { BARE_VALUES, type EncodedChunk, EncodedField, type EncodeJob } from '../../backend/encode-contract.js'
 import { gather, widthOf } from '../../codecs/values.js'
 import { Encoding } from '../../format/enums.js'
+import { sum } from '../../support/sum.js'
+import { restorePositions, splitJob } from './split-job.js'
 
 /** Several runs from all over the chunk, since delta and the codecs live on what neighbours share. */
 const SAMPLE_RUNS = 4
@@ -26,7 +28,8 @@ const WEIGHTS: Record<number, number> = {
 }
 
 export type Job = Omit<EncodeJob, 'encoding' | 'dictionaryBytes'>
-export type Chosen = [encoding: number, encoded: EncodedChunk]
+/** The results hold the pages in order. With a dictionary or a Bloom filter there is only one. */
+export type Chosen = [encoding: number, results: EncodedChunk[]]
 /** Yields the jobs that it wants run, and is given their results or their failure, so its driver may wait or not. */
 export type Choosing<Result = Chosen> = Generator<EncodeJob[], Result, EncodedChunk[]>
 
@@ -94,11 +97,16 @@ function* rank(job: Job, encodings: number[], sampleCodec: number): Choosing<Can
     .sort((a, b) => a.cost - b.cost)
 }
 
+const bytesIn = ([, results]: Chosen): number => sum(results, ({ bytes }) => bytes.length)
+
 /** `sampleCodec` stands in for a codec that the kernels lack. */
 export function* encodeBest(job: Job, encodings: number[], sampleCodec: number): Choosing {
   const [best, runnerUp] = yield* rank(job, encodings, sampleCodec)
   function* run(encoding: number, dictionaryBytes = MAX_OFFSET): Choosing {
-    return [encoding, (yield [{ ...job, encoding, dictionaryBytes }])[0]]
+    const shares = splitJob({ ...job, encoding, dictionaryBytes })
+    const results = yield shares.map(share => share.job)
+    for (const [index, share] of shares.entries()) restorePositions(results[index], share)
+    return [encoding, results]
   }
   if (best.encoding !== Encoding.RLE_DICTIONARY || !runnerUp) return yield* run(best.encoding)
 
@@ -110,8 +118,7 @@ export function* encodeBest(job: Job, encodings: number[], sampleCodec: number):
     if (!(error instanceof KernelFault) || error.fault !== Fault.TOO_LARGE) throw error
     return yield* run(runnerUp.encoding)
   }
-  if (job.codec !== sampleCodec || result[1].bytes.length <= 1.25 * runnerUp.cost + job.pageEnds.length * 64)
-    return result
+  if (job.codec !== sampleCodec || bytesIn(result) <= 1.25 * runnerUp.cost + job.pageEnds.length * 64) return result
   const other = yield* run(runnerUp.encoding)
-  return WEIGHTS[other[0]] * other[1].bytes.length < WEIGHTS[result[0]] * result[1].bytes.length ? other : result
+  return WEIGHTS[other[0]] * bytesIn(other) < WEIGHTS[result[0]] * bytesIn(result) ? other : result
 }

@@ -43,7 +43,7 @@ export function writeChunkSync(engine: SyncEngine, plan: ColumnPlan, pieces: Shr
     const data = joinPieces(plan.leaf, pieces, byteLength => new Uint8Array(byteLength))
     const draft = draftChunk(engine, !compress, plan, data)
     const chosen = choose(encodeBest(draft.job, plan.encodings, compress ? Codec.SNAPPY : codec))
-    const pages = splitPages(chosen[1]).map(page => {
+    const pages = chosen[1].flatMap(splitPages).map(page => {
       const body = compress?.(page.body)
       return body ? { ...page, body, crc: crc32(body) } : page
     })

@@ -55,6 +55,8 @@ export interface ColumnPlan {
 export interface WrittenChunk {
   /** The header and the body of each page in turn. */
   parts: Uint8Array[]
+  /** The encoder's memory behind `parts`. */
+  buffers: Uint8Array[]
   meta: ColumnMetaData
   locations: { byteOffset: number; byteLength: number; firstRow: number }[]
   columnIndex: Uint8Array | undefined
@@ -144,7 +146,7 @@ async function encodeChunk(engine: ChunkEngine, plan: ColumnPlan, data: LeafData
       error => choosing.throw(error),
     )
   }
-  const pages = splitPages(step.value[1])
+  const pages = step.value[1].flatMap(splitPages)
   return finishChunk(
     draft,
     data,
@@ -157,11 +159,12 @@ async function encodeChunk(engine: ChunkEngine, plan: ColumnPlan, data: LeafData
 export function finishChunk(
   { plan, codec, job, firstRows }: Draft,
   { values, levelCount }: LeafData,
-  [encoding, encoded]: Chosen,
+  [encoding, results]: Chosen,
   pages: StoredPage[],
 ): WrittenChunk {
   const { field } = plan.leaf
   const { pageEnds } = job
+  const [{ entryCount, bloom }] = results
   const parts: Uint8Array[] = []
   let [compressedSize, uncompressedSize] = [0, 0]
   const append = (page: StoredPage, details: Partial<PageHeader>): { byteOffset: number; byteLength: number } => {
@@ -173,7 +176,7 @@ export function finishChunk(
     return place
   }
   const dictionary = encoding === Encoding.RLE_DICTIONARY ? pages.shift() : undefined
-  if (dictionary) append(dictionary, { dictionary: { levelCount: encoded.entryCount, encoding: Encoding.PLAIN } })
+  if (dictionary) append(dictionary, { dictionary: { levelCount: entryCount, encoding: Encoding.PLAIN } })
   const countIn = (word: number): number => pageEnds[word] - (word < 2 ? 0 : pageEnds[word - 2])
   const facts = pages.map(({ words }, page) => ({
     words,
@@ -203,9 +206,10 @@ export function finishChunk(
     dataPageOffset: locations[0].byteOffset,
     statistics,
   }
-  const bloomFilter = encoded.bloom ? finishBloomFilter(field, encoded.bloom, !!statistics.nanCount) : undefined
+  const bloomFilter = bloom ? finishBloomFilter(field, bloom, !!statistics.nanCount) : undefined
   return {
     parts,
+    buffers: results.map(result => result.bytes),
     meta,
     locations,
     columnIndex: columnIndex && withChecksum(writeThrift(ColumnIndex, columnIndex)),

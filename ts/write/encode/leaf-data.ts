@@ -40,7 +40,7 @@ function endOfSlots(slots: Int32Array, count: number): number {
   return end
 }
 
-function copyShifted(from: Int32Array, shift: number, to: Int32Array): void {
+export function copyShifted(from: Int32Array, shift: number, to: Int32Array): void {
   for (let i = 0; i < from.length; i++) to[i] = from[i] + shift
 }
 

@@ -5,7 +5,7 @@ const MAX_PAGE_ROWS = 20_000
 
 function longestItem(offsets: Int32Array, count: number): number {
   let longest = 0
-  for (let i = 0; i < count; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
+  for (let i = 0; i < count; i++) if (offsets[i + 1] - offsets[i] > longest) longest = offsets[i + 1] - offsets[i]
   return longest
 }
 

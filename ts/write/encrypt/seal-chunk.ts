@@ -48,6 +48,7 @@ export async function sealChunk(cipher: Cipher, chunk: WrittenChunk): Promise<Wr
   }
   return {
     parts: pages.flat(),
+    buffers: chunk.buffers,
     meta: { ...meta, compressedSize, uncompressedSize, dataPageOffset: locations[0].byteOffset },
     locations,
     columnIndex: columnIndex && (await cipher.seal('column index', columnIndex)),

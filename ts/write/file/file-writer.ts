@@ -103,15 +103,24 @@ export class FileWriter implements BatchConsumer {
   async #write(written: WrittenChunk[], rowCount: number): Promise<void> {
     await this.#assembler.addRowGroup(written, rowCount)
     await this.#flush()
+    for (const buffer of written.flatMap(chunk => chunk.buffers)) this.#engine.encoder.free?.(buffer)
     const { rows, bytes } = this.#assembler.summary
     await this.#options.onProgress?.({ rowsWritten: rows, bytesWritten: bytes })
   }
 
   async #flush(): Promise<void> {
+    const { backend } = this.#engine
     const parts = this.#assembler.takeParts()
     for (let start = 0, end = 0; start < parts.length; start = end) {
-      for (let bytes = 0; end < parts.length && bytes < WRITE_BYTES; end++) bytes += parts[end].length
-      await this.#sink.write(joinBytes(parts.slice(start, end)))
+      let bytes = 0
+      while (end < parts.length && bytes < WRITE_BYTES) bytes += parts[end++].length
+      // Memory that is used again costs far less than fresh memory.
+      const joined = this.#sink.keepsNoBytes ? backend.allocate(bytes) : new Uint8Array(bytes)
+      try {
+        await this.#sink.write(joinBytes(parts.slice(start, end), joined))
+      } finally {
+        if (this.#sink.keepsNoBytes) backend.release(joined)
+      }
     }
   }
 }

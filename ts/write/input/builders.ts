@@ -80,12 +80,13 @@ function structStore({ fields }: StructField, path: string[], meter: Meter): Sto
   return {
     add(value) {
       const record = isRecord(value) ? value : refuse('an object', value)
-      let position = 0
+      let added = 0
+      // Engines read members quickest within `for in`, so those that come in the schema's order are added there.
       for (const key in record) {
-        if (key !== names[position++] && !nameSet.has(key) && record[key] !== undefined)
-          throw unknownKey(key, fields, path)
+        if (added < names.length && key === names[added] && !isInherited[added]) children[added++].add(record[key])
+        else if (!nameSet.has(key) && record[key] !== undefined) throw unknownKey(key, fields, path)
       }
-      for (let i = 0; i < names.length; i++)
+      for (let i = added; i < names.length; i++)
         children[i].add(isInherited[i] && !Object.hasOwn(record, names[i]) ? undefined : record[names[i]])
     },
     addEmpty() {

@@ -13,6 +13,8 @@ import { holds } from './stored-values.js'
 /** The most that Spark and DuckDB take. */
 const USUAL_PRECISION = 38
 
+const MAX_INT64 = 2n ** 63n - 1n
+
 const TYPED_ARRAY_TYPES: Record<string, FieldDescription['type']> = {
   Int8Array: 'int8',
   Int16Array: 'int16',
@@ -85,6 +87,7 @@ export class Sketch {
   readonly #path: string[]
   readonly #depth: number
   readonly #children = new Map<string, Sketch>()
+  readonly #lastMembers: { name: string; sketch: Sketch }[] = []
   #type: FieldDescription['type'] = 'null'
   #expected: Field | undefined
   readonly #isHeld: ((value: unknown) => boolean) | undefined
@@ -104,7 +107,7 @@ export class Sketch {
   }
 
   add(given: unknown): void {
-    if (given === null || given === undefined) return
+    if (given === null || given === undefined || this.#bringsNothingNew(given)) return
     const expected = this.#expected
     if (expected && groupAnnotationOf(expected) === 'variant') return
     const value = expected?.type === 'map' && typeOf(given) === 'struct' ? new Map(Object.entries(given)) : given
@@ -112,7 +115,7 @@ export class Sketch {
     if (expected && !(this.#isHeld?.(value) ?? type === expected.type)) this.#expected = undefined
     if (!type) throw new Misfit(`No Parquet type holds ${describe(value)}.`, this.#path)
     if (type !== this.#type) this.#widen(type, value)
-    if (typeof value === 'bigint') this.#isUnsigned ||= value >= 2n ** 63n
+    if (typeof value === 'bigint') this.#isUnsigned ||= value > MAX_INT64
     if (typeof value !== 'object') return
     if (value instanceof Decimal) {
       this.#scale = Math.max(this.#scale, value.scale)
@@ -136,7 +139,7 @@ export class Sketch {
         throw new Misfit(`This is a ${cloned} that has lost its class, as by postMessage. ${advice}`, this.#path)
       }
       const knownCount = this.#children.size
-      for (const name of keysOf(value)) this.#child(name).add((value as Record<string, unknown>)[name])
+      this.#addMembers(value as Record<string, unknown>)
       if (this.#children.size > knownCount && ++this.#growthCount > MAX_LATE_FIELDS) {
         throw new Misfit(
           `${MAX_LATE_FIELDS} objects here each brought new keys. Use a Map for them, or pass a schema.`,
@@ -173,6 +176,30 @@ export class Sketch {
       ...base,
       key: key.type === 'null' ? { type: 'string' } : key,
       value: this.#child('value').describe('value'),
+    }
+  }
+
+  /** A quick test that most values pass. */
+  #bringsNothingNew(value: unknown): boolean {
+    if (this.#expected) return false
+    if (typeof value === 'string') return this.#type === 'string'
+    if (typeof value === 'number') return this.#type === 'double'
+    if (typeof value === 'boolean') return this.#type === 'boolean'
+    return typeof value === 'bigint' && this.#type === 'int64' && value <= MAX_INT64
+  }
+
+  #addMembers(object: Record<string, unknown>): void {
+    if (Object.getPrototypeOf(object) !== Object.prototype) {
+      for (const name of keysOf(object)) this.#child(name).add(object[name])
+      return
+    }
+    // Engines read members quickest within `for in`, and the keys are usually those of the last object.
+    let position = 0
+    for (const name in object) {
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: within `for in`, V8 compiles only this form away
+      if (!Object.prototype.hasOwnProperty.call(object, name)) continue
+      if (this.#lastMembers[position]?.name !== name) this.#lastMembers[position] = { name, sketch: this.#child(name) }
+      this.#lastMembers[position++].sketch.add(object[name])
     }
   }
 

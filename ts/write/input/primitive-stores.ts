@@ -129,10 +129,11 @@ const MIN_DISTINCT_TO_GIVE_UP = 4096
 function writeText(text: string, out: ByteWriter): void {
   if (text.length <= SHORT_TEXT) {
     const at = out.reserve(text.length)
-    let [i, all] = [0, 0]
-    for (; i < text.length; i++) {
+    const { buffer } = out
+    let all = 0
+    for (let i = 0; i < text.length; i++) {
       const code = text.charCodeAt(i)
-      out.buffer[at + i] = code
+      buffer[at + i] = code
       all |= code
     }
     if (all < 128) return

@@ -21,7 +21,10 @@ function integerStorer(field: PrimitiveField): (value: unknown) => number | bigi
       return Number.isInteger(number) && number >= low && number <= high ? number : refuse(expected, value)
     }
   }
+  const isSigned = min < 0n
   return value => {
+    // Engines compile this form of the test to machine words.
+    if (typeof value === 'bigint' && isSigned && BigInt.asIntN(64, value) === value) return value
     // A number past 2^53 has probably been rounded already.
     const big = Number.isSafeInteger(value) ? BigInt(value as number) : value
     return typeof big === 'bigint' && big >= min && big <= max
@@ -93,7 +96,10 @@ function bigintStorer(field: PrimitiveField): ((value: unknown) => bigint) | und
 
 /** For a column whose chunks hold a typed array of numbers. */
 export function numberStorer(field: PrimitiveField): (value: unknown) => number | bigint {
-  if (field.type === 'double') return floatStorer('double', Number)
+  if (field.type === 'double') {
+    const store = floatStorer('double', Number)
+    return value => (typeof value === 'number' ? value : store(value))
+  }
   if (field.type === 'float') return floatStorer('float', Math.fround)
   if (field.type === 'float16') {
     const check = floatStorer('float16', value => halfToNumber(numberToHalf(value)))

@@ -1,7 +1,7 @@
 // Runs one job on one engine, in a process of its own. pyarrow_cell.py does the same in Python.
 import { statSync } from 'node:fs'
 import { checksum } from './checksum.js'
-import type { Decoded, Engine, Operation } from './engines/engine.js'
+import type { Decoded, Engine, Operation, Row, Write } from './engines/engine.js'
 import { loadEngine, type NodeEngine } from './engines/index.js'
 import type { Job, WriteCodec } from './jobs.js'
 import { peakResidentMB } from './memory.mjs'
@@ -43,16 +43,22 @@ async function measure(operation: Operation, { job, path, seconds, checkedRows }
   }
 }
 
-async function measureWrite({ prepareWrite, tidy }: Engine, request: CellRequest) {
-  const { job, path, destination, seconds, checkedRows } = request
-  if (!prepareWrite) return null
-  const write = await prepareWrite(path)
+async function writeOf({ prepareWrite, rowWriter }: Engine, { job, path }: CellRequest): Promise<Write | undefined> {
+  if (!job.isFromRows) return prepareWrite?.(path)
+  const { rowCount, row } = await ((await loadEngine('native')).operations.objects as Operation)(path, job)
+  return rowWriter?.(Array.from({ length: rowCount }, (_, index) => row(index) as Row))
+}
+
+async function measureWrite(engine: Engine, request: CellRequest) {
+  const { job, destination, seconds, checkedRows } = request
+  const write = await writeOf(engine, request)
+  if (!write) return null
   const work = () => write(destination, job.codec as WriteCodec)
   const start = performance.now()
   await work()
   const minSamples = samplesAfter(start)
   const peakMB = peakResidentMB()
-  const timing = await time(work, { seconds, minSamples, tidy })
+  const timing = await time(work, { seconds, minSamples, tidy: engine.tidy })
   const readBack = (await loadEngine('duckdb')).operations.columns as Operation
   const sum = checksum(await readBack(destination, job), checkedRows)
   return { ...timing, peakMB, checksum: sum, fileBytes: statSync(destination).size }

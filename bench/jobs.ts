@@ -22,6 +22,8 @@ export interface Job {
   rowCount?: number
   /** For a write of the file's table. */
   codec?: WriteCodec
+  /** The write starts from row objects, and not from the engine's own columns. */
+  isFromRows?: boolean
   /** The process is held to one core, and so every engine to one thread. */
   isOnOneCore?: boolean
   /** The only engines that take part. */
@@ -42,6 +44,19 @@ const OTHER_KINDS: Omit<Job, 'kind'>[] = [
   { name: 'mostly-null', file: 'mostly-null.parquet' },
   { name: 'delta', file: 'delta.parquet' },
   { name: 'orders-gzip', file: 'orders.gzip.parquet' },
+]
+
+/** Text that no dictionary holds, so that every engine spells it out. */
+const TEXT: Omit<Job, 'kind'>[] = [
+  { name: 'documents', file: 'documents.parquet' },
+  { name: 'unique-zstd', file: 'unique.zstd.parquet' },
+]
+
+/** Where we read the orders from a file with dictionaries, our write starts from those. These do not. */
+const WRITES_OF_PLAIN_STRINGS: Omit<Job, 'kind'>[] = [
+  { name: 'write-plain-strings', file: 'orders.no-dictionary.parquet', codec: 'snappy' },
+  { name: 'write-unique', file: 'unique.snappy.parquet', codec: 'snappy' },
+  { name: 'write-unique-zstd', file: 'unique.snappy.parquet', codec: 'zstd' },
 ]
 
 const ON_ONE_CORE: Omit<Job, 'kind'>[] = [
@@ -94,11 +109,19 @@ export const JOBS: Job[] = [
     file: 'events.snappy.parquet',
     equals: { column: 'event_id', value: 3_333_333 },
   },
-  ...[...OTHER_KINDS, ...ON_ONE_CORE].map((job): Job => ({ ...job, kind: 'columns', among: ENGINES_OF_NATIVE_CODE })),
+  ...[...OTHER_KINDS, ...TEXT, ...ON_ONE_CORE].map(
+    (job): Job => ({ ...job, kind: 'columns', among: ENGINES_OF_NATIVE_CODE }),
+  ),
   { name: '10kB', kind: 'objects', file: '10kB.parquet', among: ['native', 'wasm', 'ts', 'hyparquet'] },
   { name: 'take-1', kind: 'take', file: 'events.snappy.parquet', rowCount: 1 },
   { name: 'take-100', kind: 'take', file: 'events.snappy.parquet', rowCount: 100 },
   { name: 'orders-objects', kind: 'objects', file: 'orders.snappy.parquet' },
+  {
+    name: 'documents-objects',
+    kind: 'objects',
+    file: 'documents.parquet',
+    among: ['native', 'parquet-wasm', 'hyparquet'],
+  },
   { name: 'orders-cursor', kind: 'cursor', file: 'orders.snappy.parquet' },
   { name: 'write-snappy', kind: 'write', file: 'orders.snappy.parquet', codec: 'snappy' },
   {
@@ -107,6 +130,15 @@ export const JOBS: Job[] = [
     file: 'orders.snappy.parquet',
     codec: 'zstd',
     without: { ts: 'it has no ZSTD compressor', hyparquet: 'hyparquet-writer has no ZSTD compressor' },
+  },
+  ...WRITES_OF_PLAIN_STRINGS.map((job): Job => ({ ...job, kind: 'write', among: ENGINES_OF_NATIVE_CODE })),
+  {
+    name: 'write-rows',
+    kind: 'write',
+    file: 'orders.snappy.parquet',
+    codec: 'snappy',
+    isFromRows: true,
+    among: ['native', 'polars', 'duckdb', 'hyparquet'],
   },
 ]
 
@@ -124,8 +156,9 @@ export const JOB_GROUPS = {
   core: CORE_JOBS,
   reads: [...SEVEN_READS, 'events-all', 'small-files', ...namesOf(JOBS.filter(job => job.kind === 'lookup'))],
   kinds: namesOf(OTHER_KINDS),
+  text: namesOf(TEXT),
   'one-core': namesOf(ON_ONE_CORE),
-  writes: namesOf(JOBS.filter(job => job.kind === 'write')),
+  writes: namesOf(JOBS.filter(job => job.kind === 'write' && !job.isFromRows)),
 }
 
 export const CHROMIUM_ENGINES = ['wasm', 'ts', 'parquet-wasm', 'hyparquet'] as const
@@ -145,9 +178,11 @@ const PORTABLE_PEERS: EngineName[] = ['parquet-wasm', 'hyparquet']
 export const SUMMARIES: Record<string, Summary> = {
   'Native reads and lookups': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS.reads },
   'Other kinds of files': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS.kinds },
+  'Documents and unique strings': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS.text },
   'On one core': { ours: 'native', peers: NATIVE_PEERS, jobs: JOB_GROUPS['one-core'] },
   'Native writes': { ours: 'native', peers: ['polars', 'duckdb'], jobs: JOB_GROUPS.writes },
-  'Native row objects': { ours: 'native', peers: PORTABLE_PEERS, jobs: ['orders-objects'] },
+  'A write of row objects': { ours: 'native', peers: ['polars', 'duckdb', 'hyparquet'], jobs: ['write-rows'] },
+  'Native row objects': { ours: 'native', peers: PORTABLE_PEERS, jobs: ['orders-objects', 'documents-objects'] },
   'The hyparquet drop-in': { ours: 'marquetry/hyparquet', peers: ['hyparquet'], jobs: ['orders-objects'] },
   'parquetjs cursor': { ours: 'marquetry/parquetjs', peers: ['dsnp-parquetjs'], jobs: ['orders-cursor'] },
   'WASM reads in Node': { ours: 'wasm', peers: PORTABLE_PEERS, jobs: PORTABLE_JOBS },

@@ -8,12 +8,12 @@ import { loadKernels } from '../test/support/backends.js'
 import type { ChromiumRequest } from './browser.js'
 import type { Cell, CellRequest } from './cell.js'
 import { chart } from './chart.js'
-import { isOurs } from './engines/index.js'
+import { type EngineName, isOurs, OURS } from './engines/index.js'
 import { CHROMIUM_ENGINES, CORE_JOBS, JOBS, type Job, jobNamed, PORTABLE_JOBS } from './jobs.js'
 import type { KernelCell } from './kernel-cell.js'
 import { median } from './median.mjs'
 import { parseOptions } from './options.js'
-import { preparePolars, prepareRewrite, prepareTables } from './prepare.js'
+import { prepareFloor, preparePolars, prepareRewrite, prepareTables } from './prepare.js'
 import { inBench, runScript } from './processes.js'
 import { report } from './report.js'
 import { type ChromiumResults, checksumFailures, type Results, summarise, type Usage } from './results.js'
@@ -35,7 +35,10 @@ const results: Results = {
   jobs: {},
   batches: [],
   streams: [],
+  floorMs: {},
+  loops: {},
   firstReadMs: {},
+  firstFolderMs: {},
   manyFiles: [],
   scale: [],
   stalls: [],
@@ -76,18 +79,31 @@ function runJob(job: Job): void {
   }
 }
 
+function runFloor(job: Job): void {
+  const request = { ...requestFor(job), isOnOneCore: job.isOnOneCore }
+  attempt<number>(`floor of ${job.name}`, 'floor/cell.ts', request, ms => {
+    results.floorMs[job.name] = ms
+  })
+}
+
 /** The engines take turns, so that a slow spell of the machine falls on all alike. */
-function runFirstReads(): void {
-  const job = jobNamed('10kB')
-  const times = new Map(engines.filter(engine => job.among?.includes(engine)).map(engine => [engine, [] as number[]]))
+function timeFirstReads(script: string, job: Job, among: EngineName[]): Results['firstReadMs'] {
+  const times = new Map(engines.filter(engine => among.includes(engine)).map(engine => [engine, [] as number[]]))
   for (let round = 0; round < FIRST_READS; round++) {
     for (const [engine, list] of times) {
-      attempt<{ ms: number }>(`first read on ${engine}`, 'first-read.mjs', { ...requestFor(job), engine }, ({ ms }) =>
+      attempt<{ ms: number }>(`first ${job.name} on ${engine}`, script, { ...requestFor(job), engine }, ({ ms }) =>
         list.push(ms),
       )
     }
   }
-  for (const [engine, list] of times) results.firstReadMs[engine] = median(list)
+  return Object.fromEntries([...times].map(([engine, list]) => [engine, median(list)]))
+}
+
+function runLoops(): void {
+  const request = { ...requestFor(jobNamed('orders-price')), probe: 'loops', backend: 'native' }
+  attempt<Results['loops']>('loops', 'probe.mjs', request, loops => {
+    results.loops = loops
+  })
 }
 
 function runBatches(backend: string): void {
@@ -170,7 +186,17 @@ mkdirSync(dirname(RESULTS_FILE), { recursive: true })
 const chosen = JOBS.filter(job => jobs.includes(job.name))
 for (const job of chosen) await prepareRewrite(dataFolder, job)
 chosen.forEach(runJob)
-if (jobs.includes('first-read')) runFirstReads()
+if (jobs.includes('floors')) {
+  prepareFloor()
+  chosen.filter(({ kind }) => kind === 'columns' || kind === 'lookup').forEach(runFloor)
+}
+if (jobs.includes('loops') && engines.includes('native')) runLoops()
+if (jobs.includes('first-read')) {
+  results.firstReadMs = timeFirstReads('first-read.mjs', jobNamed('10kB'), [...OURS, 'hyparquet'])
+}
+if (jobs.includes('first-folder')) {
+  results.firstFolderMs = timeFirstReads('first-folder.mjs', jobNamed('small-files'), ['native', 'polars', 'duckdb'])
+}
 if (jobs.includes('batches')) backends.forEach(runBatches)
 if (jobs.includes('stream') && engines.includes('native')) runStream('native')
 if (jobs.includes('scale') && engines.includes('native')) {
@@ -186,5 +212,5 @@ if (writesDocs) writeChart()
 
 console.log(report(results))
 writeFileSync(RESULTS_FILE, JSON.stringify({ ...results, summaries: summarise(results) }, null, 2))
-console.error(`Saved ${RESULTS_FILE}`)
+console.error(`Measured on ${machine}. Saved ${RESULTS_FILE}`)
 if (results.failures.length > 0) process.exitCode = 1

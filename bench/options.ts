@@ -8,7 +8,10 @@ const JOB_NAMES = [
   ...JOBS.map(job => job.name),
   'batches',
   'stream',
+  'floors',
+  'loops',
   'first-read',
+  'first-folder',
   'many-files',
   'scale',
   'stalls',
@@ -20,6 +23,7 @@ const USAGE = `npm run bench -- [options]
 
   --jobs A,B        ${JOB_NAMES.join(', ')},
                     or a group: ${Object.keys(JOB_GROUPS).join(', ')}
+                    floors are those of the reads that are named
                     chromium runs the kernels there, and the column jobs that are named, or else all that fit a page
   --engines A,B     ${ENGINES.join(', ')}
   --data DIR        where the tables are, or are to be made (.cache/bench-data)

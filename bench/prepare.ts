@@ -23,6 +23,8 @@ export function preparePolars(): void {
   run('npm', 'install', '--no-save', `${name}@${versionOf('nodejs-polars')}`)
 }
 
+export const prepareFloor = (): void => run('bash', 'floor/build.sh')
+
 export function prepareTables(folder: string): void {
   if (existsSync(join(folder, LAST_TABLE))) return
   console.error(`Writing the tables, about 1 GB, to ${folder}`)

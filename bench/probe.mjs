@@ -54,6 +54,30 @@ async function longestStall() {
   return longest
 }
 
+/**
+ * Ways to add up the prices of a file. The bare iterator reads nothing, and so shows what `for await` itself costs.
+ * @type {Record<string, (file: import('../ts/index.js').ParquetFile) => Promise<number>>}
+ */
+const LOOPS = {
+  async 'A bare async iterator'({ numRows }) {
+    let [left, sum] = [numRows, 0]
+    const next = async () =>
+      left-- > 0 ? { done: false, value: { price: left } } : { done: true, value: { price: 0 } }
+    for await (const row of { [Symbol.asyncIterator]: () => ({ next }) }) sum += row.price
+    return sum
+  },
+  async '`for await` over `rows()`'(file) {
+    let sum = 0
+    for await (const row of file.rows({ columns: ['price'] })) sum += Number(row.price)
+    return sum
+  },
+  async 'The rows of each of `batches()`'(file) {
+    let sum = 0
+    for await (const batch of file.batches({ columns: ['price'] })) for (const row of batch) sum += Number(row.price)
+    return sum
+  },
+}
+
 /** @type {Record<string, () => Promise<unknown>>} */
 const probes = {
   async batches() {
@@ -64,6 +88,21 @@ const probes = {
     if (rowCount !== file.numRows) throw new Error(`batches() gave ${rowCount} of ${file.numRows} rows.`)
     await file.close()
     return { ms: performance.now() - start, peakMB: peakResidentMB() }
+  },
+  async loops() {
+    const file = await openParquet(path, { backend })
+    const nanoseconds = new Map()
+    for (const [name, loop] of Object.entries(LOOPS)) {
+      const times = []
+      while (times.length < READS) {
+        const start = performance.now()
+        if (!((await loop(file)) > 0)) throw new Error(`${name} added up to nothing.`)
+        times.push(performance.now() - start)
+      }
+      nanoseconds.set(name, (1e6 * median(times)) / file.numRows)
+    }
+    await file.close()
+    return Object.fromEntries(nanoseconds)
   },
   async writeLarge() {
     const start = performance.now()

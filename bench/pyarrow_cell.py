@@ -17,18 +17,36 @@ import pyarrow.parquet as pq
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
-def read(path, job):
+def read(path, job, read_dictionary=None):
     equals = job.get("equals")
     filters = equals and [(equals["column"], "=", equals["value"])]
-    return pq.read_table(path, columns=job.get("columns"), filters=filters, memory_map=True)
+    return pq.read_table(path, columns=job.get("columns"), filters=filters, memory_map=True, read_dictionary=read_dictionary)
 
 
-def operation_for(request):
+def dictionary_columns(path, job):
+    """The wanted columns of text whose chunks hold little but a dictionary and its indices."""
+    file = min(Path(path).iterdir()) if job.get("isFolder") else path
+    group = pq.read_metadata(file).row_group(0)
+    chunks = (group.column(index) for index in range(group.num_columns))
+    return [
+        chunk.path_in_schema for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+        # A chunk whose dictionary overflowed goes on in plain values, and each of those takes four bytes for its length.
+        and chunk.total_uncompressed_size < 4 * chunk.num_values
+        and chunk.path_in_schema in job.get("columns", [chunk.path_in_schema])
+    ]
+
+
+def operations_for(request):
+    """Each ordinary way to do the job. The fastest counts."""
     job, path = request["job"], request["path"]
     if job["kind"] == "write":
         table = read(path, job)
-        return lambda: pq.write_table(table, request["destination"], compression=job["codec"])
-    return (lambda: read(path, job)) if job["kind"] in ("columns", "lookup") else None
+        return [lambda: pq.write_table(table, request["destination"], compression=job["codec"])]
+    if job["kind"] not in ("columns", "lookup"):
+        return []
+    kept = dictionary_columns(path, job)
+    return [lambda: read(path, job)] + ([lambda: read(path, job, kept)] if kept else [])
 
 
 def add(crc, value):
@@ -62,12 +80,7 @@ def peak_resident_mb():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def measure(request):
-    if request["job"].get("isOnOneCore"):
-        pa.set_cpu_count(len(os.sched_getaffinity(0)))
-    operation = operation_for(request)
-    if not operation:
-        return None
+def measure(operation, request):
     start = time.perf_counter()
     table = operation()
     min_samples = 3 if time.perf_counter() - start > 0.3 else 7
@@ -87,4 +100,11 @@ def measure(request):
     return {**cell, "medianMs": statistics.median(times), "minMs": min(times), "samples": len(times)}
 
 
-print(json.dumps(measure(json.loads(sys.argv[1]))))
+def run_cell(request):
+    if request["job"].get("isOnOneCore"):
+        pa.set_cpu_count(len(os.sched_getaffinity(0)))
+    ways = [measure(operation, request) for operation in operations_for(request)]
+    return {**min(ways, key=lambda way: way["medianMs"]), "peakMB": ways[0]["peakMB"]} if ways else None
+
+
+print(json.dumps(run_cell(json.loads(sys.argv[1]))))

@@ -13,7 +13,7 @@ function table(header: string[], rows: string[][]): string {
   return [header, rule, ...rows].map(cells => `| ${cells.join(' | ')} |`).join('\n')
 }
 
-const section = (title: string, body: string, note = ''): string[] => (body ? [`## ${title}`, body, note] : [])
+const section = (title: string, body: string, note = ''): string[] => (body ? [`### ${title}`, body, note] : [])
 
 function timeOf(cell: JobTimes[keyof JobTimes], cells: JobTimes): string {
   if (!cell) return ''
@@ -108,6 +108,17 @@ function kernelTable({ kernels }: Results): string {
   return table(['Kernel', 'Unit', ...Object.keys(kernels)], rows)
 }
 
+function floorTable({ floorMs, jobs }: Results): string {
+  const rows = Object.entries(floorMs).map(([job, floor]) => {
+    const ours = jobs[job].native?.medianMs
+    return [job, floor.toFixed(2), ...(ours ? [figure(ours), figure(ours / floor)] : ['', ''])]
+  })
+  return table(['Job', 'Floor, ms', 'native, ms', 'Times the floor'], rows)
+}
+
+const figureRows = (figures: Record<string, number>): string[][] =>
+  Object.entries(figures).map(([name, value]) => [name, figure(value)])
+
 export function report(results: Results): string {
   const batches = results.batches.map(({ backend, peakMB }) => [backend, figure(peakMB)])
   const manyFiles = results.manyFiles.map(({ fileCount, medianMs, peakMB }) =>
@@ -117,11 +128,12 @@ export function report(results: Results): string {
     `${figure(size)} ${kind}`,
     ...[write.ms, write.peakMB, read.ms, read.peakMB].map(figure),
   ])
-  const firstReads = Object.entries(results.firstReadMs).map(([engine, ms]) => [engine, figure(ms)])
   const stalls = results.stalls.map(stall => [stall.job, figure(stall.firstReadMs), figure(stall.laterReadsMs)])
   return [
-    results.machine,
+    ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
     ...jobSections(results),
+    ...section('Floors', floorTable(results)),
+    ...section('Loops over one column', table(['Loop', 'Nanoseconds a row'], figureRows(results.loops))),
     ...section(
       `Median milliseconds in Chromium ${results.chromium?.version}`,
       timeTable(results.chromium?.jobs ?? {}),
@@ -137,10 +149,14 @@ export function report(results: Results): string {
         ]),
       ),
     ),
-    ...section('Summaries', summaryTable(results), sizeVerdicts(results)),
+    ...section(
+      'First read of small-files in a new process',
+      table(['Engine', 'Median ms'], figureRows(results.firstFolderMs)),
+      'Once the engine is imported.',
+    ),
     ...section(
       'First read of a new process',
-      table(['Engine', 'Median ms'], firstReads),
+      table(['Engine', 'Median ms'], figureRows(results.firstReadMs)),
       'From the start of the import to the rows of the 10 kB file.',
     ),
     ...section('Generated orders through `createWriter`', streamTable(results)),

@@ -28,7 +28,11 @@ export interface Results {
   chromium?: ChromiumResults
   batches: { backend: string; peakMB: number }[]
   streams: { backend: string; rowCount: number; seconds: number; fileBytes: number; peakMB: number }[]
+  floorMs: Record<string, number>
+  /** Nanoseconds a row, by the kind of loop. */
+  loops: Record<string, number>
   firstReadMs: Partial<Record<EngineName, number>>
+  firstFolderMs: Partial<Record<EngineName, number>>
   manyFiles: { fileCount: number; medianMs: number; peakMB: number }[]
   scale: { kind: string; size: number; write: Usage; read: Usage }[]
   stalls: { job: string; firstReadMs: number; laterReadsMs: number }[]

@@ -1,13 +1,20 @@
 import { availableParallelism } from 'node:os'
 import {
+  BIGINT,
+  DOUBLE,
+  type DuckDBConnection,
+  DuckDBDataChunk,
   DuckDBInstance,
   type DuckDBMaterializedResult,
+  type DuckDBType,
+  type DuckDBValue,
   JSDuckDBValueConverter,
   quotedIdentifier,
   quotedString,
+  VARCHAR,
 } from '@duckdb/node-api'
 import type { Job } from '../jobs.js'
-import { type Decoded, type Engine, fromRows, named, patternOf, versionOf } from './engine.js'
+import { type Decoded, type Engine, fromRows, named, patternOf, type Row, versionOf, type Write } from './engine.js'
 
 function select(path: string, job: Job): string {
   const { columns, equals } = job
@@ -32,6 +39,26 @@ function fromResult(result: DuckDBMaterializedResult): Decoded {
   }
 }
 
+const VECTOR_ROWS = 2048
+const TYPES: Record<string, DuckDBType> = { bigint: BIGINT, number: DOUBLE, string: VARCHAR }
+
+/** Fills the table `source` a vector at a time, which spares most calls into DuckDB. */
+async function loadRows(connection: DuckDBConnection, rows: Row[]): Promise<void> {
+  const names = Object.keys(rows[0])
+  const types = names.map(name => TYPES[typeof rows[0][name]])
+  await connection.run(
+    `CREATE OR REPLACE TABLE source (${names.map((name, at) => `${quotedIdentifier(name)} ${types[at]}`)})`,
+  )
+  const appender = await connection.createAppender('source')
+  for (let first = 0; first < rows.length; first += VECTOR_ROWS) {
+    const part = rows.slice(first, first + VECTOR_ROWS)
+    const chunk = DuckDBDataChunk.create(types)
+    chunk.setColumns(names.map(name => part.map(row => row[name] as DuckDBValue)))
+    appender.appendDataChunk(chunk)
+  }
+  appender.closeSync()
+}
+
 export async function load(): Promise<Engine> {
   const instance = await DuckDBInstance.create(':memory:', {
     enable_external_file_cache: 'false',
@@ -39,14 +66,19 @@ export async function load(): Promise<Engine> {
   })
   const connection = await instance.connect()
   const [[threads]] = (await connection.runAndReadAll("SELECT current_setting('threads')")).getRows()
+  const copySource: Write = (destination, codec) =>
+    connection.run(`COPY source TO ${quotedString(destination)} (FORMAT parquet, COMPRESSION ${codec})`)
   return {
     version: versionOf('@duckdb/node-api'),
     threads: Number(threads),
     tidy: globalThis.gc,
     async prepareWrite(source) {
       await connection.run(`CREATE TABLE source AS FROM read_parquet(${quotedString(source)})`)
-      return (destination, codec) =>
-        connection.run(`COPY source TO ${quotedString(destination)} (FORMAT parquet, COMPRESSION ${codec})`)
+      return copySource
+    },
+    rowWriter: rows => async (destination, codec) => {
+      await loadRows(connection, rows)
+      await copySource(destination, codec)
     },
     operations: {
       // `run` leaves the whole result in DuckDB's own vectors, and spares it the crossing into JavaScript.

@@ -11,6 +11,8 @@ export interface Decoded {
 /** From a path to a result, with the file opened anew. */
 export type Operation = (path: string, job: Job) => Promise<Decoded>
 
+export type Row = Record<string, unknown>
+
 export type Write = (destination: string, codec: WriteCodec) => Promise<unknown>
 
 export interface Engine {
@@ -25,6 +27,8 @@ export interface Engine {
   operations: Partial<Record<ReadKind, Operation | Operation[]>>
   /** Loads a file into the engine's own columns, off the clock. */
   prepareWrite?(source: string): Promise<Write>
+  /** All that the engine does with the rows is on the clock. */
+  rowWriter?(rows: Row[]): Write
 }
 
 export const fromRows = (rows: unknown[]): Decoded => ({ rowCount: rows.length, row: index => rows[index] })

@@ -23,6 +23,7 @@ export async function load(backend: OurEngine): Promise<Engine> {
       const table = await readTable(source, { backend })
       return (destination, codec) => writeParquet(destination, table, { codec, backend })
     },
+    rowWriter: rows => (destination, codec) => writeParquet(destination, rows, { codec, backend }),
     operations: {
       async columns(path, { columns, isFolder }) {
         const options = { columns, backend }

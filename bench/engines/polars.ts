@@ -28,6 +28,8 @@ export const load = (): Engine => ({
     const frame = pl.readParquet(source)
     return async (destination, compression) => frame.writeParquet(destination, { compression })
   },
+  rowWriter: rows => async (destination, compression) =>
+    pl.readRecords(rows).writeParquet(destination, { compression }),
   operations: {
     columns: [scan, read].map(toColumns),
     lookup: toColumns(scan),

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { readTable } from '../../ts/index.ts'
-import { BACKENDS, fixture, scratchFolder } from '../support/files.js'
+import { FOLDERS_WITH_VALUES } from '../support/corpus.js'
+import { BACKENDS, scratchFolder } from '../support/files.js'
 import { judge, notateTable } from './judge.js'
 
 const SUFFIX = '.json.gz'
@@ -11,7 +12,6 @@ const SUFFIX = '.json.gz'
 const UNWRITABLE = 'int96_from_spark.parquet'
 
 const scratch = scratchFolder()
-const folders = process.env.MARQUETRY_CONFORMANCE?.split(delimiter) ?? [fixture('.')]
 
 const namesIn = folder =>
   readdirSync(folder)
@@ -27,12 +27,12 @@ function expectedValues(source, ours) {
   ])
 }
 
-test.each(folders)('%s has conformance files', folder => {
+test.each(FOLDERS_WITH_VALUES)('%s has conformance files', folder => {
   expect(namesIn(folder)).not.toEqual([])
 })
 
 describe.each(BACKENDS)('read and written again on %s', backend => {
-  const cases = folders.flatMap((folder, index) =>
+  const cases = FOLDERS_WITH_VALUES.flatMap((folder, index) =>
     namesIn(folder).map(name => {
       const source = join(folder, name)
       const load = async () => ({ data: await readTable(source, { backend }), options: { backend } })

@@ -2,10 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { openParquet, readRows } from '../../ts/index.ts'
+import { inCorpus } from '../support/corpus.js'
 import { BACKENDS } from '../support/files.js'
 
 /** The encrypted files of apache/parquet-testing, with a keys.json. */
-const folder = process.env.MARQUETRY_ENCRYPTED
+const folder = inCorpus('encrypted')
 const names = folder ? readdirSync(folder, { recursive: true }).filter(name => name.endsWith('.encrypted')) : []
 
 function decryptionFor(name, wrongKey) {
@@ -18,7 +19,7 @@ function decryptionFor(name, wrongKey) {
   return { keys, aadPrefix: name.includes('_aad') ? aadPrefix : undefined }
 }
 
-test.runIf(folder || process.env.CI)('MARQUETRY_ENCRYPTED names a folder of encrypted files', () => {
+test.runIf(folder)('the corpus has its encrypted files', () => {
   expect(names).toHaveLength(12)
 })
 

@@ -1,13 +1,9 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { encodeParquet, readMetadata, readRows, readTable } from '../../ts/index.ts'
+import { inCorpus } from '../support/corpus.js'
 
-/** The geospatial files of apache/parquet-testing, among the conformance folders. */
-const folder = process.env.MARQUETRY_CONFORMANCE?.split(delimiter).find(path =>
-  existsSync(join(path, 'geospatial.parquet')),
-)
-if (!folder && process.env.CI) throw new Error('MARQUETRY_CONFORMANCE names no folder with geospatial.parquet.')
+const folder = inCorpus('geospatial')
 
 const statisticsOf = ({ columns }) => columns.find(column => column.path[0] === 'geometry').geospatial
 

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import real from '@dsnp/parquetjs'
 import { expect, test } from 'vitest'
 import ours from '../../ts/compat/parquetjs/index.ts'
 import { readMetadata } from '../../ts/index.ts'
-import { fixture } from '../support/files.js'
+import { FOLDERS_WITH_VALUES } from '../support/corpus.js'
 
 const SUFFIX = '.parquet.json.gz'
 
@@ -61,7 +61,7 @@ const DIFFERENT = {
   floating_orders_nan_count: ['float16_ieee754', 'float16_typedef'],
 }
 
-const files = (process.env.MARQUETRY_CONFORMANCE?.split(delimiter) ?? [fixture('.')]).flatMap(folder =>
+const files = FOLDERS_WITH_VALUES.flatMap(folder =>
   readdirSync(folder)
     .filter(file => file.endsWith(SUFFIX))
     .map(file => file.slice(0, -SUFFIX.length))

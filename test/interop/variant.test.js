@@ -4,12 +4,10 @@ import { describe, expect, test } from 'vitest'
 import { Decimal, ParquetError, readRows, readTable, Timestamp, writeParquet } from '../../ts/index.ts'
 import { decodeKeys, decodeValue } from '../../ts/table/variant/decode.ts'
 import { scalarsFor } from '../../ts/table/variant/read.ts'
+import { inCorpus } from '../support/corpus.js'
 import { BACKENDS, scratchFolder } from '../support/files.js'
 
-/** A checkout of apache/parquet-testing, or any folder with its `variant` and `shredded_variant`. */
-const root = process.env.MARQUETRY_VARIANT_CASES
-if (!root && process.env.CI) throw new Error('Set MARQUETRY_VARIANT_CASES.')
-
+const root = inCorpus()
 const scratch = scratchFolder()
 const bytesOf = (...path) => new Uint8Array(readFileSync(join(root, ...path)))
 const jsonOf = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8').replace(/,\s*}\s*$/, '}'))
@@ -41,7 +39,7 @@ const exactValues = listed => ({
   primitive_timestampntz_nanos: instant('2024-11-07T12:33:54Z', 123456789n, 'ns', false),
 })
 
-describe.runIf(root)("Apache's Variant cases (set MARQUETRY_VARIANT_CASES)", () => {
+describe.runIf(root)("Apache's Variant cases", () => {
   if (!root) return
   const listed = jsonOf('variant', 'data_dictionary.json')
   const expected = { ...listed, ...exactValues(listed) }

@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest'
 import { readTable } from '../../dist/node/index.js'
+import { inCorpus } from '../support/corpus.js'
 import { BACKENDS, failureOf } from '../support/files.js'
 
 /** large_string_map.brotli.parquet of apache/parquet-testing: two maps, each with a key of 2^30 times "a". */
-const path = process.env.MARQUETRY_LARGE_STRINGS
+const path = inCorpus('special', 'large_string_map.brotli.parquet')
 
 const isAllA = bytes => Buffer.alloc(bytes.length, 'a').equals(bytes)
 
-test.runIf(path || process.env.CI).each(BACKENDS)('2 GiB of strings are whole in chunks on %s', async backend => {
+test.runIf(path).each(BACKENDS)('2 GiB of strings are whole in chunks on %s', async backend => {
   const column = (await readTable(path, { backend })).column('arr')
   const keys = column.chunks.map(({ child }) => child.children[0].values)
   expect(keys.map(key => [key.length, isAllA(key)])).toEqual(Array(2).fill([2 ** 30, true]))

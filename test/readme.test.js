@@ -50,11 +50,9 @@ test('the example prints what the sample holds, and writes the rows that it read
     ({ id, time, total, items }) => `{ id: ${id}n, placed_at: Timestamp(${time}), country: 'DE',
       total: Decimal(${total}), items: [ ${items.map(() => '[Object]').join(', ')} ] }`,
   )
-  const copy = inProject('copy.parquet')
+  const copy = inProject('german.parquet')
   expect(wordsOf(output)).toBe(
     wordsOf(`[ ${printed.join(', ')} ]
-      ${orders.length} ${orders[0].country}
-      ${rowGroups.map(group => group.rows).join(' ')}
       { rows: 2, bytes: ${statSync(copy).size}, rowGroups: 1 }`),
   )
   expect(await query(`SELECT id, items FROM '${copy}'`)).toEqual(german.map(({ id, items }) => ({ id, items })))

@@ -3,14 +3,18 @@ import { join, posix } from 'node:path'
 import { expect, test } from 'vitest'
 import { anchorsOf, linksOf, pages, readPage, root } from './markdown.js'
 
+const shipped = ['README.md', 'LICENSE', ...JSON.parse(readPage('package.json')).files]
+const isShipped = path => shipped.some(entry => path === entry || path.startsWith(`${entry}/`))
+
+/** The package ships the pages, so a link must work there too. */
 function leadsSomewhere(page, link) {
   const [path, anchor] = link.split('#')
   const target = path ? posix.join(posix.dirname(page), path) : page
-  if (!existsSync(join(root, target))) return false
+  if (!isShipped(target) || !existsSync(join(root, target))) return false
   return !anchor || anchorsOf(readPage(target)).includes(anchor)
 }
 
-test.each(['README.md', 'CHANGELOG.md', ...pages])('the links of %s lead to a file and a heading', page => {
+test.each(['README.md', 'CHANGELOG.md', ...pages])('the links of %s lead to a shipped file and a heading', page => {
   const relative = linksOf(readPage(page)).filter(link => !/^\w+:/.test(link))
   expect(relative.filter(link => !leadsSomewhere(page, link))).toEqual([])
 })

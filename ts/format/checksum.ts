@@ -1,4 +1,5 @@
-// The checksum that ends the footer, page headers and page indexes of our files. docs/untrusted-files.md describes it.
+// The checksum that ends the footer, page headers and page indexes of our files.
+// docs/contributing/format-tests.md describes it.
 import { crc32 } from '../support/crc32.js'
 
 /**

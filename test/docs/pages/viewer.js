@@ -1,0 +1,1 @@
+export const testedBy = 'test/docs/in-browser.test.js'

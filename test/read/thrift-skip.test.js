@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest'
+import { findStructs as findEachStruct } from '../../ts/format/thrift/positions/browser.ts'
+import { findStructs } from '../../ts/format/thrift/positions/node.ts'
 import { Wire } from '../../ts/format/thrift/shape.ts'
 import { skipValue, ThriftError } from '../../ts/format/thrift/skip.ts'
 import { ByteWriter } from '../support/byte-writer.js'
@@ -115,4 +117,29 @@ test('depth never overflows the stack', () => {
   const nested = (opening, closing) => Uint8Array.from([...Array(1e5).fill(opening), ...Array(1e5 + 1).fill(closing)])
   expect(skip(nested(0x1c, Wire.STOP))).toBe(2e5 + 1)
   expect(() => skip(nested(0x19, Wire.STOP))).toThrow('nest too deeply')
+})
+
+test('structs that are laid out alike are found where each would be skipped to, whatever bit differs', () => {
+  const outcomeOf = (find, bytes, count) => {
+    const positions = Array(count)
+    try {
+      return `${find(bytes, 0, positions)} after ${positions}`
+    } catch (error) {
+      if (!(error instanceof ThriftError)) throw error
+      return `${error.message} at ${error.position}`
+    }
+  }
+  const random = new Random(23)
+  for (let round = 0; round < 150; round++) {
+    const kinds = times(random.between(1, 6), () => writeAny(random, new ByteWriter(), Wire.STRUCT, 2).finish())
+    const sound = Buffer.concat(times(140, () => random.pick(kinds)))
+    expect(findStructs(sound, 0, Array(140))).toBe(sound.length)
+    for (let change = 0; change < 30; change++) {
+      const bytes = Uint8Array.from(sound)
+      bytes[random.between(0, bytes.length - 1)] ^= 1 << random.between(0, 7)
+      expect(outcomeOf(findStructs, bytes, 140)).toBe(outcomeOf(findEachStruct, bytes, 140))
+    }
+    const cut = sound.subarray(0, -1)
+    expect(outcomeOf(findStructs, cut, 140)).toBe(outcomeOf(findEachStruct, cut, 140))
+  }
 })

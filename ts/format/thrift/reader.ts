@@ -1,3 +1,4 @@
+import { findStructs } from '#positions'
 import { type Shape, Wire } from './shape.js'
 import { cutShort, skipValue, ThriftError } from './skip.js'
 
@@ -59,11 +60,6 @@ export class ThriftReader {
         return (this.#byte() << 24) >> 24
       case 'double':
         return new DataView(this.#take(8).slice().buffer).getFloat64(0, true)
-      case 'position': {
-        const start = this.position
-        this.#skip(Wire.STRUCT)
-        return start
-      }
     }
   }
 
@@ -94,7 +90,8 @@ export class ThriftReader {
     this.#entriesLeft -= element.kind === 'position' ? length / POSITIONS_PER_ENTRY : length
     if (this.#entriesLeft < 0) throw new TooManyEntries('its lists are too long', this.position, false)
     const values = new Array<unknown>(length)
-    for (let i = 0; i < length; i++) values[i] = this.#value(element)
+    if (element.kind === 'position') this.position = findStructs(this.#bytes, this.position, values)
+    else for (let i = 0; i < length; i++) values[i] = this.#value(element)
     return values
   }
 

@@ -40,7 +40,7 @@ export const i64: Shape<number> = { kind: 'integer', wire: Wire.I64 }
 export const double: Shape<number> = { kind: 'double', wire: Wire.DOUBLE }
 export const binary: Shape<Uint8Array> = { kind: 'binary', wire: Wire.BINARY }
 export const string: Shape<string> = { kind: 'string', wire: Wire.BINARY }
-/** A struct that is passed over. Its position is kept, to read it from when it is wanted. */
+/** A struct of a list that is passed over. Its position is kept, to read it from when it is wanted. */
 export const structPosition: Shape<number> = { kind: 'position', wire: Wire.STRUCT }
 
 export const list = <T>(element: Shape<T>): Shape<T[]> => ({ kind: 'list', wire: Wire.LIST, element })

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs'
 import { join, posix } from 'node:path'
+import picomatch from 'picomatch'
 import { expect, test } from 'vitest'
 import { anchorsOf, linksOf, pages, readPage, root } from './markdown.js'
 
-const shipped = ['README.md', 'LICENSE', ...JSON.parse(readPage('package.json')).files]
-const isShipped = path => shipped.some(entry => path === entry || path.startsWith(`${entry}/`))
+const shipped = ['README.md', 'LICENSE', ...JSON.parse(readPage('package.json')).files].filter(
+  entry => entry[0] !== '!',
+)
+const isShipped = path => shipped.some(entry => picomatch.isMatch(path, [entry, `${entry}/**`]))
 
 /** The package ships the pages, so a user's link must work there too. Contributors read theirs in a clone. */
 function leadsSomewhere(page, link) {

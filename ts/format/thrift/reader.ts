@@ -60,6 +60,8 @@ export class ThriftReader {
         return (this.#byte() << 24) >> 24
       case 'double':
         return new DataView(this.#take(8).slice().buffer).getFloat64(0, true)
+      case 'position':
+        return this.#fail('a struct is passed over outside a list')
     }
   }
 

@@ -7,7 +7,7 @@ import { scratchFolder } from '../support/files.js'
 import { examplesOf, pages, readPage, root } from './markdown.js'
 
 /** Pages that report measurements or list things, and teach no task. */
-const WITHOUT_TASK = /^docs\/(contributing\/|performance|left-out)/
+const WITHOUT_TASK = /^docs\/(contributing\/|performance|benchmark-results|left-out)/
 
 const inScratch = scratchFolder()
 

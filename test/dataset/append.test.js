@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
 import { describe, expect, test } from 'vitest'
 import { convert } from '../../ts/convert/index.ts'
+import { commitsSince, logCommit, readLog } from '../../ts/dataset/journal/commit-log.ts'
 import {
   compact,
   Decimal,
@@ -149,6 +150,30 @@ test('an append reads one footer for each schema', async () => {
   await expect(writeDataset(root, [{ k: 1, x: 2 }], { partitionBy: ['k'] })).rejects.toMatchObject({
     code: 'ENCRYPTED',
   })
+})
+
+test('without partitions too, and then all files but the data are empty', async () => {
+  const root = newRoot()
+  const files = []
+  for (let time = 0; time < 3; time++) files.push(...(await writeDataset(root, [{ x: 1n }])).files)
+  const sealed = await encodeParquet([{ x: 1n }], { encryption: { footerKey: { key: new Uint8Array(16) } } })
+  for (const file of files.sort().slice(1)) writeFileSync(`${root}/${file}`, sealed)
+  await writeDataset(root, [{ x: 2 }])
+  const others = readdirSync(root, { recursive: true }).filter(path => !path.endsWith('.parquet'))
+  const sizes = others.map(path => statSync(`${root}/${path}`)).flatMap(stats => (stats.isFile() ? stats.size : []))
+  expect(sizes).toEqual([0, 0, 0])
+})
+
+test('a reader learns of each commit that leaves the log empty, even within one millisecond', async () => {
+  const root = newRoot()
+  await writeDataset(root, [{ x: 1 }])
+  mkdirSync(`${root}/_change`)
+  for (const adds of [['a'], ['b'], ['k=1/c'], ['d'], ['e']]) {
+    const before = await readLog(root)
+    expect(commitsSince(before, await readLog(root))).toEqual([])
+    await logCommit(root, `${root}/_change`, adds, [])
+    expect(commitsSince(before, await readLog(root))?.[0].adds).toEqual(adds[0].includes('/') ? adds : undefined)
+  }
 })
 
 describe('a partition is its values', () => {

@@ -6,7 +6,16 @@ import { promisify } from 'node:util'
 import { beforeAll, expect, test } from 'vitest'
 import { PYTHON } from '../../scripts/python.mjs'
 import { convert } from '../../ts/convert/index.ts'
-import { compact, openDataset, openParquet, readRows, readTable, writeParquet } from '../../ts/index.ts'
+import {
+  compact,
+  deleteRows,
+  openDataset,
+  openParquet,
+  readRows,
+  readTable,
+  writeDataset,
+  writeParquet,
+} from '../../ts/index.ts'
 import { scratchFolder } from '../support/files.js'
 
 const SCRIPT = fileURLToPath(new URL('rewrites.py', import.meta.url))
@@ -116,6 +125,17 @@ beforeAll(async () => {
 }, 900_000)
 
 const runPython = (code, ...paths) => promisify(execFile)(PYTHON, ['-c', `import sys\n${code}`, ...paths])
+
+test('Polars reads a folder without partitions by its name, after each kind of change', async () => {
+  const folder = path('flat')
+  const read = async () =>
+    (await runPython("import polars as pl\nprint(*sorted(pl.read_parquet(sys.argv[1])['n']))", folder)).stdout.trim()
+  await Promise.all([1n, 2n, 3n].map(n => writeDataset(folder, [{ n }])))
+  expect(await read()).toBe('1 2 3')
+  await deleteRows(folder, { n: 2 })
+  await compact(folder)
+  expect(await read()).toBe('1 3')
+})
 
 test('Polars reads its Int128 from a compacted folder', async () => {
   const folder = path('int128')

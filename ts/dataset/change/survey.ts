@@ -8,7 +8,7 @@ import type { ParquetError } from '../../support/errors.js'
 import { ignore, settleAll } from '../../support/promises.js'
 import { hashOf } from '../journal/hash.js'
 import { inOrder } from '../list/discover.js'
-import { RECORD_FILE, type Store, type StoredFile, type Transaction } from '../list/store.js'
+import { MARK_FOLDER, RECORD_FILE, type Store, type StoredFile, type Transaction } from '../list/store.js'
 import { type FooterLoader, type Input, inputOf } from './inputs.js'
 
 const RECORD_FORMAT = 1
@@ -55,8 +55,13 @@ function byFolder<File extends { path: string }>(files: File[]): Map<string, Fil
   return folders
 }
 
-async function readRecord(store: Store, signal: AbortSignal | undefined): Promise<SchemaRecord> {
+/** `hashes` are those of the dataset's folders. */
+async function readRecord(store: Store, hashes: string[], signal: AbortSignal | undefined): Promise<SchemaRecord> {
   const text = await store.readText(RECORD_FILE, signal)
+  if (text === '' && hashes.length === 1) {
+    const mark = await store.readText(`${MARK_FOLDER}/${hashes[0]}`, signal)
+    return mark === undefined ? {} : { [hashes[0]]: [[0, 0]] }
+  }
   try {
     const { format, folders } = JSON.parse(text ?? '{}')
     const isSound = Object.values<Example[]>(folders).every(examples =>
@@ -66,6 +71,17 @@ async function readRecord(store: Store, signal: AbortSignal | undefined): Promis
   } catch {
     return {}
   }
+}
+
+/**
+ * Polars refuses a folder in which any file but an empty one is not Parquet. So for files of one schema without partitions the record
+ * is empty, and the name of a mark says all that it would hold.
+ */
+async function writeRecord(transaction: Transaction, record: SchemaRecord, isFlat: boolean): Promise<void> {
+  const [[hash, examples] = []] = Object.entries(record)
+  const isUniform = isFlat && hash && examples?.length === 1 && examples[0][0] !== NOT_PARQUET
+  if (isUniform) await transaction.writeMark(hash)
+  await transaction.writeText(RECORD_FILE, isUniform ? '' : JSON.stringify({ format: RECORD_FORMAT, folders: record }))
 }
 
 export class Surveyor {
@@ -83,10 +99,12 @@ export class Surveyor {
   }
 
   async survey(files: StoredFile[]): Promise<Survey> {
-    const record = files.length > 0 ? await readRecord(this.#store, this.#signal) : {}
+    const groups = [...byFolder(inOrder(files)).values()]
+    const hashes = await settleAll(groups.map(own => this.#hashOf(own)))
+    const record = files.length > 0 ? await readRecord(this.#store, hashes, this.#signal) : {}
     const recorded = new Map<number, Promise<KnownSchema | undefined>>()
-    const surveying = Array.from(byFolder(inOrder(files)).values(), async own => {
-      const hash = await this.#hashOf(own)
+    const surveying = groups.map(async (own, index) => {
+      const hash = hashes[index]
       const folder =
         this.#folders.get(hash) ?? (await this.#byRecord(own, record[hash], recorded)) ?? (await this.#byFooters(own))
       if (folder.isComplete) this.#folders.set(hash, folder)
@@ -180,6 +198,6 @@ export class Surveyor {
         examples.has(path) ? [[numbers.get(examples.get(path) as KnownSchema) ?? NOT_PARQUET, position]] : [],
       )
     }
-    await transaction.writeText(RECORD_FILE, JSON.stringify({ format: RECORD_FORMAT, folders: record }))
+    await writeRecord(transaction, record, folders.size === 1 && folders.has(''))
   }
 }

@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path'
 import type { CachedAccess } from '../../io/file.js'
 import { openFileSink, syncFolder, writeTextFile } from '../../io/file-sink.js'
 import { openReopenable } from '../../io/reopenable-file.js'
-import { mkdir, realpath, rename, stat } from '../../io/shared-files.js'
+import { mkdir, realpath, rename, stat, writeFile } from '../../io/shared-files.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
-import { type Removal, SUMMARY_FILE, type Transaction } from '../list/store.js'
+import { MARK_FOLDER, type Removal, SUMMARY_FILE, type Transaction } from '../list/store.js'
 import { unlessAbsent } from './absent.js'
 import {
   applyJournal,
@@ -88,6 +88,10 @@ export async function beginInFolder(
       return { path, location, open: () => openReopenable([location], cached) }
     },
     writeText: (name, text) => writeTextFile(join(change, name), text),
+    async writeMark(name) {
+      await mkdir(join(change, MARK_FOLDER), { recursive: true })
+      await writeFile(join(change, MARK_FOLDER, name), '')
+    },
     commit: decide =>
       alone(async () => {
         const replaced = await decide()

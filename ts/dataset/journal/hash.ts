@@ -7,3 +7,5 @@ export function hashOf(text: string): string {
   }
   return [high, low].map(word => (word >>> 0).toString(16).padStart(8, '0')).join('')
 }
+
+export const isHash = (text: string): boolean => /^[\da-f]{16}$/.test(text)

@@ -7,9 +7,10 @@ import { syncFolder } from '../../io/file-sink.js'
 import { mkdir, readdir, readFile, realpath, rename, rm, stat } from '../../io/shared-files.js'
 import { ParquetError } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
-import { checkInside, RECORD_FILE, type Removal, TYPES_FILE } from '../list/store.js'
+import { checkInside, MARK_FOLDER, RECORD_FILE, type Removal, TYPES_FILE } from '../list/store.js'
 import { unlessAbsent } from './absent.js'
 import { logCommit } from './commit-log.js'
+import { isHash } from './hash.js'
 
 export const WORK_FOLDER = '_marquetry'
 export const COMMIT_FILE = 'commit.json'
@@ -71,6 +72,15 @@ async function syncFoldersOf(root: string, files: { path: string }[]): Promise<v
   for (const folder of new Set(files.map(({ path }) => dirname(join(root, path))))) await syncFolder(folder)
 }
 
+/** Without a mark the next change reads every footer, so this need not succeed. */
+async function moveMark(root: string, change: string): Promise<void> {
+  const [staged, folder] = [join(change, MARK_FOLDER), join(root, MARK_FOLDER)]
+  await stat(staged)
+  await prepareFolder(root, `${MARK_FOLDER}/mark`)
+  for (const name of (await readdir(folder)).filter(isHash)) await rm(join(folder, name))
+  for (const name of await readdir(staged)) await rename(join(staged, name), join(folder, name))
+}
+
 /** Safe to repeat after a crash at any step. New files are on disk before any old one goes. */
 export async function applyJournal(root: string, change: string, { adds, removes }: Journal): Promise<void> {
   for (const { staged, path } of adds) {
@@ -81,6 +91,7 @@ export async function applyJournal(root: string, change: string, { adds, removes
     )
   }
   for (const name of [TYPES_FILE, RECORD_FILE]) await rename(join(change, name), join(root, name)).catch(unlessAbsent)
+  await moveMark(root, change).catch(ignore)
   await syncFoldersOf(root, [...adds, { path: TYPES_FILE }])
   const gone: string[] = []
   for (const { path, version } of removes) {

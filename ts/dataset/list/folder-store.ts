@@ -22,7 +22,7 @@ import {
 
 const loadTransaction = lazy(() => import('../journal/folder-transaction.js'))
 
-const LISTING_ATTEMPTS = 5
+const LISTING_ATTEMPTS = 50
 const CONCURRENT_FOLDERS = 16
 const TABLE_MARKERS = ['_delta_log', '.hoodie', 'metadata/version-hint.text']
 

@@ -3,9 +3,11 @@ import { Bucket, type BucketOptions } from '../../io/s3/bucket.js'
 import { bucketSink } from '../../io/s3/sink.js'
 import { ParquetError } from '../../support/errors.js'
 import { settleAll } from '../../support/promises.js'
+import { isHash } from '../journal/hash.js'
 import {
   isHidden,
   isHudiPartitionMark,
+  MARK_FOLDER,
   refuseHudiPartition,
   refuseTableFormat,
   type Store,
@@ -84,7 +86,7 @@ const unlessNotFound = (error: ParquetError): Promise<never> | undefined =>
  * S3 cannot rename, so each file appears as it is finished, and a failed write removes its own. Of two writes at once, the
  * later to commit sees the files of the other.
  */
-function beginInBucket(bucket: Bucket, prefix: string, file: Store['file'], hasSummary: () => boolean): Transaction {
+function beginInBucket(bucket: Bucket, prefix: string, file: Store['file'], listed: Map<string, unknown>): Transaction {
   let uncommitted: string[] = []
   const remove = (path: string): Promise<unknown> => bucket.call(prefix + path, { method: 'DELETE' })
   return {
@@ -94,9 +96,16 @@ function beginInBucket(bucket: Bucket, prefix: string, file: Store['file'], hasS
     },
     created: file,
     writeText: async (path, body) => void (await bucket.call(prefix + path, { method: 'PUT', body })),
+    async writeMark(name) {
+      const folder = `${MARK_FOLDER}/`
+      const old = [...listed.keys()].filter(path => path.startsWith(folder) && isHash(path.slice(folder.length)))
+      await settleAll(old.map(remove))
+      await bucket.call(prefix + folder + name, { method: 'PUT', body: '' })
+    },
     async commit(decide) {
       const replaced = await decide()
-      if (uncommitted.length + replaced.length > 0 && hasSummary()) await remove(SUMMARY_FILE).catch(unlessNotFound)
+      if (uncommitted.length + replaced.length > 0 && listed.has(SUMMARY_FILE))
+        await remove(SUMMARY_FILE).catch(unlessNotFound)
       uncommitted = []
       await settleAll(replaced.map(({ path }) => remove(path)))
     },
@@ -162,6 +171,6 @@ export function s3Store(location: string, options: BucketOptions): Store {
     },
     readText: (path, signal) => readIfPresent(bucket, prefix + path, signal),
     versionOf: async path => tags.get(path),
-    begin: async () => beginInBucket(bucket, prefix, file, () => tags.has(SUMMARY_FILE)),
+    begin: async () => beginInBucket(bucket, prefix, file, tags),
   }
 }

@@ -10,6 +10,8 @@ export const SUMMARY_FILE = '_metadata'
 export const TYPES_FILE = '_partitioning.json'
 /** Which files of a dataset share a schema. */
 export const RECORD_FILE = '_schemas.json'
+/** Holds one empty file, whose name is a hash of files that all have one schema. */
+export const MARK_FOLDER = '_schemas'
 /** The latest commits to a folder. */
 export const LOG_FILE = '_commits.json'
 
@@ -34,6 +36,8 @@ export interface Transaction {
   create(path: string): Promise<Sink>
   /** Replaces a small file at the root. In a folder that is part of the next commit. */
   writeText(name: typeof TYPES_FILE | typeof RECORD_FILE, text: string): Promise<void>
+  /** Replaces the empty file in `MARK_FOLDER` in the same way. */
+  writeMark(name: string): Promise<void>
   /** One that was created and closed. */
   created(path: string): StoredFile
   /**

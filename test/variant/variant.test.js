@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { ParquetReader } from '../../ts/compat/parquetjs/index.ts'
 import { convert } from '../../ts/convert/index.ts'
 import { withChecksum } from '../../ts/format/checksum.ts'
+import { childrenOf, withChildren } from '../../ts/format/fields.ts'
 import {
   compact,
   Decimal,
@@ -19,6 +20,7 @@ import {
 import { decodeKeys, decodeValue } from '../../ts/table/variant/decode.ts'
 import { VariantEncoder } from '../../ts/table/variant/encode.ts'
 import { scalarsFor } from '../../ts/table/variant/read.ts'
+import { toStored } from '../../ts/table/variant/shred.ts'
 import { copyTo, query } from '../support/duckdb.js'
 import { BACKENDS, scratchFolder } from '../support/files.js'
 
@@ -257,4 +259,41 @@ describe('FILE', () => {
     await expect(convert(path, scratch('no.parquet'))).rejects.toMatchObject(refusal)
     await expect(compact(folder)).rejects.toMatchObject(refusal)
   })
+})
+
+test.each([
+  ['plain', PLAIN],
+  ['shredded', SHREDDED],
+  ['optional', t.optional(PLAIN)],
+])('a filter finds the nulls that a read gives: %s', async (_, type) => {
+  const path = await write(type, [null, 1, { a: null }])
+  expect(await read(path, { filter: { v: null } })).toEqual([null])
+  expect(await read(path, { filter: { v: { $ne: null } } })).toEqual([1, { a: null }])
+})
+
+test('dates and UUIDs keep their types when a table is shredded in another way', async () => {
+  const [id, day] = ['00112233-4455-6677-8899-aabbccddeeff', new Date('2024-03-01')]
+  const members = t.struct({ day: typed(t.date()), id: typed(t.uuid()) })
+  const stored = t.struct({ metadata: t.binary(), ...group(members) })
+  const schemaOf = type => defineSchema({ v: type, in: t.optional(t.struct({ list: t.list(type), one: type })) })
+  const metadata = toStored(PLAIN, { day: 0, id: 0 }).metadata
+  const v = { metadata, typed_value: { day: { typed_value: day }, id: { typed_value: id } } }
+  const [before, after] = [scratch('parts.parquet'), scratch('unshredded.parquet')]
+  await writeParquet(before, [{ v, in: { list: [v], one: v } }, { v }], { schema: schemaOf(stored) })
+  const parts = await readTable(before)
+  const marked = field =>
+    field.fields?.[0].name === 'metadata'
+      ? { ...field, annotation: 'variant' }
+      : withChildren(field, childrenOf(field).map(marked))
+  const columns = ['v', 'in'].map(name => parts.column(name))
+  const table = parts.withColumns(columns.map(({ field, chunks }) => ({ field: marked(field), chunks })))
+  await writeParquet(after, table, { schema: schemaOf(PLAIN) })
+  const value = { day, id }
+  expect(await readRows(after)).toEqual([
+    { v: value, in: { list: [value], one: value } },
+    { v: value, in: null },
+  ])
+  expect(
+    await query(`SELECT variant_typeof(v.day) AS day, variant_typeof(v.id) AS id FROM '${after}' LIMIT 1`),
+  ).toEqual([{ day: 'DATE', id: 'UUID' }])
 })

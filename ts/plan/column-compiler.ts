@@ -46,11 +46,6 @@ function isLiteral(value: unknown): value is Record<string, unknown> {
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
 
-/** The levels of one column answer that, and no Variant need be decoded. */
-const asksOnlyForNull = (value: unknown): boolean =>
-  value === null ||
-  (isLiteral(value) && Object.entries(value).every(([key, operand]) => /^\$(eq|ne)$/.test(key) && operand === null))
-
 function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new ParquetError('LIMIT_EXCEEDED', `The filter nests deeper than ${MAX_DEPTH} levels.`)
 }
@@ -89,8 +84,7 @@ export class ColumnCompiler {
 
   compile(value: unknown, depth: number): Condition {
     checkDepth(depth)
-    if (groupAnnotationOf(this.#blank.field) === 'variant' && !asksOnlyForNull(value))
-      return this.#compileMember(undefined, value, depth)
+    if (groupAnnotationOf(this.#blank.field) === 'variant') return this.#compileMember(undefined, value, depth)
     const isInterval = this.#blank.field.type === 'interval' && isLiteral(value) && 'months' in value
     if (!isLiteral(value) || isInterval) return this.#oneOf([value])
     const { $options, ...operators } = value

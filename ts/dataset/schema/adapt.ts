@@ -13,10 +13,11 @@ import { withoutNulls } from '../../table/assemble.js'
 import type { ColumnChunk, ListChunk, NumericArrayConstructor, StructChunk } from '../../table/chunk.js'
 import { gatherChunks } from '../../table/gather.js'
 import { ChunkBuilder } from '../../write/input/builders.js'
+import { reshredChunk } from '../../write/input/columns.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { type Adapter, primitiveAdapter } from './convert.js'
 import { finderIn } from './names.js'
-import { isShredded, reshredder } from './variants.js'
+import { isShredded } from './variants.js'
 
 export function constantChunk(field: Field, value: unknown, length: number): ColumnChunk {
   const builder = new ChunkBuilder({ ...field, nullable: true }, [field.name], { bytes: 0 })
@@ -80,7 +81,10 @@ function adapterFor(wanted: Field, stored: Field, whole: Field, defaults: Defaul
   if (isPrimitive(stored)) return [stored, primitiveAdapter(wanted as PrimitiveField, stored)]
   const isOtherVariant = groupAnnotationOf(stored) === 'variant' && !fitsAsItIs({ ...stored, nullable: false }, whole)
   if (isOtherVariant && (isShredded(stored) || isShredded(whole)))
-    return [stored, reshredder(wanted as StructField, stored as StructField)]
+    return [
+      stored,
+      chunk => reshredChunk(stored as StructField, chunk, { ...(wanted as StructField), nullable: true }, Number.NaN),
+    ]
   if (stored.type === 'struct') {
     const [fields, adaptAll] = adaptersFor(childrenOf(wanted), stored.fields, childrenOf(whole), defaults)
     const findWanted = finderIn(childrenOf(wanted), stored.fields)

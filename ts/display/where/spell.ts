@@ -35,10 +35,9 @@ function literalOf(value: unknown, field: Field): string | undefined {
 export function conditionFor(path: string | readonly string[], value: unknown, field: Field): string | undefined {
   const steps = [path].flat()
   if (CONNECTIVES.test(steps.join('.'))) return undefined
-  // Even null is in doubt: a Variant's own null reads as a missing Variant does, but does not pass `is null`.
-  if (field.type === 'struct' && field.annotation === 'variant') return undefined
   const name = steps.map(spellName).join('.')
   if (value === null) return `${name} is null`
+  if (field.type === 'struct' && field.annotation === 'variant') return undefined
   const literal = literalOf(value, field)
   return literal && `${name} = ${literal}`
 }

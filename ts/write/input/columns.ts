@@ -1,13 +1,22 @@
 // Input that comes column by column, as chunks of the fields that are being written.
 
-import { type Field, isPrimitive } from '../../format/fields.js'
+import {
+  childrenOf,
+  type Field,
+  groupAnnotationOf,
+  isPrimitive,
+  type StructField,
+  withChildren,
+} from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
 import { inTurn } from '../../support/turns.js'
 import { withoutNulls } from '../../table/assemble.js'
 import { arrayClassOf, type ColumnChunk } from '../../table/chunk.js'
+import { childChunks, withChildChunks } from '../../table/leaves.js'
 import { inRow } from '../../table/misfit.js'
 import type { ValueOptions } from '../../table/scalars.js'
 import { readValues } from '../../table/values.js'
+import { reshred } from '../../table/variant/reshred.js'
 import { fitsAsItIs } from '../schema/fields.js'
 import type { FieldDescription } from '../schema/schema-builder.js'
 import { ChunkBuilder, unknownKey } from './builders.js'
@@ -54,6 +63,36 @@ export function matchNames(names: string[], fields: Field[], firstRow: number): 
 export const nullChunk = (field: Field, rowCount: number, firstRow: number): Promise<ColumnChunk> =>
   buildChunk(field, rowCount, firstRow, () => [])
 
+export const reshredChunk = (
+  source: StructField,
+  chunk: ColumnChunk,
+  target: StructField,
+  firstRow: number,
+): Promise<ColumnChunk> =>
+  buildChunk({ ...target, annotation: undefined }, chunk.length, firstRow, (start, end) =>
+    reshred(target, source, chunk, start, end),
+  )
+
+/** Stores the Variants at any depth as `target` does. As JavaScript values, their dates, times and UUIDs would change type. */
+async function withVariantsOf(
+  target: Field,
+  source: Field,
+  chunk: ColumnChunk,
+  firstRow: number,
+): Promise<[Field, ColumnChunk]> {
+  if (isPrimitive(source) || source.type !== target.type || fitsAsItIs(source, target)) return [source, chunk]
+  const variantCount = [source, target].filter(field => groupAnnotationOf(field) === 'variant').length
+  if (variantCount === 2)
+    return [target, await reshredChunk(source as StructField, chunk, target as StructField, firstRow)]
+  if (variantCount === 1) return [source, chunk]
+  const [fields, chunks, targets] = [[...childrenOf(source)], [...childChunks(source, chunk)], childrenOf(target)]
+  for (const [index, child] of childrenOf(source).entries()) {
+    const wanted = source.type === 'struct' ? targets.find(({ name }) => name === child.name) : targets[index]
+    if (wanted) [fields[index], chunks[index]] = await withVariantsOf(wanted, child, chunks[index], Number.NaN)
+  }
+  return [withChildren(source, fields), withChildChunks(source, chunk, chunks)]
+}
+
 /** A chunk of another type goes through its exact values, each of which must fit. */
 export async function convertChunk(
   given: Field,
@@ -63,7 +102,10 @@ export async function convertChunk(
   options: ValueOptions,
 ): Promise<ColumnChunk> {
   if (fitsAsItIs(given, target)) return stored
-  const [source, chunk] = retype(given, stored, target, { column: target.name, firstRow })
+  const [source, chunk] = retype(...(await withVariantsOf(target, given, stored, firstRow)), target, {
+    column: target.name,
+    firstRow,
+  })
   if (fitsAsItIs(source, target)) return chunk
   return buildChunk(target, chunk.length, firstRow, (start, end) => readValues(source, chunk, options, start, end))
 }

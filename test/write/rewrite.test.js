@@ -190,3 +190,20 @@ test("Spark's schema follows the columns that are written, and goes if one chang
   await convert(file, inScratch('retyped.parquet'), { schema: { fields: [{ name: 'a', type: 'int32' }] } })
   expect(await keysOf(inScratch('retyped.parquet'))).toEqual({ owner: 'me', 'org.apache.spark.version': '3.1.0' })
 })
+
+test.each([undefined, 2])('a table that was read in order, with the limit %s, keeps its metadata', async limit => {
+  const pandas = JSON.stringify({
+    index_columns: [{ kind: 'range', name: 'year', start: 2019, stop: 2022, step: 1 }],
+    columns: [],
+  })
+  const bytes = await encodeParquet({ x: [2, 3, 1] }, { metadata: { pandas, PANDAS_ATTRS: '{}' }, rowGroupRows: 2 })
+  const copy = await encodeParquet(await readTable(bytes, { orderBy: ['x'], limit }))
+  const labelled = [
+    { x: 1, year: 2021n },
+    { x: 2, year: 2019n },
+    { x: 3, year: 2020n },
+  ]
+  expect(await readRows(copy)).toEqual(labelled.slice(0, limit))
+  const again = await readMetadata(await encodeParquet(await readTable(copy, { orderBy: ['year'], limit })))
+  expect([JSON.parse(again.keyValue.pandas).index_columns, again.keyValue.PANDAS_ATTRS]).toEqual([['year'], '{}'])
+})

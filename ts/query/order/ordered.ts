@@ -15,6 +15,7 @@ import type { Batch, ColumnChunk, StructChunk } from '../../table/chunk.js'
 import { type Layout, layOut } from '../../write/file/layout.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 import { Sorter } from '../../write/sort/sorter.js'
+import { OrderedOrigins } from './origins.js'
 import { inRange } from './range.js'
 import { MAX_FIRST_ROWS } from './row-group-queue.js'
 import { keyNamesOf, orderKeysOf } from './sort-keys.js'
@@ -105,6 +106,7 @@ async function* orderedBatches(
   if (limit === 0) return
   const request = { fields, options: { ...options, offset: undefined, limit: undefined }, stats, isStreaming: true }
   const encoders = wanted.map(categoryEncoder)
+  const origins = new OrderedOrigins(source.footer)
   const wantedOf = ({ rowCount, columns: chunks }: Batch): Batch => ({
     rowCount,
     columns: wanted.map((field, at) => encoders[at](narrow(field, fields[at], chunks[at]))),
@@ -113,16 +115,16 @@ async function* orderedBatches(
     for await (const batch of candidates(source, request, offset + limit)) {
       // The encoders learn the order of categories, which sorting loses.
       wantedOf(batch)
-      yield batch
+      yield origins.numbered(batch)
     }
   }
   // Columns are named by their positions, so that no two names clash.
   const layout = layOut(
-    fields.map((field, index) => ({ ...asStored(field), name: `${index}` })),
+    [...fields, ...origins.fields].map((field, index) => ({ ...asStored(field), name: `${index}` })),
     {},
   )
   for await (const batch of inRange(sorted(unsorted(), layout, keys, request, source.closed), options))
-    yield wantedOf(batch)
+    yield { ...wantedOf(batch), origin: origins.of(batch) }
 }
 
 export async function* readInOrder(source: Scannable, request: ScanRequest): AsyncGenerator<Batch> {

@@ -33,7 +33,6 @@ async function fieldsOf(source: Scannable, { columns, backend }: ResolvedOptions
   return inSource(source, () => project(source.columns, columns))
 }
 
-/** A batch has an origin only if its rows are in the order of its file. */
 export type BatchReader = (source: Scannable, request: ScanRequest) => AsyncGenerator<Batch>
 
 /** One function for all reads, since V8 drops the optimised code that called a closure once that is collected. */

@@ -246,9 +246,9 @@ test("a spreadsheet's empty rows are left out", async () => {
 })
 
 test('a column of the schema that the input lacks is null', async () => {
-  const { rows, notes } = await load('price\n1', { schema: defineSchema({ prise: t.int32() }) })
-  expect(rows).toEqual([{ price: 1n, prise: null }])
-  expect(notes).toMatch(/lacks.*"prise".*price/)
+  const { rows, notes } = await load('price\n1', { schema: defineSchema({ stock: t.int32() }) })
+  expect(rows).toEqual([{ price: 1n, stock: null }])
+  expect(notes).toMatch(/lacks.*"stock".*price/)
 })
 
 test('every type comes back with its schema', async () => {

@@ -114,11 +114,12 @@ test('several formats are refused until one is chosen', async () => {
   expect((await failureOf(() => converted(`${folder}/*.avro`))).code).toBe('NOT_FOUND')
 })
 
-test('an output among the inputs keeps its rows', async () => {
+test('an output among the inputs is read only if it is named', async () => {
   const folder = folderOf({ 'all.csv': 'id\n1\n', 'new.csv': 'id\n2\n' })
-  const { notes } = await convert(`${folder}/*.csv`, `${folder}/all.csv`)
+  for (const input of [folder, `${folder}/*.csv`, [`${folder}/*.csv`]])
+    await expect(convert(input, `${folder}/all.csv`)).rejects.toThrow(/each run would repeat rows/)
+  await convert([`${folder}/all.csv`, `${folder}/new.csv`], `${folder}/all.csv`)
   expect(readFileSync(`${folder}/all.csv`, 'utf8')).toBe('id\n1\n2\n')
-  expect(notes.join()).toMatch(/one of the inputs/)
   await writeDataset(scratch('set'), ROWS)
   await convert(scratch('set'), scratch('set'), { partitionBy: ['tag'], overwrite: true })
   expect((await converted(scratch('set'), { orderBy: ['id'] })).values.map(({ id }) => id)).toEqual([1n, 2n, 3n, 4n])
@@ -208,10 +209,10 @@ test('the range index of each Feather file becomes a column', async () => {
   expect(notes.join()).toContain('The pandas index is now the column "id".')
 })
 
-test('a note tells of a dataset that is added to itself', async () => {
+test('a dataset is not added to itself', async () => {
   const [folder, options] = [scratch('itself'), { partitionBy: ['tag'] }]
   await writeDataset(folder, ROWS, options)
-  expect((await convert(folder, folder, options)).notes.join()).toContain('added to it again')
+  await expect(convert(folder, folder, options)).rejects.toThrow(/those rows twice/)
   expect((await convert(folder, folder, { ...options, overwrite: true })).notes).toEqual([])
 })
 
@@ -235,4 +236,15 @@ test.each([
   expect((await failureOf(() => convert(Buffer.from('a\n1'), stream, { to, signal: stop.signal }))).code).toBe(
     'ABORTED',
   )
+})
+
+test.each([
+  ['csv', 'zip\n1\n', 'zap\n2\n'],
+  ['jsonl', '{"zip":1}', '{"zap":2}'],
+])('a misspelt name in the schema of %s is refused, unless some file has it', async (extension, zip, zap) => {
+  const folder = folderOf({ [`a.${extension}`]: zip, [`b.${extension}`]: zap })
+  const named = name => ({ schema: { fields: [{ name, type: 'int32', nullable: true }] } })
+  for (const input of [folder, `${folder}/a.${extension}`])
+    await expect(converted(input, named('zpi'))).rejects.toThrow(/lacks. Did you mean "zip"/)
+  expect((await converted(folder, named('zap'))).values.map(row => row.zap)).toEqual([null, 2])
 })

@@ -110,7 +110,7 @@ describe('the schema option', () => {
     const root = await folderWith({
       a: column(t.struct({ n: t.string(), l: t.list(t.int32()) }), { n: '1', l: [2] }, null),
     })
-    const schema = defineSchema({ x: t.struct({ n: t.int32(), l: t.list(t.string()) }), later: t.date() })
+    const schema = defineSchema({ x: t.struct({ n: t.int32(), l: t.list(t.string()) }), later: t.optional(t.date()) })
     expect(await xs(root, { schema })).toEqual([{ n: 1, l: ['2'] }, null])
     expect(await rowsOf(root, { schema, filter: { 'x.n': 1 }, columns: ['later'] })).toEqual([{ later: null }])
   })
@@ -168,5 +168,30 @@ describe('the files of a collection', () => {
     rmSync(`${root}/a`)
     const failures = await loadMembers([{ ...member, file: undefined }], shared(), { traffic: emptyStats() })
     expect(failures).toMatchObject([{ code: 'SOURCE_CHANGED' }])
+  })
+})
+
+describe('a name in the schema option that no file has', () => {
+  const files = { 'k=1/f': [{ zip: 1, place: { city: 'Bonn' } }], 'k=2/f': [{ zip: 2, late: 'x' }] }
+  const open = async (types, filter) => rowsOf(await folderWith(files), { schema: defineSchema(types), filter })
+
+  test.each([
+    ['zpi', { zpi: t.optional(t.string()) }, /Did you mean "zip"/],
+    ['postcode', { postcode: t.string() }, /Choose from .*"zip"/],
+    ['place.citty', { place: t.struct({ citty: t.optional(t.string()) }) }, /Did you mean "city"/],
+  ])('is refused: %s', async (column, types, message) => {
+    await expect(open(types)).rejects.toMatchObject({
+      code: 'UNKNOWN_COLUMN',
+      column,
+      message: expect.stringMatching(message),
+    })
+  })
+
+  test('is null if it is optional and like no other', async () => {
+    expect((await open({ coupon: t.optional(t.string()) })).map(row => row.coupon)).toEqual([null, null])
+  })
+
+  test('is looked for in the partitions that a filter rules out', async () => {
+    expect(await open({ late: t.string(), k: t.string() }, { k: '1' })).toMatchObject([{ late: null, k: '1' }])
   })
 })

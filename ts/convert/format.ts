@@ -39,6 +39,8 @@ export interface Rows {
   batches: AsyncIterable<WriteData>
   /** What was decided on the user's behalf, as sentences. */
   notes?: string[]
+  /** The columns that only the `schema` option has, which hold nulls. */
+  absent?: string[]
   /** The metadata of pandas, if it gives the rows an index. */
   pandas?: string
   hasDecimalComma?: boolean

@@ -1,11 +1,9 @@
-import { realpath, stat } from 'node:fs/promises'
-import { sep } from 'node:path'
+import { stat } from 'node:fs/promises'
 import { throwawayKeys } from '../encryption/throwaway.js'
 import { PANDAS_KEY } from '../format/footer.js'
 import type { Destination, Schema } from '../index.js'
 import { openScratchFile } from '../io/file-sink.js'
 import { invalidArgument, ParquetError, placed } from '../support/errors.js'
-import { ignore } from '../support/promises.js'
 import { isPlainObject } from '../support/validate.js'
 import { guard } from '../write/api.js'
 import { planIndex } from '../write/metadata/index-column.js'
@@ -17,6 +15,8 @@ import { loadWriter, outputFormat } from './formats.js'
 import { isPath, type Resources } from './input.js'
 import { CONVERT_RULES, type ConvertOptions, type FormatName, isDataset } from './options.js'
 import { type Written, writeBytes, writeFile, writeFolder } from './output.js'
+import { refuseOverlap } from './overlap.js'
+import { refuseMisspelt } from './overrides.js'
 import {
   notesOn,
   type OpenSource,
@@ -106,6 +106,7 @@ async function toParquet<T extends Written>(
 ): Promise<T & Result> {
   const { source, options } = job
   const finish = async (rows: Rows): Promise<T & Result> => {
+    if (options.like === undefined) refuseMisspelt(rows, options.schema)
     const schema = { fields: resolveFields(rows.schema.fields) }
     return { ...(await write(rows)), schema, notes: [...(source.notes ?? []), ...(rows.notes ?? [])] }
   }
@@ -220,24 +221,6 @@ async function isLocalTable(destination: Destination): Promise<boolean> {
   return !!(await stat(destination instanceof URL ? new URL(log) : log).catch(() => undefined))
 }
 
-/** Leaving such a file out would lose the rows that only it has. */
-async function notesOnOverlap(
-  input: ConvertSource,
-  { from, paths = [] }: OpenSource,
-  destination: Destination,
-  options: ConvertOptions,
-): Promise<string[]> {
-  const isAdding = from === 'parquet' && isDataset(options) && !options.overwrite && !options.replaceWhere
-  const output = (isAdding || paths.length > 1) && isPath(destination) && (await realpath(destination).catch(ignore))
-  if (!output) return []
-  const inputs = await Promise.all([input, ...paths].filter(isPath).map(path => realpath(path).catch(ignore)))
-  if (isAdding && inputs.some(path => `${path}${sep}`.startsWith(output + sep)))
-    return ['Rows of the output were read and added to it again. To replace them, set the overwrite option.']
-  return !isDataset(options) && inputs.includes(output)
-    ? ['The output was one of the inputs, so its old rows were read too.']
-    : []
-}
-
 /** Converts input of any size in bounded memory. A path holds either its old content or the whole new file. */
 export async function convert(
   input: ConvertSource,
@@ -258,13 +241,13 @@ export async function convert(
   try {
     if (options.like !== undefined) options.schema = await schemaLike(options)
     source = await openConvertSource(input, options, resources)
-    const overlap = await notesOnOverlap(input, source, destination, options)
+    await refuseOverlap(input, source, destination, options)
     const job = { source, options, resources, needed: neededNames(options) }
     const work = (setAside?: Job['setAside']): Promise<Result> => run({ ...job, setAside }, destination, to)
     const result = await (options.badLines === undefined
       ? work()
       : (await import('./bad-lines.js')).withBadLines(source, destination, options, work))
-    return { from: source.from, to, ...result, notes: [...result.notes, ...overlap] }
+    return { from: source.from, to, ...result }
   } catch (error) {
     throw withoutValues(placed(error, { source: source?.name }), !!(options.encryption ?? options.decryption))
   } finally {

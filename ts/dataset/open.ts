@@ -14,7 +14,8 @@ import { Collection, columnsOf, partitionValues } from './scan/collection.js'
 import { relax } from './scan/conditions.js'
 import { inPartition } from './scan/file-filters.js'
 import { type DatasetColumns, describeColumns } from './schema/describe.js'
-import { type FileFields, mergeSchemas } from './schema/merge.js'
+import { type FileFields, mergeColumns, mergeSchemas } from './schema/merge.js'
+import { checkNames } from './schema/settle.js'
 
 /** A file that is listed and then gone means that a commit came between. */
 const OPEN_ATTEMPTS = 20
@@ -94,7 +95,9 @@ async function collect(
   }
 
   const collectionOf = (described: Member[]): Collection => {
-    const collection = new Collection(name, members, describe(described), shared, filter)
+    const columns = describe(described)
+    if (schema) checkNames({ ...mergeColumns(schemasOf(described)), keys: columns.keys }, schema.fields)
+    const collection = new Collection(name, members, columns, shared, filter)
     collection.check(options.columns ? project(collection.columns, options.columns) : [], filter, options)
     return collection
   }

@@ -118,6 +118,7 @@ class CsvReader {
     }
     return {
       schema: { fields },
+      absent: absent.map(({ name }) => name),
       batches: batches(this.#layout.unguardedCount),
       notes,
       hasDecimalComma: this.#hasDecimalComma,

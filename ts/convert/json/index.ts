@@ -51,7 +51,9 @@ class JsonReader {
     })
     for await (const { block, content } of surveying.read(chain(sample))) this.#observe(block, content)
     const hasKeys = this.#survey.root.members.size > 0
-    if (startOver && !isWhole && hasKeys && !this.#survey.isSparse)
+    // Only the whole input shows that no row has a column of the schema.
+    const hasGiven = [...this.#given.keys()].every(name => this.#survey.root.members.has(name))
+    if (startOver && !isWhole && hasKeys && hasGiven && !this.#survey.isSparse)
       return this.#rows(chain(sample, rest), sample.length)
     for await (const { block, content } of surveying.read(rest)) {
       this.#observe(block, content)
@@ -81,7 +83,8 @@ class JsonReader {
     const notes = fields.flatMap(field => (this.#given.has(field.name) ? [] : notesOnText(field, field.name)))
     if (absent.length > 0)
       notes.push(`Columns of the schema that no row has are null: ${absent.map(({ name }) => quote(name)).join(', ')}.`)
-    return { schema: { fields }, batches: this.#tables(fields, blocks, surveyedCount, notes), notes }
+    const batches = this.#tables(fields, blocks, surveyedCount, notes)
+    return { schema: { fields }, batches, notes, absent: absent.map(({ name }) => name) }
   }
 
   async *#tables(

@@ -23,7 +23,7 @@ import { TextTypes } from './text-types.js'
 export type InputFile = Member & { format: FormatName }
 
 /** A file, and the fields that it has by itself. */
-type Typed = InputFile & { fields: Field[] }
+type Typed = InputFile & { fields: Field[]; absent?: string[] }
 
 const MAX_NAMES = 3
 const MAX_NOTES = 50
@@ -133,8 +133,8 @@ async function withTypes(inputs: InputFile[], context: ReadContext, options: Con
   const files: Typed[] = []
   while (files.length < inputs.length) {
     const file = inputs[files.length]
-    const { schema, hasDecimalComma } = await withInput(file, options, input => rowsOf(file, input, context))
-    files.push({ ...file, fields: resolveFields(schema.fields) })
+    const { schema, absent, hasDecimalComma } = await withInput(file, options, input => rowsOf(file, input, context))
+    files.push({ ...file, fields: resolveFields(schema.fields), absent })
     if (hasDecimalComma && !context.hasDecimalComma) {
       context.hasDecimalComma = true
       if (files.length > 1) files.length = 0
@@ -184,5 +184,6 @@ export async function readFiles(inputs: InputFile[], given: ReadContext): Promis
     }
     notes.push(...byFile.list())
   }
-  return { schema: { fields }, batches: batches(), notes }
+  const absent = files[0].absent?.filter(name => files.every(file => file.absent?.includes(name)))
+  return { schema: { fields }, batches: batches(), notes, absent }
 }

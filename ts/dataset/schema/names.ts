@@ -1,5 +1,7 @@
 // Names that differ only in letter case are one name, unless some file has both.
 
+import { nearest } from '../../support/suggest.js'
+
 export interface Named {
   name: string
 }
@@ -27,3 +29,13 @@ export function finderIn<Item extends Named>(
   const byIdentity = new Map(stored.map(item => [identify(item.name), item]))
   return name => byIdentity.get(identify(name))
 }
+
+const withoutDigits = (name: string): string => name.replace(/\d/g, '')
+
+/** Whether `name` looks like a slip for one of `others`. Names such as `x` and `y`, or `line1` and `line2`, differ on purpose. */
+export const looksMisspelt = (name: string, others: string[]): boolean =>
+  name.length > 2 &&
+  nearest(
+    name,
+    others.filter(other => withoutDigits(other) !== withoutDigits(name)),
+  ) !== undefined

@@ -1,9 +1,11 @@
 // The `schema` option, whose types replace those that merging gave.
 
 import { childrenOf, type Field, groupAnnotationOf, isPrimitive, withChildren } from '../../format/fields.js'
+import { ParquetError, quote } from '../../support/errors.js'
+import { suggest } from '../../support/suggest.js'
 import { resolveFields } from '../../write/schema/fields.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
-import { finderIn } from './names.js'
+import { finderIn, looksMisspelt, namesOf } from './names.js'
 
 /** A chosen type says nothing of nulls, which any file may hold. */
 function allowingNulls(field: Field): Field {
@@ -12,6 +14,42 @@ function allowingNulls(field: Field): Field {
     field.type === 'map' && index === 0 ? child : allowingNulls(child),
   )
   return { ...withChildren(field, children), nullable: true }
+}
+
+function checkMembers(chosen: Field[], found: Field[], above: string): void {
+  const [find, findChosen] = [finderIn(found, chosen), finderIn(chosen, found)]
+  const unnamed = namesOf(found).filter(name => !findChosen(name))
+  for (const field of chosen) {
+    const [match, column] = [find(field.name), above + field.name]
+    if (match) checkWithin(field, match, column)
+    else if (!field.nullable || looksMisspelt(field.name, unnamed)) {
+      const advice = unnamed.length > 0 ? suggest(field.name, unnamed) : 'If it is yet to come, make it optional.'
+      const reason = `The schema names ${quote(column)}, which the dataset lacks. ${advice}`
+      throw new ParquetError('UNKNOWN_COLUMN', reason, { column })
+    }
+  }
+}
+
+function checkWithin(chosen: Field, found: Field, column: string): void {
+  if (chosen.type !== found.type || groupAnnotationOf(chosen) || groupAnnotationOf(found)) return
+  const [wanted, stored] = [childrenOf(chosen), childrenOf(found)]
+  if (chosen.type === 'struct') checkMembers(wanted, stored, `${column}.`)
+  else for (const [index, child] of wanted.entries()) checkWithin(child, stored[index], column)
+}
+
+/**
+ * Refuses a name that no file has, whose column would be all nulls. An optional one may be yet to come, so it passes
+ * unless it looks like a slip for a name that the schema leaves out.
+ */
+export function checkNames(
+  { fields, keys = [], clashes }: { fields: Field[]; keys?: Field[]; clashes?: Map<string, unknown> },
+  descriptions: readonly FieldDescription[],
+): void {
+  if (descriptions.length === 0) return
+  // The field of a column whose types clash does not show the members of all files.
+  const found = fields.map(field => (clashes?.has(field.name) ? ({ ...field, type: 'null' } as Field) : field))
+  const stored = new Set(namesOf(fields))
+  checkMembers(resolveFields(descriptions), [...found, ...keys.filter(key => !stored.has(key.name))], '')
 }
 
 export function settle(

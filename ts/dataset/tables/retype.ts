@@ -6,7 +6,7 @@ import { fitsAsItIs } from '../../write/schema/fields.js'
 import type { FieldDescription } from '../../write/schema/schema-builder.js'
 import { checkShape, constantChunk } from '../schema/adapt.js'
 import { primitiveAdapter } from '../schema/convert.js'
-import { settle } from '../schema/settle.js'
+import { checkNames, settle } from '../schema/settle.js'
 import type { FileList, TableFile } from './format.js'
 
 type Constants = TableFile['constants']
@@ -20,6 +20,7 @@ async function convertConstant(value: unknown, from: Field, to: Field): Promise<
 export async function withChosenTypes(list: FileList, chosen: readonly FieldDescription[]): Promise<FileList> {
   const own = list.fields
   const columns = { fields: [...own], clashes: new Map(), settled: [] }
+  checkNames(columns, chosen)
   settle(columns, chosen)
   const isSame = (field: Field, index: number): boolean =>
     field.name === own[index]?.name && fitsAsItIs(own[index], field)

@@ -253,7 +253,9 @@ describe.each(['name', 'id'])('columns mapped by %s', mode => {
   })
 
   test('take the types of a schema', async () => {
-    const dataset = await open(files, { schema: defineSchema({ c2: t.string(), key: t.string(), extra: t.int32() }) })
+    const dataset = await open(files, {
+      schema: defineSchema({ c2: t.string(), key: t.string(), extra: t.optional(t.int32()) }),
+    })
     const expected = [{ ...row, c2: '1', key: '6', extra: null }]
     expect(await read(dataset, { filter: { c2: '1', key: '6' } })).toEqual(expected)
     expect(await readSplits(await dataset.splits())).toEqual(expected)

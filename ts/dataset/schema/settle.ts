@@ -23,7 +23,8 @@ function checkMembers(chosen: Field[], found: Field[], above: string): void {
     const [match, column] = [find(field.name), above + field.name]
     if (match) checkWithin(field, match, column)
     else if (!field.nullable || looksMisspelt(field.name, unnamed)) {
-      const advice = unnamed.length > 0 ? suggest(field.name, unnamed) : 'If it is yet to come, make it optional.'
+      const otherwise = looksMisspelt(field.name, unnamed) ? '' : ' If it is yet to come, make it optional.'
+      const advice = suggest(field.name, unnamed.length > 0 ? unnamed : namesOf(found)) + otherwise
       const reason = `The schema names ${quote(column)}, which the dataset lacks. ${advice}`
       throw new ParquetError('UNKNOWN_COLUMN', reason, { column })
     }

@@ -24,6 +24,17 @@ function mapRange(start: number, end: number, valueAt: (slot: number) => unknown
   return out
 }
 
+const SMALL_BIGINTS = mapRange(0, 1024, BigInt)
+
+/** Each bigint is an object for the collector to move, so rows share the small ones, which counts and codes are. */
+function readBigInts(values: BigInt64Array): unknown[] {
+  const halves = new Uint32Array(values.buffer, values.byteOffset, 2 * values.length)
+  const out = new Array(values.length)
+  for (let i = 0; i < out.length; i++)
+    out[i] = halves[2 * i + 1] === 0 && halves[2 * i] < SMALL_BIGINTS.length ? SMALL_BIGINTS[halves[2 * i]] : values[i]
+  return out
+}
+
 function readFixed(
   field: PrimitiveField,
   chunk: FixedChunk,
@@ -34,7 +45,8 @@ function readFixed(
   const { values, stride } = chunk
   if (field.type === 'float16' || (field.typeLength === undefined && field.type !== 'int96')) {
     const convert = numberConverter(field, options)
-    return convert ? mapRange(start, end, slot => convert(values[slot] as never)) : values.subarray(start, end)
+    if (convert) return mapRange(start, end, slot => convert(values[slot] as never))
+    return values instanceof BigInt64Array ? readBigInts(values.subarray(start, end)) : values.subarray(start, end)
   }
   const bytes = values as Uint8Array
   if (isReadAsString(field, options)) {

@@ -61,7 +61,7 @@ class ChunkEncoder {
     const Positions entries = dictionary_.emplace(values_, job_.dictionary_bytes).entries();
     chunk_.entry_count = entries.size();
     encode_plain(values_.at(entries), scratch_, body_);
-    end_page({});
+    end_page({}, job_.has_byte_arrays());
   }
 
   void write_data_page(PageEnd start, PageEnd end) {
@@ -75,7 +75,7 @@ class ChunkEncoder {
     } else {
       write_values(values);
     }
-    end_page(job_.ordering ? bounds_of(values, indices) : Bounds());
+    end_page(job_.ordering ? bounds_of(values, indices) : Bounds(), job_.has_byte_arrays() && !dictionary_);
   }
 
   // Their length in four bytes, then the hybrid encoding; nothing where the column has no such levels.
@@ -136,10 +136,10 @@ class ChunkEncoder {
     return build_bloom_filter(positions ? values_.at(*positions) : values_, job_.bloom_blocks);
   }
 
-  void end_page(Bounds bounds) {
+  void end_page(Bounds bounds, bool is_text) {
     require(body_.size() <= INT32_MAX, Fault::kTooLarge);
     const size_t start = chunk_.bytes.size();
-    compress(job_.codec, job_.level, body_, chunk_.bytes);
+    compress(job_.codec, job_.level, body_, chunk_.bytes, is_text);
     require(chunk_.bytes.size() <= INT32_MAX, Fault::kTooLarge);
     const Bytes stored = chunk_.bytes.span().subspan(start);
     *chunk_.pages.extend<EncodedPage>(1) = {uint32_t(stored.size()), uint32_t(body_.size()), crc32(stored), bounds};

@@ -49,10 +49,10 @@ MARQUETRY_INLINE uint8_t* put_snappy_copy(size_t distance, size_t length, uint8_
   return to + 3 - is_short;
 }
 
-void compress_snappy(Bytes input, Buffer& out) {
+void compress_snappy(Bytes input, bool is_text, Buffer& out) {
   put_varint(input.size(), out);
   uint8_t* to = reserve_for(input, out);
-  const Bytes rest = find_matches(input, [&](Bytes literal, size_t distance, size_t length) {
+  const Bytes rest = find_matches(input, is_text, [&](Bytes literal, size_t distance, size_t length) {
     to = put_snappy_literal(literal, to);
     for (; length > 64; length -= 64) to = put_snappy_copy(distance, 64, to);
     to = put_snappy_copy(distance, length, to);
@@ -73,9 +73,9 @@ MARQUETRY_INLINE uint8_t* put_lz4_literal(Bytes literal, size_t match_excess, ui
   return put_bytes(literal, continue_lz4_length(literal.size(), to + 1));
 }
 
-void compress_lz4_raw(Bytes input, Buffer& out) {
+void compress_lz4_raw(Bytes input, bool is_text, Buffer& out) {
   uint8_t* to = reserve_for(input, out);
-  const Bytes rest = find_matches(input, [&](Bytes literal, size_t distance, size_t length) {
+  const Bytes rest = find_matches(input, is_text, [&](Bytes literal, size_t distance, size_t length) {
     to = put_lz4_literal(literal, length - kMinMatch, to);
     store(to, static_cast<uint16_t>(distance));
     to = continue_lz4_length(length - kMinMatch, to + 2);
@@ -96,7 +96,7 @@ void compress_zstd(Bytes input, int level, Buffer& out) {
 
 }  // namespace
 
-void compress(Codec codec, int level, const Buffer& input, Buffer& out) {
+void compress(Codec codec, int level, const Buffer& input, Buffer& out, bool is_text) {
   // A Buffer that was never written has no padding.
   static constexpr uint8_t kNothing[Buffer::kPadding] = {};
   const Bytes bytes(input.data() ? input.data() : kNothing, input.size());
@@ -104,9 +104,9 @@ void compress(Codec codec, int level, const Buffer& input, Buffer& out) {
     case Codec::kUncompressed:
       return out.append(bytes);
     case Codec::kSnappy:
-      return compress_snappy(bytes, out);
+      return compress_snappy(bytes, is_text, out);
     case Codec::kLz4Raw:
-      return compress_lz4_raw(bytes, out);
+      return compress_lz4_raw(bytes, is_text, out);
     case Codec::kZstd:
       return compress_zstd(bytes, level, out);
     default:

@@ -5,7 +5,7 @@ import { BARE_VALUES, type EncodedChunk, EncodedField, type EncodeJob } from '..
 import { gather, widthOf } from '../../codecs/values.js'
 import { Encoding } from '../../format/enums.js'
 import { sum } from '../../support/sum.js'
-import { restorePositions, splitJob } from './split-job.js'
+import { jobForPage, restorePositions, splitJob } from './split-job.js'
 
 /** Several runs from all over the chunk, since delta and the codecs live on what neighbours share. */
 const SAMPLE_RUNS = 4
@@ -26,6 +26,12 @@ const WEIGHTS: Record<number, number> = {
   [Encoding.DELTA_BYTE_ARRAY]: 1.25,
   [Encoding.ALP]: 1.25,
 }
+
+/** ZSTD's level 1 is up to twice as fast as level 3, and no worse on identifiers, hashes and many numbers. */
+const QUICK_LEVEL = 1
+const MAX_QUICK_GROWTH = 1.01
+/** With fewer, trying one page twice would cost much of what it can save. */
+const MIN_PAGES_TO_TRY_LEVELS = 16
 
 export type Job = Omit<EncodeJob, 'encoding' | 'dictionaryBytes'>
 /** The results hold the pages in order. With a dictionary or a Bloom filter there is only one. */
@@ -97,13 +103,25 @@ function* rank(job: Job, encodings: number[], sampleCodec: number): Choosing<Can
     .sort((a, b) => a.cost - b.cost)
 }
 
+function* chooseLevel(job: EncodeJob): Choosing<number> {
+  const pageCount = job.pageEnds.length / 2
+  if (job.encoding === Encoding.RLE_DICTIONARY || pageCount < MIN_PAGES_TO_TRY_LEVELS) return job.level
+  // A whole page, since the higher level gains by repeats that lie far apart.
+  const page = { ...jobForPage(job, pageCount >> 1), ordering: null, bloomBlocks: 0 }
+  // A page with far fewer values than the others says little about them.
+  if (2 * valueCountOf(page) * pageCount < valueCountOf(job)) return job.level
+  const [usual, quick] = yield [page, { ...page, level: QUICK_LEVEL }]
+  return quick.bytes.length <= MAX_QUICK_GROWTH * usual.bytes.length ? QUICK_LEVEL : job.level
+}
+
 const bytesIn = ([, results]: Chosen): number => sum(results, ({ bytes }) => bytes.length)
 
-/** `sampleCodec` stands in for a codec that the kernels lack. */
-export function* encodeBest(job: Job, encodings: number[], sampleCodec: number): Choosing {
+/** `sampleCodec` stands in for a codec that the kernels lack. With `choosesLevel`, the job's level may be lowered. */
+export function* encodeBest(job: Job, encodings: number[], sampleCodec: number, choosesLevel = false): Choosing {
   const [best, runnerUp] = yield* rank(job, encodings, sampleCodec)
   function* run(encoding: number, dictionaryBytes = MAX_OFFSET): Choosing {
-    const shares = splitJob({ ...job, encoding, dictionaryBytes })
+    const whole = { ...job, encoding, dictionaryBytes }
+    const shares = splitJob(choosesLevel ? { ...whole, level: yield* chooseLevel(whole) } : whole)
     const results = yield shares.map(share => share.job)
     for (const [index, share] of shares.entries()) restorePositions(results[index], share)
     return [encoding, results]

@@ -138,7 +138,8 @@ async function encodeChunk(engine: ChunkEngine, plan: ColumnPlan, data: LeafData
   const isInKernels = encoder.codecs.includes(codec)
   const draft = draftChunk(engine, isInKernels, plan, data)
   const sampleCodec = isInKernels ? codec : encoder.codecs.includes(Codec.ZSTD) ? Codec.ZSTD : Codec.SNAPPY
-  const choosing = encodeBest(draft.job, plan.encodings, sampleCodec)
+  const choosesLevel = draft.job.codec === Codec.ZSTD && engine.level === undefined
+  const choosing = encodeBest(draft.job, plan.encodings, sampleCodec, choosesLevel)
   let step = choosing.next()
   while (!step.done) {
     step = await settleAll(step.value.map(job => onThread(() => encoder.encode(job)))).then(

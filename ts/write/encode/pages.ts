@@ -34,17 +34,21 @@ function passPage(
   width: number,
   pageBytes: number,
 ): void {
-  for (let rows = 0, bytes = 0; at.level < levelCount; at.level++) {
-    if (!repetition || repetition[at.level] === 0) {
-      if (rows >= MAX_PAGE_ROWS || bytes >= pageBytes) return
-      at.row++
+  let { level, value } = at
+  let rows = 0
+  for (let bytes = 0; level < levelCount; level++) {
+    if (!repetition || repetition[level] === 0) {
+      if (rows >= MAX_PAGE_ROWS || bytes >= pageBytes) break
       rows++
     }
-    if (definition && definition[at.level] < maxDefinition) continue
-    const position = picks ? picks[at.value] : at.value
+    if (definition && definition[level] < maxDefinition) continue
+    const position = picks ? picks[value] : value
     bytes += offsets ? 4 + offsets[position + 1] - offsets[position] : width
-    at.value++
+    value++
   }
+  at.level = level
+  at.value = value
+  at.row += rows
 }
 
 /** A page ends before the first row that finds it full, by its rows or by what its values would take as PLAIN. */

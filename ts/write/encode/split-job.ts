@@ -74,8 +74,15 @@ function shareOf(whole: EncodeJob, { firstPage, endPage, start, end }: Stretch):
   return { job, firstPosition: start }
 }
 
+function stretchOf(job: EncodeJob, firstPage: number, endPage: number): Stretch {
+  const [start, end] = [valuesBefore(job, firstPage), valuesBefore(job, endPage)]
+  return { firstPage, endPage, ...(job.picks ? rangeOfPicks(job.picks.subarray(start, end)) : { start, end }) }
+}
+
+export const jobForPage = (job: EncodeJob, page: number): EncodeJob => shareOf(job, stretchOf(job, page, page + 1)).job
+
 export function splitJob(job: EncodeJob): Share[] {
-  const { values, picks, pageEnds } = job
+  const { values, pageEnds } = job
   const whole = [{ job, firstPosition: 0 }]
   const pageCount = pageEnds.length / 2
   const shareCount = Math.min(pageCount, Math.floor(values.bytes.length / SHARE_BYTES))
@@ -83,8 +90,7 @@ export function splitJob(job: EncodeJob): Share[] {
   if (shareCount < 2 || spansPages || job.codec === Codec.UNCOMPRESSED) return whole
   const stretches = Array.from({ length: shareCount }, (_, index): Stretch => {
     const [firstPage, endPage] = [index, index + 1].map(cut => Math.floor((cut * pageCount) / shareCount))
-    const [start, end] = [valuesBefore(job, firstPage), valuesBefore(job, endPage)]
-    return { firstPage, endPage, ...(picks ? rangeOfPicks(picks.subarray(start, end)) : { start, end }) }
+    return stretchOf(job, firstPage, endPage)
   })
   // With picks from all over the values, a back end would copy or check all of them for each share.
   if (sum(stretches, ({ start, end }) => end - start) > 2 * values.count) return whole

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "stored/stored_chunk.h"
+#include "stored/wanted_pages.h"
 #include "test/harness.h"
 
 namespace marquetry::test {
@@ -48,6 +49,25 @@ const Test from_bytes("a stored chunk is decoded, and given up if it is cut anyw
     job.column.inputs = {cut};
     expect(fault_of([&] { decode_chunk(job, false); }) == Fault::kBadJob, "a cut at " + std::to_string(cut.size()));
   }
+});
+
+const Test wanted("of a stored chunk, only the pages that hold wanted rows are kept", [] {
+  const ByteVector items = random_bytes(4 * kPageLevels * kPageCount), chunk = chunk_of(items);
+  const auto read = [&](size_t position, std::span<uint8_t> target) {
+    expect(position + target.size() <= chunk.size(), "a read within the chunk");
+    std::copy_n(chunk.begin() + position, target.size(), target.begin());
+  };
+  ChunkJob job = job_for(items);
+  job.column.row_count = 1;
+  for (size_t row = 0; row < kPageLevels * kPageCount; ++row) {
+    job.column.skip_rows = row;
+    const WantedPages pages = read_wanted_pages(job.column, job.stated, chunk.size(), read);
+    expect(pages.data_page_count == 1 && pages.skipped_page_count == kPageCount - 1, "the numbers of pages");
+    const Bytes body = Bytes(items).subspan(row / kPageLevels * 4 * kPageLevels, 4 * kPageLevels);
+    expect(std::ranges::equal(pages.stored.span(), body), "the page of row " + std::to_string(row));
+  }
+  const auto read_cut = [&] { read_wanted_pages(job.column, job.stated, chunk.size() - 1, read); };
+  expect(fault_of(read_cut) == Fault::kBadJob, "a chunk that ends early");
 });
 
 const Test from_file("a stored chunk is read from a file, and given up if that ends early", [] {

@@ -1,5 +1,6 @@
 // Some of the rows of a row group.
 
+import type { DecodedRun } from '../backend/contract.js'
 import {
   bitAt,
   copyBits,
@@ -12,6 +13,7 @@ import {
   sliceBits,
 } from '../format/bitmap.js'
 import type { PageMap } from '../format/page-index.js'
+import type { Leaf } from '../format/schema.js'
 import { sum } from '../support/sum.js'
 import { lastAtOrBelow } from '../table/column.js'
 import type { RowRange } from './slices.js'
@@ -23,6 +25,8 @@ export interface Selection extends RowRange {
   mask: Uint8Array | null
   /** The row numbers, where they are so few that going through a mask would cost more. */
   list: number[] | null
+  /** Makes the values of these rows in each leaf where the filter that chose them lets only one pass. */
+  knownRuns?: Map<Leaf, (count: number) => DecodedRun>
 }
 
 /** A selection thinner than one row in this many is a list. */

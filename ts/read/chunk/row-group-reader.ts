@@ -67,7 +67,11 @@ export class RowGroupReader implements RowGroupState {
   async read(rows: Selection, lease?: Lease): Promise<ColumnChunk[]> {
     const { options, table } = this.context
     const batch = new Meter(options.limits, checkBatchBytes, table)
-    const reading = this.readers.map(reader => reader.read(rows, lease, null, batch))
+    const count = async (run: DecodedRun): Promise<DecodedRun> => batch.addRun(run)
+    const reading = this.readers.map(reader => {
+      const known = rows.knownRuns?.get(reader.chunk.leaf)
+      return known ? count(known(rows.count)) : reader.read(rows, lease, null, batch)
+    })
     try {
       return this.#assemble(await settleAll(reading), rows.count)
     } catch (error) {

@@ -12,6 +12,7 @@ import { correctionOf } from '../file/correction.js'
 import type { ResolvedOptions } from '../file/options.js'
 import { evaluate } from './evaluate.js'
 import { evidenceOf } from './evidence.js'
+import { knownRunsOf } from './known-values.js'
 
 export class Filtering {
   readonly condition: Condition
@@ -42,7 +43,8 @@ export class Filtering {
     lease: Lease,
   ): Promise<Selection | undefined> {
     if (isAlways(condition)) return rows
-    return refine(rows, await evaluate(condition, { reader, rows, lease, count: rows.count }))
+    const passing = refine(rows, await evaluate(condition, { reader, rows, lease, count: rows.count }))
+    return passing && { ...passing, knownRuns: knownRunsOf(condition) }
   }
 }
 

@@ -1,4 +1,5 @@
 #include "simd/shared.h"
+#include "simd/text.h"
 
 #ifdef MARQUETRY_X86_64
 
@@ -130,6 +131,47 @@ MARQUETRY_AVX2 uint32_t update_crc32(uint32_t state, const uint8_t* bytes, size_
   return kPortable.update_crc32(kPortable.update_crc32(0, reinterpret_cast<const uint8_t*>(&rest), 16), bytes, size);
 }
 
+class TextChecker {
+ public:
+  static constexpr size_t kWidth = 32;
+
+  MARQUETRY_AVX2 TextChecker() : errors_(_mm256_setzero_si256()) {}
+
+  MARQUETRY_AVX2 static bool is_ascii(const uint8_t* bytes, size_t size) {
+    __m256i any = load256(bytes - kTextLookBack);
+    for (size_t at = 0; at < size; at += kWidth) any = _mm256_or_si256(any, load256(bytes + at));
+    return _mm256_movemask_epi8(any) == 0;
+  }
+
+  MARQUETRY_AVX2 void check(const uint8_t* bytes) {
+    const __m256i before = load256(bytes - 1);
+    const __m256i first = _mm256_and_si256(look_up(kPairFlags.first_high, _mm256_srli_epi16(before, 4)),
+                                           look_up(kPairFlags.first_low, before));
+    const __m256i flags =
+        _mm256_and_si256(first, look_up(kPairFlags.second_high, _mm256_srli_epi16(load256(bytes), 4)));
+    const __m256i is_third = _mm256_subs_epu8(load256(bytes - 2), _mm256_set1_epi8(0xe0 - kTwoContinuations));
+    const __m256i is_fourth = _mm256_subs_epu8(load256(bytes - 3), _mm256_set1_epi8(0xf0 - kTwoContinuations));
+    const __m256i expected =
+        _mm256_and_si256(_mm256_or_si256(is_third, is_fourth), _mm256_set1_epi8(static_cast<char>(kTwoContinuations)));
+    errors_ = _mm256_or_si256(errors_, _mm256_xor_si256(flags, expected));
+  }
+
+  MARQUETRY_AVX2 bool has_errors() const { return _mm256_testz_si256(errors_, errors_) == 0; }
+
+ private:
+  // By the low four bits of each byte.
+  MARQUETRY_AVX2 static __m256i look_up(const uint8_t (&table)[16], __m256i bytes) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load128(table)),
+                               _mm256_and_si256(bytes, _mm256_set1_epi8(15)));
+  }
+
+  __m256i errors_;
+};
+
+MARQUETRY_AVX2 Text classify_text(const uint8_t* bytes, size_t size) {
+  return classify_text_with<TextChecker>(bytes, size);
+}
+
 bool is_supported() {
 #ifdef __GNUC__
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
@@ -159,6 +201,7 @@ Routines detect() {
       .extract_bits = extract_bits,
       .rank_bits = rank_bits,
       .update_crc32 = update_crc32,
+      .classify_text = classify_text,
   };
 }
 

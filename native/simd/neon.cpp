@@ -1,4 +1,5 @@
 #include "simd/shared.h"
+#include "simd/text.h"
 
 #ifdef MARQUETRY_ARM64
 
@@ -67,6 +68,37 @@ MARQUETRY_CRC uint32_t update_crc32(uint32_t state, const uint8_t* bytes, size_t
   return kPortable.update_crc32(state, bytes, size);
 }
 
+class TextChecker {
+ public:
+  static constexpr size_t kWidth = 16;
+
+  static bool is_ascii(const uint8_t* bytes, size_t size) {
+    uint8x16_t any = vld1q_u8(bytes - kTextLookBack);
+    for (size_t at = 0; at < size; at += kWidth) any = vorrq_u8(any, vld1q_u8(bytes + at));
+    return vmaxvq_u8(any) < 0x80;
+  }
+
+  void check(const uint8_t* bytes) {
+    const uint8x16_t before = vld1q_u8(bytes - 1);
+    const uint8x16_t first = vandq_u8(look_up(kPairFlags.first_high, vshrq_n_u8(before, 4)),
+                                      look_up(kPairFlags.first_low, vandq_u8(before, vdupq_n_u8(15))));
+    const uint8x16_t flags = vandq_u8(first, look_up(kPairFlags.second_high, vshrq_n_u8(vld1q_u8(bytes), 4)));
+    const uint8x16_t is_third = vcgeq_u8(vld1q_u8(bytes - 2), vdupq_n_u8(0xe0));
+    const uint8x16_t is_fourth = vcgeq_u8(vld1q_u8(bytes - 3), vdupq_n_u8(0xf0));
+    const uint8x16_t expected = vandq_u8(vorrq_u8(is_third, is_fourth), vdupq_n_u8(kTwoContinuations));
+    errors_ = vorrq_u8(errors_, veorq_u8(flags, expected));
+  }
+
+  bool has_errors() const { return vmaxvq_u8(errors_) != 0; }
+
+ private:
+  static uint8x16_t look_up(const uint8_t (&table)[16], uint8x16_t indices) {
+    return vqtbl1q_u8(vld1q_u8(table), indices);
+  }
+
+  uint8x16_t errors_ = vdupq_n_u8(0);
+};
+
 bool has_crc32() {
 #if defined(__linux__)
   return (getauxval(AT_HWCAP) & HWCAP_CRC32) != 0;
@@ -86,6 +118,7 @@ Routines detect() {
   routines.unpack16 = unpack<uint16_t>;
   routines.unpack32 = unpack<uint32_t>;
   routines.mark_at_least = mark_at_least;
+  routines.classify_text = classify_text_with<TextChecker>;
   if (has_crc32()) routines.update_crc32 = update_crc32;
   return routines;
 }

@@ -61,6 +61,8 @@ constexpr size_t kUnpackOverread = 32;
 template <class T>
 using Unpack = uint32_t (*)(const uint8_t* packed, unsigned bit_width, size_t group_count, T* out);
 
+enum class Text { kInvalid, kAscii, kUtf8 };
+
 struct Routines {
   const char* name;
   Unpack<uint8_t> unpack8;
@@ -76,6 +78,8 @@ struct Routines {
   void (*rank_bits)(const uint64_t* marks, const uint64_t* counted, size_t word_count, uint32_t base, uint32_t* out);
   // Advances the CRC-32 register, with no inversion at either end.
   uint32_t (*update_crc32)(uint32_t state, const uint8_t* bytes, size_t size);
+  // `kUtf8` stands for valid text that is not all ASCII.
+  Text (*classify_text)(const uint8_t* bytes, size_t size);
 };
 
 extern const Routines kPortable;

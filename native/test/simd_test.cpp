@@ -112,5 +112,48 @@ const Test checksums("CRC-32 at every length", [] {
   }
 });
 
+// By the value of each character, where the routines go by tables.
+simd::Text classify_by_decoding(const ByteVector& text) {
+  simd::Text kind = simd::Text::kAscii;
+  for (size_t at = 0; at < text.size();) {
+    const auto size = static_cast<size_t>(std::countl_one(text[at]));
+    uint32_t point = text[at++] & 0x7f >> size;
+    if (size == 0) continue;
+    if (size == 1 || size > 4 || at + size - 1 > text.size()) return simd::Text::kInvalid;
+    for (size_t i = 1; i < size; ++i, ++at) {
+      if (text[at] >> 6 != 2) return simd::Text::kInvalid;
+      point = point << 6 | (text[at] & 0x3f);
+    }
+    constexpr uint32_t kLeast[] = {0x80, 0x800, 0x10000};
+    if (point < kLeast[size - 2] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return simd::Text::kInvalid;
+    kind = simd::Text::kUtf8;
+  }
+  return kind;
+}
+
+void check_text(const ByteVector& part, size_t position, size_t size) {
+  ByteVector text(size, 'a');
+  std::copy_n(part.begin(), std::min(part.size(), size - position), text.begin() + position);
+  const simd::Text expected = classify_by_decoding(text);
+  for (const simd::Routines& set : both()) expect(set.classify_text(text.data(), size) == expected, set.name);
+}
+
+const Test text_pairs("UTF-8 that starts with any two bytes", [] {
+  for (unsigned pair = 0; pair < 0x10000; ++pair) {
+    ByteVector part = {static_cast<uint8_t>(pair >> 8), static_cast<uint8_t>(pair)};
+    for (; part.size() <= 4; part.push_back(0x80 + random_below(64))) check_text(part, random_below(40), 44);
+  }
+});
+
+const Test text_places("whole, cut and overlong characters at every place in a text", [] {
+  const ByteVector parts[] = {{}, {0x80}, {0xc3}, {0xc3, 0xa9}, {0xc3, 0xa9, 0xa9}, {0xe2, 0x82}, {0xe2, 0x82, 0xac},
+                              {0xf0, 0x9f, 0x98}, {0xf0, 0x9f, 0x98, 0x80}, {0xf0, 0x9f, 0x98, 0x80, 0x80}};
+  for (const size_t size : {1, 18, 19, 34, 35, 64, 272, 288, 289, 544, 601}) {
+    for (const ByteVector& part : parts) {
+      for (size_t position = 0; position < size; ++position) check_text(part, position, size);
+    }
+  }
+});
+
 }  // namespace
 }  // namespace marquetry::test

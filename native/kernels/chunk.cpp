@@ -69,7 +69,7 @@ Forecast forecast(const DecodeJob& job) {
   const size_t credible_count = credible_size / std::max<size_t>(item_width(job), 4);
   return {std::min(row_count, credible_count),
           std::min(has_lists ? wanted_part(level_count) : row_count, credible_count),
-          std::min(wanted_part(decoded_size), credible_size)};
+          std::min(wanted_part(decoded_size), credible_size) + kPlainCopySize};
 }
 
 class RunDecoder {
@@ -136,7 +136,11 @@ class RunDecoder {
   }
 
   void read_dictionary(size_t entry_count, const Compressed& body) {
-    if (!is_stored_as_items()) return decode_entries(entry_count, body.content(scratch_));
+    if (is(PhysicalType::kBoolean)) return decode_entries(entry_count, body.content(scratch_));
+    if (is(PhysicalType::kByteArray)) {
+      entries_.bytes().reserve(kPlainCopySize + body.size());
+      return decode_entries(entry_count, byte_array_content(body, entries_.bytes(), scratch_));
+    }
     const Bytes items = body.content(entries_.bytes());
     require(entry_count * width_ <= items.size(), Fault::kBadValues);
     dictionary_ = ValuesView{entry_count, items, {}};
@@ -175,14 +179,25 @@ class RunDecoder {
     return true;
   }
 
+  bool copies_byte_arrays(const Page& page) const {
+    return page.encoding == Encoding::kPlain && values_.holds_byte_arrays();
+  }
+
+  PageSections split_page(const Page& page, const StoredPage& stored) {
+    if (page.type == PageType::kDataPageV2) return {{stored.repetition}, {stored.definition}, stored.body};
+    const unsigned repetition = assembler_.max_repetition(), definition = assembler_.max_definition();
+    return copies_byte_arrays(page)
+               ? split_v1_byte_arrays(page, stored.body, repetition, definition, values_.bytes(), scratch_)
+               : split_v1_page(page, stored.body.content(scratch_), repetition, definition);
+  }
+
   void read_data_page(const Page& page, const StoredPage& stored) {
-    const PageSections sections = page.type == PageType::kDataPageV2
-                                      ? PageSections{{stored.repetition}, {stored.definition}, stored.body}
-                                      : split_v1_page(page, stored.body.content(scratch_), assembler_.max_repetition(),
-                                                      assembler_.max_definition());
+    const PageSections sections = split_page(page, stored);
     const size_t first = values_.count();
     const auto open = [&] {
-      auto values = open_values(page, sections.values.content(scratch_));
+      auto values =
+          open_values(page, copies_byte_arrays(page) ? byte_array_content(sections.values, values_.bytes(), scratch_)
+                                                     : sections.values.content(scratch_));
       if (!job_.predicate || page.has_indices()) return values;
       // No value that is made from prefixes is longer than its page.
       const size_t step = page.encoding == Encoding::kDeltaByteArray

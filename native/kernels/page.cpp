@@ -1,6 +1,7 @@
 #include "kernels/page.h"
 
 #include "kernels/crc32.h"
+#include "kernels/plain.h"
 
 namespace marquetry {
 namespace {
@@ -9,6 +10,10 @@ Compressed uncompressed(Bytes bytes) { return {Codec::kUncompressed, bytes, byte
 
 bool has_no_null(LevelBytes definition, unsigned max_definition, size_t level_count) {
   return LevelDecoder(definition, max_definition).peek_maximal() >= level_count;
+}
+
+bool goes_to_spare_capacity(const Compressed& body, const Buffer& out) {
+  return kPlainCopySize + body.size() <= out.capacity() - out.size() && !body.in_place();
 }
 
 }  // namespace
@@ -35,6 +40,24 @@ PageSections split_v1_page(const Page& page, Bytes content, unsigned max_repetit
   const LevelBytes definition =
       LevelDecoder::take_v1(reader, max_definition, page.level_count, page.has(PageFlag::kBitPackedDefinition));
   return {repetition, definition, uncompressed(reader.rest())};
+}
+
+Bytes byte_array_content(const Compressed& body, Buffer& out, Buffer& scratch) {
+  if (!goes_to_spare_capacity(body, out)) return body.content(scratch);
+  uint8_t* const start = out.data() + out.size() + kPlainCopySize;
+  body.decompress_to(start);
+  return {start, body.size()};
+}
+
+PageSections split_v1_byte_arrays(const Page& page, const Compressed& body, unsigned max_repetition,
+                                  unsigned max_definition, Buffer& out, Buffer& scratch) {
+  const Bytes content = byte_array_content(body, out, scratch);
+  const PageSections sections = split_v1_page(page, content, max_repetition, max_definition);
+  if (!goes_to_spare_capacity(body, out)) return sections;
+  scratch.set_size(0);
+  scratch.append(content.first(content.size() - sections.values.size()));
+  const PageSections levels = split_v1_page(page, scratch.span(), max_repetition, max_definition);
+  return {levels.repetition, levels.definition, sections.values};
 }
 
 bool decompress_into_output(const Page& page, StoredPage& stored, unsigned max_definition, ValueBuilder& out,

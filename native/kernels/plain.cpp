@@ -51,7 +51,11 @@ class PlainByteArrays final : public ValueDecoder {
     const uint8_t* const end = end_;
     size_t size = 0;
     walk(count, [&](size_t i, const uint8_t* value, size_t length) {
-      copy_byte_array(first + size, value, length, end);
+      if (length <= kPlainCopySize && static_cast<size_t>(end - value) >= kPlainCopySize) {
+        std::memcpy(first + size, value, kPlainCopySize);
+      } else {
+        std::memmove(first + size, value, length);
+      }
       size += length;
       added.ends[i] = static_cast<int32_t>(added.start + size);
     });

@@ -25,6 +25,8 @@ struct Column {
   std::vector<Level> levels;
   size_t row_count = random_below(4000);
   size_t null_odds = size_t{2} << 4 * random_below(4);
+  // On both sides of the length up to which a value is copied as whole vectors.
+  size_t max_length = random_below(2) == 0 ? 40 : 100;
   uint32_t list_count = 0;
 
   Column() {
@@ -33,7 +35,7 @@ struct Column {
       list_count += nesting.back() == Repetition::kRepeated;
     }
     for (size_t count = kEntryCounts[random_below(5)]; count > 0; --count) {
-      entries.push_back(random_bytes(is_text ? random_below(40) : 8));
+      entries.push_back(random_bytes(is_text ? random_below(max_length) : 8));
     }
     for (size_t row = 0; row < row_count; ++row) add_field(row, 0, 0, 0);
   }

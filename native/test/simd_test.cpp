@@ -125,7 +125,8 @@ simd::Text classify_by_decoding(const ByteVector& text) {
       point = point << 6 | (text[at] & 0x3f);
     }
     constexpr uint32_t kLeast[] = {0x80, 0x800, 0x10000};
-    if (point < kLeast[size - 2] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return simd::Text::kInvalid;
+    if (point < kLeast[size - 2] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
+      return simd::Text::kInvalid;
     kind = simd::Text::kUtf8;
   }
   return kind;
@@ -146,8 +147,16 @@ const Test text_pairs("UTF-8 that starts with any two bytes", [] {
 });
 
 const Test text_places("whole, cut and overlong characters at every place in a text", [] {
-  const ByteVector parts[] = {{}, {0x80}, {0xc3}, {0xc3, 0xa9}, {0xc3, 0xa9, 0xa9}, {0xe2, 0x82}, {0xe2, 0x82, 0xac},
-                              {0xf0, 0x9f, 0x98}, {0xf0, 0x9f, 0x98, 0x80}, {0xf0, 0x9f, 0x98, 0x80, 0x80}};
+  const ByteVector parts[] = {{},
+                              {0x80},
+                              {0xc3},
+                              {0xc3, 0xa9},
+                              {0xc3, 0xa9, 0xa9},
+                              {0xe2, 0x82},
+                              {0xe2, 0x82, 0xac},
+                              {0xf0, 0x9f, 0x98},
+                              {0xf0, 0x9f, 0x98, 0x80},
+                              {0xf0, 0x9f, 0x98, 0x80, 0x80}};
   for (const size_t size : {1, 18, 19, 34, 35, 64, 272, 288, 289, 544, 601}) {
     for (const ByteVector& part : parts) {
       for (size_t position = 0; position < size; ++position) check_text(part, position, size);

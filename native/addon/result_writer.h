@@ -15,21 +15,20 @@ constexpr size_t kMinExternalSize = size_t{16} << 10;
 // Turns the kernels' results into JavaScript's, whose buffers take over their memory.
 class ResultWriter {
  public:
-  ResultWriter(Napi::Env env, Loans& loans) : env_(env), loans_(loans) {}
+  ResultWriter(Napi::Env env, Loans& loans, size_t min_external_size = kMinExternalSize)
+      : env_(env), loans_(loans), min_external_size_(min_external_size) {}
 
   Napi::Value write(const KernelFault& fault) const {
     return object(
         {field("fault", number(static_cast<size_t>(fault.fault))), field("page", Napi::Number::New(env_, fault.page))});
   }
 
+  // Once young buffers hold 32 MB, V8 collects the young generation whenever it allocates another one itself. In the
+  // middle of a read that only makes the results old, and freeing them then takes a full collection. So a large run
+  // lends its small buffers too.
   Napi::Value write(DecodedRun& run) const {
-    Napi::Array levels = Napi::Array::New(env_, run.levels.size());
-    for (uint32_t i = 0; i < run.levels.size(); ++i) levels.Set(i, write(run.levels[i]));
-    const Napi::Value indices = run.index_width == 1   ? array<uint8_t>(run.indices)
-                                : run.index_width == 2 ? array<uint16_t>(run.indices)
-                                                       : array<uint32_t>(run.indices);
-    return object({field("startedRows", number(run.started_rows)), field("levels", levels),
-                   field("values", run.values ? write(*run.values) : env_.Null()), field("indices", indices)});
+    const size_t size = run.indices ? run.indices->size() : run.values ? run.values->bytes.size() : 0;
+    return ResultWriter(env_, loans_, size >= kMinExternalSize ? 1 : kMinExternalSize).write_run(run);
   }
 
   Napi::Value write(DecodedChunk& chunk) const {
@@ -65,7 +64,7 @@ class ResultWriter {
     // Node 20 has no longer buffer.
     require(size <= UINT32_MAX, Fault::kTooLarge);
     const SharedBuffer buffer = std::make_shared<Buffer>(std::move(contents));
-    Napi::ArrayBuffer store = size >= kMinExternalSize ? loans_.lend(env_, buffer) : Napi::ArrayBuffer();
+    Napi::ArrayBuffer store = size >= min_external_size_ ? loans_.lend(env_, buffer) : Napi::ArrayBuffer();
     if (store.IsEmpty()) {
       store = size < kMinExternalSize ? Napi::ArrayBuffer::New(env_, size) : construct_array_buffer(size);
       if (size > 0) std::memcpy(store.Data(), buffer->data(), size);
@@ -74,6 +73,16 @@ class ResultWriter {
   }
 
  private:
+  Napi::Value write_run(DecodedRun& run) const {
+    Napi::Array levels = Napi::Array::New(env_, run.levels.size());
+    for (uint32_t i = 0; i < run.levels.size(); ++i) levels.Set(i, write(run.levels[i]));
+    const Napi::Value indices = run.index_width == 1   ? array<uint8_t>(run.indices)
+                                : run.index_width == 2 ? array<uint16_t>(run.indices)
+                                                       : array<uint32_t>(run.indices);
+    return object({field("startedRows", number(run.started_rows)), field("levels", levels),
+                   field("values", run.values ? write(*run.values) : env_.Null()), field("indices", indices)});
+  }
+
   // JavaScript's constructor throws when memory runs out, where napi_create_arraybuffer ends the process.
   Napi::ArrayBuffer construct_array_buffer(size_t size) const {
     return env_.Global().Get("ArrayBuffer").As<Napi::Function>().New({number(size)}).As<Napi::ArrayBuffer>();
@@ -114,6 +123,7 @@ class ResultWriter {
 
   Napi::Env env_;
   Loans& loans_;
+  size_t min_external_size_;
 };
 
 }  // namespace marquetry

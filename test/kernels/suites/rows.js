@@ -24,6 +24,8 @@ const LARGE = [
   { typedEncoding: ['BOOLEAN', 'RLE'], nesting: '?', version: 2 },
   { typedEncoding: ['BYTE_ARRAY', 'RLE_DICTIONARY'], nesting: '?*?', utf8: true, rowCount: 40_003 },
   { typedEncoding: ['BYTE_ARRAY', 'PLAIN'], nesting: '?', codec: Codec.ZSTD, rowCount: 40_003 },
+  { typedEncoding: ['BYTE_ARRAY', 'PLAIN'], nesting: '?*?', codec: Codec.SNAPPY, utf8: true, rowCount: 20_003 },
+  { typedEncoding: ['BYTE_ARRAY', 'PLAIN'], nesting: '?', codec: Codec.SNAPPY, version: 2, rowCount: 20_003 },
   { typedEncoding: ['INT32', 'DELTA_BINARY_PACKED'], nesting: '*', version: 2, rowCount: 40_003 },
 ]
 

@@ -114,6 +114,7 @@
         'native/kernels/values.cpp',
         'native/runtime/buffer.cpp',
         'native/runtime/cached_read.cpp',
+        'native/runtime/file_tails.cpp',
         'native/runtime/memory.cpp',
         'native/runtime/pool.cpp',
         'native/runtime/virtual_memory.cpp',

@@ -6,6 +6,7 @@
 
 #include "addon/job_reader.h"
 #include "addon/result_writer.h"
+#include "addon/tail_reader.h"
 #include "kernels/chunk.h"
 #include "kernels/codec.h"
 #include "kernels/encode/chunk.h"
@@ -81,7 +82,7 @@ class Addon : public Napi::Addon<Addon> {
          InstanceMethod<&Addon::run<QueryJob>>("query"), InstanceMethod<&Addon::run<TextJob>>("text"),
          InstanceMethod<&Addon::allocate>("allocate"), InstanceMethod<&Addon::release>("release"),
          InstanceMethod<&Addon::read>("readCached"), InstanceMethod<&Addon::has_path>("hasCachedPath"),
-         InstanceMethod<&Addon::read_file>("readCachedFile"), InstanceMethod<&Addon::make_string>("makeString"),
+         InstanceMethod<&Addon::read_tails>("readTails"), InstanceMethod<&Addon::make_string>("makeString"),
          InstanceValue("codecs", list(env, kCodecs)), InstanceValue("encoderCodecs", list(env, encode::kCodecs)),
          InstanceValue("simd", Napi::String::New(env, simd::active().name))});
   }
@@ -230,19 +231,7 @@ class Addon : public Napi::Addon<Addon> {
     return Napi::Number::New(info.Env(), static_cast<double>(size));
   }
 
-  // Gives `[size, mtimeMs]`, or undefined.
-  Napi::Value read_file(const Napi::CallbackInfo& info) {
-    const std::string path = info[0].As<Napi::String>();
-    if (path.find('\0') != std::string::npos) return info.Env().Undefined();
-    auto target = info[1].As<Napi::Uint8Array>();
-    const bool follows_links = info[2].ToBoolean();
-    const auto file = read_cached_file(path.c_str(), {target.Data(), target.ByteLength()}, follows_links);
-    if (!file) return info.Env().Undefined();
-    Napi::Array pair = Napi::Array::New(info.Env(), 2);
-    pair.Set(0u, static_cast<double>(file->size));
-    pair.Set(1u, file->modified_ms);
-    return pair;
-  }
+  Napi::Value read_tails(const Napi::CallbackInfo& info) { return TailReader::start(info, loans_); }
 
   using Tasks = std::list<std::shared_ptr<Task>>;
 

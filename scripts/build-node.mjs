@@ -11,7 +11,20 @@ const TARGET = 'node20'
 const CHUNKS = {
   // With the parts that a plain read loads by `import()`, which then costs nothing.
   core: [ENTRY, 'ts/query/api.ts', 'ts/plan/projection.ts', 'ts/format/traits.ts', 'ts/backend/wasm/node.ts'],
+  // What several of the chunks below need, so that none of them loads another for it.
+  ordering: ['ts/format/order.ts', 'ts/format/numbers.ts', 'ts/format/xxhash.ts', 'ts/table/parse.ts'],
   reference: ['ts/reference/backend.ts'],
+  filter: ['ts/read/filter/filtering.ts'],
+  // What writes and datasets have in common.
+  input: [
+    'ts/write/input/columns.ts',
+    'ts/write/input/retype.ts',
+    'ts/write/options.ts',
+    'ts/table/gather.ts',
+    'ts/table/truncate.ts',
+    'ts/io/file-sink.ts',
+  ],
+  datasets: ['ts/dataset/dataset.ts', 'ts/dataset/list/node-folders.ts'],
 }
 
 export async function bundleForNode() {

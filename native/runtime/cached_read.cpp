@@ -59,48 +59,17 @@ size_t read_unless_slow(const Descriptor& descriptor, std::span<uint8_t> target,
   return is_that_file(descriptor) ? size : 0;
 }
 
+bool has_cached_path([[maybe_unused]] const char* path) {
 #ifdef SYS_openat2
-namespace {
-
-class CachedFile {
- public:
-  CachedFile(const char* path, uint64_t flags, bool follows_links = true) {
-    // As in <linux/openat2.h>, which older systems lack.
-    constexpr uint64_t kResolveCached = 0x20, kResolveNoSymlinks = 0x04;
-    const uint64_t how[] = {flags | O_CLOEXEC, 0, kResolveCached | (follows_links ? 0 : kResolveNoSymlinks)};
-    descriptor = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how)));
-  }
-  CachedFile(const CachedFile&) = delete;
-  ~CachedFile() {
-    if (descriptor >= 0) close(descriptor);
-  }
-
-  int descriptor;
-};
-
-// Rounds as Node's `mtimeMs` does.
-double modified(const struct stat& status) {
-  return static_cast<double>(status.st_mtim.tv_sec) * 1e3 + static_cast<double>(status.st_mtim.tv_nsec) / 1e6;
-}
-
-}  // namespace
-
-bool has_cached_path(const char* path) { return CachedFile(path, O_PATH).descriptor >= 0; }
-
-std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target, bool follows_links) {
-  const CachedFile file(path, O_RDONLY | O_NONBLOCK, follows_links);
-  struct stat before, after;
-  if (file.descriptor < 0 || fstat(file.descriptor, &before) != 0 || !S_ISREG(before.st_mode)) return std::nullopt;
-  const auto size = static_cast<size_t>(before.st_size);
-  if (size > target.size() || read_without_waiting(file.descriptor, target.first(size), 0) != size) return std::nullopt;
-  const bool is_same =
-      fstat(file.descriptor, &after) == 0 && after.st_size == before.st_size && modified(after) == modified(before);
-  return is_same ? std::optional(FileVersion{size, modified(before)}) : std::nullopt;
-}
+  // As in <linux/openat2.h>, which older systems lack.
+  constexpr uint64_t kResolveCached = 0x20;
+  const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, kResolveCached};
+  const auto descriptor = static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path, how, sizeof(how)));
+  if (descriptor >= 0) close(descriptor);
+  return descriptor >= 0;
 #else
-bool has_cached_path(const char*) { return false; }
-
-std::optional<FileVersion> read_cached_file(const char*, std::span<uint8_t>, bool) { return std::nullopt; }
+  return false;
 #endif
+}
 
 }  // namespace marquetry

@@ -24,13 +24,4 @@ size_t read_unless_slow(const Descriptor& descriptor, std::span<uint8_t> target,
 // Whether the system can look `path` up without waiting for a disk or a server.
 bool has_cached_path(const char* path);
 
-struct FileVersion {
-  size_t size;
-  double modified_ms;
-};
-
-// Reads a whole file that fits `target`. Returns nothing if any step would wait or fails, or if the file changes
-// meanwhile.
-std::optional<FileVersion> read_cached_file(const char* path, std::span<uint8_t> target, bool follows_links = true);
-
 }  // namespace marquetry

@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os'
 // In Deno, the global one gives a number, which cannot be unreferenced.
 import { setTimeout } from 'node:timers'
 import type { CachedAccess } from '../io/file.js'
+import { inTailBatches, type TailBuffers, type TailRequest } from '../io/file-tails.js'
 import type { Backend } from './backend.js'
 import { inSharedCalls } from './chunk-calls.js'
 import type { ChunkJob, DecodedChunk } from './chunk-contract.js'
@@ -32,7 +33,7 @@ interface Addon {
   makeString(bytes: Uint8Array, start: number, end: number): string | undefined
   hasCachedPath: CachedAccess['hasPath']
   readCached: CachedAccess['read']
-  readCachedFile: CachedAccess['readFile']
+  readTails(requests: TailRequest[], tailBytes: number): Promise<TailBuffers | undefined>
 }
 
 let loaded: Addon | undefined
@@ -42,8 +43,10 @@ export const cachedAccess: CachedAccess = {
   hasPath: path => loaded?.hasCachedPath(path) ?? false,
   read: (descriptor, target, byteOffset) => loaded?.readCached(descriptor, target, byteOffset) ?? 0,
   // Deno's `stat` cuts a file's time to milliseconds, so the addon's exact one would look like a change to the file.
-  readFile: (path, target, followsLinks) =>
-    'Deno' in globalThis ? undefined : loaded?.readCachedFile(path, target, followsLinks),
+  readTail: inTailBatches(
+    async (requests, tailBytes) => ('Deno' in globalThis ? undefined : loaded?.readTails(requests, tailBytes)),
+    buffer => loaded?.release(buffer),
+  ),
 }
 
 export const makeString: Addon['makeString'] = (bytes, start, end) => loaded?.makeString(bytes, start, end)

@@ -26,6 +26,7 @@ import {
 } from '../read/file/options.js'
 import { emptyStats } from '../read/file/stats.js'
 import { invalidArgument, ParquetError } from '../support/errors.js'
+import { lazy } from '../support/lazy.js'
 import { checkOptions } from '../support/validate.js'
 import type { Row, Table } from '../table/table.js'
 import { readValues } from '../table/values.js'
@@ -37,9 +38,9 @@ import { noVersions, openCollection } from './open.js'
 import { DATASET_RULES, HISTORY_RULES, type HistoryOptions, SPLIT_RULES, type SplitOptions } from './options.js'
 import type { Collection } from './scan/collection.js'
 import { countRows } from './scan/count.js'
-import { type DatasetExplanation, explainDataset } from './scan/explain.js'
+import type { DatasetExplanation } from './scan/explain.js'
 import type { Constants } from './scan/file-filters.js'
-import { collectionOfSplit, type Split, splitDataset } from './scan/splits.js'
+import type { Split } from './scan/splits.js'
 import { constantChunk } from './schema/adapt.js'
 import type { TableInfo, TableVersion } from './tables/format.js'
 import type { OpenTable } from './tables/open.js'
@@ -53,6 +54,9 @@ export interface DatasetFile {
   numRows?: number
   byteLength?: number
 }
+
+const loadExplain = lazy(() => import('./scan/explain.js'))
+const loadSplits = lazy(() => import('./scan/splits.js'))
 
 const DATASET_CLOSED = new ParquetError('CLOSED', 'The dataset has been closed.')
 
@@ -163,12 +167,13 @@ export class Dataset<T = Row> implements AsyncDisposable {
 
   /** Which files, row groups and pages a read or an aggregate would skip. */
   async explain(options?: ReadOptions | AggregateOptions): Promise<DatasetExplanation> {
-    return explainDataset(this.#collection, options, this.#options)
+    return (await loadExplain()).explainDataset(this.#collection, options, this.#options)
   }
 
   /** The read as JSON descriptions of its parts, each of which `openSplit` opens in any process. */
   async splits(options?: SplitOptions): Promise<Split[]> {
-    return splitDataset(this.#collection, resolveOptions(options, SPLIT_RULES, this.#options))
+    const resolved = resolveOptions(options, SPLIT_RULES, this.#options)
+    return (await loadSplits()).splitDataset(this.#collection, resolved)
   }
 
   /** A table's versions, newest first. Those after the one that was opened are among them. */
@@ -206,8 +211,8 @@ export async function openDataset<T>(input: string | URL | readonly Source[], op
   )
 }
 
-export function openSplit<T>(split: Split, options?: OpenOptions): Dataset<T> {
+export async function openSplit<T>(split: Split, options?: OpenOptions): Promise<Dataset<T>> {
   const resolved = resolveOptions(options, OPEN_RULES, { columns: split?.columns })
   const closing = new AbortController()
-  return new Dataset(collectionOfSplit(split, resolved, closing.signal), resolved, closing)
+  return new Dataset((await loadSplits()).collectionOfSplit(split, resolved, closing.signal), resolved, closing)
 }

@@ -37,7 +37,11 @@ function prune(members: Member[], keys: PrimitiveField[], options: ResolvedDatas
   if (!options.filter || keys.length === 0) return members
   try {
     const condition = compileFilter(relax(options.filter, new Set(keys.map(key => key.name))), columnsOf(keys), options)
-    return members.filter(member => !isNever(inPartition(condition, partitionValues(member, keys))))
+    const partitions = [...new Set(members.map(member => member.partition))]
+    const left = new Set(
+      partitions.filter(partition => !isNever(inPartition(condition, partitionValues({ partition }, keys)))),
+    )
+    return members.filter(member => left.has(member.partition))
   } catch (error) {
     if ((error as ParquetError).code === 'INVALID_ARGUMENT') return members
     throw error
@@ -58,7 +62,7 @@ async function collect(
     settled: schema?.fields,
   }
   const describe = (described: Member[]): DatasetColumns => {
-    const partitions = all.filter(member => !member.isEmpty).map(member => member.partition)
+    const partitions = [...new Set(all.filter(member => !member.isEmpty).map(member => member.partition))]
     return describeColumns({ ...given, schemas: schemasOf(described), partitions })
   }
   const failures: Error[] = []

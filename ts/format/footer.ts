@@ -14,8 +14,15 @@ import {
   type Renamer,
   type TraitsByLeaf,
 } from './schema.js'
-import { type ColumnMetaData, ColumnOrder, FileMetaData, type RowGroup, SchemaElement, StoredChunk } from './structs.js'
-import { type ListMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
+import {
+  type ColumnMetaData,
+  ColumnOrder,
+  FileMetaData,
+  type RowGroup,
+  type SchemaElement,
+  StoredChunk,
+} from './structs.js'
+import { type MemberMemo, ThriftReader, TooManyEntries } from './thrift/reader.js'
 import type { Shape } from './thrift/shape.js'
 import { ThriftError } from './thrift/skip.js'
 
@@ -60,28 +67,17 @@ export const placeOf = (chunk: Chunk, byteOffset?: number): ErrorPlace => ({
   byteOffset,
 })
 
-type ParsedSchema = FileSchema & { elements: SchemaElement[] }
+export type ParsedSchema = FileSchema & { elements: SchemaElement[] }
 
-const parseElements = (elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): ParsedSchema => ({
+export const parseElements = (elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): ParsedSchema => ({
   ...parseSchema(elements, depthLimit, traits),
   elements,
 })
 
 /** Lets files that were written alike share one parsed schema. */
-export class SchemaMemo implements ListMemo {
-  readonly element = SchemaElement
-  last: ListMemo['last']
-  readonly #known = new Map<string | SchemaElement[], ParsedSchema>()
-
-  parse(elements: SchemaElement[], depthLimit: number, traits?: TraitsByLeaf): ParsedSchema {
-    const same = !traits && this.#known.get(elements)
-    if (same) return same
-    const text = JSON.stringify([elements, ...(traits ?? [])])
-    const parsed = this.#known.get(text) ?? parseElements(elements, depthLimit, traits)
-    this.#known.set(text, parsed)
-    if (!traits) this.#known.set(elements, parsed)
-    return parsed
-  }
+export interface SchemaMemo {
+  last: MemberMemo
+  parse: typeof parseElements
 }
 
 /** A file's metadata. Column chunks are parsed only when asked for, as a wide file has tens of thousands. */
@@ -105,7 +101,7 @@ export class Footer {
     this.#limits = limits
     this.#bytes = bytes
     this.byteOffset = byteOffset
-    const reader = this.#readerAt(0, schemas)
+    const reader = this.#readerAt(0, schemas?.last)
     this.raw = this.#read(FileMetaData, reader)
     const end = reader.position
     const own = isTrailerAt(bytes, end) ? bytes.subarray(0, end) : bytes
@@ -214,7 +210,7 @@ export class Footer {
     return schemas?.parse(this.raw.schema, schemaDepth, traits) ?? parseElements(this.raw.schema, schemaDepth, traits)
   }
 
-  #readerAt(position: number, memo?: ListMemo): ThriftReader {
+  #readerAt(position: number, memo?: MemberMemo): ThriftReader {
     return new ThriftReader(this.#bytes, position, memo, this.#limits.footerEntries)
   }
 

@@ -3,17 +3,17 @@ import { sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { messageOf, ParquetError } from '../support/errors.js'
+import type { TailReader } from './file-tails.js'
 import { retrying } from './in-use.js'
 import { type ByteSource, countRequest, type Descriptor, LOCAL_COSTS, type Requester } from './source.js'
 
-/** What the system's caches can answer on the calling thread, without waiting for a disk. */
+/** The addon's ways to a file. The first two give what the system's caches can answer without waiting for a disk. */
 export interface CachedAccess {
   /** Whether the path can be opened so. */
   hasPath(path: string): boolean
   /** Returns how much it could read. */
   read(descriptor: Descriptor, target: Uint8Array, byteOffset: number): number
-  /** Reads a whole file that fits `target`, or nothing. Without `followsLinks`, no step of the path may be a link. */
-  readFile(path: string, target: Uint8Array, followsLinks: boolean): [size: number, mtimeMs: number] | undefined
+  readTail: TailReader
 }
 
 /** Tells two files of one name apart. */

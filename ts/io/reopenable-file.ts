@@ -1,12 +1,13 @@
 import { limitConcurrency } from '../support/concurrency.js'
 import { ParquetError } from '../support/errors.js'
 import { type CachedAccess, fileChanged, openFile, versionOf } from './file.js'
+import type { FileTail } from './file-tails.js'
 import { type ByteSource, countRequest, type Descriptor, LOCAL_COSTS, type Requester, TAIL_BYTES } from './source.js'
 
 /** For all datasets together; well under the 256 descriptors that macOS gives a process. */
 const inSlot = limitConcurrency(64)
 
-async function openFirst([path, ...others]: string[], cached: CachedAccess): Promise<ByteSource> {
+async function openFirst([path, ...others]: string[], cached: CachedAccess): ReturnType<typeof openFile> {
   try {
     return await openFile(path, cached)
   } catch (error) {
@@ -17,44 +18,39 @@ async function openFirst([path, ...others]: string[], cached: CachedAccess): Pro
 
 type Use = (source: ByteSource) => Promise<unknown>
 
-interface SmallFile {
-  bytes: Uint8Array
-  mtimeMs: number
-}
-
-/** A file that holds a descriptor until `suspend()`, and afterwards only during each read. It may move along `paths`. */
+/** A file that holds its tail until `suspend()`, and a descriptor only during each other read. It may move along `paths`. */
 class ReopenableFile implements ByteSource {
   readonly name: string | undefined
   readonly byteLength: number
-  readonly version: string | undefined
   readonly costs = LOCAL_COSTS
   whole: Uint8Array | undefined
   readonly #paths: string[]
+  readonly #mtimeMs: number
   readonly #cached: CachedAccess
-  #held: ByteSource | undefined
+  #tail: FileTail | undefined
   /** The reads that wait for the file to be opened again. */
   #next: { uses: Use[]; results: Promise<Promise<unknown>[]> } | undefined
 
-  constructor(paths: string[], cached: CachedAccess, opened: ByteSource | SmallFile) {
+  constructor(paths: string[], cached: CachedAccess, tail: FileTail, name = paths[0]) {
+    this.name = name
+    this.byteLength = tail.size
+    if (tail.bytes.length === tail.size) this.whole = tail.bytes
     this.#paths = paths
+    this.#mtimeMs = tail.mtimeMs
     this.#cached = cached
-    if ('bytes' in opened) {
-      this.name = paths[0]
-      this.whole = opened.bytes
-      this.byteLength = opened.bytes.length
-      this.version = versionOf({ size: this.byteLength, mtimeMs: opened.mtimeMs })
-    } else {
-      this.name = opened.name
-      this.#held = opened
-      this.byteLength = opened.byteLength
-      this.version = opened.version
-    }
+    this.#tail = tail
+  }
+
+  get version(): string {
+    return versionOf({ size: this.byteLength, mtimeMs: this.#mtimeMs })
   }
 
   async read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void> {
-    if (!this.whole) return this.#whileOpen(source => source.read(byteOffset, target, requester))
-    if (byteOffset + target.length > this.byteLength) throw fileChanged()
-    target.set(this.whole.subarray(byteOffset, byteOffset + target.length))
+    const tail = this.#tail?.bytes
+    const start = tail ? byteOffset - (this.byteLength - tail.length) : -1
+    if (!tail || start < 0) return this.#whileOpen(source => source.read(byteOffset, target, requester))
+    if (start + target.length > tail.length) throw fileChanged()
+    target.set(tail.subarray(start, start + target.length))
     countRequest(requester, target.length)
   }
 
@@ -62,20 +58,19 @@ class ReopenableFile implements ByteSource {
     return this.#whileOpen(source => (source as Required<ByteSource>).withDescriptor(use))
   }
 
-  async suspend(): Promise<void> {
-    const source = this.#held
-    this.#held = undefined
-    this.whole = undefined
-    await source?.close()
+  suspend(): Promise<void> {
+    this.#tail?.release?.()
+    return this.close()
   }
 
-  close(): Promise<void> {
-    return this.suspend()
+  /** It leaves the tail to the garbage collector, since a footer may point into it. */
+  async close(): Promise<void> {
+    this.#tail = undefined
+    this.whole = undefined
   }
 
   /** Reads that are asked for together, such as those of a row group's columns, share one opening. */
   #whileOpen<T>(use: (source: ByteSource) => Promise<T>): Promise<T> {
-    if (this.#held) return use(this.#held)
     if (!this.#next) {
       const uses: Use[] = []
       this.#next = { uses, results: inSlot(() => this.#openAgain(uses)) }
@@ -106,25 +101,28 @@ class ReopenableFile implements ByteSource {
   }
 }
 
-/** Small files share buffers, since the collector pays for each. */
-const SLAB_BYTES = 8 * TAIL_BYTES
-let slab: Uint8Array = new Uint8Array(0)
-
-function readSmallFile(path: string, cached: CachedAccess, followsLinks = true): SmallFile | undefined {
-  if (slab.length < TAIL_BYTES) slab = new Uint8Array(Buffer.allocUnsafeSlow(SLAB_BYTES).buffer)
-  const found = cached.readFile(path, slab.subarray(0, TAIL_BYTES), followsLinks)
-  if (!found) return undefined
-  const bytes = slab.subarray(0, found[0])
-  slab = slab.subarray(bytes.length)
-  return { bytes, mtimeMs: found[1] }
+/** Only if the file is reached by no link, and the addon can tell. */
+export async function openIfPlain(path: string, cached: CachedAccess): Promise<ByteSource | undefined> {
+  const tail = await cached.readTail(path, false)
+  return tail && new ReopenableFile([path], cached, tail)
 }
 
-/** Only if the file is small, in the system's cache, and reached by no link. */
-export function openIfPlain(path: string, cached: CachedAccess): ByteSource | undefined {
-  const small = readSmallFile(path, cached, false)
-  return small && new ReopenableFile([path], cached, small)
+/** Without the addon, or for a file that it did not read. */
+async function openByDescriptor(paths: string[], cached: CachedAccess): Promise<ByteSource> {
+  const source = await openFirst(paths, cached)
+  try {
+    const { byteLength: size, modified: mtimeMs, name } = source
+    const bytes = new Uint8Array(Math.min(size, TAIL_BYTES))
+    // The tail is counted when it is used.
+    await source.read(size - bytes.length, bytes, { signal: undefined, traffic: { bytesRead: 0, requests: 0 } })
+    source.checkUnchanged?.()
+    return new ReopenableFile(paths, cached, { bytes, size, mtimeMs, release: undefined }, name)
+  } finally {
+    await source.close()
+  }
 }
 
 export async function openReopenable(paths: string[], cached: CachedAccess): Promise<ByteSource> {
-  return new ReopenableFile(paths, cached, readSmallFile(paths[0], cached) ?? (await openFirst(paths, cached)))
+  const tail = await cached.readTail(paths[0], true)
+  return tail ? new ReopenableFile(paths, cached, tail) : inSlot(() => openByDescriptor(paths, cached))
 }

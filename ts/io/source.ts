@@ -54,7 +54,7 @@ export interface ByteSource {
   readonly whole?: Uint8Array
   /** All of it, for another thread to read. */
   readonly blob?: Blob
-  /** Frees its descriptor and its bytes in memory, and opens itself again for each later read. */
+  /** Frees its descriptor and its bytes in memory, and opens itself again for each later read. `whole` may be detached. */
   suspend?(): Promise<void>
   /** Fills `target`, or fails. Nothing is written to it after the promise settles. */
   read(byteOffset: number, target: Uint8Array, requester: Requester): Promise<void>

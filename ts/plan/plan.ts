@@ -11,8 +11,10 @@ export interface RowGroupPlan extends RowRange {
 export function planRange(footer: Footer, offset = 0, limit = Number.POSITIVE_INFINITY): RowGroupPlan[] {
   const plans: RowGroupPlan[] = []
   let firstRow = 0
-  for (const [rowGroup, { rowCount }] of footer.rowGroups.entries()) {
-    const [start, end] = [Math.max(offset - firstRow, 0), Math.min(offset + limit - firstRow, rowCount)]
+  for (let rowGroup = 0; rowGroup < footer.rowGroups.length; rowGroup++) {
+    const { rowCount } = footer.rowGroups[rowGroup]
+    const start = Math.max(offset - firstRow, 0)
+    const end = Math.min(offset + limit - firstRow, rowCount)
     if (start < end) plans.push({ rowGroup, start, end })
     firstRow += rowCount
   }

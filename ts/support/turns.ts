@@ -3,7 +3,7 @@
 // Callers share only plain data, and each is woken by a callback of its own. Cloudflare Workers cancels the callbacks of a
 // request that has ended, so a caller that waited for another's would wait for ever.
 
-const TURN_MILLISECONDS = 4
+const TURN_MILLISECONDS = 3
 const MAX_CALLERS_AWAKE = 64
 /** A generous guess of how fast the queue moves, so that a caller wakes before it is at the front. */
 const CALLERS_PER_MILLISECOND = 8
@@ -30,7 +30,7 @@ function nextRound(): Promise<void> {
   })
 }
 
-export const isTurnOver = (): boolean => Math.abs(Date.now() - turnStart) > TURN_MILLISECONDS
+export const isTurnOver = (): boolean => Math.abs(Date.now() - turnStart) >= TURN_MILLISECONDS
 
 const firstWaiting = (): number => waiting.values().next().value ?? Number.POSITIVE_INFINITY
 

@@ -1,6 +1,5 @@
 // From what a user names to the files that it stands for.
 
-import picomatch from 'picomatch/posix.js'
 import { folders } from '#folders'
 import type { Footer } from '../../format/footer.js'
 import { isUrl, withoutSecrets } from '../../io/location.js'
@@ -13,7 +12,7 @@ import { ParquetError, placed } from '../../support/errors.js'
 import { lazy } from '../../support/lazy.js'
 import { settleAll } from '../../support/promises.js'
 import type { Member } from './member.js'
-import { partitionsOf } from './partitions.js'
+import { partitionsOf, sharedPartitionsOf } from './partitions.js'
 import {
   checkInside,
   LOG_FILE,
@@ -25,6 +24,7 @@ import {
   TYPES_FILE,
 } from './store.js'
 
+const loadPicomatch = lazy(async () => (await import('./picomatch.js')).picomatch)
 const loadS3 = lazy(() => import('./s3-store.js'))
 
 export interface Found {
@@ -64,7 +64,7 @@ export function inOrder<File extends Pick<StoredFile, 'path'>>(files: File[]): F
 export const memberOf = ({ path, location, open }: StoredFile, above = ''): Member => ({
   name: location,
   location,
-  partition: partitionsOf(above + path),
+  partition: sharedPartitionsOf(above + path),
   open,
   isListed: true,
 })
@@ -141,7 +141,7 @@ async function fromStore(
   const types = await store.readText(TYPES_FILE, signal)
   if (!glob) return { name: store.name, members: inOrder(files).map(file => memberOf(file)), types }
   // A pattern that matches a folder takes in its files, and the partitions that it starts in count too.
-  const matches = picomatch([glob, `${glob}/**`])
+  const matches = (await loadPicomatch())([glob, `${glob}/**`])
   const above = partitionsAbove(root)
   return {
     name: `${store.name}/${glob}`,
@@ -170,7 +170,7 @@ export async function scanLocalPattern(text: string): Promise<{ base: string; gl
   for (const { index } of pattern.matchAll(/\//g))
     if ((await local?.kindOfPath(pattern.slice(0, index + 1))) === 'folder') start = index + 1
   // With a step before it, a leading `!` does not negate the rest.
-  const { base, glob, isGlob } = picomatch.scan(`_/${pattern.slice(start)}`)
+  const { base, glob, isGlob } = (await loadPicomatch()).scan(`_/${pattern.slice(start)}`)
   return { base: pattern.slice(0, start) + base.slice(2), glob, isGlob }
 }
 
@@ -189,7 +189,7 @@ export async function discover(
   if (kind === 'file') return asFile()
   if (kind === 'folder') return fromStore(text, undefined, options, requester)
   const [, scheme = '', rest] = /^(s3:\/\/)?(.*)$/is.exec(text) as string[]
-  const { base, glob, isGlob } = scheme ? picomatch.scan(rest) : await scanLocalPattern(rest)
+  const { base, glob, isGlob } = scheme ? (await loadPicomatch()).scan(rest) : await scanLocalPattern(rest)
   const byPattern = (): Promise<Found> => fromStore(scheme + (base || '.'), glob, options, requester)
   if (isGlob && !scheme) return byPattern()
   const found = await fromStore(text, undefined, options, requester)

@@ -1,7 +1,9 @@
+import { folders } from '#folders'
 import type { DecryptionOptions } from '../../encryption/options.js'
 import type { Field } from '../../format/fields.js'
-import { type Footer, SchemaMemo } from '../../format/footer.js'
+import type { Footer } from '../../format/footer.js'
 import type { Leaf, Renamer } from '../../format/schema.js'
+import { isUrl } from '../../io/location.js'
 import type { ByteSource, Requester } from '../../io/source.js'
 import type { Summary } from '../../plan/bounds.js'
 import type { Test } from '../../plan/condition.js'
@@ -15,8 +17,11 @@ import { ignore, settleAll } from '../../support/promises.js'
 import { inTurn, isTurnOver } from '../../support/turns.js'
 import { type Deletions, deletionsOf } from './deletions.js'
 import type { PartitionText } from './partitions.js'
+import { SharedSchemas } from './shared-schemas.js'
 
 const CONCURRENT_FOOTERS = 32
+/** Local files hold no descriptor once they are open, and those that are opened together are read in few calls. */
+const LOCAL_BURST = 256
 
 /** One file of a dataset. */
 export interface Member {
@@ -73,7 +78,7 @@ export interface Shared {
   limits: Limits
   decryption: DecryptionOptions | undefined
   cache: IndexCache
-  schemas: SchemaMemo
+  schemas: SharedSchemas
   /** Whether the files and their columns were stated, and not found. */
   isStated?: boolean
   /** Applied to each footer as it is loaded. */
@@ -89,14 +94,17 @@ export function shareAmongFiles(limits: Limits, closed: AbortSignal, decryption?
     limits,
     closed,
     cache: new IndexCache(limits.cacheBytes),
-    schemas: new SchemaMemo(),
+    schemas: new SharedSchemas(),
     spareBytes: limits.cacheBytes,
   }
 }
 
-async function load(member: Member, shared: Shared, requester: Requester): Promise<void> {
+function closeSource(this: OpenFile): Promise<void> {
+  return this.source.close()
+}
+
+async function load(member: Member, source: ByteSource, shared: Shared, requester: Requester): Promise<void> {
   const { cache, schemas, closed } = shared
-  const source = await member.open(requester)
   shared.spareBytes -= source.whole?.length ?? 0
   const keepsWhole = !!source.whole && shared.spareBytes >= 0
   try {
@@ -107,7 +115,7 @@ async function load(member: Member, shared: Shared, requester: Requester): Promi
     member.checkStored?.(footer.schema.fields)
     if (member.loadDeletedRows)
       member.deletions = deletionsOf(footer, await member.loadDeletedRows(requester, footer.rowCount))
-    member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: () => source.close() }
+    member.file ??= { source, footer, cache: cache.forAnotherFile(), closed, close: closeSource }
   } finally {
     // It opens itself again for each later read.
     if (!keepsWhole) await source.suspend?.()
@@ -120,16 +128,37 @@ function failureOf({ name, isListed, share }: Member, cause: unknown): Error {
   return new ParquetError('SOURCE_CHANGED', reason, { source: name, cause })
 }
 
+const isLocal = ({ location }: Member): boolean => !!folders && location !== undefined && !isUrl(location)
+
+/** Gives a function that opens each of `members`, which must be asked for in order. Local ones are opened ahead. */
+function openerOf(members: Member[], requester: Requester): (index: number) => Promise<ByteSource> {
+  if (!members.every(isLocal)) return index => members[index].open(requester)
+  const ahead: Promise<ByteSource>[] = []
+  return index => {
+    if (ahead.length <= LOCAL_BURST / 2) {
+      const start = index + ahead.length
+      for (const member of members.slice(start, start + LOCAL_BURST)) {
+        const opening = member.open(requester)
+        // Its failure is reported when its turn comes, or never after an abort.
+        opening.catch(ignore)
+        ahead.push(opening)
+      }
+    }
+    return ahead.shift() as Promise<ByteSource>
+  }
+}
+
 /** Loads the footers that are not known yet, a bounded number at a time. Returns the failures, in order. */
 export async function loadMembers(members: Member[], shared: Shared, requester: Requester): Promise<Error[]> {
   const pending = members.filter(member => !member.file && !member.isEmpty)
   const failures: Error[] = []
+  const open = openerOf(pending, requester)
   let next = 0
   const work = async (): Promise<void> => {
     while (next < pending.length && !requester.signal?.aborted) {
       const index = next++
       try {
-        await load(pending[index], shared, requester)
+        await load(pending[index], await open(index), shared, requester)
       } catch (error) {
         failures[index] = failureOf(pending[index], error)
       }

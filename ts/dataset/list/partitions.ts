@@ -52,6 +52,17 @@ export function partitionsOf(path: string, onlyLast = false): PartitionText {
   })
 }
 
+let last: { folder: string; partition: PartitionText } | undefined
+
+/** As `partitionsOf`. Files of one folder that come in a row get one array, so that work on it is done once. */
+export function sharedPartitionsOf(path: string): PartitionText {
+  const folder = path.slice(0, path.lastIndexOf('/') + 1)
+  // There the name of the file has a say.
+  if (folder.includes(NULL_PARTITION)) return partitionsOf(path)
+  if (last?.folder !== folder) last = { folder, partition: partitionsOf(path) }
+  return last.partition
+}
+
 /** Ends in `/` unless it is empty. Each step holds a `=` and no separator, so none is `..` or absolute. */
 function folderOf(partition: PartitionText): string {
   const names = partition.map(([key, value]) => {

@@ -6,21 +6,21 @@ import { indexLeaves, type Leaf } from '../../format/schema.js'
 import type { Requester } from '../../io/source.js'
 import { ALWAYS, type Condition, testsOf } from '../../plan/condition.js'
 import { compileFilter, type Filter, loadLists } from '../../plan/filter.js'
-import { planRange } from '../../plan/plan.js'
+import { planRange, type RowGroupPlan } from '../../plan/plan.js'
 import type { Columns } from '../../plan/projection.js'
 import type { OpenFile } from '../../read/file/context.js'
 import type { ResolvedOptions } from '../../read/file/options.js'
+import type { Filtering } from '../../read/filter/filtering.js'
 import { type Part, planFiltered, type Scannable, type ScanRequest } from '../../read/scan/parts.js'
-import { atPlace, ParquetError, placed } from '../../support/errors.js'
+import { ParquetError, placed } from '../../support/errors.js'
 import { ignore } from '../../support/promises.js'
 import { sum } from '../../support/sum.js'
-import { inTurn } from '../../support/turns.js'
+import { inTurn, isTurnOver } from '../../support/turns.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { withoutDeleted } from '../list/deletions.js'
 import { partitionValue } from '../list/key-text.js'
 import { knownRowCount, loadMembers, type Member, type Shared } from '../list/member.js'
-import { textsOf } from '../list/partitions.js'
-import { absentValue, constantChunk } from '../schema/adapt.js'
+import { type PartitionText, textsOf } from '../list/partitions.js'
 import type { DatasetColumns } from '../schema/describe.js'
 import { renamerFor } from '../schema/field-ids.js'
 import { mergeColumns } from '../schema/merge.js'
@@ -33,10 +33,12 @@ export function columnsOf(fields: Field[]): Columns {
   return { schema, leaves, leafOf: field => leafOf.get(field) as Leaf }
 }
 
-const FILES_BETWEEN_TURNS = 512
 const NO_VALUES = new Map<string, unknown>()
 
-export function partitionValues({ partition }: Member, keys: PrimitiveField[]): Map<string, unknown> {
+export function partitionValues(
+  { partition }: Pick<Member, 'partition'>,
+  keys: PrimitiveField[],
+): Map<string, unknown> {
   if (keys.length === 0) return NO_VALUES
   const texts = textsOf(partition, keys)
   return new Map(keys.map((key, index) => [key.name, partitionValue(texts[index], key)]))
@@ -45,6 +47,34 @@ export function partitionValues({ partition }: Member, keys: PrimitiveField[]): 
 export function allOf(...given: (Filter | undefined)[]): Filter | undefined {
   const filters = given.filter(filter => filter !== undefined)
   return filters.length > 0 ? { $and: filters } : undefined
+}
+
+const rowsBefore = ({ rowGroups }: Footer, rowGroup: number): number =>
+  sum(rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
+
+/** Which rows of a file a read covers. They are taken off `window`, which holds what is left of `offset` and `limit`. */
+function plansOf(
+  { share, deletions }: Member,
+  file: OpenFile,
+  filtering: Filtering | undefined,
+  options: ResolvedOptions,
+  window: { offset: number; limit: number },
+): RowGroupPlan[] {
+  const { footer } = file
+  const firstRow = share ? rowsBefore(footer, share.start) : 0
+  const all = filtering
+    ? withoutDeleted(planFiltered(file, filtering, options), deletions)
+    : planRange(footer, firstRow + window.offset, window.limit)
+  const plans = share ? all.filter(({ rowGroup }) => rowGroup >= share.start && rowGroup < share.end) : all
+  window.offset = Math.max(window.offset - (share ? rowsBefore(footer, share.end) : footer.rowCount) + firstRow, 0)
+  for (const plan of plans) window.limit -= plan.end - plan.start
+  return plans
+}
+
+/** Of files with one schema: the keys that they hold themselves, and the values of the others in each partition. */
+interface FolderKeys {
+  stored: string[]
+  known: Map<PartitionText, Map<string, unknown>>
 }
 
 export interface Choice {
@@ -64,6 +94,9 @@ export class Collection implements Scannable {
   /** Applies to every read, since the files that it rules out are not here. */
   readonly filter: Filter | undefined
   readonly #shared: Shared
+  readonly #keysInUnopened: FolderKeys
+  /** Those whose footers had no say in the columns, until they are known to fit. */
+  readonly #unchecked: Set<Member>
 
   constructor(name: string | undefined, members: Member[], columns: DatasetColumns, shared: Shared, filter?: Filter) {
     this.name = name
@@ -73,6 +106,8 @@ export class Collection implements Scannable {
     this.described = columns
     this.closed = shared.closed
     this.filter = filter
+    this.#unchecked = new Set(members.filter(member => !member.file))
+    this.#keysInUnopened = { stored: columns.storedKeys ?? [], known: new Map() }
     const renamer =
       columns.matchBy && (shared.renamer ?? renamerFor({ ...columns, fields: this.columns.schema.fields }))
     this.#shared = columns.matchBy ? { ...shared, isStated: true, renamer } : shared
@@ -86,7 +121,7 @@ export class Collection implements Scannable {
 
   async plan({ fields, options, stats }: ScanRequest, signal: AbortSignal): Promise<Part[]> {
     const choices = await this.choose(fields, options, { signal, traffic: stats })
-    return choices.flatMap(({ part }) => part ?? [])
+    return choices.map(choice => choice.part).filter(part => part !== undefined)
   }
 
   /** Compiles the filter, and refuses it or `fields` if they touch a column whose types clash. */
@@ -115,16 +150,22 @@ export class Collection implements Scannable {
   /** The values of the keys that the file does not hold itself, as far as that is known. */
   #folderValues(member: Member): Constants {
     if (member.constants) return member.constants
-    const values = partitionValues(member, this.keys)
+    if (this.keys.length === 0) return NO_VALUES
     const footer = (member.file ?? member.summary)?.footer
-    if (!footer) for (const name of this.described.storedKeys ?? []) values.delete(name)
-    else for (const name of this.#keysIn.of(footer)) values.delete(name)
+    const { stored, known } = footer ? this.#keysIn.of(footer) : this.#keysInUnopened
+    let values = known.get(member.partition)
+    if (!values) {
+      values = partitionValues(member, this.keys)
+      for (const name of stored) values.delete(name)
+      known.set(member.partition, values)
+    }
     return values
   }
 
-  readonly #keysIn = new OncePerSchema(({ schema }) => {
+  readonly #keysIn = new OncePerSchema(({ schema }): FolderKeys => {
     const find = finderIn(schema.fields, this.columns.schema.fields)
-    return this.keys.map(key => key.name).filter(name => (find(name)?.type ?? 'null') !== 'null')
+    const stored = this.keys.map(key => key.name).filter(name => (find(name)?.type ?? 'null') !== 'null')
+    return { stored, known: new Map() }
   })
 
   async #filtersFor(fields: Field[], options: ResolvedOptions): Promise<FileFilters | undefined> {
@@ -154,13 +195,13 @@ export class Collection implements Scannable {
     return { rowCount, others: new Collection(this.name, others, this.described, this.#shared, this.filter) }
   }
 
-  /** Loads the footers of as many of the members as it takes to reach `offset` and `limit`. Returns those members. */
+  /** Loads the footers of as many of the members as it takes to reach `offset` and `limit`. Returns how many. */
   async #load(
     members: Member[],
     filters: FileFilters | undefined,
     options: ResolvedOptions,
     requester: Requester,
-  ): Promise<Member[]> {
+  ): Promise<number> {
     const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     const isBounded = Number.isFinite(limit) && !!members[0]?.stated
     // Once a footer is known, its count replaces the log's, which may call for more files.
@@ -168,7 +209,7 @@ export class Collection implements Scannable {
       let end = isBounded ? loaded : members.length
       for (let expected = rowCount; end < members.length && expected < offset + limit; end++)
         expected += this.#statedCount(members[end], filters) ?? 0
-      if (end === loaded) return members.slice(0, end)
+      if (end === loaded) return end
       const [failure] = await loadMembers(members.slice(loaded, end), this.#shared, requester)
       if (failure) throw failure
       if (isBounded) rowCount += sum(members.slice(loaded, end), member => this.#statedCount(member, filters) ?? 0)
@@ -182,48 +223,31 @@ export class Collection implements Scannable {
     const filters = await this.#filtersFor(fields, options)
     const choices: Choice[] = []
     for (const member of this.members) {
-      choices.push({ member, skippedBy: filters?.skips(member, this.#folderValues(member)) })
-      if (choices.length % FILES_BETWEEN_TURNS === 0) await inTurn(ignore)
+      choices.push({ member, skippedBy: filters?.skips(member, this.#folderValues(member)), part: undefined })
+      if (filters && isTurnOver()) await inTurn(ignore)
     }
-    const unread = choices.filter(choice => !choice.skippedBy).map(choice => choice.member)
-    const late = new Set(unread.filter(member => !member.file))
-    const needed = new Set(await this.#load(unread, filters, options, requester))
+    const unread = choices.filter(choice => !choice.skippedBy)
+    const members = unread.map(choice => choice.member)
+    unread.length = await this.#load(members, filters, options, requester)
 
     const all = fields.some(field => this.#isMerged(field)) ? this.columns.schema.fields : fields
     const readings = new Readings(fields, all, defaults)
     const withSignal = { ...options, signal: requester.signal }
-    let { offset = 0, limit = Number.POSITIVE_INFINITY } = options
-    for (const choice of choices) {
+    const window = { offset: options.offset ?? 0, limit: options.limit ?? Number.POSITIVE_INFINITY }
+    for (const choice of unread) {
       const { member } = choice
-      const { file } = member
-      if (!file || !needed.has(member)) continue
-      if (late.has(member)) this.#checkLateFile(member, file)
+      if (member.isEmpty) continue
+      const file = this.#checkedFile(member)
       const values = this.#folderValues(member)
-      const place = { source: member.name }
-      const filtering =
-        filters && (await filters.of(file, values, withSignal).catch(error => Promise.reject(placed(error, place))))
-      const { start = 0, end = file.footer.rowGroups.length } = member.share ?? {}
-      const rowsBefore = (rowGroup: number): number =>
-        sum(file.footer.rowGroups.slice(0, rowGroup), ({ rowCount }) => rowCount)
-      const all = filtering
-        ? withoutDeleted(planFiltered(file, filtering, options), member.deletions)
-        : planRange(file.footer, rowsBefore(start) + offset, limit)
-      const plans = all.filter(({ rowGroup }) => rowGroup >= start && rowGroup < end)
-      offset = Math.max(offset - rowsBefore(end) + rowsBefore(start), 0)
-      for (const plan of plans) limit -= plan.end - plan.start
-      const { stored, findStored, adaptAll } = atPlace(place, () => readings.of(file.footer, member.constants))
-      choice.part = {
-        file,
-        fields: stored,
-        filtering,
-        plans,
-        adapt:
-          adaptAll && (async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) })),
-        sourceOf:
-          adaptAll &&
-          (at =>
-            findStored(fields[at].name) ?? constantChunk(fields[at], absentValue(fields[at], values, defaults), 1)),
+      try {
+        const filtering = filters && (await filters.of(file, values, withSignal))
+        const plans = plansOf(member, file, filtering, options, window)
+        const reading = readings.of(file.footer, member.constants)
+        choice.part = { file, fields: reading.stored, filtering, plans, ...readings.adapterOf(reading, values) }
+      } catch (error) {
+        throw placed(error, { source: member.name })
       }
+      if (isTurnOver()) await inTurn(ignore)
     }
     return choices
   }
@@ -246,10 +270,16 @@ export class Collection implements Scannable {
     )
   }
 
-  /** The read was planned without this file's footer. Refuse the file if it is not what was expected. */
-  #checkLateFile(member: Member, { footer, source }: OpenFile): void {
-    const fits = !!this.described.matchBy || this.#fitsMergedSchema(member.name, footer)
-    if (fits && source.byteLength === (member.share?.byteLength ?? source.byteLength)) return
+  /** Refuses a file that the read was planned without, if it is not what was expected. */
+  #checkedFile(member: Member): OpenFile {
+    const { file, name, share } = member
+    if (file && !this.#unchecked.has(member)) return file
+    // Without a file, another read has just refused it.
+    const fits = file && (!!this.described.matchBy || this.#fitsMergedSchema(name, file.footer))
+    if (fits && (!share || file.source.byteLength === share.byteLength)) {
+      this.#unchecked.delete(member)
+      return file
+    }
     member.file = undefined
     throw new ParquetError(
       'SOURCE_CHANGED',

@@ -1,8 +1,9 @@
 // Which of a file's fields a read needs, worked out once for files that are alike.
 import type { Field } from '../../format/fields.js'
 import type { Columns } from '../../plan/projection.js'
+import type { Part } from '../../read/scan/parts.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
-import { adaptersFor, type Defaults, type GroupAdapter } from '../schema/adapt.js'
+import { absentValue, adaptersFor, constantChunk, type Defaults, type GroupAdapter } from '../schema/adapt.js'
 import { finderIn } from '../schema/names.js'
 import { type Constants, OncePerSchema } from './file-filters.js'
 
@@ -30,9 +31,21 @@ export class Readings {
   of(file: Columns, constants: Constants | undefined): Reading {
     const made = this.#made.of(file)
     const names = constants ? [...constants.keys()] : []
-    const key = JSON.stringify(names)
+    const key = constants ? JSON.stringify(names) : ''
     if (!made.has(key)) made.set(key, this.#make(file.schema.fields, names))
     return made.get(key) as Reading
+  }
+
+  /** From the stored fields to the wanted ones, for a file whose folders have `values`. */
+  adapterOf({ adaptAll, findStored }: Reading, values: Constants): Pick<Part, 'adapt' | 'sourceOf'> | undefined {
+    const wanted = this.#wanted
+    return (
+      adaptAll && {
+        adapt: async batch => ({ ...batch, columns: await adaptAll(batch.columns, batch.rowCount, values) }),
+        sourceOf: at =>
+          findStored(wanted[at].name) ?? constantChunk(wanted[at], absentValue(wanted[at], values, this.#defaults), 1),
+      }
+    )
   }
 
   #make(inFile: Field[], constantNames: string[]): Reading {

@@ -1,5 +1,5 @@
 import { findStructs } from '#positions'
-import { type Shape, Wire } from './shape.js'
+import { type Member, type Shape, Wire } from './shape.js'
 import { cutShort, skipValue, ThriftError } from './skip.js'
 
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
@@ -18,20 +18,22 @@ function matches(wire: number, expected: number): boolean {
   return wire === expected
 }
 
-/** The last list of one kind that was read. The same bytes give the same array again, without parsing. */
-export interface ListMemo {
-  readonly element: Shape<unknown>
-  last?: { bytes: Uint8Array; values: unknown[] | undefined }
+function isAt(bytes: Uint8Array, start: number, known: Uint8Array): boolean {
+  for (let i = 0, { length } = known; i < length; i++) if (known[i] !== bytes[start + i]) return false
+  return true
 }
+
+/** For some members, the last value that was read. The same bytes give that very value again, without parsing. */
+export type MemberMemo = Map<Member, { bytes: Uint8Array; value: unknown } | undefined>
 
 /** Thrift's compact protocol. Fields of an unknown number or an unexpected type are passed over, as Thrift asks. */
 export class ThriftReader {
   readonly #bytes: Uint8Array
-  readonly #memo: ListMemo | undefined
+  readonly #memo: MemberMemo | undefined
   #entriesLeft: number
   position: number
 
-  constructor(bytes: Uint8Array, position = 0, memo?: ListMemo, maxEntries = MAX_ENTRIES) {
+  constructor(bytes: Uint8Array, position = 0, memo?: MemberMemo, maxEntries = MAX_ENTRIES) {
     this.#entriesLeft = maxEntries
     this.#memo = memo
     this.#bytes = bytes
@@ -49,7 +51,7 @@ export class ThriftReader {
       case 'struct':
         return this.#struct(shape)
       case 'list':
-        return shape.element === this.#memo?.element ? this.#knownList(this.#memo) : this.#list(shape.element)
+        return this.#list(shape.element)
       case 'binary':
         return this.#take(this.#varint())
       case 'string':
@@ -75,7 +77,11 @@ export class ThriftReader {
       // A boolean field has its value in its header.
       const isBoolean = wire === Wire.TRUE || wire === Wire.FALSE
       if (member && matches(wire, member.shape.wire))
-        value[member.name] = isBoolean ? wire === Wire.TRUE : this.#value(member.shape)
+        value[member.name] = isBoolean
+          ? wire === Wire.TRUE
+          : this.#memo?.has(member)
+            ? this.#known(member, this.#memo)
+            : this.#value(member.shape)
       else if (!isBoolean) this.#skip(wire)
     }
     for (const name of shape.required) if (value[name] === undefined) this.#fail(`a ${shape.name} has no ${name}`)
@@ -97,20 +103,16 @@ export class ThriftReader {
     return values
   }
 
-  #knownList(memo: ListMemo): unknown[] | undefined {
+  #known(member: Member, memo: MemberMemo): unknown {
     const start = this.position
-    if (memo.last && this.#isNext(memo.last.bytes)) {
-      this.position += memo.last.bytes.length
-      return memo.last.values
+    const last = memo.get(member)
+    if (last && isAt(this.#bytes, start, last.bytes)) {
+      this.position += last.bytes.length
+      return last.value
     }
-    const values = this.#list(memo.element)
-    memo.last = { bytes: this.#bytes.subarray(start, this.position), values }
-    return values
-  }
-
-  #isNext(known: Uint8Array): boolean {
-    for (let i = 0; i < known.length; i++) if (known[i] !== this.#bytes[this.position + i]) return false
-    return true
+    const value = this.#value(member.shape)
+    memo.set(member, { bytes: this.#bytes.subarray(start, this.position), value })
+    return value
   }
 
   #listLength(header: number): number {

@@ -4,7 +4,7 @@ import { BoundedCache } from '../../support/bounded-cache.js'
 export class IndexCache {
   static #count = 0
   readonly #entries: BoundedCache
-  readonly #prefix = `${IndexCache.#count++} `
+  readonly #id = IndexCache.#count++
 
   constructor(room: number | BoundedCache) {
     this.#entries = typeof room === 'number' ? new BoundedCache(room) : room
@@ -16,10 +16,10 @@ export class IndexCache {
   }
 
   get<T>(key: string): T | undefined {
-    return this.#entries.get(this.#prefix + key)
+    return this.#entries.get(`${this.#id} ${key}`)
   }
 
   set(key: string, value: unknown, bytes: number): void {
-    this.#entries.set(this.#prefix + key, value, bytes)
+    this.#entries.set(`${this.#id} ${key}`, value, bytes)
   }
 }

@@ -125,11 +125,9 @@ export function resolveOptions<Options extends Partial<ReadOptions>>(
   base: ReadOptions = {},
 ): Options & { limits: Limits } {
   const options = checkOptions(given, rules)
-  return {
-    ...base,
-    ...options,
-    limits: { ...DEFAULT_LIMITS, ...base.limits, ...checkOptions(options.limits, LIMIT_RULES) },
-  }
+  // Objects that begin with a spread each get a hidden class of their own, so V8 would optimise every read anew.
+  const limits = Object.assign({}, DEFAULT_LIMITS, base.limits, checkOptions(options.limits, LIMIT_RULES))
+  return Object.assign({}, base, options, { limits })
 }
 
 export type ResolvedOptions = OpenOptions & { limits: Limits; schema?: { fields: readonly ExpectedField[] } }

@@ -13,6 +13,8 @@ export interface Pace {
   mostTasks: number
   /** Whether to begin with one task at a time, and double that with each result. */
   startsSlowly: boolean
+  /** Whether a burst may pause for the event loop. Tasks on either side of a pause share no request. */
+  splitsBursts: boolean
   signal: AbortSignal
 }
 
@@ -22,7 +24,7 @@ export interface Pace {
  */
 export async function* runAhead<T>(
   tasks: Iterator<Task<T>>,
-  { budgetBytes, mostTasks, startsSlowly, signal }: Pace,
+  { budgetBytes, mostTasks, startsSlowly, splitsBursts, signal }: Pace,
 ): AsyncGenerator<T> {
   const running: { bytes: number; result: Promise<T>; isDone: boolean }[] = []
   let heldBytes = 0
@@ -32,7 +34,7 @@ export async function* runAhead<T>(
     if (isTurnOver()) await inTurn(ignore)
     throwIfAborted(signal)
     const room = heldBytes <= 0.75 * budgetBytes && running.length <= mostTasks / 2 ? budgetBytes : 0
-    while (running.length < mostRunning) {
+    while (running.length < mostRunning && !signal.aborted) {
       next ??= tasks.next().value
       if (!next || (running.length >= 2 && heldBytes + next.bytes > room)) break
       const task = { bytes: next.bytes, result: next.start(), isDone: false }
@@ -41,7 +43,9 @@ export async function* runAhead<T>(
       running.push(task)
       heldBytes += next.bytes
       next = undefined
+      if (splitsBursts && isTurnOver()) await inTurn(ignore)
     }
+    throwIfAborted(signal)
     const oldest = running.shift()
     if (!oldest) return
     heldBytes -= oldest.bytes

@@ -103,7 +103,11 @@ async function start<T>(source: Scannable, request: ScanRequest, reduce: Reducer
     window: new Window(options.offset, limit),
     reduce,
   })
-  return { parts, totalRows, results: runAhead(tasks, { budgetBytes, mostTasks, startsSlowly, signal }) }
+  return {
+    parts,
+    totalRows,
+    results: runAhead(tasks, { budgetBytes, mostTasks, startsSlowly, splitsBursts: !isRemote, signal }),
+  }
 }
 
 /** Yields what `reduce` makes of each batch, in the order of the rows. */

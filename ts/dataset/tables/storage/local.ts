@@ -68,7 +68,7 @@ export function localPlace(root: string, allowed: string[]): Place {
     locationOf,
     async open(path) {
       const location = locationOf(path)
-      const plain = openIfPlain(location, cachedAccess)
+      const plain = await openIfPlain(location, cachedAccess)
       if (plain) return plain
       await checked(path).catch(error => Promise.reject(fileError(error, location)))
       return openReopenable([location], cachedAccess)

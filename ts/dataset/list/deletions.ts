@@ -33,8 +33,9 @@ export function deletionsOf(footer: Footer, rowNumbers: ArrayLike<number>): Dele
 
 /** `plans` are of whole row groups. */
 export function withoutDeleted(plans: RowGroupPlan[], deletions: Deletions | undefined): RowGroupPlan[] {
+  if (!deletions) return plans
   return plans.flatMap(plan => {
-    const cuts = deletions?.remaining[plan.rowGroup]
+    const cuts = deletions.remaining[plan.rowGroup]
     if (!cuts) return plan
     return cuts.length > 0 ? { ...plan, start: cuts[0], end: cuts[cuts.length - 1], cuts } : []
   })

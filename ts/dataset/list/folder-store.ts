@@ -88,8 +88,9 @@ async function readCommitted(root: string, name: string): Promise<string | undef
 
 export function folderStore(folder: string, cached: CachedAccess): Store {
   const root = resolve(folder)
+  const prefix = asPrefix(root)
   const listed = (path: string): StoredFile => {
-    const location = asPrefix(root) + path.replaceAll('/', sep)
+    const location = prefix + (sep === '/' ? path : path.replaceAll('/', sep))
     return { path, location, open: () => openReopenable([location], cached) }
   }
 

@@ -68,7 +68,8 @@ function plansOf(
   const plans = share ? all.filter(({ rowGroup }) => rowGroup >= share.start && rowGroup < share.end) : all
   window.offset = Math.max(window.offset - (share ? rowsBefore(footer, share.end) : footer.rowCount) + firstRow, 0)
   for (const plan of plans) window.limit -= plan.end - plan.start
-  return plans
+  // An array that has grown has room to spare, and a read keeps one for each file.
+  return plans.slice()
 }
 
 /** Of files with one schema: the keys that they hold themselves, and the values of the others in each partition. */
@@ -243,7 +244,8 @@ export class Collection implements Scannable {
         const filtering = filters && (await filters.of(file, values, withSignal))
         const plans = plansOf(member, file, filtering, options, window)
         const reading = readings.of(file.footer, member.constants)
-        choice.part = { file, fields: reading.stored, filtering, plans, ...readings.adapterOf(reading, values) }
+        const { adapt, sourceOf } = readings.adapterOf(reading, values) ?? {}
+        choice.part = { file, fields: reading.stored, filtering, plans, adapt, sourceOf }
       } catch (error) {
         throw placed(error, { source: member.name })
       }

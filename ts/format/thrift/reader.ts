@@ -77,11 +77,7 @@ export class ThriftReader {
       // A boolean field has its value in its header.
       const isBoolean = wire === Wire.TRUE || wire === Wire.FALSE
       if (member && matches(wire, member.shape.wire))
-        value[member.name] = isBoolean
-          ? wire === Wire.TRUE
-          : this.#memo?.has(member)
-            ? this.#known(member, this.#memo)
-            : this.#value(member.shape)
+        value[member.name] = isBoolean ? wire === Wire.TRUE : this.#member(member)
       else if (!isBoolean) this.#skip(wire)
     }
     for (const name of shape.required) if (value[name] === undefined) this.#fail(`a ${shape.name} has no ${name}`)
@@ -103,7 +99,9 @@ export class ThriftReader {
     return values
   }
 
-  #known(member: Member, memo: MemberMemo): unknown {
+  #member(member: Member): unknown {
+    const memo = this.#memo
+    if (!memo?.has(member)) return this.#value(member.shape)
     const start = this.position
     const last = memo.get(member)
     if (last && isAt(this.#bytes, start, last.bytes)) {

@@ -17,14 +17,22 @@ import { knownRunsOf } from './known-values.js'
 export class Filtering {
   readonly condition: Condition
   readonly leaves: Leaf[]
-  readonly #pruner: Pruner
+  readonly #footer: Footer
+  #keptPruner: Pruner | undefined
 
   constructor(footer: Footer, condition: Condition) {
     this.leaves = leavesOf(condition)
     this.condition = this.leaves.some(leaf => correctionOf(footer, leaf))
       ? substituteAll(condition, test => correctionOf(footer, test.leaf)?.test(test) ?? test)
       : condition
-    this.#pruner = new Pruner(footer, this.condition)
+    this.#footer = footer
+  }
+
+  /** It is kept for what row groups have in common. A read of thousands of small files would spend most of its memory on it. */
+  get #pruner(): Pruner {
+    const pruner = this.#keptPruner ?? new Pruner(this.#footer, this.condition)
+    if (this.#footer.rowGroups.length > 1) this.#keptPruner = pruner
+    return pruner
   }
 
   passesStatistics(rowGroup: number): boolean {

@@ -60,10 +60,11 @@ const inlineHelper = {
 export async function bundleForBrowsers() {
   /** @type {import('rolldown').InputOptions} */
   const common = { platform: 'browser', transform: { target: 'es2023' } }
-  const output = { dir: 'dist/browser', minify: true }
+  // The package holds no TypeScript for a browser's tools to show, so source maps would only take room in it.
+  const output = { dir: 'dist/browser', minify: true, sourcemap: false }
   const worker = await bundle(
     { ...common, input: 'ts/backend/wasm/worker.ts' },
-    { ...output, format: 'iife', strict: true, sourcemap: false },
+    { ...output, format: 'iife', strict: true },
   )
   // The package's own entry point cannot limit how much a page expands.
   const alias = {

@@ -15,7 +15,7 @@ test('small, large and empty files keep their own rows, however many of them sta
   const odd = { 3: [large, -1], 4: [new Uint8Array(0)], 200: [longFooter, -2], 299: [large, -1] }
   const files = Array.from({ length: 300 }, (_, index) => odd[index] ?? [small[index % 7], index % 7])
   const root = await folderWith(Object.fromEntries(files.map(([bytes], index) => [`part-${index}`, bytes])))
-  for (const cacheBytes of [0, 100 * small[0].length, 2 ** 25]) {
+  for (const cacheBytes of [0, 200 * small[0].length, 2 ** 25]) {
     const dataset = await openDataset(root, { limits: { cacheBytes } })
     expect(await columnOf(dataset, 'x')).toEqual(files.flatMap(([, x]) => x ?? []))
   }

@@ -103,10 +103,16 @@ function closeSource(this: OpenFile): Promise<void> {
   return this.source.close()
 }
 
-async function load(member: Member, source: ByteSource, shared: Shared, requester: Requester): Promise<void> {
+async function load(
+  member: Member,
+  source: ByteSource,
+  shared: Shared,
+  requester: Requester,
+  maxKeptBytes: number,
+): Promise<void> {
   const { cache, schemas, closed } = shared
-  shared.spareBytes -= source.whole?.length ?? 0
-  const keepsWhole = !!source.whole && shared.spareBytes >= 0
+  const keepsWhole = !!source.whole && source.byteLength <= Math.min(maxKeptBytes, shared.spareBytes)
+  if (keepsWhole) shared.spareBytes -= source.byteLength
   try {
     // A summary, a split or a stated list has seen rows in it, so its being empty is damage.
     member.isEmpty = source.byteLength === 0 && !member.summary && !member.share && !shared.isStated
@@ -153,12 +159,14 @@ export async function loadMembers(members: Member[], shared: Shared, requester: 
   const pending = members.filter(member => !member.file && !member.isEmpty)
   const failures: Error[] = []
   const open = openerOf(pending, requester)
+  // If fewer than half of such files would fit, keeping them would take all the room and save little time.
+  const maxKeptBytes = (2 * shared.spareBytes) / pending.length
   let next = 0
   const work = async (): Promise<void> => {
     while (next < pending.length && !requester.signal?.aborted) {
       const index = next++
       try {
-        await load(pending[index], await open(index), shared, requester)
+        await load(pending[index], await open(index), shared, requester, maxKeptBytes)
       } catch (error) {
         failures[index] = failureOf(pending[index], error)
       }

@@ -207,3 +207,31 @@ test.each([undefined, 2])('a table that was read in order, with the limit %s, ke
   const again = await readMetadata(await encodeParquet(await readTable(copy, { orderBy: ['year'], limit })))
   expect([JSON.parse(again.keyValue.pandas).index_columns, again.keyValue.PANDAS_ATTRS]).toEqual([['year'], '{}'])
 })
+
+test.each([undefined, 3])(
+  'an ordered read of a dataset, with the limit %s, keeps the index of each file',
+  async limit => {
+    const indexed = (columns, index) =>
+      encodeParquet(columns, { metadata: { pandas: JSON.stringify({ index_columns: [index], columns: [] }) } })
+    const years = (start, stop, step) => ({ kind: 'range', name: 'year', start, stop, step })
+    const ranged = [
+      await indexed({ x: [4, 1] }, years(2019, 2021, 1)),
+      await indexed({ x: [2, 5] }, years(1990, 2010, 10)),
+    ]
+    const stored = await indexed({ x: [3], year: [7n] }, 'year')
+    for (const [files, labels] of [
+      [ranged, [2020n, 1990n, 2019n, 2000n]],
+      [
+        [stored, ...ranged],
+        [2020n, 1990n, 7n, 2019n, 2000n],
+      ],
+    ]) {
+      const dataset = await openDataset(files)
+      const options = { orderBy: ['x'], limit }
+      for (const rows of [await dataset.read(options), dataset.batches({ ...options, batchRows: 2 })]) {
+        const copy = await readRows(await encodeParquet(rows))
+        expect(copy.map(row => row.year)).toEqual(labels.slice(0, limit))
+      }
+    }
+  },
+)

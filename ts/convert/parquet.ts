@@ -19,6 +19,7 @@ import { withFooter } from '../read/file/open.js'
 import { OPEN_RULES, resolveOptions } from '../read/file/options.js'
 import { emptyStats } from '../read/file/stats.js'
 import { quote } from '../support/errors.js'
+import { footersOf } from '../table/origin.js'
 import { fieldsOfTable } from '../write/batch.js'
 import { keepEncrypted } from '../write/encrypt/rewrite.js'
 import { inheritedOptions, refuseUnknownTypes } from '../write/inherit.js'
@@ -213,7 +214,7 @@ export async function rowsOfParquet(input: ParquetInput, options: ConvertOptions
 }
 
 export async function rowsOfTable(table: Table, options: ConvertOptions): Promise<Rows> {
-  for (const footer of new Set(table.origins.map(({ footer }) => footer))) keepEncrypted(footer, options)
+  for (const footer of footersOf(table.origins)) keepEncrypted(footer, options)
   const keepsOrder = !options.sortBy?.length && !isDataset(options)
   const rewrite = table.origins.length > 0 ? await rewriteOfTable(table, keepsOrder) : undefined
   const fields = withOverrides(rewrite?.fields ?? fieldsOfTable(table), options.schema)

@@ -106,7 +106,9 @@ async function* orderedBatches(
   if (limit === 0) return
   const request = { fields, options: { ...options, offset: undefined, limit: undefined }, stats, isStreaming: true }
   const encoders = wanted.map(categoryEncoder)
-  const origins = new OrderedOrigins(source.footer)
+  const origins = new OrderedOrigins(
+    [source.footer, ...(source.members ?? []).map(({ file }) => file?.footer)].filter(footer => !!footer),
+  )
   const wantedOf = ({ rowCount, columns: chunks }: Batch): Batch => ({
     rowCount,
     columns: wanted.map((field, at) => encoders[at](narrow(field, fields[at], chunks[at]))),

@@ -45,6 +45,8 @@ export interface Scannable {
   columns: Columns
   /** Of a single file. */
   footer?: Footer
+  /** Of a dataset. */
+  members?: readonly { file?: { footer: Footer } }[]
   /** Of the files whose footers are known. */
   rowGroupCount: number
   closed: AbortSignal

@@ -69,9 +69,34 @@ export function planIndex(footers: PandasFile[], run?: { firstRow: number; rowCo
   })
 }
 
+/** For rows of several files. A row whose file has no range keeps its `stored` label, or has none. */
+function mixedLabels(footers: PandasFile[], numbers: Float64Array, level: number, stored?: FixedChunk): FixedChunk {
+  const ranges = footers.map(footer => rangeOf(footer, level))
+  const starts = [0]
+  for (const { rowCount } of footers) starts.push(starts[starts.length - 1] + rowCount)
+  const values = new BigInt64Array(numbers.length)
+  const validity = new Uint8Array(Math.ceil(numbers.length / 8))
+  for (const [row, number] of numbers.entries()) {
+    let file = 0
+    for (let end = footers.length; file + 1 < end; ) {
+      const middle = (file + end) >> 1
+      if (starts[middle] <= number) file = middle
+      else end = middle
+    }
+    const range = ranges[file]
+    if (range) values[row] = range.start + BigInt(number - starts[file]) * range.step
+    else if (stored && (!stored.validity || (stored.validity[row >> 3] >> (row & 7)) & 1))
+      values[row] = (stored.values as BigInt64Array)[row]
+    else continue
+    validity[row >> 3] |= 1 << (row & 7)
+  }
+  return { layout: 'fixed', ...withValidity(numbers.length, validity), values, stride: 1 }
+}
+
 /** The labels of a batch. `stored` is the column as it was read, where some of the files have it already. */
 export function labelsOf(origin: RowOrigin, level: number, stored: FixedChunk | undefined): FixedChunk {
-  const { rowCount } = origin
+  const { rowCount, footers } = origin
+  if (footers) return mixedLabels(footers, origin.rowNumbers(0, rowCount), level, stored)
   const range = rangeOf(origin.footer, level)
   if (stored && !range) return stored
   const values = new BigInt64Array(rowCount)

@@ -4,6 +4,7 @@ import { childrenOf, type Field, isPrimitive } from '../../format/fields.js'
 import { type Footer, PANDAS_KEY } from '../../format/footer.js'
 import { inTurn } from '../../support/turns.js'
 import type { FixedChunk } from '../../table/chunk.js'
+import { footersOf } from '../../table/origin.js'
 import type { Table } from '../../table/table.js'
 import { fieldsOfTable } from '../batch.js'
 import { retype } from '../input/retype.js'
@@ -176,7 +177,7 @@ export class Rewrite implements AsyncIterable<Table> {
 /** With `isAllInOrder`, the new file gets the rows of this table alone, as they stand. */
 export function rewriteOfTable(table: Table, isAllInOrder: boolean): Promise<Rewrite> {
   const { origins, numRows } = table
-  const footers = [...new Set(origins.map(origin => origin.footer))]
+  const footers = footersOf(origins)
   const runOf = (): StoredRows['run'] => {
     const [firstRow = 0] = origins[0].rowNumbers(0, 1)
     let next = firstRow

@@ -297,3 +297,23 @@ test('dates and UUIDs keep their types when a table is shredded in another way',
     await query(`SELECT variant_typeof(v.day) AS day, variant_typeof(v.id) AS id FROM '${after}' LIMIT 1`),
   ).toEqual([{ day: 'DATE', id: 'UUID' }])
 })
+
+test('floats, whole doubles and integers keep their types through any shredding', async () => {
+  const storedAs = (f, d, i) =>
+    t.struct({ metadata: t.binary(), ...group(t.struct({ f: typed(f), d: typed(d), i: typed(i) })) })
+  const variant = type => ({ ...type, annotation: 'variant' })
+  const own = storedAs(t.float(), t.double(), t.int8())
+  const { metadata } = toStored(PLAIN, { f: 0, d: 0, i: 0 })
+  const v = { metadata, typed_value: { f: { typed_value: 1.5 }, d: { typed_value: 2 }, i: { typed_value: 3 } } }
+  const path = scratch('numbers.parquet')
+  await writeParquet(path, [{ v }], { schema: defineSchema({ v: own }) })
+  const parts = await readTable(path)
+  let table = parts.withColumns([{ field: variant(parts.column('v').field), chunks: parts.column('v').chunks }])
+  for (const type of [PLAIN, variant(storedAs(t.double(), t.int8(), t.double())), variant(own)]) {
+    await writeParquet(path, table, { schema: defineSchema({ v: type }) })
+    table = await readTable(path)
+    expect(table.toRows()).toEqual([{ v: { f: 1.5, d: 2, i: 3 } }])
+    const types = ['f', 'd', 'i'].map(name => `variant_typeof(v.${name}) AS ${name}`)
+    expect(await query(`SELECT ${types} FROM '${path}'`)).toEqual([{ f: 'FLOAT', d: 'DOUBLE', i: 'INT8' }])
+  }
+})

@@ -7,6 +7,8 @@ import { Kind, largeFlag, MAX_DECIMAL_DIGITS, MAX_DEPTH, Primitive, VERSION } fr
 
 /** Makes the values that JavaScript has no single form for. */
 export interface Scalars {
+  /** For a float, a double or an integer of up to 32 bits, whose `Primitive` type a number does not tell. */
+  number?(type: number, value: number): unknown
   int64(value: bigint): unknown
   decimal(unscaled: bigint, scale: number): unknown
   date(epochDay: number): unknown
@@ -143,7 +145,10 @@ function objectOf(ids: number[], values: unknown[], keys: string[]): object {
 
 export function decodeValue(bytes: Uint8Array, keys: string[], scalars: Scalars, depth = 0): unknown {
   const [kind, header] = [uintAt(bytes, 0, 1) & 3, bytes[0] >> 2]
-  if (kind === Kind.PRIMITIVE) return decodePrimitive(header, bytes, scalars)
+  if (kind === Kind.PRIMITIVE) {
+    const value = decodePrimitive(header, bytes, scalars)
+    return scalars.number && typeof value === 'number' ? scalars.number(header, value) : value
+  }
   if (kind === Kind.SHORT_STRING) return text(cut(bytes, 1, 1 + header))
   if (depth >= MAX_DEPTH)
     throw new ParquetError('LIMIT_EXCEEDED', `A VARIANT value nests deeper than ${MAX_DEPTH} levels.`)

@@ -45,6 +45,28 @@ export class StoredPrimitive {
   }
 }
 
+/** A float or a double, which stays one even if its value is whole. */
+export class StoredFloat extends StoredPrimitive {
+  readonly value: number
+
+  constructor(type: number, value: number) {
+    const view = new DataView(new ArrayBuffer(type === Primitive.FLOAT ? 4 : 8))
+    if (type === Primitive.FLOAT) view.setFloat32(0, value, true)
+    else view.setFloat64(0, value, true)
+    super(type, new Uint8Array(view.buffer))
+    this.value = value
+  }
+}
+
+/** An integer of up to 32 bits, which does not go into a column of doubles. */
+export class StoredInteger {
+  readonly value: number
+
+  constructor(value: number) {
+    this.value = value
+  }
+}
+
 /** Encodes the values of one row, which share a dictionary of keys. */
 export class VariantEncoder {
   readonly #out = new ByteWriter()
@@ -92,6 +114,7 @@ export class VariantEncoder {
     else if (value instanceof Date && !Number.isNaN(value.getTime()))
       this.#timestamp(new Timestamp(BigInt(value.getTime()) * NANOSECONDS_PER.ms, 'us'))
     else if (Array.isArray(value)) this.#container(value, undefined, depth)
+    else if (value instanceof StoredInteger) this.#number(value.value)
     else if (value instanceof StoredPrimitive) {
       this.#type(value.type)
       this.#out.bytes(value.bytes)

@@ -5,7 +5,7 @@ import type { ColumnChunk } from '../chunk.js'
 import type { Row } from '../table.js'
 import { readValues } from '../values.js'
 import type { Scalars } from './decode.js'
-import { StoredPrimitive } from './encode.js'
+import { StoredFloat, StoredInteger, StoredPrimitive } from './encode.js'
 import { Primitive } from './encoding.js'
 import { scalarsFor } from './read.js'
 import { toStored } from './shred.js'
@@ -17,6 +17,9 @@ const KEPT: Pick<Scalars, 'date' | 'time' | 'uuid'> = {
   time: microseconds => new StoredPrimitive(Primitive.TIME, toLittleEndian(microseconds, 8)),
   uuid: bytes => new StoredPrimitive(Primitive.UUID, bytes),
 }
+const keptNumber = (type: number, value: number): StoredFloat | StoredInteger =>
+  type === Primitive.FLOAT || type === Primitive.DOUBLE ? new StoredFloat(type, value) : new StoredInteger(value)
+const FLOATS: Partial<Record<Field['type'], number>> = { float: Primitive.FLOAT, double: Primitive.DOUBLE }
 const STORED_AS: Partial<Record<Field['type'], string>> = { date: 'int32', time: 'int64', uuid: 'binary' }
 
 /** `value` was read with the types of `STORED_AS`. */
@@ -27,7 +30,8 @@ function withKept(field: Field, value: unknown): unknown {
     return Object.fromEntries(
       childrenOf(field).map(each => [each.name, withKept(each, (value as StoredGroup)[each.name])]),
     )
-  return field.type in KEPT ? KEPT[field.type as keyof typeof KEPT](value as never) : value
+  if (field.type in KEPT) return KEPT[field.type as keyof typeof KEPT](value as never)
+  return typeof value === 'number' ? keptNumber(FLOATS[field.type] ?? Primitive.INT32, value) : value
 }
 
 /** Slots `start` to `end` of a chunk of `stored`, as slots of `wanted` taken as a plain group. */
@@ -38,7 +42,7 @@ export function reshred(
   start: number,
   end: number,
 ): (Row | null)[] {
-  const assemble = variantAssembler(stored, { ...scalarsFor({}), ...KEPT })
+  const assemble = variantAssembler(stored, { ...scalarsFor({}), ...KEPT, number: keptNumber })
   const plain = mapPrimitives(
     { ...stored, annotation: undefined },
     leaf => ({ ...leaf, type: STORED_AS[leaf.type] ?? leaf.type }) as PrimitiveField,

@@ -5,10 +5,13 @@ import { isBytes } from '../../support/validate.js'
 import { Decimal } from '../decimal.js'
 import type { Row } from '../table.js'
 import { Timestamp } from '../timestamp.js'
-import { entriesOf, isInt32, VariantEncoder } from './encode.js'
+import { entriesOf, isInt32, StoredFloat, StoredInteger, VariantEncoder } from './encode.js'
+import { Primitive } from './encoding.js'
 
 /** Whether a column of this type gives the very same value back. */
 function fits(field: Field, value: unknown): boolean {
+  if (value instanceof StoredFloat) return field.type === (value.type === Primitive.FLOAT ? 'float' : 'double')
+  if (value instanceof StoredInteger) return field.type !== 'double' && fits(field, value.value)
   switch (field.type) {
     case 'boolean':
       return typeof value === 'boolean'
@@ -57,7 +60,8 @@ function shred(group: Field, value: unknown, encoder: VariantEncoder): Row {
     const entries = entriesOf(value)
     if (entries) return shredObject(field, entries, encoder)
   }
-  return field && fits(field, value) ? { typed_value: value } : { value: encoder.encode(value) }
+  if (!field || !fits(field, value)) return { value: encoder.encode(value) }
+  return { typed_value: value instanceof StoredFloat || value instanceof StoredInteger ? value.value : value }
 }
 
 /** `value` as one slot of `field`, taken as a plain group. */

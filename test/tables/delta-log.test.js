@@ -220,3 +220,11 @@ test('a folder that holds a table, and a list that names one, are refused', asyn
   for (const input of [root, [`${root}/inner`], `${root}/inner/*`])
     await expect(openDataset(input)).rejects.toThrow('Delta Lake')
 })
+
+test.each([[3], [3, 4], [2, 3, 4, 5, 6]].map(gap => [gap]))('over HTTP, a log without %j is refused', async gap => {
+  const files = commits(START, ...Array.from({ length: 11 }, () => [add('a')]))
+  for (const version of gap) delete files[logName(version)]
+  const { url } = await serveFolder(await folderWith({ ...DATA, ...files }))
+  await expect(openDataset(url)).rejects.toThrow(`the commit of version ${gap[0]} is missing`)
+  expect((await openDataset(url, { version: 1 })).table.version).toBe(1n)
+})

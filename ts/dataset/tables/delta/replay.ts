@@ -22,6 +22,8 @@ const CONCURRENT_COMMITS = 32
 const FIRST_PROBES = 4
 /** How far back a checkpoint is looked for without a listing. Writers make one every 10 or 100 commits. */
 const PROBED_VERSIONS = 100
+/** Without a listing, the commits that are looked for past the first absent one, by their distance from it. */
+const GAP_PROBES = [1, 2, 4, 8, 16, 32]
 /** A checkpoint that fails so is passed over, as a writer may have left half of it. */
 const DAMAGE = ['NOT_FOUND', 'NOT_PARQUET', 'TRUNCATED', 'CORRUPT_METADATA', 'CORRUPT_PAGE', 'CRC_MISMATCH']
 const MAX_CHECKPOINTS_TRIED = 4
@@ -138,6 +140,15 @@ async function probeCheckpoints(storage: TableStorage, version: number): Promise
   return versions.filter((_, index) => found[index]).map(each => ({ version: each, paths: [checkpointPath(each)] }))
 }
 
+/** An absent commit is the end of the log only if none comes after it. */
+async function checkEnd(state: TableState, storage: TableStorage): Promise<void> {
+  const absent = state.version + 1
+  const later = await settleAll(GAP_PROBES.map(distance => storage.stat(commitPath(absent + distance))))
+  // Writers may have gone on since the log was read.
+  if (later.some(Boolean) && !(await storage.stat(commitPath(absent))))
+    throw storage.damaged(`the commit of version ${absent} is missing`)
+}
+
 async function replayUnlisted(
   storage: TableStorage,
   version: number | undefined,
@@ -148,6 +159,7 @@ async function replayUnlisted(
   const { state, failure } = await startFrom(storage, checkpoints)
   await advance(state, storage, version).catch(error => Promise.reject((state.version < 0 && failure) || error))
   if (failure && state.version < (checkpoints[0]?.version ?? 0)) throw failure
+  if (state.version >= 0 && state.version < (version ?? Number.POSITIVE_INFINITY)) await checkEnd(state, storage)
   if (version === undefined) return state.version < 0 ? undefined : state
   if (state.version < 0) throw cleanedUp(version)
   if (state.version < version) throw noSuchVersion(version, state.version)

@@ -78,7 +78,7 @@ test.each([
   onNextCommit((call, serve) => CHANGES[winner](folder).then(() => serve(call)))
   const change = CHANGES[loser](TABLE, s3)
   if (Array.isArray(outcome)) {
-    expect((await change).version).toBe(3)
+    expect((await change).version).toBe(3n)
     expect(await idsIn(TABLE, { s3 })).toEqual(outcome)
   } else {
     await expect(change).rejects.toMatchObject({ code: 'CONFLICT', message: expect.stringContaining(outcome) })
@@ -125,7 +125,7 @@ test.each([
 ])('a commit counts once if %s', async (_, answer) => {
   const { s3, onNextCommit } = await setUp()
   onNextCommit(answer)
-  expect((await CHANGES['append a'](TABLE, s3)).version).toBe(2)
+  expect((await CHANGES['append a'](TABLE, s3)).version).toBe(2n)
   expect(await idsIn(TABLE, { s3 })).toEqual([1, 2, 3, 4, 5])
 })
 

@@ -47,18 +47,18 @@ const startTyped = (type, values) =>
 describe('changes', () => {
   test('each is one version, and the old ones stay readable', async () => {
     const folder = await start([...withIds([1, 2], { k: 'a' }), ...withIds([3], { k: 'b' })], { partitionBy: ['k'] })
-    expect(await writeDataset(folder, withIds([4], { k: 'a' }))).toMatchObject({ rows: 1, version: 1 })
+    expect(await writeDataset(folder, withIds([4], { k: 'a' }))).toMatchObject({ rows: 1, version: 1n })
     expect(await deleteRows(folder, { id: 2 }, { dryRun: true })).toEqual({
       rows: 1,
       files: 1,
       dryRun: true,
-      version: 1,
+      version: 1n,
     })
-    expect(await deleteRows(folder, { id: 2 })).toMatchObject({ rows: 1, files: 1, version: 2 })
+    expect(await deleteRows(folder, { id: 2 })).toMatchObject({ rows: 1, files: 1, version: 2n })
     expect(await compact(folder, { sortBy: ['id'] })).toMatchObject({
       before: { files: 3 },
       after: { files: 2 },
-      version: 3,
+      version: 3n,
     })
     expect([...actionsIn(folder, 'add'), ...actionsIn(folder, 'remove')].some(file => file.dataChange)).toBe(false)
     await writeDataset(folder, withIds([5], { k: 'b' }), { overwrite: 'partitions' })
@@ -334,7 +334,7 @@ test('a checkpoint holds all that the commits before it did', async () => {
   expect(kinds).toEqual(['protocol', 'metaData', 'txn', 'domainMetadata', 'add', 'remove'])
   expect(JSON.parse(readFileSync(join(log, '_last_checkpoint')))).toMatchObject({ version: 4, size: 6 })
   for (const name of readdirSync(log)) if (name.endsWith('.json')) rmSync(join(log, name))
-  expect((await writeDataset(folder, withIds([3]))).version).toBe(5)
+  expect((await writeDataset(folder, withIds([3]))).version).toBe(5n)
   expect(await idsIn(folder)).toEqual([2, 3])
 })
 
@@ -430,4 +430,13 @@ describe('vacuum', () => {
     expect((await vacuum(folder, { retentionHours: 1 })).files).toEqual([])
     expect((await vacuum(folder)).files).toHaveLength(1)
   })
+})
+
+test('the commit of a delete holds no erased value, though these were the bounds of their file', async () => {
+  const folder = await start(['aaa-erased', 'kept', 'zzz-erased'].map(name => ({ name })))
+  await deleteRows(folder, { name: { $ne: 'kept' } })
+  const [before, after] = ['0', '1'].map(version =>
+    readFileSync(join(folder, '_delta_log', `${version.padStart(20, '0')}.json`), 'utf8'),
+  )
+  expect([before.includes('erased'), after.includes('erased'), after.includes('kept')]).toEqual([true, false, true])
 })

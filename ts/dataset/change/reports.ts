@@ -3,7 +3,7 @@ import type { WriteSummary } from '../../write/options.js'
 
 interface Committed {
   /** Of a Delta table: the version that the change made, or the one that it found if it committed nothing. */
-  version?: number
+  version?: bigint
 }
 
 export interface DatasetSummary extends WriteSummary, Committed {

@@ -58,7 +58,7 @@ export function compactTable(location: string, options: CompactOptions): Promise
     // What would fail fails in a dry run too.
     for (const group of groups) layOut(fileFieldsOf(definition), optionsFor(group))
     if (options.dryRun)
-      return { ...(await mergeGroups(files, groups, options, async () => [])), version: table.state.version }
+      return { ...(await mergeGroups(files, groups, options, async () => [])), version: BigInt(table.state.version) }
     return DeltaTransaction.run(table, async transaction => {
       const adds: AddFile[] = []
       const report = await mergeGroups(files, groups, options, async (group, onRows) => {

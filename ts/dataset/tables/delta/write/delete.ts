@@ -92,7 +92,7 @@ export function deleteFromTable(location: string, filter: Filter, options: Delet
         rows: sum(matches, match => match.rowCount),
         files: matches.length,
         dryRun: true,
-        version: state.version,
+        version: BigInt(state.version),
       }
     }
     return DeltaTransaction.run(table, async transaction => {

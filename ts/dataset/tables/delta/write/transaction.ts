@@ -95,9 +95,10 @@ export class DeltaTransaction implements Pick<Transaction, 'create' | 'end'> {
   }
 
   /** Resolves to the table's version. Commits nothing that would change nothing. */
-  async commit(commit: Commit): Promise<number> {
+  async commit(commit: Commit): Promise<bigint> {
     const { storage, objects, state, definition } = this.#table
-    if (commit.adds.length + commit.removes.length === 0 && commit.definition === definition) return state.version
+    if (commit.adds.length + commit.removes.length === 0 && commit.definition === definition)
+      return BigInt(state.version)
     const committer = new Committer(this.#table, commit)
     const actions = await committer.run().catch(cause => {
       if (!committer.mayHaveLanded) throw cause
@@ -116,7 +117,7 @@ export class DeltaTransaction implements Pick<Transaction, 'create' | 'end'> {
     }
     // The commit stands either way, and an error would have the caller repeat it.
     await checkpoint().catch(ignore)
-    return state.version
+    return BigInt(state.version)
   }
 
   async end(): Promise<void> {

@@ -1,8 +1,8 @@
 // From the decoded leaves of one column to its chunk. Nothing large is copied.
 import type { DecodedRun, Values } from '../backend/contract.js'
-import { byteWidthOf, childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
+import { childrenOf, type Field, isPrimitive, type PrimitiveField } from '../format/fields.js'
 import { ParquetError } from '../support/errors.js'
-import { arrayClassOf, type BinaryChunk, type ChunkBase, type ColumnChunk } from './chunk.js'
+import { type BinaryChunk, type ChunkBase, type ColumnChunk, primitiveChunk, withoutNulls } from './chunk.js'
 
 function checkLength(actual: number, expected: number): void {
   if (actual === expected) return
@@ -10,31 +10,6 @@ function checkLength(actual: number, expected: number): void {
     'CORRUPT_PAGE',
     `The pages hold ${actual} values where the rows and lists around them call for ${expected}.`,
   )
-}
-
-export const withoutNulls = (length: number): ChunkBase => ({ length, nullCount: 0, validity: null })
-
-/** `values` as a chunk of `field`. */
-export function primitiveChunk(
-  field: PrimitiveField,
-  { count, bytes, offsets }: Values,
-  base = withoutNulls(count),
-): ColumnChunk {
-  if (offsets) return { layout: 'binary', ...base, offsets, values: bytes }
-  const width = byteWidthOf(field)
-  if (width === undefined) return { layout: 'boolean', ...base, values: bytes }
-  const Items = arrayClassOf(field)
-  // Parquet stores 8 and 16 bits in 32.
-  if (field.physicalType === 'INT32' && Items.BYTES_PER_ELEMENT < width) {
-    return {
-      layout: 'fixed',
-      ...base,
-      values: new Items(new Int32Array(bytes.buffer, bytes.byteOffset, count)),
-      stride: 1,
-    }
-  }
-  const stride = width / Items.BYTES_PER_ELEMENT
-  return { layout: 'fixed', ...base, values: new Items(bytes.buffer, bytes.byteOffset, count * stride), stride }
 }
 
 function leafChunk(field: PrimitiveField, run: DecodedRun, base: ChunkBase): ColumnChunk {

@@ -2,8 +2,7 @@
 import { StringTable } from '../codecs/string-table.js'
 import { isPresent } from '../format/bitmap.js'
 import { type Field, primitivesOf } from '../format/fields.js'
-import { withoutNulls } from './assemble.js'
-import type { BinaryChunk, ColumnChunk, DictionaryChunk } from './chunk.js'
+import { type BinaryChunk, type ColumnChunk, type DictionaryChunk, withoutNulls } from './chunk.js'
 import { mapLeafChunks } from './leaves.js'
 
 /** Categories keep the order in which they are first met, which within one dictionary is the order of its writer. */

@@ -1,5 +1,6 @@
 // A column is a list of chunks, each in Arrow's memory layout.
-import type { PrimitiveField } from '../format/fields.js'
+import type { Values } from '../backend/contract.js'
+import { byteWidthOf, type PrimitiveField } from '../format/fields.js'
 import type { RowOrigin } from './origin.js'
 
 export type NumericArray =
@@ -92,4 +93,29 @@ export interface Batch {
   columns: ColumnChunk[]
   /** Of a batch that was read from a file. */
   origin?: RowOrigin
+}
+
+export const withoutNulls = (length: number): ChunkBase => ({ length, nullCount: 0, validity: null })
+
+/** `values` as a chunk of `field`. */
+export function primitiveChunk(
+  field: PrimitiveField,
+  { count, bytes, offsets }: Values,
+  base = withoutNulls(count),
+): ColumnChunk {
+  if (offsets) return { layout: 'binary', ...base, offsets, values: bytes }
+  const width = byteWidthOf(field)
+  if (width === undefined) return { layout: 'boolean', ...base, values: bytes }
+  const Items = arrayClassOf(field)
+  // Parquet stores 8 and 16 bits in 32.
+  if (field.physicalType === 'INT32' && Items.BYTES_PER_ELEMENT < width) {
+    return {
+      layout: 'fixed',
+      ...base,
+      values: new Items(new Int32Array(bytes.buffer, bytes.byteOffset, count)),
+      stride: 1,
+    }
+  }
+  const stride = width / Items.BYTES_PER_ELEMENT
+  return { layout: 'fixed', ...base, values: new Items(bytes.buffer, bytes.byteOffset, count * stride), stride }
 }

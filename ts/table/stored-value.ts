@@ -1,5 +1,5 @@
 import { byteWidthOf, type PrimitiveField } from '../format/fields.js'
-import { primitiveChunk } from './assemble.js'
+import { primitiveChunk } from './chunk.js'
 import { isReadAsString } from './scalars.js'
 import { utf8 } from './strings.js'
 import { readValues } from './values.js'

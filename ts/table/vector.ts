@@ -3,8 +3,13 @@ import type { Vector } from '../backend/query-contract.js'
 import { bitAt, bothSet, emptyBitmap, packFlags } from '../format/bitmap.js'
 import type { PrimitiveField } from '../format/fields.js'
 import { Order, orderingOf } from '../format/order.js'
-import { primitiveChunk, withoutNulls } from './assemble.js'
-import type { ColumnChunk, NumericArrayConstructor, StructChunk } from './chunk.js'
+import {
+  type ColumnChunk,
+  type NumericArrayConstructor,
+  primitiveChunk,
+  type StructChunk,
+  withoutNulls,
+} from './chunk.js'
 import { withValidity } from './slice.js'
 
 const NO_BYTES = new Uint8Array(0)

@@ -1,8 +1,7 @@
 // Avro's rows, decoded straight into the buffers of columns.
 import type { Decoder } from '../../avro/decoder.js'
 import type { Field } from '../../format/fields.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { BinaryChunk, ChunkBase, ColumnChunk } from '../../table/chunk.js'
+import { type BinaryChunk, type ChunkBase, type ColumnChunk, withoutNulls } from '../../table/chunk.js'
 import { readValues } from '../../table/values.js'
 import { ChunkBuilder, withNullsAt } from '../../write/input/builders.js'
 import type { Mapping } from './from-avro.js'

@@ -1,8 +1,7 @@
 // A pandas index that is a range counts the rows of one file, so among many files it has to become a column.
 import type { Table } from '../../index.js'
 import { quote } from '../../support/errors.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { FixedChunk } from '../../table/chunk.js'
+import { type FixedChunk, withoutNulls } from '../../table/chunk.js'
 import { batchesOfTable } from '../../write/batch.js'
 import { indexField, planIndex } from '../../write/metadata/index-column.js'
 import type { RangeIndex } from '../../write/metadata/pandas.js'

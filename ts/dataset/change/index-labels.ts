@@ -3,8 +3,7 @@
 
 import type { Field } from '../../format/fields.js'
 import { type Footer, PANDAS_KEY } from '../../format/footer.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { Batch, ColumnChunk } from '../../table/chunk.js'
+import { type Batch, type ColumnChunk, withoutNulls } from '../../table/chunk.js'
 import { indexField } from '../../write/metadata/index-column.js'
 import type { Metadata } from '../../write/metadata/keys.js'
 import {

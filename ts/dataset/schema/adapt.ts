@@ -9,8 +9,13 @@ import {
   type StructField,
 } from '../../format/fields.js'
 import { ParquetError } from '../../support/errors.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { ColumnChunk, ListChunk, NumericArrayConstructor, StructChunk } from '../../table/chunk.js'
+import {
+  type ColumnChunk,
+  type ListChunk,
+  type NumericArrayConstructor,
+  type StructChunk,
+  withoutNulls,
+} from '../../table/chunk.js'
 import { gatherChunks } from '../../table/gather.js'
 import { ChunkBuilder } from '../../write/input/builders.js'
 import { reshredChunk } from '../../write/input/columns.js'

@@ -1,8 +1,7 @@
 // Where the rows of an ordered read came from, so that a write of them carries their file's metadata over.
 import type { Field } from '../../format/fields.js'
 import type { Footer } from '../../format/footer.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { Batch, FixedChunk } from '../../table/chunk.js'
+import { type Batch, type FixedChunk, withoutNulls } from '../../table/chunk.js'
 import type { RowOrigin } from '../../table/origin.js'
 import { planIndex } from '../../write/metadata/index-column.js'
 

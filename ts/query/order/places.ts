@@ -1,7 +1,6 @@
 // Where rows are, as further columns to sort by.
 import { Order } from '../../format/order.js'
-import { withoutNulls } from '../../table/assemble.js'
-import type { ColumnChunk } from '../../table/chunk.js'
+import { type ColumnChunk, withoutNulls } from '../../table/chunk.js'
 import { rawVectorOf } from '../../table/vector.js'
 import type { SortKey } from '../../write/sort/sort-order.js'
 

@@ -4,7 +4,6 @@ import { packFlags } from '../../format/bitmap.js'
 import { ByteWriter } from '../../format/byte-writer.js'
 import { isText, type PrimitiveField } from '../../format/fields.js'
 import { isWellFormed } from '../../support/validate.js'
-import { withoutNulls } from '../../table/assemble.js'
 import {
   arrayClassOf,
   type BinaryChunk,
@@ -12,6 +11,7 @@ import {
   type ColumnChunk,
   type NumericArray,
   type NumericArrayConstructor,
+  withoutNulls,
 } from '../../table/chunk.js'
 import { Misfit, refuse } from '../../table/misfit.js'
 import { bytesStorer, numberStorer } from './stored-values.js'

@@ -28,6 +28,15 @@ test('files come in natural order, without markers and hidden files', async () =
   await expect(openDataset(`${root}/absent`)).rejects.toMatchObject({ code: 'NOT_FOUND' })
 })
 
+test('a link that leads nowhere is named', async () => {
+  const root = await folderWith({ 'a.parquet': [{ x: 1 }] })
+  symlinkSync(`${root}/gone`, `${root}/b.parquet`)
+  await expect(openDataset(root)).rejects.toMatchObject({
+    code: 'NOT_FOUND',
+    source: expect.stringMatching(/b\.parquet$/),
+  })
+})
+
 test('a file that is not Parquet is named', async () => {
   const root = await folderWith({ 'a.parquet': [{ x: 1 }], 'notes.txt': 'hello, world' })
   await expect(openDataset(root)).rejects.toMatchObject({ code: 'NOT_PARQUET', source: join(root, 'notes.txt') })

@@ -35,6 +35,9 @@ async function refusePartOfTable(folder: string): Promise<void> {
   await refusePartOfTable(above)
 }
 
+/** A failure names the link. Put down to the folder, it would say that a folder which is there is not. */
+const followLink = (path: string) => stat(path).catch(error => Promise.reject(fileError(error, path)))
+
 async function walk(root: string, signal: AbortSignal | undefined, most: number): Promise<string[]> {
   const paths: string[] = []
   const inSlot = limitConcurrency(CONCURRENT_FOLDERS)
@@ -53,7 +56,7 @@ async function walk(root: string, signal: AbortSignal | undefined, most: number)
         continue
       }
       const isLink = entry.isSymbolicLink()
-      if (!(isLink ? await stat(join(root, path)) : entry).isDirectory()) paths.push(path)
+      if (!(isLink ? await followLink(join(root, path)) : entry).isDirectory()) paths.push(path)
       else {
         const real = isLink ? await realpath(join(root, path)) : join(above[above.length - 1], entry.name)
         // A link to a folder above would give its rows for ever.

@@ -157,11 +157,13 @@ test('profiles the column that is meant where names repeat, and offers no filter
   expect(sorted.failure?.code).toBe('AMBIGUOUS_COLUMN')
 })
 
-test('offers filters that find their rows: one for NaN, and none for a Variant', async () => {
+test('offers filters that find their rows, for NaN and for a null Variant', async () => {
   const select = "SELECT x::DOUBLE AS x, NULL::VARIANT AS v FROM (VALUES ('nan'), ('1'), (NULL)) t(x)"
   const viewer = await startOpened(await copyTo(scratch('nan.parquet'), select))
   const valueIn = async (query, row, column) => (await viewer.call('value', { query, row, column })).result
-  expect(await valueIn({ where: '' }, 0, 1)).toEqual({ text: 'null', kind: 'null' })
+  const ofNull = await valueIn({ where: '' }, 0, 1)
+  expect(ofNull).toEqual({ text: 'null', kind: 'null', condition: 'v is null' })
+  expect((await viewer.call('search', { where: ofNull.condition })).result.count).toBe(3)
   const { condition } = await valueIn({ where: '' }, 0, 0)
   for (const where of [condition, 'x > 0']) expect((await viewer.call('search', { where })).result.count).toBe(1)
   const sorted = { where: '', sort: { column: 0, descending: false } }

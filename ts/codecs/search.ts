@@ -1,7 +1,4 @@
-function isAt(part: Uint8Array, bytes: Uint8Array, at: number): boolean {
-  for (let index = 0; index < part.length; index++) if (bytes[at + index] !== part[index]) return false
-  return true
-}
+import { isAt } from '../support/bytes.js'
 
 /** Whether `bytes` from `start` to `end` have `part` in them, or at their end. */
 export function hasPart(bytes: Uint8Array, start: number, end: number, part: Uint8Array, isAtEnd: boolean): boolean {

@@ -97,4 +97,6 @@ export function byteWidthOf({ physicalType, typeLength }: PrimitiveField): numbe
   return WIDTHS[physicalType] ?? typeLength
 }
 
+export const isFloat = ({ type }: Field): boolean => type === 'float16' || type === 'float' || type === 'double'
+
 export const isText = ({ type }: Field): boolean => type === 'string' || type === 'enum' || type === 'json'

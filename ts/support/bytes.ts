@@ -16,3 +16,9 @@ export function joinBytes(parts: Uint8Array[], joined: Uint8Array = new Uint8Arr
   }
   return joined
 }
+
+/** Whether `bytes` have all of `part` from position `at` on. */
+export function isAt(part: Uint8Array, bytes: Uint8Array, at: number): boolean {
+  for (let index = 0; index < part.length; index++) if (bytes[at + index] !== part[index]) return false
+  return true
+}

@@ -5,6 +5,7 @@ import {
   childrenOf,
   type Field,
   groupAnnotationOf,
+  isFloat,
   isPrimitive,
   type PrimitiveField,
   withChildren,
@@ -13,7 +14,7 @@ import { ParquetError } from '../../support/errors.js'
 import { nanosecondsPer } from '../../write/input/retype.js'
 import { fitsAsItIs } from '../../write/schema/fields.js'
 import { nameIdentity, namesOf } from './names.js'
-import { isFloat, widerPrimitive } from './widen.js'
+import { widerPrimitive } from './widen.js'
 
 export interface FileFields {
   name: string | undefined

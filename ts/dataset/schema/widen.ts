@@ -52,8 +52,6 @@ function widerTime(first: Field, second: Field): Type | undefined {
   return { type: a.type, utc: a.utc, unit: NANOSECONDS_PER[a.unit] < NANOSECONDS_PER[b.unit] ? a.unit : b.unit }
 }
 
-export const isFloat = ({ type }: Field): boolean => (FLOATS as readonly string[]).includes(type)
-
 export function widerPrimitive(a: PrimitiveField, b: PrimitiveField): PrimitiveField | undefined {
   if ('crs' in a && 'crs' in b && a.crs !== b.crs) return undefined
   if (fitsAsItIs({ ...b, nullable: false }, a)) return a

@@ -1,10 +1,11 @@
 // The summary of values that the aggregate kernels cannot take: those in lists, and those that do not fit into memory.
+import { isFloat } from '../../format/fields.js'
 import type { Field } from '../../index.js'
 import { compareValues } from '../order.js'
 import { toText } from '../values.js'
 import { DistinctSketch } from './distinct-sketch.js'
 import { type Point, type Scale, scaleOf } from './scale.js'
-import { type Bin, binsOf, firstWhere, isFloat, type Summary, summarize } from './summary.js'
+import { type Bin, binsOf, firstWhere, type Summary, summarize } from './summary.js'
 
 /** Goes through all the values once. */
 export type Pass = (visit: (value: unknown) => void) => Promise<void>

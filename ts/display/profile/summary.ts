@@ -1,4 +1,5 @@
 // From the count of each distinct value to what a profile says of them.
+import { isFloat } from '../../format/fields.js'
 import type { Field } from '../../index.js'
 import { type Point, type Scale, scaleOf } from './scale.js'
 
@@ -35,8 +36,6 @@ export interface Frequencies {
 
 /** A column with no more distinct values than this has them all listed, and no histogram. */
 const LISTED_VALUES = 10
-
-export const isFloat = ({ type }: Field): boolean => /^(float|double)/.test(type)
 
 /** The first of `length` positions at which `isReached` holds. It must hold from there on. */
 export function firstWhere(length: number, isReached: (index: number) => boolean): number {

@@ -1,4 +1,5 @@
 import { findStructs } from '#positions'
+import { isAt } from '../../support/bytes.js'
 import { type Member, type Shape, Wire } from './shape.js'
 import { cutShort, skipValue, ThriftError } from './skip.js'
 
@@ -16,11 +17,6 @@ function matches(wire: number, expected: number): boolean {
   if (expected === Wire.TRUE) return wire === Wire.TRUE || wire === Wire.FALSE
   if (expected >= Wire.I16 && expected <= Wire.I64) return wire >= Wire.I16 && wire <= Wire.I64
   return wire === expected
-}
-
-function isAt(bytes: Uint8Array, start: number, known: Uint8Array): boolean {
-  for (let i = 0, { length } = known; i < length; i++) if (known[i] !== bytes[start + i]) return false
-  return true
 }
 
 /** For some members, the last value that was read. The same bytes give that very value again, without parsing. */
@@ -104,7 +100,7 @@ export class ThriftReader {
     if (!memo?.has(member)) return this.#value(member.shape)
     const start = this.position
     const last = memo.get(member)
-    if (last && isAt(this.#bytes, start, last.bytes)) {
+    if (last && isAt(last.bytes, this.#bytes, start)) {
       this.position += last.bytes.length
       return last.value
     }

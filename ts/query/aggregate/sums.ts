@@ -1,6 +1,6 @@
 // From the kernels' sums and counts to the columns of `$sum` and `$avg`.
 import type { Vector } from '../../backend/query-contract.js'
-import type { PrimitiveField } from '../../format/fields.js'
+import { isFloat, type PrimitiveField } from '../../format/fields.js'
 import { signedBigEndian, toLittleEndian } from '../../format/numbers.js'
 import { Order } from '../../format/order.js'
 import { viewOf } from '../../support/bytes.js'
@@ -8,9 +8,6 @@ import { ParquetError } from '../../support/errors.js'
 import { unfit } from '../columns.js'
 
 export const DOUBLE: PrimitiveField = { name: '', nullable: true, type: 'double', physicalType: 'DOUBLE' }
-
-export const isFloat = ({ type }: PrimitiveField): boolean =>
-  type === 'float16' || type === 'float' || type === 'double'
 
 export function checkSummable(source: PrimitiveField, use: string): void {
   if (!isFloat(source) && !/^(u?int(8|16|32|64)|decimal|null)$/.test(source.type))

@@ -1,10 +1,10 @@
 // Each operator of `values`, as the states that the kernels keep for it and what is made of them at the end.
 import { Reduction, type Vector } from '../../backend/query-contract.js'
-import { type Field, isPrimitive, type PrimitiveField } from '../../format/fields.js'
+import { type Field, isFloat, isPrimitive, type PrimitiveField } from '../../format/fields.js'
 import type { Batch } from '../../table/chunk.js'
 import { emptyChunk, slotsOf, vectorOf } from '../../table/vector.js'
 import { comparedColumn, type NamedColumn, namedColumn } from '../columns.js'
-import { averagesOf, checkSummable, DOUBLE, isFloat, sumField, sumsOf } from './sums.js'
+import { averagesOf, checkSummable, DOUBLE, sumField, sumsOf } from './sums.js'
 
 /** One value that is kept for each group. */
 export interface State {
